@@ -1,0 +1,1 @@
+"""What all games share: compilation, stepping, seeding, planning and the Gymnasium adapters."""

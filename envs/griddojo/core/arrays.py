@@ -1,0 +1,49 @@
+"""Checks that stand between the caller's arrays and the kernels, which do not check bounds."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from griddojo.core.errors import InputError
+
+Array: TypeAlias = NDArray[Any]
+
+
+def as_numbers(what: str, value: Any) -> Array:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise InputError(f"The rows of {what} must all have the same length.") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"Expected whole numbers for {what}, not {array.dtype.name} values.")
+    return array
+
+
+def as_int8(what: str, value: Any, low: int, high: int) -> Array:
+    """`value` as a contiguous, writable int8 array, all of whose entries lie from `low` to `high`."""
+    array = as_numbers(what, value)
+    if array.dtype.kind == "f" and not np.array_equal(array, np.round(array)):
+        raise InputError(f"Expected whole numbers for {what}, not fractions or NaN.")
+    if array.size and (array.min() < low or array.max() > high):
+        wrong = array[(array < low) | (array > high)][0]
+        raise InputError(f"Values in {what} must be from {low} to {high}, but one is {wrong}.")
+    return np.require(array, np.int8, "CW")
+
+
+def as_board(value: Any, shape: tuple[int, int], low: int, high: int) -> Array:
+    """One board of this shape, as a flat copy."""
+    board = as_int8("the board", value, low, high)
+    if board.shape != shape:
+        raise InputError(f"The board must be {shape[0]} rows of {shape[1]}, but its shape is {board.shape}.")
+    return board.flatten()
+
+
+def as_actions(value: Any, count: int) -> Array:
+    """`count` actions as int64. Whether each is in range is for the kernel to say."""
+    actions = as_numbers("the actions", value)
+    if actions.shape != (count,):
+        raise InputError(f"Expected {count} actions, one for each board, but their shape is {actions.shape}.")
+    if actions.dtype.kind not in "iu" and count:
+        raise InputError(f"Actions must be integers, not {actions.dtype.name}.")
+    return actions.astype(np.int64)

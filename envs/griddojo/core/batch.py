@@ -1,0 +1,176 @@
+"""Boards in play. The single env, the batched env, the SB3 adapter and evaluation are thin layers on this."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from griddojo.core.arrays import Array
+from griddojo.core.errors import IllegalActionError, InputError, check_choice, check_int, check_names
+from griddojo.core.game import Game
+from griddojo.core.hooks import RUNNING
+from griddojo.core.rng import seed_words
+from griddojo.core.state import State, clone, put, take
+from griddojo.core.stepping import ILLEGAL_ACTION_MODES, REFUSE, RESTART, Episodes, Referee, Report
+
+MAX_BOARDS = 2**20
+MAX_STEPS = 2**30
+
+T = TypeVar("T")
+
+
+class Spectator(Protocol):
+    """Watches the first board between the plies of one step: a window, or a recorder."""
+
+    def show(self, state: State) -> None: ...
+
+    def wait_for(self, thinker: Callable[[], T]) -> T: ...
+
+
+def refusal(game: Game, action: int, where: str = "") -> InputError:
+    """Why a kernel refused `action` on a running board."""
+    if not 0 <= action < game.num_actions:
+        return InputError(f"Action {action}{where} is outside the action space, 0 to {game.num_actions - 1}.")
+    return IllegalActionError(f"Action {action}{where} is illegal here. Choose one that the mask offers.")
+
+
+class Batch:
+    """`size` boards of one game. `boards` arguments are int64 arrays of distinct board numbers."""
+
+    #: The keyword arguments that belong to the batch and not to the game.
+    option_names: tuple[str, ...] = ("max_steps", "illegal_action")
+
+    def __init__(
+        self,
+        game: Game,
+        size: int,
+        *,
+        autoreset: bool = False,
+        max_steps: int | None = None,
+        illegal_action: str = "penalize",
+    ) -> None:
+        self.game = game
+        self.size = check_int("num_envs", size, 1, MAX_BOARDS)
+        self.referee = Referee(
+            game.max_steps if max_steps is None else check_int("max_steps", max_steps, 1, MAX_STEPS),
+            ILLEGAL_ACTION_MODES.index(check_choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)),
+            RESTART if autoreset else REFUSE,
+            game.observation == "planes",
+        )
+        self.all = np.arange(self.size)
+        self.position = game.allocate(self.size)
+        entropy = np.random.SeedSequence().generate_state(self.size, np.uint64)
+        self.episodes = Episodes(entropy, np.zeros(self.size, np.int32), np.zeros(self.size, np.int8))
+        self.spectator: Spectator | None = None
+        self.started = False
+        self.difficulty: dict[str, Any] = {}
+        self._rules = game.rules()
+        self._num_actions = game.num_actions
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "spectator": None}
+
+    def set_difficulty(self, **difficulty: Any) -> None:
+        check_names("difficulty setting", difficulty, self.game.dealing_fields)
+        merged = {**self.difficulty, **difficulty}
+        self._rules = self.game.rules(**merged)
+        self.difficulty = merged
+
+    def reset(
+        self,
+        boards: Array,
+        seeds: Sequence[int | None] | None = None,
+        starts: Sequence[Mapping[str, Any] | None] | None = None,
+    ) -> Report:
+        """Start new episodes. `seeds` and `starts` have an entry for each of `boards`, or are None."""
+        if not self.started and len(boards) < self.size:
+            raise ResetNeeded("The first reset must include every board.")
+        given = {i: self._start(start) for i, start in zip(boards, starts, strict=True) if start} if starts else {}
+        seeded = {i: s for i, s in zip(boards, seeds, strict=True) if s is not None} if seeds else {}
+        words = seed_words(seeded.values())
+        before = (clone(self.position), clone(self.episodes)) if given else None
+        if seeded:
+            self.episodes.rng[list(seeded)] = words
+        if given:
+            for i, position in given.items():
+                put(self.position, [i], position)
+            self.game.kernels.begin(self._rules, self.position, self.episodes, np.array(list(given)), False)
+        dealt = np.setdiff1d(boards, list(given)) if given else boards
+        self.game.kernels.begin(self._rules, self.position, self.episodes, dealt, True)
+        out = self._look(boards, self.game.new_report(len(boards)))
+        self._respond(boards, out)
+        if before and (self.episodes.status[boards] != RUNNING).any():
+            self.position, self.episodes = before
+            raise InputError("The opponent's first move ends the game from this start. Take the other colour.")
+        self.started = True
+        return out
+
+    def step(self, boards: Array, actions: Array, out: Report) -> None:
+        """Play int64 `actions`, one for each of `boards`. If any is refused, none is played."""
+        if not self.started:
+            raise ResetNeeded("Call reset() before step().")
+        row = self.game.kernels.step(
+            self._rules, self.position, self.episodes, self.referee, self._num_actions, False, boards, actions, out
+        )
+        if row >= 0:
+            where = f" on board {boards[row]}" if self.size > 1 else ""
+            if self.episodes.status[boards[row]] != RUNNING:
+                raise ResetNeeded(f"The episode{where} is over. Call reset() before stepping again.")
+            raise refusal(self.game, actions[row], where)
+        self._respond(boards, out)
+
+    def look(self, *, observation: bool = True) -> Report:
+        """Report on all boards as they stand."""
+        self._require_start()
+        return self._look(self.all, self.game.new_report(self.size, observation=observation))
+
+    def masks(self) -> Array:
+        return self.look(observation=False).mask.view(np.bool_)
+
+    def get_state(self) -> State:
+        self._require_start()
+        return State(self.game, clone(self.position), clone(self.episodes))
+
+    def set_state(self, state: State, seeds: Sequence[int] | None = None) -> Report:
+        """Continue from `state`, which has one board for each of ours, or one for all."""
+        if not isinstance(state, State):
+            raise InputError(f"Expected a State from get_state, not {type(state).__name__}.")
+        if not self.game.plays_like(state.game):
+            raise InputError(f"The state belongs to {state.game}, but this env plays {self.game}.")
+        if len(state) not in (1, self.size):
+            raise InputError(f"The state has {len(state)} boards, but this env has {self.size}.")
+        words = state.episodes.rng if seeds is None else seed_words(seeds)
+        put(self.position, slice(None), state.position)
+        put(self.episodes, slice(None), state.episodes._replace(rng=words))
+        self._adopt()
+        self.started = True
+        out = self.look()
+        self._respond(self.all, out)
+        return out
+
+    def close(self) -> None:
+        """Release what the batch has started. The base class starts nothing."""
+
+    def _respond(self, boards: Array, out: Report) -> None:
+        """Let an opponent move where it is to move, and bring `out` up to date."""
+
+    def _adopt(self) -> None:
+        """Fit a position from elsewhere to this batch's players."""
+
+    def _snapshot(self, boards: Array) -> State:
+        return State(self.game, take(self.position, boards), take(self.episodes, boards))
+
+    def _start(self, options: Mapping[str, Any]) -> Any:
+        if not isinstance(options, Mapping):
+            raise InputError(f"Reset options must be a dict such as {{'board': rows}}, not {options!r}.")
+        check_names("reset option", options, self.game.start_keys)
+        return self.game.start(options, self._rules)
+
+    def _look(self, boards: Array, out: Report) -> Report:
+        self.game.kernels.look(self._rules, self.position, self.episodes, self.referee.planes, boards, out)
+        return out
+
+    def _require_start(self) -> None:
+        if not self.started:
+            raise ResetNeeded("Call reset() first.")

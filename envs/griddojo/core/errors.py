@@ -1,0 +1,67 @@
+"""The library's errors, and the checks that raise them with a cause and a remedy."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+
+class GriddojoError(Exception):
+    """An error whose message is meant for the user. Commands print it without a traceback."""
+
+
+class InputError(GriddojoError, ValueError):
+    """An argument, name, board or file is not valid."""
+
+
+class IllegalActionError(InputError):
+    """An action is inside the action space, but the mask does not offer it."""
+
+
+def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
+    """An error that names the nearest valid choice, and then all of them."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0.5)
+    hint = f" Did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
+    listed = f"Choose from: {', '.join(by_lower.values())}." if by_lower else "There are none to choose from."
+    return InputError(f"Unknown {what} {name!r}.{hint} {listed}")
+
+
+def check_choice(what: str, value: Any, choices: Iterable[str]) -> str:
+    choices = tuple(choices)
+    if not isinstance(value, str) or value not in choices:
+        raise unknown(what, value, choices)
+    return value
+
+
+def check_names(what: str, names: Iterable[str], choices: Iterable[str]) -> None:
+    choices = tuple(choices)
+    for name in names:
+        check_choice(what, name, choices)
+
+
+def check_int(what: str, value: Any, low: int, high: float = math.inf) -> int:
+    span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise InputError(f"{what} must be a whole number {span}, not {value!r}.")
+    if not low <= int(value) <= high:
+        nearest = low if int(value) < low else high
+        raise InputError(f"{what} must be a whole number {span}, not {value}. The nearest is {nearest}.")
+    return int(value)
+
+
+def check_number(what: str, value: Any, low: float, high: float = math.inf) -> float:
+    is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_real and math.isfinite(value) and low <= value <= high):
+        span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise InputError(f"{what} must be a number {span}, not {value!r}.")
+    return float(value)
+
+
+def check_flag(what: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{what} must be True or False, not {value!r}.")
+    return bool(value)

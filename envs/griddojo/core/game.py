@@ -1,0 +1,143 @@
+"""A game with all its options fixed: what envs, planners, agents and views know about the rules in force."""
+
+import dataclasses
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from gymnasium import spaces
+
+from griddojo.core.arrays import Array, as_int8, as_numbers
+from griddojo.core.errors import InputError, check_choice
+from griddojo.core.stepping import Kernels, Report
+
+if TYPE_CHECKING:
+    from griddojo.rendering.view import View
+
+OBSERVATIONS = ("planes", "board")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Game(ABC):
+    """A subclass adds its env's keyword arguments as fields, and checks them in `__post_init__`.
+
+    A *position* is the game's NamedTuple of arrays with one row a board. Its `board` field is int8
+    `(boards, cells)`.
+    """
+
+    name: ClassVar[str]
+    kernels: ClassVar[Kernels]
+    #: The keys of `reset(options=...)`, each with the number of axes that one board's value has.
+    start_keys: ClassVar[Mapping[str, int]] = {"board": 2}
+    #: The fields that only dealing reads, so that they may change while episodes are under way.
+    dealing_fields: ClassVar[tuple[str, ...]]
+    #: Fields of the position that are also keys of `info`.
+    info_fields: ClassVar[tuple[str, ...]] = ()
+    #: Steps a second that a person can follow.
+    render_fps: ClassVar[int]
+
+    observation: str = "planes"
+
+    def __post_init__(self) -> None:
+        check_choice("observation", self.observation, OBSERVATIONS)
+
+    @classmethod
+    def option_names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]
+
+    def _set(self, **checked: Any) -> None:
+        """Store checked values, so that a NumPy integer that was passed in becomes a plain one."""
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    @abstractmethod
+    def num_actions(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def num_planes(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def board_range(self) -> tuple[int, int]:
+        """The lowest and highest value in the `"board"` observation."""
+
+    @property
+    @abstractmethod
+    def max_steps(self) -> int:
+        """The default step limit."""
+
+    @abstractmethod
+    def rules(self, **difficulty: Any) -> Any:
+        """The NamedTuple of scalars that the kernels read, with `dealing_fields` changed as given."""
+
+    @abstractmethod
+    def allocate(self, count: int) -> Any:
+        """A position of `count` zeroed boards."""
+
+    @abstractmethod
+    def start(self, options: Mapping[str, Any], rules: Any) -> Any:
+        """The one-board position that reset options describe. Refuses any that cannot be played on."""
+
+    @abstractmethod
+    def decode(self, observations: Array) -> tuple[Any, Array]:
+        """The position and the status behind a batch that `check_observations` has passed."""
+
+    @abstractmethod
+    def symmetries(self, position: Any) -> list[tuple[Any, Array]]:
+        """Equivalent positions, each with the action there that each action here becomes."""
+
+    @abstractmethod
+    def text(self, position: Any) -> str:
+        """The first board, for a terminal."""
+
+    @abstractmethod
+    def view(self, theme: str) -> "View": ...
+
+    @property
+    def cells(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    @property
+    def observation_shape(self) -> tuple[int, ...]:
+        return (self.num_planes, *self.shape) if self.observation == "planes" else self.shape
+
+    def observation_space(self) -> spaces.Space[Array]:
+        if self.observation == "planes":
+            return spaces.MultiBinary(self.observation_shape)
+        return spaces.Box(*self.board_range, self.shape, np.int8)
+
+    def observing(self, observation: str) -> Self:
+        """The same game with this kind of observation."""
+        return self if observation == self.observation else dataclasses.replace(self, observation=observation)
+
+    def plays_like(self, other: "Game") -> bool:
+        """Whether a position of `other` is also one of this game."""
+        return type(other) is type(self) and other.shape == self.shape
+
+    def check_observations(self, observations: Any) -> Array:
+        """A batch of either kind of observation, as int8 of the right shape and range."""
+        planes = (self.num_planes, *self.shape)
+        batch = as_numbers("the observations", observations)
+        if batch.shape[1:] not in (planes, self.shape):
+            raise InputError(
+                f"Expected a batch of observations, each of shape {planes} or {self.shape}, "
+                f"but the batch has shape {batch.shape}."
+            )
+        low, high = (0, 1) if batch.ndim == 4 else self.board_range
+        return as_int8("the observations", batch, low, high)
+
+    def new_report(self, rows: int, *, observation: bool = True, mask: bool = True) -> Report:
+        return Report(
+            np.empty((rows, math.prod(self.observation_shape) if observation else 0), np.int8),
+            np.empty((rows, self.num_actions if mask else 0), np.int8),
+            np.empty(rows),
+            np.empty((4, rows), np.bool_),
+        )

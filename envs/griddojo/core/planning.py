@@ -1,0 +1,105 @@
+"""Pure, batched functions over `State`, for tree search and data augmentation. Every game exports them."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from griddojo.core.arrays import Array, as_actions
+from griddojo.core.batch import MAX_STEPS, refusal
+from griddojo.core.errors import InputError
+from griddojo.core.game import Game
+from griddojo.core.hooks import RUNNING
+from griddojo.core.rng import seed_words
+from griddojo.core.state import State, clone
+from griddojo.core.stepping import LEAVE, RAISE, Episodes, Referee, Report
+
+
+class Transition(NamedTuple):
+    state: State
+    reward: Array  # float64 (boards,), for the side that acted
+    terminated: Array  # bool (boards,)
+
+
+class Symmetry(NamedTuple):
+    state: State
+    actions: Array  # int64 (actions,): action `a` on the original is `actions[a]` on `state`
+
+
+def legal_mask(state: State) -> Array:
+    """bool `(boards, actions)`. As in the envs, a terminated board's mask is all ones."""
+    game = _game_of_state(state)
+    return _look(game, state, game.new_report(len(state), observation=False)).mask.view(np.bool_)
+
+
+def observe(state: State, observation: str | None = None) -> Array:
+    """The observations, of the kind that the state's game uses unless `observation` names the other."""
+    game = _game_of_state(state)
+    game = game.observing(observation or game.observation)
+    report = _look(game, state, game.new_report(len(state), mask=False))
+    return report.observation.reshape(len(state), *game.observation_shape)
+
+
+def next_state(state: State, actions: Any) -> Transition:
+    """Play one action on each board, by the rules alone: no opponent replies and no step limit applies.
+
+    A terminated board stays as it is, with reward 0. An illegal action raises `IllegalActionError`.
+    """
+    game = _game_of_state(state)
+    actions = as_actions(actions, len(state))
+    position, episodes = clone(state.position), clone(state.episodes)
+    episodes.status[state.truncated] = RUNNING
+    referee = Referee(MAX_STEPS + 1, RAISE, LEAVE, False)
+    out = game.new_report(len(state), observation=False, mask=False)
+    boards = np.arange(len(state))
+    row = game.kernels.step(
+        game.rules(), position, episodes, referee, game.num_actions, False, boards, actions, out
+    )
+    if row >= 0:
+        raise refusal(game, actions[row], f" on board {row}")
+    after = State(game, position, episodes)
+    return Transition(after, out.reward, after.terminated)
+
+
+def from_observation(observations: Any, env: Any, seed: int = 0) -> State:
+    """The state behind a batch of observations of either kind.
+
+    `env` gives the rules: any griddojo env, or a game. `seed` fixes future chance events (reshuffles).
+    """
+    game = game_of(env)
+    position, status = game.decode(game.check_observations(observations))
+    rng = seed_words([seed]) + np.arange(len(status), dtype=np.uint64)
+    return State(game, position, Episodes(rng, np.zeros(len(status), np.int32), status))
+
+
+def symmetries(state: State) -> list[Symmetry]:
+    """The state under each symmetry of the rules in force, the identity first."""
+    game = _game_of_state(state)
+    return [
+        Symmetry(State(game, position, state.episodes), actions)
+        for position, actions in game.symmetries(state.position)
+    ]
+
+
+def game_of(env: Any) -> Game:
+    """The game of a single, batched, SB3 or PettingZoo env, however it is wrapped."""
+    inner = getattr(env, "unwrapped", env)
+    game = inner if isinstance(inner, Game) else getattr(inner, "game", None)
+    if game is None and hasattr(inner, "get_attr") and inner.num_envs:
+        with suppress(AttributeError):
+            game = inner.get_attr("game")[0]
+    if not isinstance(game, Game):
+        raise InputError(f"Expected a griddojo environment, such as gym.make(id) returns, not {env!r}.")
+    return game
+
+
+def _game_of_state(state: Any) -> Game:
+    if not isinstance(state, State):
+        raise InputError(f"Expected a State from get_state or from_observation, not {type(state).__name__}.")
+    return state.game
+
+
+def _look(game: Game, state: State, out: Report) -> Report:
+    position, episodes = clone(state.position), clone(state.episodes)
+    game.kernels.look(game.rules(), position, episodes, game.observation == "planes", np.arange(len(state)), out)
+    return out

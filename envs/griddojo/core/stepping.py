@@ -1,0 +1,188 @@
+"""Illegal actions, the step limit, masks and autoreset, written once for all games.
+
+The functions here are templates. `specialise` copies them with the names from `griddojo.core.hooks` bound
+to one game's functions, and compiles the copies, so that a step of a whole batch is one call with the
+rules inlined. (Passing the hooks as arguments, or in a closure, would defeat Numba's disk cache.)
+
+`boards` lists the boards to act on. Row `row` of `actions` and of the report is board `boards[row]`.
+"""
+
+import functools
+from collections.abc import Callable
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+from griddojo.core import hooks
+from griddojo.core.arrays import Array
+from griddojo.core.hooks import (
+    FINISHED,
+    RUNNING,
+    SUCCEEDED,
+    TRUNCATED,
+    awaits_reply,
+    deal,
+    forfeit,
+    is_legal,
+    penalty,
+    play,
+    take_seats,
+    time_out,
+    write_board,
+    write_mask,
+    write_planes,
+)
+from griddojo.core.intrinsics import fill_bytes
+from griddojo.core.jit import inline, kernel, subroutine
+
+ILLEGAL_ACTION_MODES = ("penalize", "terminate", "raise")
+PENALIZE, TERMINATE, RAISE = range(3)
+
+# What `step` does with a board whose episode is over.
+REFUSE, RESTART, LEAVE = range(3)
+
+# The rows of `Report.flags`.
+IS_TERMINATED, IS_TRUNCATED, IS_ILLEGAL, IS_SUCCESS = range(4)
+
+
+class Episodes(NamedTuple):
+    rng: Array  # uint64 (boards,)
+    steps: Array  # int32 (boards,)
+    status: Array  # int8 (boards,)
+
+
+class Referee(NamedTuple):
+    max_steps: int
+    on_illegal: int
+    on_ended: int
+    planes: bool
+
+
+class Report(NamedTuple):
+    observation: Array  # int8 (rows, flat observation); with no columns, none is written
+    mask: Array  # int8 (rows, actions); likewise
+    reward: Array  # float64 (rows,)
+    flags: Array  # bool (4, rows)
+
+
+def _restart(rules: Any, position: Any, episodes: Episodes, i: int, dealing: bool) -> None:
+    if dealing:
+        deal(rules, position, i, episodes.rng)
+    take_seats(rules, position, i, episodes.rng)
+    episodes.steps[i] = 0
+    episodes.status[i] = RUNNING
+
+
+def _describe(rules: Any, position: Any, status: int, planes: bool, i: int, out: Report, row: int) -> None:
+    out.flags[IS_TERMINATED, row] = status >= FINISHED
+    out.flags[IS_TRUNCATED, row] = status == TRUNCATED
+    out.flags[IS_SUCCESS, row] = status == SUCCEEDED
+    if out.observation.shape[1]:
+        if planes:
+            write_planes(rules, position, i, status >= FINISHED, out.observation[row])
+        else:
+            write_board(rules, position, i, status >= FINISHED, out.observation[row])
+    if out.mask.shape[1]:
+        if status >= FINISHED:
+            fill_bytes(out.mask[row], 1)
+        else:
+            write_mask(rules, position, i, out.mask[row])
+
+
+def _act(
+    rules: Any, position: Any, episodes: Episodes, referee: Referee, i: int, action: int, replying: bool
+) -> tuple[float, bool]:
+    """Play one action on a running board. Returns the agent's reward, and whether the action was legal."""
+    legal = replying or is_legal(rules, position, i, action)
+    if legal:
+        reward, status = play(rules, position, i, action, episodes.rng)
+    elif referee.on_illegal == TERMINATE:
+        stalling = penalty(rules, position, i) * max(1, referee.max_steps - episodes.steps[i])
+        reward, status = forfeit(rules, position, i, stalling), FINISHED
+    else:
+        reward, status = penalty(rules, position, i), RUNNING
+    if replying:
+        reward, status = 0.0 - reward, min(status, FINISHED)
+    else:
+        episodes.steps[i] += 1
+    if status == RUNNING and episodes.steps[i] >= referee.max_steps and not awaits_reply(rules, position, i):
+        reward, status = time_out(rules, position, i, reward, legal), TRUNCATED
+    episodes.status[i] = status
+    return reward, legal
+
+
+def begin(rules: Any, position: Any, episodes: Episodes, boards: Array, dealing: bool) -> None:
+    """Start new episodes: from a deal, or from what the caller has put in `position`."""
+    for i in boards:
+        _restart(rules, position, episodes, i, dealing)
+
+
+def look(rules: Any, position: Any, episodes: Episodes, planes: bool, boards: Array, out: Report) -> None:
+    """Report on the boards as they stand."""
+    for row in range(len(boards)):
+        out.reward[row] = 0.0
+        out.flags[IS_ILLEGAL, row] = False
+        _describe(rules, position, episodes.status[boards[row]], planes, boards[row], out, row)
+
+
+def step(
+    rules: Any,
+    position: Any,
+    episodes: Episodes,
+    referee: Referee,
+    num_actions: int,
+    replying: bool,
+    boards: Array,
+    actions: Array,
+    out: Report,
+) -> int:
+    """Play one action on each board, and report. With `replying` they are the opponent's actions.
+
+    Returns -1, or the first row that must be refused. In that case nothing has changed.
+    """
+    strict = replying or referee.on_illegal == RAISE
+    for row in range(len(boards)):
+        i, action = boards[row], actions[row]
+        if episodes.status[i] != RUNNING:
+            if referee.on_ended == REFUSE:
+                return row
+        elif not 0 <= action < num_actions or (strict and not is_legal(rules, position, i, action)):
+            return row
+    for row in range(len(boards)):
+        i = boards[row]
+        reward, legal = 0.0, True
+        if episodes.status[i] == RUNNING:
+            reward, legal = _act(rules, position, episodes, referee, i, actions[row], replying)
+        elif referee.on_ended == RESTART:
+            _restart(rules, position, episodes, i, True)
+        out.reward[row] = reward
+        out.flags[IS_ILLEGAL, row] = not legal
+        _describe(rules, position, episodes.status[i], referee.planes, i, out, row)
+    return -1
+
+
+class Kernels(NamedTuple):
+    begin: Callable[..., None]
+    look: Callable[..., None]
+    step: Callable[..., int]
+
+
+def specialise(dynamics: ModuleType) -> Kernels:
+    """The kernels of the game whose hooks `dynamics` defines."""
+    names = dict(globals())
+    for name, hook in vars(hooks).items():
+        if getattr(hook, "__module__", None) == hooks.__name__:
+            names[name] = getattr(dynamics, name, hook)
+    entry_point = functools.partial(kernel, module=dynamics.__name__)
+    templates: list[tuple[Any, Callable[[Any], Any]]] = [
+        (_restart, subroutine),
+        (_describe, inline),
+        (_act, inline),
+        (begin, entry_point),
+        (look, entry_point),
+        (step, entry_point),
+    ]
+    for template, compile_as in templates:
+        copy = FunctionType(template.__code__, names)
+        copy.__qualname__ = f"{dynamics.__name__}.{template.__name__}"
+        names[template.__name__] = compile_as(copy)
+    return Kernels(names["begin"], names["look"], names["step"])

@@ -1,0 +1,149 @@
+"""Gomoku as single and batched environments, in which an opponent answers each move."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from griddojo.core.arrays import Array
+from griddojo.core.asking import ask, is_seeded, move_seeds, start_episode
+from griddojo.core.batch import Batch
+from griddojo.core.env import GameEnv
+from griddojo.core.errors import IllegalActionError, check_names
+from griddojo.core.hooks import RUNNING, TRUNCATED
+from griddojo.core.host import Host
+from griddojo.core.stepping import Report
+from griddojo.core.vector import GameVectorEnv
+from griddojo.gomoku.dynamics import BOTH
+from griddojo.gomoku.game import Gomoku
+from griddojo.gomoku.opponents import Lineup
+
+
+class GomokuBatch(Batch):
+    """Boards whose games each have an opponent, unless the agent plays both colours.
+
+    A game keeps the lineup that was in force when it began. Lineups are numbered in the order that they
+    were set, and dropped when no game uses them any more.
+    """
+
+    option_names = (*Batch.option_names, "opponent")
+    game: Gomoku
+
+    def __init__(self, game: Gomoku, size: int, *, opponent: Any = "threat:1", **options: Any) -> None:
+        super().__init__(game, size, **options)
+        self._lineups: dict[int, Lineup | None] = {}
+        self._newest = -1
+        self._lineup_of = np.zeros(self.size, np.int64)
+        self.set_opponent(opponent)
+
+    def set_opponent(self, opponent: Any) -> None:
+        game = self.game
+        make_env = functools.partial(GomokuEnv, size=game.size, rule=game.rule, observation=game.observation)
+        lineup = None if opponent is None else Lineup(opponent, functools.partial(make_env, opponent=None))
+        self._newest += 1
+        self._lineups[self._newest] = lineup
+        self._drop_unused_lineups()
+        self._update_rules({})
+
+    def set_difficulty(self, **difficulty: Any) -> None:
+        check_names("difficulty setting", difficulty, [*self.game.dealing_fields, "opponent"])
+        dealing = {name: value for name, value in difficulty.items() if name != "opponent"}
+        self.game.rules(**dealing)
+        if "opponent" in difficulty:
+            self.set_opponent(difficulty["opponent"])
+        self._update_rules(dealing)
+
+    def close(self) -> None:
+        for lineup in filter(None, self._lineups.values()):
+            lineup.close()
+
+    def _update_rules(self, difficulty: dict[str, Any]) -> None:
+        super().set_difficulty(**difficulty)
+        if self._lineups[self._newest] is None:
+            self._rules = self._rules._replace(seat=BOTH)
+
+    def _drop_unused_lineups(self) -> None:
+        used = {self._newest, *(np.unique(self._lineup_of).tolist() if self.started else ())}
+        for number in self._lineups.keys() - used:
+            if lineup := self._lineups.pop(number):
+                lineup.close()
+        if len(self._lineups) == 1:
+            self._lineup_of[:] = self._newest
+
+    def _adopt(self) -> None:
+        """A state from self-play gives the agent the side to move. Games meet the newest lineup."""
+        position = self.position
+        self._lineup_of[:] = self._newest
+        if self._lineups[self._newest] is None:
+            position.seat[:] = BOTH
+        else:
+            np.copyto(position.seat, position.to_play, where=position.seat == BOTH)
+
+    def _respond(self, boards: Array, out: Report) -> None:
+        if len(self._lineups) > 1:
+            self._lineup_of[boards[self.episodes.steps[boards] == 0]] = self._newest
+            self._drop_unused_lineups()
+        elif self._lineups[self._newest] is None:
+            return
+        waiting = ((self.position.seat == -self.position.to_play) & (self.episodes.status == RUNNING))[boards]
+        if self.spectator is not None and waiting[boards == 0].any():
+            self.spectator.show(self._snapshot(self.all[:1]))
+        try:
+            for agent, meets in self._meetings(boards):
+                if not is_seeded(agent):
+                    for i in boards[meets & (self.episodes.steps[boards] == 0)]:
+                        start_episode(agent, self.position.lot[i])
+                if len(rows := np.flatnonzero(waiting & meets)):
+                    self._reply(agent, boards[rows], out, rows)
+                    waiting[rows] = False
+        except BaseException:
+            # Otherwise the agent's next action would be played in the opponent's colour.
+            self.episodes.status[boards[waiting]] = TRUNCATED
+            raise
+
+    def _meetings(self, boards: Array) -> Iterator[tuple[Any, Array]]:
+        """Each opponent once, with a flag for each of `boards` that says whether it plays there."""
+        meetings: dict[int, tuple[Any, Array]] = {}
+        for number, lineup in self._lineups.items():
+            if lineup is not None:
+                current = self._lineup_of[boards] == number
+                picks = lineup.pick(self.position.lot[boards]) if len(lineup.agents) > 1 else 0
+                for index, agent in enumerate(lineup.agents):
+                    _, earlier = meetings.get(id(agent), (agent, False))
+                    meetings[id(agent)] = agent, earlier | (current & (picks == index))
+        return iter(meetings.values())
+
+    def _reply(self, agent: Any, boards: Array, out: Report, rows: Array) -> None:
+        """A board that awaits a reply is reported as the opponent sees it, so `out` has all that it needs."""
+        observations = out.observation.take(rows, axis=0).reshape(len(rows), *self.game.observation_shape)
+        masks = out.mask.take(rows, axis=0).view(np.bool_)
+        seeds = move_seeds(self.position.lot[boards] ^ self.episodes.rng[boards], self.episodes.steps[boards])
+        thinker = functools.partial(ask, agent, observations, masks, seeds)
+        actions = thinker() if self.spectator is None else self.spectator.wait_for(thinker)
+        reply = self.game.new_report(len(rows))
+        refused = self.game.kernels.step(
+            self._rules, self.position, self.episodes, self.referee, self._num_actions, True, boards, actions, reply
+        )
+        if refused >= 0:
+            raise IllegalActionError(f"The opponent chose action {actions[refused]}, which its mask does not offer.")
+        out.observation[rows], out.mask[rows] = reply.observation, reply.mask
+        out.reward[rows], out.flags[:, rows] = reply.reward, reply.flags
+
+
+class _GomokuHost(Host):
+    game_type = Gomoku
+    batch_type = GomokuBatch
+    batch: GomokuBatch
+
+    def set_opponent(self, opponent: Any) -> None:
+        """Play against this name, agent, list of (either, weight) or None, from the next reset on."""
+        self.batch.set_opponent(opponent)
+
+
+class GomokuEnv(_GomokuHost, GameEnv):
+    pass
+
+
+class GomokuVectorEnv(_GomokuHost, GameVectorEnv):
+    pass

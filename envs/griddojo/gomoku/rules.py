@@ -1,0 +1,149 @@
+"""The rules of Gomoku, over one square board of BLACK, WHITE and EMPTY.
+
+Functions that ask about a cell never read it: they treat it as holding the stone in question.
+"""
+
+from griddojo.core.arrays import Array
+from griddojo.core.jit import inline, kernel
+
+MIN_SIZE, MAX_SIZE = 5, 25
+BLACK, WHITE, EMPTY = 1, -1, 0
+OFF_BOARD = 2
+
+RULES = ("freestyle", "standard", "renju")
+FREESTYLE, STANDARD, RENJU = range(3)
+
+#: The (row, column) step along each of the four lines through a cell.
+DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+
+
+@inline
+def stone_at(board: Array, row: int, col: int) -> int:
+    return board[row, col] if 0 <= row < len(board) and 0 <= col < len(board) else OFF_BOARD
+
+
+@inline
+def run_beyond(board: Array, row: int, col: int, down: int, right: int, colour: int) -> int:
+    """How many stones of this colour follow the cell without a gap, in one direction."""
+    length = 0
+    while stone_at(board, row + (length + 1) * down, col + (length + 1) * right) == colour:
+        length += 1
+    return length
+
+
+@inline
+def run_through(board: Array, row: int, col: int, down: int, right: int, colour: int) -> int:
+    before = run_beyond(board, row, col, -down, -right, colour)
+    return before + 1 + run_beyond(board, row, col, down, right, colour)
+
+
+@inline
+def overline_wins(colour: int, rule: int) -> bool:
+    return rule == FREESTYLE or (rule == RENJU and colour == WHITE)
+
+
+@inline
+def winning_direction(board: Array, row: int, col: int, colour: int, rule: int) -> int:
+    """The index in DIRECTIONS of a line that this stone wins with, or -1."""
+    for index in range(4):
+        down, right = DIRECTIONS[index]
+        length = run_through(board, row, col, down, right, colour)
+        if length == 5 or (length > 5 and overline_wins(colour, rule)):
+            return index
+    return -1
+
+
+@kernel
+def winning_line(board: Array, colour: int, rule: int) -> tuple[int, int]:
+    """The flat cells at the two ends of a winning line of this colour, or (-1, -1)."""
+    size = len(board)
+    for cell in range(size * size):
+        row, col = divmod(cell, size)
+        if board[row, col] == colour and (index := winning_direction(board, row, col, colour, rule)) >= 0:
+            down, right = DIRECTIONS[index]
+            return cell, cell + run_beyond(board, row, col, down, right, colour) * (down * size + right)
+    return -1, -1
+
+
+@inline
+def _gap(board: Array, row: int, col: int, down: int, right: int) -> tuple[int, int]:
+    """Past Black's run from the cell: the steps to the next cell, and the run that follows if that is empty.
+
+    The run is -1 if that cell is not empty.
+    """
+    steps = run_beyond(board, row, col, down, right, BLACK) + 1
+    row, col = row + steps * down, col + steps * right
+    return steps, run_beyond(board, row, col, down, right, BLACK) if stone_at(board, row, col) == EMPTY else -1
+
+
+@inline
+def _fours(board: Array, row: int, col: int, down: int, right: int) -> tuple[int, bool]:
+    """How many fours a Black stone here makes along one line, and whether it is an open four.
+
+    A four is completed in the first gap on one side. Both ends of an open four complete the same one.
+    """
+    ahead, run_ahead = _gap(board, row, col, down, right)
+    behind, run_behind = _gap(board, row, col, -down, -right)
+    run = ahead + behind - 1
+    count = int(run_ahead >= 0 and run + run_ahead == 4) + int(run_behind >= 0 and run + run_behind == 4)
+    return (1, True) if run == 4 and count == 2 else (count, False)
+
+
+@inline
+def _could_be_forbidden(board: Array, row: int, col: int) -> bool:
+    """A quick filter: it takes two lines with two Black stones near the cell, or one line with four."""
+    weight = 0
+    for down, right in DIRECTIONS:
+        near = 0
+        for steps in range(1, 5):
+            near += stone_at(board, row + steps * down, col + steps * right) == BLACK
+            near += stone_at(board, row - steps * down, col - steps * right) == BLACK
+        weight += near // 2
+    return weight >= 2
+
+
+@kernel
+def is_forbidden(board: Array, row: int, col: int) -> bool:
+    """Whether Renju forbids Black this empty cell. The board changes during the call, and is restored."""
+    if not _could_be_forbidden(board, row, col) or winning_direction(board, row, col, BLACK, RENJU) >= 0:
+        return False
+    fours = 0
+    for down, right in DIRECTIONS:
+        if run_through(board, row, col, down, right, BLACK) > 5:
+            return True
+        fours += _fours(board, row, col, down, right)[0]
+    if fours >= 2:
+        return True
+    threes = 0
+    board[row, col] = BLACK
+    for down, right in DIRECTIONS:
+        if _fours(board, row, col, down, right)[0]:
+            continue
+        for sign in (1, -1):
+            steps, run = _gap(board, row, col, sign * down, sign * right)
+            gap_row, gap_col = row + steps * sign * down, col + steps * sign * right
+            opens = run >= 0 and _fours(board, gap_row, gap_col, down, right)[1]
+            if opens and not is_forbidden(board, gap_row, gap_col):
+                threes += 1
+                break
+    board[row, col] = EMPTY
+    return threes >= 2
+
+
+@inline
+def has_forbidden_cells(colour: int, rule: int) -> bool:
+    return rule == RENJU and colour == BLACK
+
+
+@inline
+def is_allowed(board: Array, row: int, col: int, colour: int, rule: int) -> bool:
+    return board[row, col] == EMPTY and not (has_forbidden_cells(colour, rule) and is_forbidden(board, row, col))
+
+
+@inline
+def has_move(board: Array, colour: int, rule: int) -> bool:
+    for row in range(len(board)):
+        for col in range(len(board)):
+            if is_allowed(board, row, col, colour, rule):
+                return True
+    return False

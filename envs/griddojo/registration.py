@@ -1,0 +1,53 @@
+"""The environment ids and their presets."""
+
+from typing import Any
+
+import gymnasium as gym
+
+from griddojo.core.errors import unknown
+
+NAMESPACE = "griddojo"
+
+_CLASSIC = {"border": False, "gravity": "none", "shuffles": 3, "solvable": False}
+_HARD = {"border": True, "gravity": "down", "shuffles": 0, "solvable": True}
+_GOMOKU = {"rule": "freestyle", "opponent": "threat:1", "color": "random"}
+
+#: Each game's package, and the presets of its ids.
+GAMES: dict[str, dict[str, dict[str, Any]]] = {
+    "lianliankan": {
+        "Lianliankan-v0": {"rows": 16, "cols": 10, "kinds": 20, **_CLASSIC},
+        "LianliankanHard-v0": {"rows": 8, "cols": 18, "kinds": 36, **_HARD},
+        "LianliankanSmall-v0": {"rows": 8, "cols": 8, "kinds": 16, **_HARD},
+    },
+    "puzzle": {
+        "Puzzle8-v0": {"rows": 3, "cols": 3, "scramble": None, "image": None},
+        "Puzzle15-v0": {"rows": 4, "cols": 4, "scramble": None, "image": None},
+        "Puzzle24-v0": {"rows": 5, "cols": 5, "scramble": None, "image": None},
+    },
+    "gomoku": {
+        "Gomoku-v0": {"size": 19, **_GOMOKU},
+        "Gomoku15-v0": {"size": 15, **_GOMOKU},
+        "Gomoku9-v0": {"size": 9, **_GOMOKU},
+    },
+}
+
+ENV_IDS = tuple(f"{NAMESPACE}/{name}" for presets in GAMES.values() for name in presets)
+
+for _game, _presets in GAMES.items():
+    for _name, _preset in _presets.items():
+        _prefix = f"{NAMESPACE}.{_game}.env:{_game.title()}"
+        gym.register(
+            f"{NAMESPACE}/{_name}",
+            entry_point=f"{_prefix}Env",
+            vector_entry_point=f"{_prefix}VectorEnv",
+            kwargs=_preset,
+        )
+
+
+def resolve_id(name: str) -> str:
+    """The full id for `name`, which may drop the namespace."""
+    known = [spec.id.partition("/")[2] for spec in gym.registry.values() if spec.namespace == NAMESPACE]
+    short = str(name).removeprefix(f"{NAMESPACE}/")
+    if short not in known:
+        raise unknown("environment", short, known)
+    return f"{NAMESPACE}/{short}"
