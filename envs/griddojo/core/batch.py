@@ -10,6 +10,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import IllegalActionError, InputError, check_choice, check_int, check_names
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING
+from griddojo.core.jit import pinned
 from griddojo.core.rng import seed_words
 from griddojo.core.state import State, clone, put, take
 from griddojo.core.stepping import ILLEGAL_ACTION_MODES, REFUSE, RESTART, Episodes, Referee, Report
@@ -36,7 +37,7 @@ def refusal(game: Game, action: int, where: str = "") -> InputError:
 
 
 class Batch:
-    """`size` boards of one game. `boards` arguments are int64 arrays of distinct board numbers."""
+    """`size` boards of one game. `boards` arguments are contiguous int64 arrays of distinct board numbers."""
 
     #: The keyword arguments that belong to the batch and not to the game.
     option_names: tuple[str, ...] = ("max_steps", "illegal_action")
@@ -57,6 +58,7 @@ class Batch:
             ILLEGAL_ACTION_MODES.index(check_choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)),
             RESTART if autoreset else REFUSE,
             game.observation == "planes",
+            game.num_actions,
         )
         self.all = np.arange(self.size)
         self.position = game.allocate(self.size)
@@ -66,10 +68,10 @@ class Batch:
         self.started = False
         self.difficulty: dict[str, Any] = {}
         self._rules = game.rules()
-        self._num_actions = game.num_actions
+        self._step: Callable[..., int] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "spectator": None}
+        return {**vars(self), "spectator": None, "_step": None}
 
     def set_difficulty(self, **difficulty: Any) -> None:
         check_names("difficulty setting", difficulty, self.game.dealing_fields)
@@ -110,9 +112,7 @@ class Batch:
         """Play int64 `actions`, one for each of `boards`. If any is refused, none is played."""
         if not self.started:
             raise ResetNeeded("Call reset() before step().")
-        row = self.game.kernels.step(
-            self._rules, self.position, self.episodes, self.referee, self._num_actions, False, boards, actions, out
-        )
+        row = self._play(False, boards, actions, out)
         if row >= 0:
             where = f" on board {boards[row]}" if self.size > 1 else ""
             if self.episodes.status[boards[row]] != RUNNING:
@@ -151,6 +151,12 @@ class Batch:
 
     def close(self) -> None:
         """Release what the batch has started. The base class starts nothing."""
+
+    def _play(self, replying: bool, boards: Array, actions: Array, out: Report) -> int:
+        arguments = (self._rules, self.position, self.episodes, self.referee, replying, boards, actions, out)
+        if self._step is None:
+            self._step = pinned(self.game.kernels.step, *arguments)
+        return self._step(*arguments)
 
     def _respond(self, boards: Array, out: Report) -> None:
         """Let an opponent move where it is to move, and bring `out` up to date."""

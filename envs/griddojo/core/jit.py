@@ -24,36 +24,54 @@ from numba.core import event
 from numba.extending import register_jitable
 
 from griddojo.core.folders import cache_folder
+from griddojo.core.parts import PartCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _module_of_kernel: dict[Callable[..., Any], str] = {}
+_pinned: dict[Any, Callable[..., Any]] = {}
 
 
-def kernel(function: F, *, module: str | None = None) -> F:
+def kernel(function: F, *, module: str | None = None, signature: Any = None) -> F:
     """Compile on first call, cache on disk, and release the GIL. Python and other kernels can call it.
 
-    `module` names a module whose source the kernel depends on, besides its own.
+    `module` names a module whose source the kernel depends on, besides its own. With a `signature`
+    the kernel is compiled at once, for those types alone.
     """
     folder = _cache_path(function.__module__, module or function.__module__)
     _module_of_kernel[function] = module or function.__module__
     shared_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder or "")
     try:
-        compiled = numba.njit(cache=folder is not None, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+        compiled = numba.njit(signature, cache=folder is not None, nogil=True, forceinline=False, **_OPTIONS)
         return cast(F, compiled(function))
     finally:
         numba.config.CACHE_DIR = shared_folder
 
 
+def recursive(signature: Any) -> Callable[[F], F]:
+    """A kernel that calls itself. Without a signature, each constant argument would compile another copy."""
+    return functools.partial(kernel, signature=signature)
+
+
 def inline(function: F) -> F:
     """A part of a kernel, merged into each caller. Only kernels may call it."""
-    return cast(F, register_jitable(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=True, pipeline_class=PartCompiler, **_OPTIONS)(function))
 
 
 def subroutine(function: F) -> F:
     """Like `inline`, for a large or rarely used part that is better compiled once."""
-    return cast(F, register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=False, pipeline_class=PartCompiler, **_OPTIONS)(function))
+
+
+def pinned(compiled: Any, *example: Any) -> Callable[..., Any]:
+    """A kernel's machine code for arguments like these. Later arguments must have exactly the same types.
+
+    An ordinary call spends several microseconds on finding out the types inside NamedTuples.
+    """
+    if compiled not in _pinned:
+        _pinned[compiled] = compiled.compile(tuple(numba.typeof(argument) for argument in example))
+    return _pinned[compiled]
 
 
 @functools.cache

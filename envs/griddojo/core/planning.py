@@ -49,11 +49,11 @@ def next_state(state: State, actions: Any) -> Transition:
     actions = as_actions(actions, len(state))
     position, episodes = clone(state.position), clone(state.episodes)
     episodes.status[state.truncated] = RUNNING
-    referee = Referee(MAX_STEPS + 1, RAISE, LEAVE, False)
+    referee = Referee(MAX_STEPS + 1, RAISE, LEAVE, False, game.num_actions)
     out = game.new_report(len(state), observation=False, mask=False)
     boards = np.arange(len(state))
     row = game.kernels.step(
-        game.rules(), position, episodes, referee, game.num_actions, False, boards, actions, out
+        game.rules(), position, episodes, referee, False, boards, actions, out
     )
     if row >= 0:
         raise refusal(game, actions[row], f" on board {row}")

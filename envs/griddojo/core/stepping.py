@@ -55,6 +55,7 @@ class Referee(NamedTuple):
     on_illegal: int
     on_ended: int
     planes: bool
+    num_actions: int
 
 
 class Report(NamedTuple):
@@ -129,7 +130,6 @@ def step(
     position: Any,
     episodes: Episodes,
     referee: Referee,
-    num_actions: int,
     replying: bool,
     boards: Array,
     actions: Array,
@@ -145,7 +145,7 @@ def step(
         if episodes.status[i] != RUNNING:
             if referee.on_ended == REFUSE:
                 return row
-        elif not 0 <= action < num_actions or (strict and not is_legal(rules, position, i, action)):
+        elif not 0 <= action < referee.num_actions or (strict and not is_legal(rules, position, i, action)):
             return row
     for row in range(len(boards)):
         i = boards[row]

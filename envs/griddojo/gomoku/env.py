@@ -122,9 +122,7 @@ class GomokuBatch(Batch):
         thinker = functools.partial(ask, agent, observations, masks, seeds)
         actions = thinker() if self.spectator is None else self.spectator.wait_for(thinker)
         reply = self.game.new_report(len(rows))
-        refused = self.game.kernels.step(
-            self._rules, self.position, self.episodes, self.referee, self._num_actions, True, boards, actions, reply
-        )
+        refused = self._play(True, boards, actions, reply)
         if refused >= 0:
             raise IllegalActionError(f"The opponent chose action {actions[refused]}, which its mask does not offer.")
         out.observation[rows], out.mask[rows] = reply.observation, reply.mask

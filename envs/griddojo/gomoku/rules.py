@@ -59,7 +59,8 @@ def winning_line(board: Array, colour: int, rule: int) -> tuple[int, int]:
     size = len(board)
     for cell in range(size * size):
         row, col = divmod(cell, size)
-        if board[row, col] == colour and (index := winning_direction(board, row, col, colour, rule)) >= 0:
+        index = winning_direction(board, row, col, colour, rule) if board[row, col] == colour else -1
+        if index >= 0:
             down, right = DIRECTIONS[index]
             return cell, cell + run_beyond(board, row, col, down, right, colour) * (down * size + right)
     return -1, -1

@@ -1,0 +1,75 @@
+"""The pictures that a puzzle can be cut from: the built-in one, or the user's."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from griddojo.core.arrays import Array
+from griddojo.core.errors import InputError
+
+BUILT_IN = "sunset"
+MAX_PIXELS = 64_000_000
+
+
+def check_picture(image: Any) -> None:
+    if not isinstance(image, str | os.PathLike):
+        raise InputError(f"image must be {BUILT_IN!r} or the path of a picture, not {type(image).__name__}.")
+    if image != BUILT_IN:
+        with _opened(image) as picture:
+            picture.load()
+
+
+def load_picture(image: str | os.PathLike[str], size: tuple[int, int]) -> Array:
+    """uint8 `(height, width, 3)`: the picture upright, cropped about its centre to fill `size`."""
+    if image == BUILT_IN:
+        return np.asarray(ImageOps.fit(Image.fromarray(_sunset(max(size))), size))
+    with _opened(image) as picture:
+        fitted = ImageOps.fit(ImageOps.exif_transpose(picture).convert("RGBA"), size, Image.Resampling.LANCZOS)
+    return np.asarray(Image.alpha_composite(Image.new("RGBA", size, "white"), fitted).convert("RGB"))
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+    try:
+        with Image.open(Path(path).expanduser()) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError(f"it has more than {MAX_PIXELS:,} pixels")
+            yield picture
+    except (OSError, Image.DecompressionBombError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot use {path} as a picture: {cause}. Give a PNG, JPEG or BMP, or {BUILT_IN!r}.") from None
+
+
+def _sunset(side: int) -> Array:
+    """Rays and ridges at many angles, so that no two tiles look alike."""
+    y, x = np.mgrid[0:side, 0:side] / side
+
+    def cover(depth: Array, colour: Any) -> None:
+        """Paint where `depth`, in picture widths, is positive, with a soft edge a pixel wide."""
+        share = np.clip(depth * side + 0.5, 0, 1)[..., None]
+        pixels[:] += share * (np.asarray(colour) - pixels)
+
+    from_sun, angle = np.hypot(x - 0.64, y - 0.4), np.arctan2(y - 0.4, x - 0.64)
+    stops = [(255, 226, 140), (255, 160, 102), (214, 92, 128), (72, 56, 132)]
+    pixels = np.stack([np.interp(from_sun, (0.1, 0.26, 0.48, 0.8), part) for part in zip(*stops, strict=True)], -1)
+    cover(np.sin(14 * angle) * from_sun / 14, pixels + 11)
+    cover(0.12 - from_sun, (255, 247, 214))
+    for bird_x, bird_y, span in ((0.17, 0.17, 0.05), (0.3, 0.1, 0.035), (0.33, 0.29, 0.04), (0.88, 0.13, 0.04)):
+        out = np.abs(x - bird_x) / span
+        wing = bird_y - 0.45 * span * np.sin(np.minimum(out, 1) * 2.3)
+        cover(np.minimum(0.006 * (1.15 - out) - np.abs(y - wing), (1 - out) * span), (52, 36, 84))
+    ridges = (((164, 84, 138), 0.53, 0.1, 7, 4.4), ((106, 66, 134), 0.64, 0.07, 9, 0.6), ((46, 78, 122), 0.76, 0.06, 6, 3))
+    for colour, level, height, waves, phase in ridges:
+        crest = level + height * np.sin(waves * x + phase) + 0.018 * np.sin(3.1 * waves * x + 2 * phase)
+        cover(y - crest, np.asarray(colour) + 110 * (y - crest)[..., None])
+    ground = 0.84 + 0.13 * x + 0.02 * np.sin(9 * x)
+    cover(y - ground, (16, 58, 72))
+    for tree_x, top in ((0.08, 0.56), (0.19, 0.66), (0.4, 0.76), (0.68, 0.83), (0.9, 0.72)):
+        drop = y - top
+        cover(np.minimum(0.13 * drop + 0.3 * (drop.clip(0) % 0.045) - np.abs(x - tree_x), drop), (16, 58, 72))
+    return np.clip(pixels, 0, 255).astype(np.uint8)
