@@ -1,1 +1,31 @@
-"""x"""
+"""Baselines, training, evaluation and video for the griddojo environments."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from griddojo_agents.base import Agent
+from griddojo_agents.registry import make_agent
+
+if TYPE_CHECKING:
+    from griddojo_agents.evaluation import evaluate
+    from griddojo_agents.learning.ppo import train
+    from griddojo_agents.learning.vec_env import make_sb3_vec_env
+    from griddojo_agents.puzzle.solving import solve_puzzle
+    from griddojo_agents.recording import record
+
+__all__ = ["Agent", "evaluate", "make_agent", "make_sb3_vec_env", "record", "solve_puzzle", "train"]
+
+# These bring torch, pygame or compiled searches with them, which an env's opponent must not wait for.
+_LAZY = {
+    "evaluate": "evaluation",
+    "make_sb3_vec_env": "learning.vec_env",
+    "record": "recording",
+    "solve_puzzle": "puzzle.solving",
+    "train": "learning.ppo",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY:
+        return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

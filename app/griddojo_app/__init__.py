@@ -1,1 +1,1 @@
-"""x"""
+"""The command line and the desktop game."""

@@ -88,7 +88,11 @@ class Batch:
         """Start new episodes. `seeds` and `starts` have an entry for each of `boards`, or are None."""
         if not self.started and len(boards) < self.size:
             raise ResetNeeded("The first reset must include every board.")
-        given = {i: self._start(start) for i, start in zip(boards, starts, strict=True) if start} if starts else {}
+        given = (
+            {i: self._start(start) for i, start in zip(boards, starts, strict=True) if start}
+            if starts
+            else {}
+        )
         seeded = {i: s for i, s in zip(boards, seeds, strict=True) if s is not None} if seeds else {}
         words = seed_words(seeded.values())
         before = (clone(self.position), clone(self.episodes)) if given else None
@@ -104,7 +108,9 @@ class Batch:
         self._respond(boards, out)
         if before and (self.episodes.status[boards] != RUNNING).any():
             self.position, self.episodes = before
-            raise InputError("The opponent's first move ends the game from this start. Take the other colour.")
+            raise InputError(
+                "The opponent's first move ends the game from this start. Take the other colour."
+            )
         self.started = True
         return out
 

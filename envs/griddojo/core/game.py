@@ -11,9 +11,11 @@ from gymnasium import spaces
 
 from griddojo.core.arrays import Array, as_int8, as_numbers
 from griddojo.core.errors import InputError, check_choice
+from griddojo.core.hooks import SUCCEEDED
 from griddojo.core.stepping import Kernels, Report
 
 if TYPE_CHECKING:
+    from griddojo.core.state import State
     from griddojo.rendering.view import View
 
 OBSERVATIONS = ("planes", "board")
@@ -35,6 +37,8 @@ class Game(ABC):
     dealing_fields: ClassVar[tuple[str, ...]]
     #: Fields of the position that are also keys of `info`.
     info_fields: ClassVar[tuple[str, ...]] = ()
+    #: Options that evaluation adds, so that deterministic players do not play one game over and over.
+    varied_starts: ClassVar[Mapping[str, Any]] = {}
     #: Steps a second that a person can follow.
     render_fps: ClassVar[int]
 
@@ -100,6 +104,13 @@ class Game(ABC):
 
     @abstractmethod
     def view(self, theme: str) -> "View": ...
+
+    def captions(self, agent: str, final: "State") -> tuple[str, str]:
+        """A title for a video of this agent's episode, and a few words on how that ended."""
+        ending = (
+            "solved" if final.episodes.status[0] == SUCCEEDED else "stopped" if final.truncated[0] else "lost"
+        )
+        return agent, f"{ending} at move {final.episodes.steps[0]}"
 
     @property
     def cells(self) -> int:

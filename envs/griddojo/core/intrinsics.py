@@ -47,7 +47,9 @@ def scratch(typing: Any, length: Any, dtype: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         item = context.get_data_type(array_type.dtype)
         data = builder.bitcast(cgutils.alloca_once(builder, item, length.literal_value), item.as_pointer())
-        return _array(context, builder, array_type, data, [context.get_constant(types.intp, length.literal_value)])
+        return _array(
+            context, builder, array_type, data, [context.get_constant(types.intp, length.literal_value)]
+        )
 
     return array_type(length, dtype), generate
 
@@ -85,7 +87,9 @@ def copy_into(typing: Any, target: Any, source: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        into, out_of = (context.make_array(t)(context, builder, a) for t, a in zip(signature.args, args, strict=True))
+        into, out_of = (
+            context.make_array(t)(context, builder, a) for t, a in zip(signature.args, args, strict=True)
+        )
         cgutils.raw_memcpy(builder, into.data, out_of.data, out_of.nitems, out_of.itemsize)
         return context.get_dummy_value()
 

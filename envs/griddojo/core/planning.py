@@ -52,9 +52,7 @@ def next_state(state: State, actions: Any) -> Transition:
     referee = Referee(MAX_STEPS + 1, RAISE, LEAVE, False, game.num_actions)
     out = game.new_report(len(state), observation=False, mask=False)
     boards = np.arange(len(state))
-    row = game.kernels.step(
-        game.rules(), position, episodes, referee, False, boards, actions, out
-    )
+    row = game.kernels.step(game.rules(), position, episodes, referee, False, boards, actions, out)
     if row >= 0:
         raise refusal(game, actions[row], f" on board {row}")
     after = State(game, position, episodes)
@@ -101,5 +99,7 @@ def _game_of_state(state: Any) -> Game:
 
 def _look(game: Game, state: State, out: Report) -> Report:
     position, episodes = clone(state.position), clone(state.episodes)
-    game.kernels.look(game.rules(), position, episodes, game.observation == "planes", np.arange(len(state)), out)
+    game.kernels.look(
+        game.rules(), position, episodes, game.observation == "planes", np.arange(len(state)), out
+    )
     return out

@@ -22,7 +22,9 @@ def grid_symmetries(rows: int, cols: int) -> list[GridSymmetry]:
     for transposed, flips_rows, flips_cols in itertools.product((False, True), repeat=3):
         if transposed and rows != cols:
             break
-        grid = np.arange(rows * cols).reshape(rows, cols)[:: -1 if flips_rows else 1, :: -1 if flips_cols else 1]
+        grid = np.arange(rows * cols).reshape(rows, cols)[
+            :: -1 if flips_rows else 1, :: -1 if flips_cols else 1
+        ]
         source = (grid.T if transposed else grid).flatten()
         found.append(GridSymmetry(transposed, flips_rows, flips_cols, source, np.argsort(source)))
     return found

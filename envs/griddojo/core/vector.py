@@ -42,21 +42,25 @@ class GameVectorEnv(Host, gym.vector.VectorEnv[Array, Any, Array]):
     ) -> tuple[Array, dict[str, Any]]:
         """Board `i` is seeded `seed + i`, or `seed[i]`.
 
-        Each value in `options` is one start for all boards, or a list with one for each board.
-        `options["reset_mask"]` picks the boards to reset.
+        `options` is a list with each board's options, or one dict in which each value is for all boards or is
+        a list with one for each. In a dict, `reset_mask` picks the boards to reset.
         """
-        seeds = self._seeds(seed)
-        if not isinstance(options, Mapping | None):
-            raise InputError(f"Reset options must be a dict such as {{'board': boards}}, not {options!r}.")
-        options = dict(options or {})
-        chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, np.bool_)))
-        if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
-            raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each board.")
+        seeds, chosen, starts = self._seeds(seed), np.ones(self.num_envs, np.bool_), None
+        if isinstance(options, Mapping):
+            chosen = np.asarray(options.get("reset_mask", chosen))
+            if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
+                raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each board.")
+            starts = self._starts({key: value for key, value in options.items() if key != "reset_mask"})
+        elif isinstance(options, list | tuple) and len(options) == self.num_envs:
+            starts = list(options)
+        elif options is not None:
+            raise InputError(f"Reset options must be a dict, or a list of {self.num_envs} dicts.")
         boards = np.flatnonzero(chosen)
-        starts = self._starts(options, boards) if options else None
         if self.render_mode == "human":
             self._open_window()
-        report = self.batch.reset(boards, seeds and [seeds[i] for i in boards], starts)
+        report = self.batch.reset(
+            boards, seeds and [seeds[i] for i in boards], starts and [starts[i] for i in boards]
+        )
         if seeds and seeds[0] is not None:
             super().reset(seed=int(seeds[0]))
         return self._deliver(report if len(boards) == self.num_envs else self.batch.look(), chosen)
@@ -101,7 +105,12 @@ class GameVectorEnv(Host, gym.vector.VectorEnv[Array, Any, Array]):
         report.observation[boards] = fresh.observation
         report.mask[boards] = fresh.mask
         report.flags[IS_ILLEGAL, boards] = report.flags[IS_SUCCESS, boards] = False
-        return {"final_obs": final_obs, "_final_obs": ended, "final_info": final_info, "_final_info": ended.copy()}
+        return {
+            "final_obs": final_obs,
+            "_final_obs": ended,
+            "final_info": final_info,
+            "_final_info": ended.copy(),
+        }
 
     def _deliver(self, report: Report, present: Array | None = None) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
@@ -131,12 +140,17 @@ class GameVectorEnv(Host, gym.vector.VectorEnv[Array, Any, Array]):
             raise InputError(f"Expected one seed or {self.num_envs}, not {len(seed)}.")
         return list(seed)
 
-    def _starts(self, options: dict[str, Any], boards: Array) -> list[dict[str, Any]]:
+    def _starts(self, options: dict[str, Any]) -> list[dict[str, Any]] | None:
+        if not options:
+            return None
         apiece = {key for key, value in options.items() if _axes(value) > self.game.start_keys.get(key, 99)}
         for key in apiece:
             if len(options[key]) != self.num_envs:
                 raise InputError(f"Expected one {key!r} or {self.num_envs}, not {len(options[key])}.")
-        return [{key: value[i] if key in apiece else value for key, value in options.items()} for i in boards]
+        return [
+            {key: value[i] if key in apiece else value for key, value in options.items()}
+            for i in range(self.num_envs)
+        ]
 
 
 def _axes(value: Any) -> int:

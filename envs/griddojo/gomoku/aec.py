@@ -19,7 +19,11 @@ _PLAYERS = {BLACK: "player_0", WHITE: "player_1"}
 class GomokuAECEnv(AECEnv):
     """Observations are dicts of `observation` and `action_mask`, as in PettingZoo's classic games."""
 
-    metadata: ClassVar[dict[str, Any]] = {**GomokuEnv.metadata, "name": "gomoku_v0", "is_parallelizable": False}
+    metadata: ClassVar[dict[str, Any]] = {
+        **GomokuEnv.metadata,
+        "name": "gomoku_v0",
+        "is_parallelizable": False,
+    }
 
     def __init__(self, **options: Any) -> None:
         super().__init__()
@@ -32,7 +36,8 @@ class GomokuAECEnv(AECEnv):
         self.action_spaces = {agent: spaces.Discrete(self.game.num_actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=self.game.observation_space(), action_mask=spaces.MultiBinary(self.game.num_actions)
+                observation=self.game.observation_space(),
+                action_mask=spaces.MultiBinary(self.game.num_actions),
             )
             for agent in self.possible_agents
         }

@@ -124,7 +124,9 @@ class GomokuBatch(Batch):
         reply = self.game.new_report(len(rows))
         refused = self._play(True, boards, actions, reply)
         if refused >= 0:
-            raise IllegalActionError(f"The opponent chose action {actions[refused]}, which its mask does not offer.")
+            raise IllegalActionError(
+                f"The opponent chose action {actions[refused]}, which its mask does not offer."
+            )
         out.observation[rows], out.mask[rows] = reply.observation, reply.mask
         out.reward[rows], out.flags[:, rows] = reply.reward, reply.flags
 

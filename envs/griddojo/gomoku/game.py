@@ -10,12 +10,21 @@ from griddojo.core.arrays import Array, as_board
 from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING
+from griddojo.core.state import State
 from griddojo.core.stepping import specialise
 from griddojo.core.symmetry import grid_symmetries, move_cells
 from griddojo.gomoku import dynamics
 from griddojo.gomoku.dealing import MAX_OPENING
 from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, RANDOM, Position, Rules
-from griddojo.gomoku.notation import COLOUR_NAMES, COLOURS, format_board, format_moves, parse_colour, parse_moves
+from griddojo.gomoku.notation import (
+    COLOUR_NAMES,
+    COLOURS,
+    describe_result,
+    format_board,
+    format_moves,
+    parse_colour,
+    parse_moves,
+)
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
 
 if TYPE_CHECKING:
@@ -31,6 +40,7 @@ class Gomoku(Game):
     start_keys: ClassVar[Mapping[str, int]] = {"moves": 1, "board": 2, "to_play": 0}
     dealing_fields = ("color", "opening")
     info_fields = ("to_play", "winner")
+    varied_starts: ClassVar[Mapping[str, Any]] = {"opening": 2}
     render_fps = 3
 
     size: int = 19
@@ -88,7 +98,9 @@ class Gomoku(Game):
         elif "board" in options and "moves" not in options:
             position = self._set_up(options["board"], options.get("to_play"))
         else:
-            raise InputError("A Gomoku start is either {'moves': [...]} or {'board': rows, 'to_play': colour}.")
+            raise InputError(
+                "A Gomoku start is either {'moves': [...]} or {'board': rows, 'to_play': colour}."
+            )
         if self._survey(position)[0] != RUNNING:
             winner = int(position.winner[0])
             ending = f"{COLOUR_NAMES[winner]} has won" if winner else "no legal move is left"
@@ -118,12 +130,21 @@ class Gomoku(Game):
 
     def symmetries(self, position: Position) -> list[tuple[Position, Array]]:
         return [
-            (position._replace(board=position.board[:, s.source], last=move_cells(position.last, s.target)), s.target)
+            (
+                position._replace(
+                    board=position.board[:, s.source], last=move_cells(position.last, s.target)
+                ),
+                s.target,
+            )
             for s in grid_symmetries(self.size, self.size)
         ]
 
     def text(self, position: Position) -> str:
         return format_board(position.board[0].reshape(self.shape))
+
+    def captions(self, agent: str, final: State) -> tuple[str, str]:
+        seat = COLOUR_NAMES.get(int(final.position.seat[0]))
+        return f"{agent} as {seat}" if seat else agent, describe_result(int(final.position.winner[0]))
 
     def view(self, theme: str) -> "View":
         from griddojo.gomoku.view import GomokuView
@@ -147,7 +168,9 @@ class Gomoku(Game):
             if position.winner[0]:
                 fault = "comes after the end of the game"
             else:
-                fault = "is forbidden to Black" if position.board[0, cells[played]] == EMPTY else "is on a stone"
+                fault = (
+                    "is forbidden to Black" if position.board[0, cells[played]] == EMPTY else "is on a stone"
+                )
             raise InputError(f"Move {played + 1}, {format_moves([cells[played]], self.size)}, {fault}.")
         return position
 
@@ -156,6 +179,10 @@ class Gomoku(Game):
         position.board[0] = as_board(board, self.shape, WHITE, BLACK)
         lead = int(position.board.sum())
         if to_play is None and lead not in (0, 1):
-            raise InputError("The stones do not tell whose turn it is. Add 'to_play': 1 for Black, -1 for White.")
-        position.to_play[0] = (WHITE if lead else BLACK) if to_play is None else parse_colour("to_play", to_play)
+            raise InputError(
+                "The stones do not tell whose turn it is. Add 'to_play': 1 for Black, -1 for White."
+            )
+        position.to_play[0] = (
+            (WHITE if lead else BLACK) if to_play is None else parse_colour("to_play", to_play)
+        )
         return position

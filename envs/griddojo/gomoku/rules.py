@@ -74,7 +74,9 @@ def _gap(board: Array, row: int, col: int, down: int, right: int) -> tuple[int, 
     """
     steps = run_beyond(board, row, col, down, right, BLACK) + 1
     row, col = row + steps * down, col + steps * right
-    return steps, run_beyond(board, row, col, down, right, BLACK) if stone_at(board, row, col) == EMPTY else -1
+    return steps, run_beyond(board, row, col, down, right, BLACK) if stone_at(
+        board, row, col
+    ) == EMPTY else -1
 
 
 @inline
@@ -138,7 +140,9 @@ def has_forbidden_cells(colour: int, rule: int) -> bool:
 
 @inline
 def is_allowed(board: Array, row: int, col: int, colour: int, rule: int) -> bool:
-    return board[row, col] == EMPTY and not (has_forbidden_cells(colour, rule) and is_forbidden(board, row, col))
+    return board[row, col] == EMPTY and not (
+        has_forbidden_cells(colour, rule) and is_forbidden(board, row, col)
+    )
 
 
 @inline

@@ -35,7 +35,9 @@ def _make_link(board: Array, lines: Array, rng: Array, i: int) -> tuple[int, int
     anchor = random_choice(rng, i, kinds)
     for cell in range(len(kinds)):
         is_other_tile = cell != anchor and kinds[cell] != EMPTY
-        choices[cell] = is_other_tile and joinable(lines, rows, anchor // cols, anchor % cols, cell // cols, cell % cols)
+        choices[cell] = is_other_tile and joinable(
+            lines, rows, anchor // cols, anchor % cols, cell // cols, cell % cols
+        )
     place = random_choice(rng, i, choices)
     for cell in range(len(kinds)):
         choices[cell] = cell != anchor and kinds[cell] == kinds[anchor]
@@ -87,7 +89,10 @@ def _play_out(deal: Array, border: bool, gravity: int, mending: bool, rng: Array
             if not mending:
                 return False
             place, twin = _make_link(board, lines, rng, i)
-            dealt[origin[place] - 1], dealt[origin[twin] - 1] = dealt[origin[twin] - 1], dealt[origin[place] - 1]
+            dealt[origin[place] - 1], dealt[origin[twin] - 1] = (
+                dealt[origin[twin] - 1],
+                dealt[origin[place] - 1],
+            )
             mark_linkable(board, lines, marks)
         first = random_choice(rng, i, marks)
         mark_partners(board, lines, first, marks)

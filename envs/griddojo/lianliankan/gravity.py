@@ -34,7 +34,9 @@ def _shaft(gravity: int, index: int, length: int) -> tuple[int, int, int]:
 def close_gaps(board: Array, lines: Array, gravity: int, row: int, col: int) -> None:
     """Let the tiles fall in the shaft that holds this cell. `board` may hold any integers."""
     vertical = gravity < RIGHT
-    floor, step, length = _shaft(gravity, row, len(board)) if vertical else _shaft(gravity, col, board.shape[1])
+    floor, step, length = (
+        _shaft(gravity, row, len(board)) if vertical else _shaft(gravity, col, board.shape[1])
+    )
     row, col, down, right = (floor, col, step, 0) if vertical else (row, floor, 0, step)
     landed = 0
     for height in range(length):

@@ -85,7 +85,9 @@ def _best_crossing(crossings: int, first: int, second: int, span: int) -> tuple[
 
 
 @subroutine
-def trace_path(lines: Array, rows: int, row: int, col: int, other_row: int, other_col: int, path: Array) -> None:
+def trace_path(
+    lines: Array, rows: int, row: int, col: int, other_row: int, other_col: int, path: Array
+) -> None:
     """Write the `(4, 2)` corners of the path between joinable cells: fewest turns first, then shortest.
 
     A path with fewer than two turns repeats a corner. The ring is row or column -1, `rows` or `cols`.

@@ -29,7 +29,9 @@ def load_picture(image: str | os.PathLike[str], size: tuple[int, int]) -> Array:
     if image == BUILT_IN:
         return np.asarray(ImageOps.fit(Image.fromarray(_sunset(max(size))), size))
     with _opened(image) as picture:
-        fitted = ImageOps.fit(ImageOps.exif_transpose(picture).convert("RGBA"), size, Image.Resampling.LANCZOS)
+        fitted = ImageOps.fit(
+            ImageOps.exif_transpose(picture).convert("RGBA"), size, Image.Resampling.LANCZOS
+        )
     return np.asarray(Image.alpha_composite(Image.new("RGBA", size, "white"), fitted).convert("RGB"))
 
 
@@ -42,7 +44,9 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
             yield picture
     except (OSError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot use {path} as a picture: {cause}. Give a PNG, JPEG or BMP, or {BUILT_IN!r}.") from None
+        raise InputError(
+            f"Cannot use {path} as a picture: {cause}. Give a PNG, JPEG or BMP, or {BUILT_IN!r}."
+        ) from None
 
 
 def _sunset(side: int) -> Array:
@@ -56,14 +60,25 @@ def _sunset(side: int) -> Array:
 
     from_sun, angle = np.hypot(x - 0.64, y - 0.4), np.arctan2(y - 0.4, x - 0.64)
     stops = [(255, 226, 140), (255, 160, 102), (214, 92, 128), (72, 56, 132)]
-    pixels = np.stack([np.interp(from_sun, (0.1, 0.26, 0.48, 0.8), part) for part in zip(*stops, strict=True)], -1)
+    pixels = np.stack(
+        [np.interp(from_sun, (0.1, 0.26, 0.48, 0.8), part) for part in zip(*stops, strict=True)], -1
+    )
     cover(np.sin(14 * angle) * from_sun / 14, pixels + 11)
     cover(0.12 - from_sun, (255, 247, 214))
-    for bird_x, bird_y, span in ((0.17, 0.17, 0.05), (0.3, 0.1, 0.035), (0.33, 0.29, 0.04), (0.88, 0.13, 0.04)):
+    for bird_x, bird_y, span in (
+        (0.17, 0.17, 0.05),
+        (0.3, 0.1, 0.035),
+        (0.33, 0.29, 0.04),
+        (0.88, 0.13, 0.04),
+    ):
         out = np.abs(x - bird_x) / span
         wing = bird_y - 0.45 * span * np.sin(np.minimum(out, 1) * 2.3)
         cover(np.minimum(0.006 * (1.15 - out) - np.abs(y - wing), (1 - out) * span), (52, 36, 84))
-    ridges = (((164, 84, 138), 0.53, 0.1, 7, 4.4), ((106, 66, 134), 0.64, 0.07, 9, 0.6), ((46, 78, 122), 0.76, 0.06, 6, 3))
+    ridges = (
+        ((164, 84, 138), 0.53, 0.1, 7, 4.4),
+        ((106, 66, 134), 0.64, 0.07, 9, 0.6),
+        ((46, 78, 122), 0.76, 0.06, 6, 3),
+    )
     for colour, level, height, waves, phase in ridges:
         crest = level + height * np.sin(waves * x + phase) + 0.018 * np.sin(3.1 * waves * x + 2 * phase)
         cover(y - crest, np.asarray(colour) + 110 * (y - crest)[..., None])

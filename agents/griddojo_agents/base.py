@@ -1,0 +1,55 @@
+"""What an agent is."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Protocol
+
+import numpy as np
+
+from griddojo import InputError
+from griddojo.core.arrays import Array, as_numbers
+from griddojo.core.errors import check_int
+from griddojo.core.game import Game
+
+
+class Agent(Protocol):
+    """Anything with these two methods can play. `act_batch`, `analyse` and `close` are optional."""
+
+    def reset(self, seed: int | None = None) -> None:
+        """Called at the start of each episode."""
+
+    def act(self, observation: Array, action_mask: Array) -> int: ...
+
+
+class BuiltInAgent(ABC):
+    """An agent whose move is a pure function of the position and a seed: see `griddojo.core.asking`."""
+
+    def __init__(self, game: Game, seed: int | None) -> None:
+        self.game = game
+        self._rng = np.random.default_rng(None if seed is None else check_int("seed", seed, 0))
+
+    def reset(self, seed: int | None = None) -> None:
+        if seed is not None:
+            self._rng = np.random.default_rng(check_int("seed", seed, 0))
+
+    def act(self, observation: Array, action_mask: Array) -> int:
+        batch = as_numbers("the observation", observation)[None]
+        return int(self.act_batch(batch, as_numbers("the mask", action_mask)[None])[0])
+
+    def act_batch(self, observations: Array, masks: Array) -> Array:
+        return self.act_seeded(observations, masks, self._rng.bit_generator.random_raw(len(masks)))
+
+    def act_seeded(self, observations: Array, masks: Array, seeds: Any) -> Array:
+        observations, masks = self.game.check_observations(observations), as_numbers("the masks", masks)
+        expected = (len(observations), self.game.num_actions)
+        if masks.shape != expected or np.shape(seeds) != expected[:1]:
+            raise InputError(
+                f"Expected masks of shape {expected} and a seed for each, not shape {masks.shape}."
+            )
+        masks = np.require(masks, np.bool_, "CW")
+        if not masks.any(axis=1).all():
+            raise InputError("A mask offers no action. Pass the one from info['action_mask'].")
+        return self._choose(observations, masks, np.array(seeds, np.uint64))
+
+    @abstractmethod
+    def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
+        """int64 actions for checked arguments. `rng` is the caller's own array of generator states."""

@@ -1,0 +1,1 @@
+"""Baselines for Gomoku: a one-move scorer, and a threat-search engine."""

@@ -1,0 +1,77 @@
+"""The lower bound that both searches use, kept up to date move by move.
+
+A square board is looked up twice, as it is and reflected in its diagonal, and the higher sum counts. The
+two ways of looking are *views*. On other boards the second view repeats the first.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from griddojo.core.arrays import Array
+from griddojo.core.jit import inline
+from griddojo.puzzle.rules import BLANK, DOWN, LEFT, RIGHT, UP
+from griddojo_agents.puzzle.databases import Group, index_bits, table_length
+from griddojo_agents.puzzle.store import load_tables
+
+MAX_SLOTS = 200
+NOWHERE = 255
+
+
+class Heuristic(NamedTuple):
+    """A search keeps one index into `tables` for each *slot*: a group in a view."""
+
+    tables: Array  # uint8
+    starts: Array  # int64 (slots,): where each slot's table begins
+    slots: Array  # uint8 (cells, 2): the slot of each tile in each view
+    shares: Array  # uint32 (cells, cells, 2): what a tile on a cell adds to that slot's index
+    neighbours: Array  # uint8 (cells, 4): where each move takes the blank, or NOWHERE
+
+
+def make_heuristic(rows: int, cols: int, groups: tuple[Group, ...]) -> Heuristic:
+    cells = rows * cols
+    grid = np.arange(cells).reshape(rows, cols)
+    slots, shares = np.zeros((cells, 2), np.uint8), np.zeros((cells, cells, 2), np.uint32)
+    for view, image in enumerate((grid.ravel(), (grid.T if rows == cols else grid).ravel())):
+        for number, group in enumerate(groups):
+            for place, member in enumerate(group):
+                tile = image[member - 1] + 1
+                slots[tile, view] = view * len(groups) + number
+                shares[tile, :, view] = image << index_bits(cells) * place
+    neighbours = np.full((rows, cols, 4), NOWHERE, np.uint8)
+    neighbours[1:, :, UP], neighbours[:-1, :, DOWN] = grid[:-1], grid[1:]
+    neighbours[:, 1:, LEFT], neighbours[:, :-1, RIGHT] = grid[:, :-1], grid[:, 1:]
+    starts = np.cumsum([0, *(table_length(group, cells) for group in groups[:-1])])
+    return Heuristic(
+        load_tables(rows, cols, groups), np.tile(starts, 2), slots, shares, neighbours.reshape(cells, 4)
+    )
+
+
+@inline
+def look_up(h: Heuristic, board: Array, indices: Array) -> tuple[int, int]:
+    """Set `indices` from scratch. Returns each view's sum."""
+    for slot in range(len(h.starts)):
+        indices[slot] = h.starts[slot]
+    for cell in range(len(board)):
+        tile = board[cell]
+        if tile != BLANK:
+            for view in range(2):
+                indices[h.slots[tile, view]] += h.shares[tile, cell, view]
+    plain = reflected = 0
+    groups = len(h.starts) // 2
+    for slot in range(groups):
+        plain += h.tables[indices[slot]]
+        reflected += h.tables[indices[groups + slot]]
+    return plain, reflected
+
+
+@inline
+def moved_index(h: Heuristic, indices: Array, view: int, tile: int, source: int, target: int) -> np.uint64:
+    return indices[h.slots[tile, view]] - h.shares[tile, source, view] + h.shares[tile, target, view]
+
+
+@inline
+def change(h: Heuristic, indices: Array, view: int, tile: int, source: int, target: int) -> int:
+    """How one view's sum would change if a tile slid from `source` to `target`."""
+    after = h.tables[moved_index(h, indices, view, tile, source, target)]
+    return np.int64(after) - np.int64(h.tables[indices[h.slots[tile, view]]])

@@ -1,0 +1,79 @@
+"""Writes frames to MP4, GIF or PNG, one at a time and without a system ffmpeg."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Protocol
+
+import av
+import numpy as np
+from PIL import Image
+
+from griddojo.core.arrays import Array
+from griddojo.core.errors import check_choice
+from griddojo.core.folders import atomic_path
+
+SUFFIXES = (".mp4", ".gif", ".png")
+MAX_GIF_FPS = 50  # browsers slow anything faster down to 10
+
+_PALETTE_SAMPLES = 12
+
+
+class Frames(Protocol):
+    """uint8 `(height, width, 3)` pictures of one size, drawn on demand."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int) -> Array: ...
+
+
+def check_suffix(path: Path) -> str:
+    return check_choice("file type", path.suffix.lower(), SUFFIXES)
+
+
+def write_video(path: Path, frames: Frames, fps: int, update: Callable[[int], None]) -> None:
+    """A PNG is the last frame alone. The file appears only when it is whole."""
+    suffix = check_suffix(path)
+    with atomic_path(path) as partial:
+        if suffix == ".png":
+            Image.fromarray(frames[len(frames) - 1]).save(partial)
+            return
+        is_gif = suffix == ".gif"
+        with av.open(
+            str(partial.absolute()), "w", options={} if is_gif else {"movflags": "faststart"}
+        ) as container:
+            if is_gif:
+                stream = container.add_stream("gif", fps)
+            else:
+                stream = container.add_stream(
+                    "libx264", fps, {"crf": "20", "preset": "veryfast", "tune": "animation"}
+                )
+            assert isinstance(stream, av.VideoStream)
+            stream.pix_fmt = "pal8" if is_gif else "yuv420p"
+            for index, frame in enumerate(_paletted(frames) if is_gif else _padded(frames)):
+                if index == 0:
+                    stream.width, stream.height = frame.width, frame.height
+                container.mux(stream.encode(frame))
+                update(index + 1)
+            container.mux(stream.encode())
+
+
+def _padded(frames: Frames) -> Iterator[av.VideoFrame]:
+    """H.264 takes only even sizes."""
+    for index in range(len(frames)):
+        pixels = frames[index]
+        if pixels.shape[0] % 2 or pixels.shape[1] % 2:
+            pixels = np.pad(pixels, ((0, pixels.shape[0] % 2), (0, pixels.shape[1] % 2), (0, 0)), "edge")
+        yield av.VideoFrame.from_ndarray(pixels, "rgb24")
+
+
+def _paletted(frames: Frames) -> Iterator[av.VideoFrame]:
+    """With one undithered palette, what stands still costs nothing. Its last entry is clear, for those pixels."""
+    samples = [frames[round(index)][::2, ::2] for index in np.linspace(0, len(frames) - 1, _PALETTE_SAMPLES)]
+    chosen = Image.fromarray(np.concatenate(samples)).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    colours = np.reshape(chosen.getpalette() or [], (-1, 3))[:255]
+    chosen.putpalette(colours.ravel().tolist())
+    palette = np.zeros((256, 4), np.uint8)
+    palette[:255, 0], palette[: len(colours), 1:] = 255, colours
+    for index in range(len(frames)):
+        indices = Image.fromarray(frames[index]).quantize(palette=chosen, dither=Image.Dither.NONE)
+        yield av.VideoFrame.from_ndarray((np.asarray(indices), palette), "pal8")  # type: ignore[arg-type]

@@ -1,0 +1,3 @@
+from griddojo_app.cli import main
+
+main()

@@ -1,0 +1,41 @@
+"""`griddojo list`."""
+
+from typing import Any
+
+from griddojo.registration import GAMES, NAMESPACE
+from griddojo_agents.learning.recipes import load_recipe, shipped_recipes
+from griddojo_agents.registry import BUILT_INS
+from griddojo_app.output import print_json, print_table
+
+_OTHER_AGENTS = {
+    "FOLDER or FILE": "a run from `griddojo train`, or its weights; options checkpoint=, temperature=",
+    "python:MODULE:NAME": "your own, called as NAME(env, seed=seed, **options)",
+}
+
+
+def print_catalogue(as_json: bool) -> None:
+    envs = [
+        {"id": f"{NAMESPACE}/{name}", "preset": preset}
+        for presets in GAMES.values()
+        for name, preset in presets.items()
+    ]
+    agents = [{"name": name, "game": a.game or "all", "summary": a.summary} for name, a in BUILT_INS.items()]
+    agents += [{"name": name, "game": "all", "summary": summary} for name, summary in _OTHER_AGENTS.items()]
+    recipes = [
+        {"name": name, **load_recipe(name).model_dump(include={"env", "steps"})} for name in shipped_recipes()
+    ]
+    sections: dict[str, list[dict[str, Any]]] = {"environment": envs, "agent": agents, "recipe": recipes}
+    for kind, entries in sections.items():
+        if as_json:
+            for entry in entries:
+                print_json({"kind": kind, **entry})
+        else:
+            print_table(
+                f"{kind.title()}s", list(entries[0]), ([_text(v) for v in e.values()] for e in entries)
+            )
+
+
+def _text(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={item}" for key, item in value.items())
+    return f"{value:,}" if isinstance(value, int) else str(value)

@@ -1,0 +1,34 @@
+"""`griddojo demo`."""
+
+from pathlib import Path
+
+from griddojo.core.errors import check_int
+from griddojo_agents import evaluate, record, train
+from griddojo_agents.learning.runs import claim_numbered_folder
+from griddojo_app.output import print_evaluations
+
+RECIPE = "puzzle8-ppo"
+
+
+def run_demo(folder: Path, seed: int) -> None:
+    check_int("seed", seed, 0, 2**32 - 1)
+    run = train(RECIPE, claim_numbered_folder(folder / RECIPE), overrides={"seed": seed}, progress=True)
+    trained = f"{run.absolute()},label=trained"
+    shows = (
+        ("puzzle", "Puzzle8-v0", "", 1000, ["random", trained, "astar", "idastar"], [trained, "astar"]),
+        ("lianliankan", "LianliankanSmall-v0", "", 1000, ["random", "greedy"], ["random", "greedy"]),
+        (
+            "gomoku",
+            "Gomoku15-v0",
+            " against threat:1",
+            100,
+            ["random", "threat:1", "threat:2", "threat:3"],
+            ["threat:3"],
+        ),
+    )
+    videos = []
+    for game, env, note, episodes, compared, filmed in shows:
+        print_evaluations(env + note, evaluate(env, compared, episodes=episodes, seed=seed, progress=True))
+        videos.append(record(env, filmed, folder / f"{game}.mp4", seed=seed, resolution=560, progress=True))
+    print(f"The trained agent is {run}. The videos are:", *videos, sep="\n  ")
+    print("To play against the engine yourself: griddojo play gomoku")

@@ -1,0 +1,1 @@
+"""The desktop games. The flow of each is kept apart from its window."""

@@ -1,0 +1,17 @@
+"""Arguments and options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Env = Annotated[str, typer.Argument(help="An id such as Puzzle15-v0. See `griddojo list`.")]
+Agents = Annotated[
+    list[str], typer.Argument(help="Names such as random or threat:2, run folders, or weights files.")
+]
+EnvArgs = Annotated[
+    list[str] | None,
+    typer.Option("--env-arg", metavar="KEY=VALUE", help="An argument of the env, as in size=11."),
+]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
+TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For each board.")]
