@@ -8,7 +8,7 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.jit import kernel
 from griddojo.gomoku.rules import RENJU
-from griddojo_agents.gomoku.board import MEMORY, NO_CELL, STRIDE, Memory, find, has, load, threat_at
+from griddojo_agents.gomoku.board import MEMORY, STRIDE, Memory, has, load, threat_at
 from griddojo_agents.gomoku.evaluation import Weights, install, shipped_weights, urge
 from griddojo_agents.gomoku.patterns import FIVE, FOUR, OPEN_FOUR, QUIET, info_table, pattern_table, reach
 from griddojo_agents.gomoku.search import INFINITE, PLY, search

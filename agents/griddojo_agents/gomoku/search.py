@@ -9,7 +9,6 @@ from griddojo_agents.gomoku.board import (
     CELL_MASK,
     MEMORY_TYPE,
     NO_CELL,
-    STRIDE,
     Memory,
     find,
     has,
@@ -22,7 +21,7 @@ from griddojo_agents.gomoku.board import (
     threat_at,
 )
 from griddojo_agents.gomoku.evaluation import evaluate, urge
-from griddojo_agents.gomoku.patterns import FIVE, FOUR, FOUR_PLUS, OPEN_FOUR, QUIET, THREE, TWO
+from griddojo_agents.gomoku.patterns import FIVE, FOUR, FOUR_PLUS, OPEN_FOUR, QUIET, THREE
 from griddojo_agents.gomoku.table import EXACT, LOWER, UPPER, probe, store
 from griddojo_agents.gomoku.tactics import (
     DECISIVE,

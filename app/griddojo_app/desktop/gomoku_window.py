@@ -66,6 +66,7 @@ class GomokuWindow:
         self._window.minimum_size = SMALLEST_SIZE
         self._window.get_surface()
         self._pointer: tuple[int, int] | None = None
+        pygame.font.init()
         self._widgets = pygame_gui.UIManager(WINDOW_SIZE, _widget_theme(view.theme))
         self._buttons = {}
         for place, (text, key) in enumerate(_BUTTONS.items(), 1):

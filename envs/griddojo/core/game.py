@@ -137,7 +137,8 @@ class Game(ABC):
         """A batch of either kind of observation, as int8 of the right shape and range."""
         planes = (self.num_planes, *self.shape)
         batch = as_numbers("the observations", observations)
-        if batch.shape[1:] not in (planes, self.shape):
+        is_unbatched = self.observation == "planes" and batch.shape == planes  # it would pass for some boards
+        if is_unbatched or batch.shape[1:] not in (planes, self.shape):
             raise InputError(
                 f"Expected a batch of observations, each of shape {planes} or {self.shape}, "
                 f"but the batch has shape {batch.shape}."

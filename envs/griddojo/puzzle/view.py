@@ -6,7 +6,7 @@ import pygame
 
 from griddojo.core.state import State
 from griddojo.puzzle.pictures import load_picture
-from griddojo.rendering.paint import blit_centred, ease, from_pixels, label, paint, sprite, mix
+from griddojo.rendering.paint import blit_centred, ease, from_pixels, label, mix, paint, sprite
 from griddojo.rendering.shapes import box, disc, moved
 from griddojo.rendering.view import Layout, View
 
