@@ -220,9 +220,7 @@ def main(rounds: int = 7) -> None:
         rates = [[run() for run in runs] for _ in range(rounds + 1)][1:]  # the first round compiles
         ours, peer, *planes = (statistics.median(column) for column in zip(*rates, strict=True))
         kept = f"{planes[0] / ours:.0%}" if planes else ""
-        rows.append(
-            (contest.title, f"{ours:,.0f}", contest.peer_name, f"{peer:,.0f}", f"{ours / peer:.1f}x", kept)
-        )
+        rows.append((contest.title, f"{ours:,.0f}", contest.peer_name, f"{peer:,.0f}", f"{ours / peer:.1f}x", kept))
     headings = ("env", "a second", "peer", "a second", "ratio", "kept with planes")
     print_table(f"One core, {BOARDS:,} boards a batch", headings, rows, numeric=True)
 

@@ -60,9 +60,7 @@ class Games(NamedTuple):
     recent: Array  # int16 (n, 2): the mover's last move and the other side's
     move: Array  # int16 (n,)
     score: Array  # int16 (n,)
-    result: (
-        Array  # float32 (n,): 1 if the mover went on to win, 0.5 for a draw, NaN if a random move followed
-    )
+    result: Array  # float32 (n,): 1 if the mover went on to win, 0.5 for a draw, NaN if a random move followed
 
 
 @app.command()
@@ -78,9 +76,7 @@ def start(out: Path) -> None:
     features[:, 0], features[:, HIDDEN] = 3 * cells, -2 * cells
     bias[:2], output[:2] = 8000, (512, -512)
     urges = np.column_stack([22 * cells, 14 * cells]).astype(np.int16)
-    write_weights(
-        out, Weights(features, bias, output, urges, np.zeros((2, 2 * NEAR + 1, 2 * NEAR + 1), np.int16))
-    )
+    write_weights(out, Weights(features, bias, output, urges, np.zeros((2, 2 * NEAR + 1, 2 * NEAR + 1), np.int16)))
 
 
 @kernel
@@ -112,9 +108,7 @@ def _play_game(engine: Engine, nodes: int, rng: np.random.Generator) -> list[tup
         cells = np.sort(m["moves"][0, : m["root_count"]])[::-1] % 1024
         move, listed = thought.line[0], cells // STRIDE * SIZE + cells % STRIDE
         if not is_forced:
-            infos = (
-                m["info"][[m["side"], 1 - m["side"]]].reshape(2, -1, STRIDE)[:, :SIZE, :SIZE].reshape(2, -1)
-            )
+            infos = m["info"][[m["side"], 1 - m["side"]]].reshape(2, -1, STRIDE)[:, :SIZE, :SIZE].reshape(2, -1)
             offered = np.bincount(listed, minlength=SIZE * SIZE) > 0
             if len(listed) > 1:
                 rows.append((len(moves), infos, offered, moves[-2:], move, thought.score))
@@ -136,9 +130,7 @@ def play(weights: Path, out: Path, minutes: float = 5, nodes: int = 3000, seed: 
     while time.monotonic() < deadline:
         rows += _play_game(engine, nodes, rng)
     dtypes = (np.uint16, np.bool_, np.int16, np.int16, np.int16, np.float32)
-    games = Games(
-        *(np.array(column, dtype) for column, dtype in zip(zip(*rows, strict=True), dtypes, strict=True))
-    )
+    games = Games(*(np.array(column, dtype) for column, dtype in zip(zip(*rows, strict=True), dtypes, strict=True)))
     np.savez_compressed(out, **games._asdict())
     print(f"{len(rows):,} positions")
 
@@ -185,9 +177,7 @@ class Model(nn.Module):
         searched = torch.sigmoid(torch.from_numpy(games.score) / SCORE_SCALE)
         result = torch.from_numpy(games.result)
         target = torch.where(result.isnan(), searched, searched.lerp(result, RESULT_SHARE))
-        value_loss = functional.binary_cross_entropy_with_logits(
-            (hidden + self.bias).relu() @ self.output, target
-        )
+        value_loss = functional.binary_cross_entropy_with_logits((hidden + self.bias).relu() @ self.output, target)
 
         rows, cells = torch.from_numpy(games.offered).nonzero(as_tuple=True)
         urges, recent = self.urges(), torch.from_numpy(games.recent).long()
@@ -231,9 +221,7 @@ def fit(out: Path, games: list[Path], epochs: int = 6, decay: float = 2e-4) -> N
     data = Games(*(np.concatenate([file[name] for file in files]) for name in Games._fields))
     model, rng, held = Model(), np.random.default_rng(0), len(data.move) * 97 // 100
     optimiser, batches = torch.optim.Adam(model.parameters()), held // 512
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 0.012, total_steps=epochs * batches, pct_start=0.1
-    )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.012, total_steps=epochs * batches, pct_start=0.1)
     for _ in range(epochs):
         for rows in np.array_split(rng.permutation(held), batches):
             value_loss, move_loss = model.losses(Games(*(column[rows] for column in data)))

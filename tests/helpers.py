@@ -41,9 +41,7 @@ def pick(rng, masks):
 
 def python(code, **options):
     """Run code in a new interpreter, which must succeed."""
-    done = subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, timeout=600, **options
-    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=600, **options)
     assert done.returncode == 0, done.stderr
     return done
 

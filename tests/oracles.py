@@ -20,9 +20,7 @@ def link_cost(board, first, second, border):
             if (row, col) == second:
                 costs.append((turns, length))
             inside = 0 <= row < rows and 0 <= col < cols
-            if not (-ring <= row < rows + ring and -ring <= col < cols + ring) or (
-                inside and board[row, col]
-            ):
+            if not (-ring <= row < rows + ring and -ring <= col < cols + ring) or (inside and board[row, col]):
                 return
             if turns < 2:
                 for sign in (1, -1):
@@ -158,8 +156,7 @@ def forbidden(board, cell):
             point
             for point in near
             if any(
-                point in four and len(ends) == 2
-                for four, ends in _fours(_with(board, point, 1), line, cell).items()
+                point in four and len(ends) == 2 for four, ends in _fours(_with(board, point, 1), line, cell).items()
             )
         ]
 

@@ -55,15 +55,11 @@ def evaluate(
     with task.make() as single, agents_in_use(agents, single, seed) as players:
         for label, agent in players:
             with progress_bar(label, episodes, show=progress) as update:
-                results.append(
-                    _summarise(label, _play_all(task, agent, range(seed, seed + episodes), update))
-                )
+                results.append(_summarise(label, _play_all(task, agent, range(seed, seed + episodes), update)))
     return results
 
 
-def play_episodes(
-    batch: Batch, agent: Any, seeds: range, on_step: Callable[[int], None], start: Any = None
-) -> Array:
+def play_episodes(batch: Batch, agent: Any, seeds: range, on_step: Callable[[int], None], start: Any = None) -> Array:
     """Play one episode for each seed, on the first boards of `batch`. Returns an EPISODE for each.
 
     `on_step` is told, after the reset and after each step, how many have ended.
@@ -76,9 +72,7 @@ def play_episodes(
     on_step(0)
     while len(boards):
         shaped = observations.reshape(len(boards), *game.observation_shape)
-        actions = ask(
-            agent, shaped, masks.view(np.bool_), move_seeds(agent_seeds[boards], results["length"][boards])
-        )
+        actions = ask(agent, shaped, masks.view(np.bool_), move_seeds(agent_seeds[boards], results["length"][boards]))
         report = game.new_report(len(boards))
         batch.step(boards, actions, report)
         results["reward"][boards] += report.reward

@@ -25,9 +25,7 @@ class Take(NamedTuple):
 class Film:
     """A sequence of frames, each drawn when it is asked for. A take that ends early holds its last frame."""
 
-    def __init__(
-        self, takes: list[Take], view: View, board_size: Size, fps: int, beats_per_second: float
-    ) -> None:
+    def __init__(self, takes: list[Take], view: View, board_size: Size, fps: int, beats_per_second: float) -> None:
         self._takes, self._view, self._fps = takes, view, fps
         self._board = pygame.Surface(board_size)
         self._caption_height = 2 * max(7, round(0.036 * max(board_size)))
@@ -35,9 +33,7 @@ class Film:
         self._ends = []  # for each take, the frame that follows each of its states
         for take in takes:
             lengths = (max(1, round(fps * view.beats(state) / beats_per_second)) for state in take.states[1:])
-            self._ends.append(
-                list(itertools.accumulate(lengths, initial=max(1, round(fps * _OPENING_SECONDS))))
-            )
+            self._ends.append(list(itertools.accumulate(lengths, initial=max(1, round(fps * _OPENING_SECONDS)))))
 
     def __len__(self) -> int:
         return max(ends[-1] for ends in self._ends) + round(self._fps * _CLOSING_SECONDS)

@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 
 from griddojo import InputError
 
-_LAST_OPTION = re.compile(
-    r"(?P<rest>.*)(?P<separator>[,:])\s*(?P<key>[A-Za-z_]\w*)=(?P<value>[^,]*)", re.DOTALL
-)
+_LAST_OPTION = re.compile(r"(?P<rest>.*)(?P<separator>[,:])\s*(?P<key>[A-Za-z_]\w*)=(?P<value>[^,]*)", re.DOTALL)
 _WORDS = {"true": True, "false": False, "null": None}
 
 

@@ -21,9 +21,7 @@ def progress_bar(title: str, total: float, *, show: bool = True, keep: bool = Fa
         TextColumn("{task.fields[note]}", markup=False),
     )
     live = show and console.is_terminal
-    with Progress(
-        *columns, console=console, transient=not keep, disable=not live, redirect_stdout=False
-    ) as bar:
+    with Progress(*columns, console=console, transient=not keep, disable=not live, redirect_stdout=False) as bar:
         task, tenths = bar.add_task(title, total=total, note=""), -1
 
         def update(completed: float, note: str = "") -> None:

@@ -40,9 +40,7 @@ def record(
     fps = check_int("fps", fps, 1, MAX_GIF_FPS if check_suffix(path) == ".gif" else MAX_FPS)
     seed, task = check_int("seed", seed, 0), Task.of(env, env_args).varied()
     if resolution is not None:
-        task = task.changed(
-            {"render_size": check_int("resolution", resolution, MIN_RENDER_SIZE, MAX_RENDER_SIZE)}
-        )
+        task = task.changed({"render_size": check_int("resolution", resolution, MIN_RENDER_SIZE, MAX_RENDER_SIZE)})
     with task.make() as single, agents_in_use(agents, single, seed) as players:
         takes = [_shoot(single, label, agent, seed) for label, agent in players]
     view = single.game.view(single.theme)

@@ -28,12 +28,8 @@ BUILT_INS = {
     "greedy": BuiltIn("lianliankan", "lianliankan.greedy:GreedyAgent", "the first link in reading order"),
     "astar": BuiltIn("puzzle", "puzzle.solvers:AStar", "A*, optimal; options weight=, memory="),
     "idastar": BuiltIn("puzzle", "puzzle.solvers:IdaStar", "IDA*, optimal; option nodes="),
-    "threat:1": BuiltIn(
-        "gomoku", "gomoku.agent:WindowAgent", "one move ahead; cheap enough to train against"
-    ),
-    "threat:2": BuiltIn(
-        "gomoku", "gomoku.agent:LevelAgent", "a shallow search with forced replies and VCF", (2,)
-    ),
+    "threat:1": BuiltIn("gomoku", "gomoku.agent:WindowAgent", "one move ahead; cheap enough to train against"),
+    "threat:2": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a shallow search with forced replies and VCF", (2,)),
     "threat:3": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a deeper search", (3,)),
 }
 
@@ -84,9 +80,7 @@ def agents_in_use(agents: Any, env: Any, seed: int | None) -> Iterator[list[tupl
                 stack.callback(getattr(made, "close", lambda: None))
                 players.append((parse_name(agent).label, made))
             else:
-                players.append(
-                    (str(getattr(agent, "label", type(agent).__name__)), _checked(agent, repr(agent)))
-                )
+                players.append((str(getattr(agent, "label", type(agent).__name__)), _checked(agent, repr(agent))))
         yield players
 
 
@@ -95,38 +89,28 @@ def _import(target: str) -> Any:
     return getattr(importlib.import_module(module), name)
 
 
-def _call(
-    head: str, factory: Callable[..., Agent], arguments: tuple[Any, ...], options: dict[str, Any]
-) -> Agent:
+def _call(head: str, factory: Callable[..., Agent], arguments: tuple[Any, ...], options: dict[str, Any]) -> Agent:
     parameters = inspect.signature(factory).parameters.values()
-    check_names(
-        f"{head} option", options, [*(p.name for p in parameters if p.kind is p.KEYWORD_ONLY), "label"]
-    )
+    check_names(f"{head} option", options, [*(p.name for p in parameters if p.kind is p.KEYWORD_ONLY), "label"])
     return factory(*arguments, **options)
 
 
 def _users_agent(head: str, env: Any, seed: int | None, options: dict[str, Any]) -> Agent:
     parts = head.split(":")[1:]
     if len(parts) != 2 or not all(word.isidentifier() for word in [*parts[0].split("."), parts[1]]):
-        raise InputError(
-            f"Write your own agent as python:MODULE:NAME, such as python:mine:Agent, not {head!r}."
-        )
+        raise InputError(f"Write your own agent as python:MODULE:NAME, such as python:mine:Agent, not {head!r}.")
     if "" not in sys.path:  # an installed command does not look in the current folder by itself
         sys.path.append("")
     try:
         module = importlib.import_module(parts[0])
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"Cannot import {parts[0]!r}: {error}. Run from its folder, or install it."
-        ) from None
+        raise InputError(f"Cannot import {parts[0]!r}: {error}. Run from its folder, or install it.") from None
     if not callable(factory := getattr(module, parts[1], None)):
         raise unknown(f"name in {parts[0]}", parts[1], [n for n, v in vars(module).items() if callable(v)])
     try:
         inspect.signature(factory).bind(env, seed=seed, **options)
     except TypeError as error:
-        raise InputError(
-            f"{head} cannot be called as {parts[1]}(env, seed=seed, **options): {error}."
-        ) from None
+        raise InputError(f"{head} cannot be called as {parts[1]}(env, seed=seed, **options): {error}.") from None
     return _checked(factory(env, seed=seed, **options), head)
 
 

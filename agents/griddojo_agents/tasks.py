@@ -34,10 +34,7 @@ class Task(NamedTuple):
     def changed(self, arguments: Mapping[str, Any]) -> "Task":
         """TOML has no None, so the text "none" stands for it wherever a game does not take just text."""
         texts = {field.name for field in dataclasses.fields(self.game_type) if field.type is str}
-        given = {
-            k: None if isinstance(v, str) and v == "none" and k not in texts else v
-            for k, v in arguments.items()
-        }
+        given = {k: None if isinstance(v, str) and v == "none" and k not in texts else v for k, v in arguments.items()}
         return Task(self.id, {**self.arguments, **given})
 
     def varied(self) -> "Task":

@@ -38,15 +38,11 @@ def write_video(path: Path, frames: Frames, fps: int, update: Callable[[int], No
             Image.fromarray(frames[len(frames) - 1]).save(partial)
             return
         is_gif = suffix == ".gif"
-        with av.open(
-            str(partial.absolute()), "w", options={} if is_gif else {"movflags": "faststart"}
-        ) as container:
+        with av.open(str(partial.absolute()), "w", options={} if is_gif else {"movflags": "faststart"}) as container:
             if is_gif:
                 stream = container.add_stream("gif", fps)
             else:
-                stream = container.add_stream(
-                    "libx264", fps, {"crf": "20", "preset": "veryfast", "tune": "animation"}
-                )
+                stream = container.add_stream("libx264", fps, {"crf": "20", "preset": "veryfast", "tune": "animation"})
             assert isinstance(stream, av.VideoStream)
             stream.pix_fmt = "pal8" if is_gif else "yuv420p"
             for index, frame in enumerate(_paletted(frames) if is_gif else _padded(frames)):

@@ -21,18 +21,14 @@ def print_catalogue(as_json: bool) -> None:
     ]
     agents = [{"name": name, "game": a.game or "all", "summary": a.summary} for name, a in BUILT_INS.items()]
     agents += [{"name": name, "game": "all", "summary": summary} for name, summary in _OTHER_AGENTS.items()]
-    recipes = [
-        {"name": name, **load_recipe(name).model_dump(include={"env", "steps"})} for name in shipped_recipes()
-    ]
+    recipes = [{"name": name, **load_recipe(name).model_dump(include={"env", "steps"})} for name in shipped_recipes()]
     sections: dict[str, list[dict[str, Any]]] = {"environment": envs, "agent": agents, "recipe": recipes}
     for kind, entries in sections.items():
         if as_json:
             for entry in entries:
                 print_json({"kind": kind, **entry})
         else:
-            print_table(
-                f"{kind.title()}s", list(entries[0]), ([_text(v) for v in e.values()] for e in entries)
-            )
+            print_table(f"{kind.title()}s", list(entries[0]), ([_text(v) for v in e.values()] for e in entries))
 
 
 def _text(value: object) -> str:

@@ -29,9 +29,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     pass
 
@@ -98,9 +96,7 @@ def evaluate(
 
     arguments = parse_assignments(env_args or [])
     with results_only(as_json):
-        results = griddojo_agents.evaluate(
-            env, agents, episodes=episodes, seed=seed, env_args=arguments, progress=True
-        )
+        results = griddojo_agents.evaluate(env, agents, episodes=episodes, seed=seed, env_args=arguments, progress=True)
     print_evaluations(env, results, as_json)
 
 
@@ -110,9 +106,7 @@ def record(
     agents: Agents,
     out: Annotated[Path, typer.Option(help="An .mp4 or .gif, or a .png of the last frame.")],
     fps: Annotated[int, typer.Option(help="Frames a second. The game's pace stays the same.")] = 25,
-    resolution: Annotated[
-        int | None, typer.Option(help="A board's longer side in pixels; 640 by default.")
-    ] = None,
+    resolution: Annotated[int | None, typer.Option(help="A board's longer side in pixels; 640 by default.")] = None,
     seed: Seed = 0,
     env_args: EnvArgs = None,
 ) -> None:

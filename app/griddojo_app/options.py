@@ -5,9 +5,7 @@ from typing import Annotated
 import typer
 
 Env = Annotated[str, typer.Argument(help="An id such as Puzzle15-v0. See `griddojo list`.")]
-Agents = Annotated[
-    list[str], typer.Argument(help="Names such as random or threat:2, run folders, or weights files.")
-]
+Agents = Annotated[list[str], typer.Argument(help="Names such as random or threat:2, run folders, or weights files.")]
 EnvArgs = Annotated[
     list[str] | None,
     typer.Option("--env-arg", metavar="KEY=VALUE", help="An argument of the env, as in size=11."),

@@ -24,17 +24,13 @@ def print_json(record: dict[str, Any]) -> None:
     print(json.dumps(record), flush=True)
 
 
-def print_table(
-    title: str, headings: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: bool = False
-) -> None:
+def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: bool = False) -> None:
     table = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False)
     for index, heading in enumerate(headings):
         table.add_column(heading, justify="right" if numeric and index else "left", overflow="fold")
     for row in rows:
         table.add_row(*row)
-    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(
-        table
-    )
+    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
 
 
 def print_evaluations(title: str, results: list["Evaluation"], as_json: bool = False) -> None:

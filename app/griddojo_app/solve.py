@@ -15,12 +15,8 @@ app = typer.Typer(help="Solve given boards.", no_args_is_help=True)
 
 @app.command()
 def puzzle(
-    board: Annotated[
-        list[str] | None, typer.Argument(help="Tiles row by row, as in '1 2 3 / 4 5 6 / 0 7 8'.")
-    ] = None,
-    file: Annotated[
-        Path | None, typer.Option(help="A board a line, or grids with empty lines between.")
-    ] = None,
+    board: Annotated[list[str] | None, typer.Argument(help="Tiles row by row, as in '1 2 3 / 4 5 6 / 0 7 8'.")] = None,
+    file: Annotated[Path | None, typer.Option(help="A board a line, or grids with empty lines between.")] = None,
     agent: Annotated[str, typer.Option(help="Any puzzle agent.")] = "idastar",
     size: Annotated[str | None, typer.Option(metavar="RxC", help="For a board that is not square.")] = None,
     goal: Annotated[str, typer.Option(help="blank-last or blank-first.")] = "blank-last",
@@ -57,9 +53,7 @@ def puzzle(
             print_json({**found, **effort, **({} if is_solved else {"reason": solution.reason})})
             continue
         quality = "optimal" if solution.optimal else "not proved optimal"
-        summary = (
-            f"{len(moves)} moves, {quality} ({solution.nodes:,} nodes, {solution.seconds:.3f} s) {moves}"
-        )
+        summary = f"{len(moves)} moves, {quality} ({solution.nodes:,} nodes, {solution.seconds:.3f} s) {moves}"
         print(
             f"{number}: " if file else "",
             summary.rstrip() if is_solved else solution.reason,

@@ -50,9 +50,7 @@ def test_gymnasium_and_sb3_checkers_are_silent(env_id):
 def test_results_keep_their_form(env_id, observation):
     env = make(env_id, observation=observation)
     results = [env.reset(seed=0), *play(env, 220)]
-    keys = {"action_mask", "illegal_action", "is_success"} | (
-        {"to_play", "winner"} if "Gomoku" in env_id else set()
-    )
+    keys = {"action_mask", "illegal_action", "is_success"} | ({"to_play", "winner"} if "Gomoku" in env_id else set())
     for result in results:
         info = result[-1]
         assert result[0] in env.observation_space
@@ -199,9 +197,7 @@ def test_the_limit_truncates_with_the_true_mask_and_then_steps_raise(env_id):
 
 
 @every_game
-@pytest.mark.parametrize(
-    "board", [[[1, 2], [3]], "board", None, np.full((9, 9), np.nan), np.full((8, 8), 257)]
-)
+@pytest.mark.parametrize("board", [[[1, 2], [3]], "board", None, np.full((9, 9), np.nan), np.full((8, 8), 257)])
 def test_a_refused_start_leaves_the_game_as_it_was(env_id, board):
     env, twin = make(env_id), make(env_id)
     env.reset(seed=0)

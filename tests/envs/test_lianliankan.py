@@ -42,9 +42,7 @@ def test_links_and_paths_agree_with_the_oracle(board, border):
         legs = np.diff(path, axis=0)
         assert (np.count_nonzero(legs, axis=1) == 1).all()
         assert (len(path) - 2, np.abs(legs).sum()) == oracles.link_cost(board, path[0], path[-1], border)
-        walked = np.cumsum(
-            [path[0], *(np.sign(leg) for leg in legs for _ in range(np.abs(leg).sum()))], axis=0
-        )
+        walked = np.cumsum([path[0], *(np.sign(leg) for leg in legs for _ in range(np.abs(leg).sum()))], axis=0)
         assert not np.pad(board, 1)[tuple(walked[1:-1].T + 1)].any()
 
 
@@ -171,9 +169,7 @@ def test_solvable_deals_can_be_cleared(gravity):
 @pytest.mark.parametrize("gravity", ["none", "down", "gather-horizontal"])
 def test_deals_that_have_to_be_mended_can_be_cleared(gravity):
     # With one pair of each kind and no ring, hardly any random deal of this size can be cleared.
-    env = make_vec(
-        "Lianliankan", 6, rows=6, cols=8, kinds=24, gravity=gravity, solvable=True, observation="board"
-    )
+    env = make_vec("Lianliankan", 6, rows=6, cols=8, kinds=24, gravity=gravity, solvable=True, observation="board")
     for board in env.reset(seed=0)[0]:
         assert (np.bincount(board.ravel())[1:] == 2).all()
         assert oracles.can_clear(board, False, gravity)

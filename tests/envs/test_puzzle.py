@@ -22,9 +22,7 @@ def test_solvability_agrees_with_breadth_first_search(rows, cols):
         assert is_solvable(np.reshape(board, (rows, cols))) == (board in reachable)
 
 
-@given(
-    st.integers(2, 10), st.integers(2, 10), st.integers(0, 2**32), st.lists(st.integers(0, 3), max_size=60)
-)
+@given(st.integers(2, 10), st.integers(2, 10), st.integers(0, 2**32), st.lists(st.integers(0, 3), max_size=60))
 def test_steps_agree_with_the_oracle(rows, cols, seed, moves):
     env = make("Puzzle15", rows=rows, cols=cols, observation="board")
     board = tuple(env.reset(seed=seed)[0].flat)
@@ -44,9 +42,7 @@ def test_deals_are_uniform_over_the_unsolved_solvable_boards():
     boards, _ = make_vec("Puzzle8", 35_900, rows=2, cols=3, observation="board").reset(seed=0)
     counts = Counter(tuple(board.flat) for board in boards)
     assert counts.keys() == {board for board, moves in oracles.puzzle_distances(2, 3).items() if moves}
-    assert (
-        sum((count - 100) ** 2 / 100 for count in counts.values()) < 450
-    )  # chi-squared, 358 degrees of freedom
+    assert sum((count - 100) ** 2 / 100 for count in counts.values()) < 450  # chi-squared, 358 degrees of freedom
 
 
 @pytest.mark.parametrize(("walk", "distance"), [(1, 1), (5, 5), (11, 1), (12, 1), (24, 1)])
@@ -56,9 +52,7 @@ def test_a_walk_never_undoes_a_move_or_ends_solved(walk, distance):
     assert {distances[tuple(board.flat)] for board in boards} == {distance}
 
 
-@pytest.mark.parametrize(
-    ("reward", "paid"), [("moves", [-1, -1, -1]), ("sparse", [0, 0, 1]), ("shaped", [-2, 0, 0])]
-)
+@pytest.mark.parametrize(("reward", "paid"), [("moves", [-1, -1, -1]), ("sparse", [0, 0, 1]), ("shaped", [-2, 0, 0])])
 def test_rewards(reward, paid):
     env = make("Puzzle8", reward=reward)
     env.reset(options={"board": tiles("1 2 3 / 4 5 6 / 7 0 8")})

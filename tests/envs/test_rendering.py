@@ -47,8 +47,7 @@ def test_sizes_and_themes(env_id, size):
 
 def test_all_tile_pictures_differ_in_shape():
     outlines = [
-        pygame.surfarray.array_alpha(sprite((32, 32), moved(tile_picture(kind)[1], 16, 16, 13), (0, 0, 0)))
-        > 127
+        pygame.surfarray.array_alpha(sprite((32, 32), moved(tile_picture(kind)[1], 16, 16, 13), (0, 0, 0))) > 127
         for kind in range(1, 101)
     ]
     assert min((a ^ b).sum() for a, b in itertools.combinations(outlines, 2)) >= 30
@@ -113,9 +112,7 @@ def test_ansi(name, options, start, text):
 @pytest.mark.parametrize("env_id", ONE_ID_EACH)
 def test_gymnasiums_rendering_wrappers(env_id, tmp_path):
     env = gym.make(env_id, render_mode="rgb_array", render_size=128)
-    env = gym.wrappers.AddRenderObservation(
-        gym.wrappers.RecordVideo(env, str(tmp_path / "v"), lambda _: True)
-    )
+    env = gym.wrappers.AddRenderObservation(gym.wrappers.RecordVideo(env, str(tmp_path / "v"), lambda _: True))
     pixels, info = env.reset(seed=0)
     for _ in range(3):
         pixels, _, _, _, info = env.step(info["action_mask"].argmax())
@@ -158,9 +155,7 @@ def test_a_real_window_shows_the_frames_and_may_be_closed(env_id, display):
     twin.reset(seed=0)
     twin.step(twin.action_masks().argmax())
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(
-        [sys.executable, "-c", HUMAN_MODE, env_id], env=display, text=True, **pipes
-    ) as program:
+    with subprocess.Popen([sys.executable, "-c", HUMAN_MODE, env_id], env=display, text=True, **pipes) as program:
 
         def order(word):
             print(word, file=program.stdin, flush=True)

@@ -40,9 +40,7 @@ def test_the_native_batch_matches_sync_vector_env(name, options, mode):
         ended = result[2] | result[3]
         endings += ended.sum()
         if mode is AutoresetMode.DISABLED and ended.any():
-            (ours, info), (theirs, expected) = (
-                e.reset(options={"reset_mask": ended.copy()}) for e in (native, sync)
-            )
+            (ours, info), (theirs, expected) = (e.reset(options={"reset_mask": ended.copy()}) for e in (native, sync))
             assert np.array_equal(ours, theirs)
             assert np.array_equal(info["_action_mask"], expected["_action_mask"])
             assert np.array_equal(info["action_mask"][ended], expected["action_mask"][ended])

@@ -31,9 +31,7 @@ class WindowAgent(BuiltInAgent):
     def __init__(self, game: Gomoku, seed: int | None) -> None:
         super().__init__(game, seed)
         # The scorer sees the mover as 1 whatever its colour, so it is told only whether overlines win.
-        black, white = (
-            FREESTYLE if overline_wins(c, RULES.index(game.rule)) else STANDARD for c in (BLACK, WHITE)
-        )
+        black, white = (FREESTYLE if overline_wins(c, RULES.index(game.rule)) else STANDARD for c in (BLACK, WHITE))
         self._rules = np.array([(white, black), (black, white)])
 
     def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
@@ -69,8 +67,6 @@ class LevelAgent(BuiltInAgent):
             whims = np.random.PCG64(int(rng[i])).random_raw(self.game.cells) % (whim + 1)
             self._engine.forget(nodes)
             mask = masks[i] & (stones[i] == 0)
-            thought = self._engine.think(
-                stones[i] * colour, colour, mask, nodes=nodes, depth=depth, whims=whims
-            )
+            thought = self._engine.think(stones[i] * colour, colour, mask, nodes=nodes, depth=depth, whims=whims)
             actions[i] = thought.line[0]
         return actions

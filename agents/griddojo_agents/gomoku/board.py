@@ -15,7 +15,8 @@ from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import as_grid, copy_into, fill_bytes, lowest_bit
 from griddojo.core.jit import inline, kernel, subroutine
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, RENJU, is_forbidden
-from griddojo_agents.gomoku.lanes import LANES, SCAN, at_least, exchange_rows
+from griddojo.core.lanes import SCAN, at_least
+from griddojo_agents.gomoku.lanes import LANES, exchange_rows
 from griddojo_agents.gomoku.patterns import (
     CODE_MASK,
     CODES,
@@ -40,9 +41,7 @@ _EVERY_CELL = 0x1555555555555555
 
 #: `tally` counts a side's cells for each threat from DOUBLE_THREE up, in ten bits each.
 _TALLY_BITS = 10
-_TALLY_UNITS = np.array(
-    [1 << _TALLY_BITS * (t - DOUBLE_THREE) if DOUBLE_THREE <= t <= FIVE else 0 for t in range(16)]
-)
+_TALLY_UNITS = np.array([1 << _TALLY_BITS * (t - DOUBLE_THREE) if DOUBLE_THREE <= t <= FIVE else 0 for t in range(16)])
 _ZOBRIST = np.random.PCG64(5).random_raw((2, CELL_MASK + 1)).view(np.int64)
 
 MEMORY = np.dtype(
@@ -198,9 +197,7 @@ def is_restricted(m: Memory, side: int) -> bool:
 @inline
 def is_banned(m: Memory, side: int, cell: int) -> bool:
     """Whether an empty cell is forbidden to this side."""
-    return code_at(m, side, cell) == SUSPECT and is_forbidden(
-        as_grid(m.grid, m.size, m.size), cell >> 5, cell & 31
-    )
+    return code_at(m, side, cell) == SUSPECT and is_forbidden(as_grid(m.grid, m.size, m.size), cell >> 5, cell & 31)
 
 
 @inline
@@ -250,9 +247,7 @@ def place_stone(m: Memory, cell: int) -> None:
             other_place = place_of(neighbours)
             neighbours &= neighbours - 1
             other = cell + (other_place - place) * STEPS[direction] & CELL_MASK
-            shapes = _with_patterns(
-                np.int64(m.shapes[other]), np.int64(patterns_at(m, line, other_place)), direction
-            )
+            shapes = _with_patterns(np.int64(m.shapes[other]), np.int64(patterns_at(m, line, other_place)), direction)
             black_change, white_change = _reshape(m, other, shapes, changes)
             black_tally, white_tally, changes = (
                 black_tally + black_change,
@@ -306,9 +301,7 @@ def load(m: Memory, board: Array, colour: int) -> None:
             shapes = 0
             for direction in range(4):
                 index, place = line_of(cell, direction)
-                shapes = _with_patterns(
-                    shapes, np.int64(patterns_at(m, m.lines[direction, index], place)), direction
-                )
+                shapes = _with_patterns(shapes, np.int64(patterns_at(m, m.lines[direction, index], place)), direction)
             changes = _reshape(m, cell, shapes, 0)
             m.empties += 1
             for side in range(2):

@@ -127,9 +127,7 @@ class Engine:
                     break
                 width *= 3
                 alpha, beta = (
-                    (max(found - width, -INFINITE), beta)
-                    if found <= alpha
-                    else (alpha, min(found + width, INFINITE))
+                    (max(found - width, -INFINITE), beta) if found <= alpha else (alpha, min(found + width, INFINITE))
                 )
             if m["stop"][0]:
                 break

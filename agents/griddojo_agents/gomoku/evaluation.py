@@ -33,9 +33,7 @@ class Weights(NamedTuple):
     bias: Array  # int32 (HIDDEN,)
     output: Array  # int32 (HIDDEN,)
     urges: Array  # int16 (CODES, 2): to play on a cell with this code of one's own, and of the other side's
-    nearness: (
-        Array  # int16 (2, 2 * NEAR + 1, 2 * NEAR + 1): urges around one's own last move, and the other's
-    )
+    nearness: Array  # int16 (2, 2 * NEAR + 1, 2 * NEAR + 1): urges around one's own last move, and the other's
 
 
 @functools.cache

@@ -111,9 +111,7 @@ def _learn(m: Memory, best: int, taken: int, depth: int) -> None:
 
 
 @inline
-def _reduction(
-    m: Memory, cell: int, depth: int, tried: int, shortfall: int, is_pv: bool, cutting: bool
-) -> int:
+def _reduction(m: Memory, cell: int, depth: int, tried: int, shortfall: int, is_pv: bool, cutting: bool) -> int:
     """How much shallower to search a late move. `shortfall` is how far its priority is below the first's."""
     reduction = _LOG[min(depth // PLY + 1, 1023)] * _LOG[min(tried + 1, 1023)] * m.knob[4] >> 8
     reduction += shortfall * m.knob[5] >> 10
@@ -170,10 +168,7 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
     improving = height >= 2 and static > m.scores[height - 2]
     if not is_pv and abs(beta) < DECISIVE:
         guess = known if bound & (LOWER if known > static else UPPER) else static
-        if (
-            not defending
-            and guess - (m.knob[13] * depth - m.knob[14] * improving * PLY) // PLY - m.knob[15] >= beta
-        ):
+        if not defending and guess - (m.knob[13] * depth - m.knob[14] * improving * PLY) // PLY - m.knob[15] >= beta:
             return guess
         if guess + m.knob[16] + m.knob[17] * depth * depth // (PLY * PLY) <= alpha:
             return _horizon(m, beta, guess)
@@ -190,9 +185,7 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
     best, best_move, original_alpha = -INFINITE, NO_CELL, alpha
     listed = m.root_count if is_root else -1
     tried, taken, top = 0, 0, 0
-    move_limit = (
-        m.knob[19] + (depth * depth * m.knob[20] >> 12) + (depth * m.knob[21] >> 8) + m.knob[22] * improving
-    )
+    move_limit = m.knob[19] + (depth * depth * m.knob[20] >> 12) + (depth * m.knob[21] >> 8) + m.knob[22] * improving
     while True:
         shortfall = 0
         if first != NO_CELL and not tried:
@@ -217,9 +210,7 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
         place_stone(m, cell)
         score = alpha + 1
         if reduction and next_depth > 0:
-            score = whim - search(
-                m, whim - alpha - 1, whim - alpha, max(next_depth - reduction, m.knob[27]), np.True_
-            )
+            score = whim - search(m, whim - alpha - 1, whim - alpha, max(next_depth - reduction, m.knob[27]), np.True_)
         if score > alpha and (tried or not is_pv):
             score = whim - search(m, whim - alpha - 1, whim - alpha, next_depth, not cutting)
         if is_pv and score > alpha and (not tried or score < beta or is_root):

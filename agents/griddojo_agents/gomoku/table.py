@@ -31,12 +31,7 @@ def probe(m: Memory) -> tuple[int, int, int, int]:
 @inline
 def store(m: Memory, bound: int, depth: int, score: int, move: int) -> None:
     key = position_key(m)
-    facts = (
-        (_shifted(score, np.int64(m.height)) & 0xFFFF) << 22
-        | min(depth, MAX_DEPTH) << 12
-        | bound << 10
-        | move
-    )
+    facts = (_shifted(score, np.int64(m.height)) & 0xFFFF) << 22 | min(depth, MAX_DEPTH) << 12 | bound << 10 | move
     m.table[np.uint64(key & m.table_mask)] = key >> _CHECK_SHIFT << _CHECK_SHIFT | facts
 
 

@@ -48,13 +48,9 @@ class Conv(nn.Module):
     def __init__(self, planes: int, layers: list[int], further_actions: int) -> None:
         super().__init__()
         sizes = enumerate(itertools.pairwise([planes, *layers]))
-        self.layers = nn.ModuleList(
-            nn.Conv2d(a, b, 3 if depth else 5, padding="same") for depth, (a, b) in sizes
-        )
+        self.layers = nn.ModuleList(nn.Conv2d(a, b, 3 if depth else 5, padding="same") for depth, (a, b) in sizes)
         self.policy = _quiet(nn.Conv2d(layers[-1], 1, 1))
-        self.pooled = nn.Sequential(
-            nn.Linear(2 * layers[-1], 64), nn.ReLU(), nn.Linear(64, 1 + further_actions)
-        )
+        self.pooled = nn.Sequential(nn.Linear(2 * layers[-1], 64), nn.ReLU(), nn.Linear(64, 1 + further_actions))
 
     def forward(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         features = planes.contiguous(memory_format=torch.channels_last)
@@ -85,9 +81,7 @@ class Pairs(Conv):
             return mixed.transpose(1, 2).reshape(features.shape)
 
         padded, (rows, cols) = nn.functional.pad(kinds, (2, 2, 2, 2)), planes.shape[2:]
-        matches = [
-            (kinds * padded[..., 2 + r : 2 + r + rows, 2 + c : 2 + c + cols]).sum(1) for r, c in _NEIGHBOURS
-        ]
+        matches = [(kinds * padded[..., 2 + r : 2 + r + rows, 2 + c : 2 + c + cols]).sum(1) for r, c in _NEIGHBOURS]
         plain = planes[:, :FIRST_KIND_PLANE]
         inputs = [plain, from_twins(plain), torch.stack(matches, 1), planes[:, self._kinds.stop :]]
         features = torch.cat(inputs, 1).contiguous(memory_format=torch.channels_last)

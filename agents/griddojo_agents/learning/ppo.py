@@ -56,18 +56,14 @@ def train(
         model = _make_model(settings, env, network)
         env.seed(_TRAINING_SEED + settings.seed * _SEEDS_PER_RUN)
 
-        folder = (
-            claim_numbered_folder(Path("runs", Path(recipe).stem)) if out is None else Path(out).expanduser()
-        )
+        folder = claim_numbered_folder(Path("runs", Path(recipe).stem)) if out is None else Path(out).expanduser()
         run = Run.create(folder, settings)
         formats = [
             CSVOutputFormat(str(folder / "metrics.csv")),
             TensorBoardOutputFormat(str(folder / "tensorboard")),
         ]
         model.set_logger(stack.enter_context(closing(Logger(None, formats))))
-        update = stack.enter_context(
-            progress_bar(f"Training on {task.id}", settings.steps, show=progress, keep=True)
-        )
+        update = stack.enter_context(progress_bar(f"Training on {task.id}", settings.steps, show=progress, keep=True))
         coach = _Coach(settings, task, env.game, network, curriculum, run, update)
         try:
             model.learn(settings.steps, coach)

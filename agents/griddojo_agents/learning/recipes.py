@@ -119,7 +119,5 @@ def _explain(fault: Any) -> str:
     if fault["type"] == "missing":
         return f"The key {key!r} is missing."
     if key == "version":
-        return (
-            f"It has format version {fault['input']!r}, and this release reads version 1. Upgrade griddojo."
-        )
+        return f"It has format version {fault['input']!r}, and this release reads version 1. Upgrade griddojo."
     return f"{key} is {fault['input']!r}. {fault['msg']}."

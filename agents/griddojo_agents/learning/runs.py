@@ -41,9 +41,7 @@ class Run:
     @classmethod
     def create(cls, folder: Path, recipe: Recipe) -> "Run":
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(
-                f"{folder} is in use already, and a run overwrites nothing. Choose another folder."
-            )
+            raise InputError(f"{folder} is in use already, and a run overwrites nothing. Choose another folder.")
         (folder / "checkpoints").mkdir(parents=True)
         with atomic_path(folder / "recipe.toml") as partial:
             partial.write_text(tomli_w.dumps(_without_none(recipe.model_dump())), "utf-8")
@@ -60,9 +58,7 @@ class Run:
             )
 
     def weights_path(self, checkpoint: str) -> Path:
-        return (
-            self.folder / "checkpoints" / f"{check_choice('checkpoint', checkpoint, CHECKPOINTS)}.safetensors"
-        )
+        return self.folder / "checkpoints" / f"{check_choice('checkpoint', checkpoint, CHECKPOINTS)}.safetensors"
 
     def find_weights(self, checkpoint: str | None) -> Path:
         """The named checkpoint. By default the best, or the latest in a run that was never validated."""

@@ -83,9 +83,7 @@ class BatchVecEnv(VecEnv):
         self._require_all(f"set_attr({attr_name!r})", indices)
         setattr(self.env, attr_name, value)
 
-    def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         if method_name in ("action_masks", "get_state", "render"):
             results = getattr(self.env, method_name)(*args, **kwargs)
             return [results[i] for i in self._get_indices(indices)]

@@ -32,9 +32,7 @@ class Description(_Versioned):
 
 def describe(env_id: str, game: Game, network: NetworkSettings, steps: int) -> Description:
     planes = (game.num_planes, *game.shape)
-    return Description(
-        version=VERSION, env=env_id, game=game.name, planes=planes, network=network, steps=steps
-    )
+    return Description(version=VERSION, env=env_id, game=game.name, planes=planes, network=network, steps=steps)
 
 
 def save_weights(path: Path, network: nn.Module, description: Description) -> None:
@@ -65,7 +63,5 @@ def load_weights(path: Path, game: Game) -> nn.Module:
     try:
         network.load_state_dict({name: tensor.float() for name, tensor in tensors.items()}, assign=True)
     except RuntimeError:
-        raise InputError(
-            f"The tensors in {path} do not match the network that it describes for this env."
-        ) from None
+        raise InputError(f"The tensors in {path} do not match the network that it describes for this env.") from None
     return network.eval()

@@ -106,9 +106,7 @@ def _trace(nodes: Nodes, node: int, moves: Array) -> int:
 
 
 @kernel
-def astar(
-    h: Heuristic, start: Array, weight: float, nodes: Nodes, stop: Array, moves: Array
-) -> tuple[int, int]:
+def astar(h: Heuristic, start: Array, weight: float, nodes: Nodes, stop: Array, moves: Array) -> tuple[int, int]:
     """Solve a flat uint8 board. Returns the length of `moves`, STOPPED or OUT_OF_MEMORY; and the nodes made."""
     indices, board = scratch(MAX_SLOTS, np.uint64), scratch(_MAX_CELLS, np.uint8)[: len(start)]
     copy_into(nodes.boards[1], start)

@@ -42,9 +42,7 @@ def make_heuristic(rows: int, cols: int, groups: tuple[Group, ...]) -> Heuristic
     neighbours[1:, :, UP], neighbours[:-1, :, DOWN] = grid[:-1], grid[1:]
     neighbours[:, 1:, LEFT], neighbours[:, :-1, RIGHT] = grid[:, :-1], grid[:, 1:]
     starts = np.cumsum([0, *(table_length(group, cells) for group in groups[:-1])])
-    return Heuristic(
-        load_tables(rows, cols, groups), np.tile(starts, 2), slots, shares, neighbours.reshape(cells, 4)
-    )
+    return Heuristic(load_tables(rows, cols, groups), np.tile(starts, 2), slots, shares, neighbours.reshape(cells, 4))
 
 
 @inline

@@ -134,9 +134,7 @@ class AStar(IdaStar):
     When that is full, boards up to 4x4 fall over to IDA*, and larger ones give up.
     """
 
-    def __init__(
-        self, game: Puzzle, seed: int | None, *, weight: float = 1, memory: int = DEFAULT_MEMORY_MB
-    ) -> None:
+    def __init__(self, game: Puzzle, seed: int | None, *, weight: float = 1, memory: int = DEFAULT_MEMORY_MB) -> None:
         super().__init__(game, seed)
         self._weight = check_number("weight", weight, 1, 20)
         self._megabytes = check_int("memory", memory, 1, 65536)
@@ -145,9 +143,7 @@ class AStar(IdaStar):
         moves, nodes = np.empty(MAX_LENGTH, np.uint8), 0
         # Most boards need little, and touching a large table would take longer than solving them.
         for memory in sorted({2**16, 2**20, min(32, self._megabytes) * 2**20, self._megabytes * 2**20}):
-            length, made = astar(
-                self._heuristic, board, self._weight, allocate(len(board), memory), self._stop, moves
-            )
+            length, made = astar(self._heuristic, board, self._weight, allocate(len(board), memory), self._stop, moves)
             nodes += made
             if length != OUT_OF_MEMORY:
                 break

@@ -16,18 +16,14 @@ from griddojo_agents.puzzle.solvers import Solution, Solver
 from griddojo_agents.registry import agents_in_use
 
 
-def solve_puzzle(
-    board: Any, agent: Any = "idastar", *, time_limit: float | None = None, seed: int = 0
-) -> Solution:
+def solve_puzzle(board: Any, agent: Any = "idastar", *, time_limit: float | None = None, seed: int = 0) -> Solution:
     """Solve one board, given as rows or as text. The solution's `moves` are the env's actions."""
     tiles = parse_board(board) if isinstance(board, str) else check_board(board)
     (solution,) = solve_boards([tiles], agent, time_limit=time_limit, seed=seed)
     return solution
 
 
-def solve_boards(
-    boards: Iterable[Array], agent: Any, *, time_limit: float | None, seed: int
-) -> Iterator[Solution]:
+def solve_boards(boards: Iterable[Array], agent: Any, *, time_limit: float | None, seed: int) -> Iterator[Solution]:
     """Yields each solution as it is found. The boards may differ in size, and `time_limit` is for each."""
     if time_limit is not None:
         check_number("The time limit", time_limit, 0)

@@ -43,12 +43,7 @@ class GomokuMatch:
         return bool(self._earlier_turns())
 
     def can_play(self, cell: int | None) -> bool:
-        return (
-            cell is not None
-            and not self.is_over
-            and not self.is_thinking
-            and bool(legal_mask(self.state)[0, cell])
-        )
+        return cell is not None and not self.is_over and not self.is_thinking and bool(legal_mask(self.state)[0, cell])
 
     def play(self, cell: int | None) -> None:
         """The person's click. It does nothing unless it is a legal move on their turn."""
@@ -81,9 +76,7 @@ class GomokuMatch:
         self._questions.put(None)
 
     def _earlier_turns(self) -> list[int]:
-        return [
-            ply for ply, state in enumerate(self._states[:-1]) if state.position.to_play[0] == self.colour
-        ]
+        return [ply for ply, state in enumerate(self._states[:-1]) if state.position.to_play[0] == self.colour]
 
     def _go_back_to(self, length: int) -> None:
         self._drop_reply()

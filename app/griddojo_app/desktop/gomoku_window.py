@@ -52,9 +52,7 @@ def _require_display() -> None:
     except pygame.error as error:
         raise InputError(f"Cannot open a window: {error}. Run this on a desktop.") from None
     if pygame.display.get_driver() in ("offscreen", "dummy"):
-        raise InputError(
-            "There is no display to open a window on. Run this on a desktop, or use `griddojo record`."
-        )
+        raise InputError("There is no display to open a window on. Run this on a desktop, or use `griddojo record`.")
 
 
 class GomokuWindow:
@@ -71,9 +69,7 @@ class GomokuWindow:
         self._buttons = {}
         for place, (text, key) in enumerate(_BUTTONS.items(), 1):
             area = pygame.Rect((-place * (_BUTTON_SIZE[0] + _GAP) - _GAP, 16), _BUTTON_SIZE)
-            self._buttons[key] = pygame_gui.elements.UIButton(
-                area, text, self._widgets, anchors={"right": "right"}
-            )
+            self._buttons[key] = pygame_gui.elements.UIButton(area, text, self._widgets, anchors={"right": "right"})
 
     def run(self) -> None:
         """Draws only after something has happened, so that an idle window costs nothing."""
@@ -101,11 +97,7 @@ class GomokuWindow:
         return width, max(1, height - BAR_HEIGHT)
 
     def _cell_at(self, point: tuple[int, int] | None) -> int | None:
-        return (
-            None
-            if point is None
-            else self._view.cell_at(self._board_size(), (point[0], point[1] - BAR_HEIGHT))
-        )
+        return None if point is None else self._view.cell_at(self._board_size(), (point[0], point[1] - BAR_HEIGHT))
 
     def _handle(self, event: pygame.Event) -> None:
         self._widgets.process_events(event)

@@ -29,9 +29,7 @@ def ask(agent: Any, observations: Array, masks: Array, seeds: Array) -> Array:
     elif hasattr(agent, "act_batch"):
         actions = agent.act_batch(observations, masks)
     else:
-        actions = [
-            agent.act(observation, mask) for observation, mask in zip(observations, masks, strict=True)
-        ]
+        actions = [agent.act(observation, mask) for observation, mask in zip(observations, masks, strict=True)]
     try:
         return as_actions(actions, len(masks))
     except InputError as error:

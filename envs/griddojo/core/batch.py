@@ -60,6 +60,10 @@ class Batch:
             game.observation == "planes",
             game.num_actions,
         )
+        if self.size > 1:
+            # Once glibc has seen a large block freed, it keeps that much at hand. Otherwise it hands each step's
+            # arrays back to the system, and a third of the next step goes on page faults. No page is touched here.
+            np.empty(30 * 2**20, np.uint8)
         self.all = np.arange(self.size)
         self.position = game.allocate(self.size)
         entropy = np.random.SeedSequence().generate_state(self.size, np.uint64)
@@ -88,11 +92,7 @@ class Batch:
         """Start new episodes. `seeds` and `starts` have an entry for each of `boards`, or are None."""
         if not self.started and len(boards) < self.size:
             raise ResetNeeded("The first reset must include every board.")
-        given = (
-            {i: self._start(start) for i, start in zip(boards, starts, strict=True) if start}
-            if starts
-            else {}
-        )
+        given = {i: self._start(start) for i, start in zip(boards, starts, strict=True) if start} if starts else {}
         seeded = {i: s for i, s in zip(boards, seeds, strict=True) if s is not None} if seeds else {}
         words = seed_words(seeded.values())
         before = (clone(self.position), clone(self.episodes)) if given else None
@@ -108,9 +108,7 @@ class Batch:
         self._respond(boards, out)
         if before and (self.episodes.status[boards] != RUNNING).any():
             self.position, self.episodes = before
-            raise InputError(
-                "The opponent's first move ends the game from this start. Take the other colour."
-            )
+            raise InputError("The opponent's first move ends the game from this start. Take the other colour.")
         self.started = True
         return out
 

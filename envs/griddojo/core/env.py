@@ -25,16 +25,12 @@ class GameEnv(Host, gym.Env[Array, Any]):
         self._action = np.zeros(1, np.int64)
         self._report = self.game.new_report(1)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         seed = None if seed is None else check_int("seed", seed, 0)
         if self.render_mode == "human":
             self._open_window()
         first = seed is None and not self.batch.started
-        report = self.batch.reset(
-            self.batch.all, [self.np_random.integers(2**63) if first else seed], [options]
-        )
+        report = self.batch.reset(self.batch.all, [self.np_random.integers(2**63) if first else seed], [options])
         super().reset(seed=seed)
         return self._deliver(report, report.flags.tolist())
 

@@ -107,9 +107,7 @@ class Game(ABC):
 
     def captions(self, agent: str, final: "State") -> tuple[str, str]:
         """A title for a video of this agent's episode, and a few words on how that ended."""
-        ending = (
-            "solved" if final.episodes.status[0] == SUCCEEDED else "stopped" if final.truncated[0] else "lost"
-        )
+        ending = "solved" if final.episodes.status[0] == SUCCEEDED else "stopped" if final.truncated[0] else "lost"
         return agent, f"{ending} at move {final.episodes.steps[0]}"
 
     @property

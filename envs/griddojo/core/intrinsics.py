@@ -7,6 +7,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+# From 2 KB on, glibc fills with `rep stosb`, which is slow to start and stalls the loads after it.
+_FILL_PIECE = 1024
+
 
 @intrinsic
 def lowest_bit(typing: Any, word: Any) -> Any:
@@ -46,10 +49,9 @@ def scratch(typing: Any, length: Any, dtype: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         item = context.get_data_type(array_type.dtype)
-        data = builder.bitcast(cgutils.alloca_once(builder, item, length.literal_value), item.as_pointer())
-        return _array(
-            context, builder, array_type, data, [context.get_constant(types.intp, length.literal_value)]
-        )
+        data = cgutils.alloca_once(builder, item, length.literal_value)
+        data.align = 64
+        return _array(context, builder, array_type, data, [context.get_constant(types.intp, length.literal_value)])
 
     return array_type(length, dtype), generate
 
@@ -87,9 +89,7 @@ def copy_into(typing: Any, target: Any, source: Any) -> Any:
         return None
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        into, out_of = (
-            context.make_array(t)(context, builder, a) for t, a in zip(signature.args, args, strict=True)
-        )
+        into, out_of = (context.make_array(t)(context, builder, a) for t, a in zip(signature.args, args, strict=True))
         cgutils.raw_memcpy(builder, into.data, out_of.data, out_of.nitems, out_of.itemsize)
         return context.get_dummy_value()
 
@@ -104,7 +104,12 @@ def fill_bytes(typing: Any, target: Any, byte: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, args[0])
-        cgutils.memset(builder, array.data, builder.mul(array.nitems, array.itemsize), args[1])
+        data, size = builder.bitcast(array.data, cgutils.voidptr_t), builder.mul(array.nitems, array.itemsize)
+        piece = size.type(_FILL_PIECE)
+        with cgutils.for_range_slice(builder, size.type(0), size, piece) as (start, _):
+            rest = builder.sub(size, start)
+            length = builder.select(builder.icmp_signed("<", rest, piece), rest, piece)
+            cgutils.memset(builder, builder.gep(data, [start]), length, args[1])
         return context.get_dummy_value()
 
     return types.void(target, types.int8), generate

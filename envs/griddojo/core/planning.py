@@ -99,7 +99,5 @@ def _game_of_state(state: Any) -> Game:
 
 def _look(game: Game, state: State, out: Report) -> Report:
     position, episodes = clone(state.position), clone(state.episodes)
-    game.kernels.look(
-        game.rules(), position, episodes, game.observation == "planes", np.arange(len(state)), out
-    )
+    game.kernels.look(game.rules(), position, episodes, game.observation == "planes", np.arange(len(state)), out)
     return out

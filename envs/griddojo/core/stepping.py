@@ -40,6 +40,9 @@ PENALIZE, TERMINATE, RAISE = range(3)
 # What `step` does with a board whose episode is over.
 REFUSE, RESTART, LEAVE = range(3)
 
+#: Among an opponent's actions, it leaves the board and its row of the report as they are.
+NO_REPLY = -(2**62)
+
 # The rows of `Report.flags`.
 IS_TERMINATED, IS_TRUNCATED, IS_ILLEGAL, IS_SUCCESS = range(4)
 
@@ -142,12 +145,16 @@ def step(
     strict = replying or referee.on_illegal == RAISE
     for row in range(len(boards)):
         i, action = boards[row], actions[row]
+        if replying and action == NO_REPLY:
+            continue
         if episodes.status[i] != RUNNING:
             if referee.on_ended == REFUSE:
                 return row
         elif not 0 <= action < referee.num_actions or (strict and not is_legal(rules, position, i, action)):
             return row
     for row in range(len(boards)):
+        if replying and actions[row] == NO_REPLY:
+            continue
         i = boards[row]
         reward, legal = 0.0, True
         if episodes.status[i] == RUNNING:

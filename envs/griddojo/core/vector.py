@@ -58,9 +58,7 @@ class GameVectorEnv(Host, gym.vector.VectorEnv[Array, Any, Array]):
         boards = np.flatnonzero(chosen)
         if self.render_mode == "human":
             self._open_window()
-        report = self.batch.reset(
-            boards, seeds and [seeds[i] for i in boards], starts and [starts[i] for i in boards]
-        )
+        report = self.batch.reset(boards, seeds and [seeds[i] for i in boards], starts and [starts[i] for i in boards])
         if seeds and seeds[0] is not None:
             super().reset(seed=int(seeds[0]))
         return self._deliver(report if len(boards) == self.num_envs else self.batch.look(), chosen)
@@ -148,8 +146,7 @@ class GameVectorEnv(Host, gym.vector.VectorEnv[Array, Any, Array]):
             if len(options[key]) != self.num_envs:
                 raise InputError(f"Expected one {key!r} or {self.num_envs}, not {len(options[key])}.")
         return [
-            {key: value[i] if key in apiece else value for key, value in options.items()}
-            for i in range(self.num_envs)
+            {key: value[i] if key in apiece else value for key, value in options.items()} for i in range(self.num_envs)
         ]
 
 

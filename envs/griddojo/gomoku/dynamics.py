@@ -7,6 +7,7 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.hooks import FINISHED, RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import as_grid, fill_bytes
+from griddojo.core.grid import row_col
 from griddojo.core.jit import inline, kernel
 from griddojo.core.rng import random_below, random_word
 from griddojo.gomoku.dealing import deal_opening
@@ -17,6 +18,7 @@ from griddojo.gomoku.rules import (
     has_forbidden_cells,
     has_move,
     is_allowed,
+    strike_forbidden,
     winning_direction,
     winning_line,
 )
@@ -61,14 +63,14 @@ def take_seats(rules: Rules, position: Position, i: int, rng: Array) -> None:
 @inline
 def is_legal(rules: Rules, position: Position, i: int, action: int) -> bool:
     board = as_grid(position.board[i], rules.size, rules.size)
-    row, col = divmod(action, rules.size)
+    row, col = row_col(action, rules.size)
     return is_allowed(board, row, col, position.to_play[i], rules.rule)
 
 
 @inline
 def play(rules: Rules, position: Position, i: int, action: int, rng: Array) -> tuple[float, int]:
     board, colour = as_grid(position.board[i], rules.size, rules.size), position.to_play[i]
-    row, col = divmod(action, rules.size)
+    row, col = row_col(action, rules.size)
     board[row, col] = colour
     position.last[i], position.to_play[i] = action, -colour
     if winning_direction(board, row, col, colour, rules.rule) >= 0:
@@ -106,8 +108,7 @@ def write_mask(rules: Rules, position: Position, i: int, mask: Array) -> None:
     for cell in range(len(board)):
         mask[cell] = board[cell] == EMPTY
     if has_forbidden_cells(position.to_play[i], rules.rule):
-        for cell in range(len(board)):
-            mask[cell] = is_legal(rules, position, i, cell)
+        strike_forbidden(as_grid(board, rules.size, rules.size), mask)
 
 
 @inline

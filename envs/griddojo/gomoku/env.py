@@ -13,7 +13,7 @@ from griddojo.core.env import GameEnv
 from griddojo.core.errors import IllegalActionError, check_names
 from griddojo.core.hooks import RUNNING, TRUNCATED
 from griddojo.core.host import Host
-from griddojo.core.stepping import Report
+from griddojo.core.stepping import NO_REPLY, Report
 from griddojo.core.vector import GameVectorEnv
 from griddojo.gomoku.dynamics import BOTH
 from griddojo.gomoku.game import Gomoku
@@ -95,7 +95,7 @@ class GomokuBatch(Batch):
                     for i in boards[meets & (self.episodes.steps[boards] == 0)]:
                         start_episode(agent, self.position.lot[i])
                 if len(rows := np.flatnonzero(waiting & meets)):
-                    self._reply(agent, boards[rows], out, rows)
+                    self._reply(agent, boards, out, rows)
                     waiting[rows] = False
         except BaseException:
             # Otherwise the agent's next action would be played in the opponent's colour.
@@ -118,17 +118,12 @@ class GomokuBatch(Batch):
         """A board that awaits a reply is reported as the opponent sees it, so `out` has all that it needs."""
         observations = out.observation.take(rows, axis=0).reshape(len(rows), *self.game.observation_shape)
         masks = out.mask.take(rows, axis=0).view(np.bool_)
-        seeds = move_seeds(self.position.lot[boards] ^ self.episodes.rng[boards], self.episodes.steps[boards])
+        seeds = move_seeds(self.position.lot ^ self.episodes.rng, self.episodes.steps)[boards[rows]]
         thinker = functools.partial(ask, agent, observations, masks, seeds)
-        actions = thinker() if self.spectator is None else self.spectator.wait_for(thinker)
-        reply = self.game.new_report(len(rows))
-        refused = self._play(True, boards, actions, reply)
-        if refused >= 0:
-            raise IllegalActionError(
-                f"The opponent chose action {actions[refused]}, which its mask does not offer."
-            )
-        out.observation[rows], out.mask[rows] = reply.observation, reply.mask
-        out.reward[rows], out.flags[:, rows] = reply.reward, reply.flags
+        actions = np.full(len(boards), NO_REPLY)
+        actions[rows] = thinker() if self.spectator is None else self.spectator.wait_for(thinker)
+        if (refused := self._play(True, boards, actions, out)) >= 0:
+            raise IllegalActionError(f"The opponent chose action {actions[refused]}, which its mask does not offer.")
 
 
 class _GomokuHost(Host):

@@ -12,7 +12,7 @@ from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING
 from griddojo.core.state import State
 from griddojo.core.stepping import specialise
-from griddojo.core.symmetry import grid_symmetries, move_cells
+from griddojo.core.grid import grid_symmetries, move_cells
 from griddojo.gomoku import dynamics
 from griddojo.gomoku.dealing import MAX_OPENING
 from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, RANDOM, Position, Rules
@@ -98,9 +98,7 @@ class Gomoku(Game):
         elif "board" in options and "moves" not in options:
             position = self._set_up(options["board"], options.get("to_play"))
         else:
-            raise InputError(
-                "A Gomoku start is either {'moves': [...]} or {'board': rows, 'to_play': colour}."
-            )
+            raise InputError("A Gomoku start is either {'moves': [...]} or {'board': rows, 'to_play': colour}.")
         if self._survey(position)[0] != RUNNING:
             winner = int(position.winner[0])
             ending = f"{COLOUR_NAMES[winner]} has won" if winner else "no legal move is left"
@@ -131,9 +129,7 @@ class Gomoku(Game):
     def symmetries(self, position: Position) -> list[tuple[Position, Array]]:
         return [
             (
-                position._replace(
-                    board=position.board[:, s.source], last=move_cells(position.last, s.target)
-                ),
+                position._replace(board=position.board[:, s.source], last=move_cells(position.last, s.target)),
                 s.target,
             )
             for s in grid_symmetries(self.size, self.size)
@@ -168,9 +164,7 @@ class Gomoku(Game):
             if position.winner[0]:
                 fault = "comes after the end of the game"
             else:
-                fault = (
-                    "is forbidden to Black" if position.board[0, cells[played]] == EMPTY else "is on a stone"
-                )
+                fault = "is forbidden to Black" if position.board[0, cells[played]] == EMPTY else "is on a stone"
             raise InputError(f"Move {played + 1}, {format_moves([cells[played]], self.size)}, {fault}.")
         return position
 
@@ -179,10 +173,6 @@ class Gomoku(Game):
         position.board[0] = as_board(board, self.shape, WHITE, BLACK)
         lead = int(position.board.sum())
         if to_play is None and lead not in (0, 1):
-            raise InputError(
-                "The stones do not tell whose turn it is. Add 'to_play': 1 for Black, -1 for White."
-            )
-        position.to_play[0] = (
-            (WHITE if lead else BLACK) if to_play is None else parse_colour("to_play", to_play)
-        )
+            raise InputError("The stones do not tell whose turn it is. Add 'to_play': 1 for Black, -1 for White.")
+        position.to_play[0] = (WHITE if lead else BLACK) if to_play is None else parse_colour("to_play", to_play)
         return position

@@ -43,9 +43,7 @@ def format_moves(moves: Iterable[int], size: int) -> str:
 
 def format_board(board: Array) -> str:
     lines = ["   " + " ".join(COLUMNS[: len(board)])]
-    lines += [
-        f"{n:2} " + " ".join(_SYMBOLS[stone] for stone in row) for n, row in enumerate(board.tolist(), 1)
-    ]
+    lines += [f"{n:2} " + " ".join(_SYMBOLS[stone] for stone in row) for n, row in enumerate(board.tolist(), 1)]
     return "\n".join(lines)
 
 

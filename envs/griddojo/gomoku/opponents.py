@@ -39,9 +39,7 @@ class Lineup:
             if isinstance(agent, str | os.PathLike):
                 self._own.append(_agent_factory()(agent, make_env(), seed=0))
             elif not callable(getattr(agent, "act", None)):
-                raise InputError(
-                    f"An opponent is a name or has act(observation, action_mask), unlike {agent!r}."
-                )
+                raise InputError(f"An opponent is a name or has act(observation, action_mask), unlike {agent!r}.")
             self.agents.append(self._own[-1] if isinstance(agent, str | os.PathLike) else agent)
 
     def pick(self, lots: Array) -> Array:

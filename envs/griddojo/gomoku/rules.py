@@ -3,8 +3,11 @@
 Functions that ask about a cell never read it: they treat it as holding the stone in question.
 """
 
+import numpy as np
+
 from griddojo.core.arrays import Array
-from griddojo.core.jit import inline, kernel
+from griddojo.core.intrinsics import fill_bytes, scratch
+from griddojo.core.jit import inline, kernel, subroutine
 
 MIN_SIZE, MAX_SIZE = 5, 25
 BLACK, WHITE, EMPTY = 1, -1, 0
@@ -15,6 +18,8 @@ FREESTYLE, STANDARD, RENJU = range(3)
 
 #: The (row, column) step along each of the four lines through a cell.
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
+
+_PADDED = (MAX_SIZE + 10) * (MAX_SIZE + 4)
 
 
 @inline
@@ -74,9 +79,7 @@ def _gap(board: Array, row: int, col: int, down: int, right: int) -> tuple[int, 
     """
     steps = run_beyond(board, row, col, down, right, BLACK) + 1
     row, col = row + steps * down, col + steps * right
-    return steps, run_beyond(board, row, col, down, right, BLACK) if stone_at(
-        board, row, col
-    ) == EMPTY else -1
+    return steps, run_beyond(board, row, col, down, right, BLACK) if stone_at(board, row, col) == EMPTY else -1
 
 
 @inline
@@ -92,23 +95,10 @@ def _fours(board: Array, row: int, col: int, down: int, right: int) -> tuple[int
     return (1, True) if run == 4 and count == 2 else (count, False)
 
 
-@inline
-def _could_be_forbidden(board: Array, row: int, col: int) -> bool:
-    """A quick filter: it takes two lines with two Black stones near the cell, or one line with four."""
-    weight = 0
-    for down, right in DIRECTIONS:
-        near = 0
-        for steps in range(1, 5):
-            near += stone_at(board, row + steps * down, col + steps * right) == BLACK
-            near += stone_at(board, row - steps * down, col - steps * right) == BLACK
-        weight += near // 2
-    return weight >= 2
-
-
 @kernel
 def is_forbidden(board: Array, row: int, col: int) -> bool:
     """Whether Renju forbids Black this empty cell. The board changes during the call, and is restored."""
-    if not _could_be_forbidden(board, row, col) or winning_direction(board, row, col, BLACK, RENJU) >= 0:
+    if winning_direction(board, row, col, BLACK, RENJU) >= 0:
         return False
     fours = 0
     for down, right in DIRECTIONS:
@@ -133,6 +123,36 @@ def is_forbidden(board: Array, row: int, col: int) -> bool:
     return threes >= 2
 
 
+@subroutine
+def strike_forbidden(board: Array, mask: Array) -> None:
+    """Clear the forbidden cells in Black's flat mask.
+
+    Only cells with enough Black stones in reach are examined: two in each of two lines, or four in one.
+    """
+    size = len(board)
+    stride = size + 4  # with four spare cells after each row, no line runs into the next
+    margin, length = 4 * (stride + 1), size * stride
+    black, weight = scratch(_PADDED, np.uint8), scratch(_PADDED, np.uint8)
+    fill_bytes(black, 0)
+    fill_bytes(weight, 0)
+    for row in range(size):
+        for col in range(size):
+            black[np.uint64(margin + row * stride + col)] = board[row, col] == BLACK
+    for down, right in DIRECTIONS:
+        near = scratch(_PADDED, np.uint8)
+        fill_bytes(near, 0)
+        for steps in range(-4, 5):
+            shifted = black[margin + steps * (down * stride + right) :]
+            for cell in range(length):
+                near[cell] += shifted[cell]
+        for cell in range(length):
+            weight[cell] += near[cell] >> 1
+    for row in range(size):
+        for col in range(size):
+            if weight[row * stride + col] >= 2 and mask[row * size + col] and is_forbidden(board, row, col):
+                mask[row * size + col] = 0
+
+
 @inline
 def has_forbidden_cells(colour: int, rule: int) -> bool:
     return rule == RENJU and colour == BLACK
@@ -140,9 +160,7 @@ def has_forbidden_cells(colour: int, rule: int) -> bool:
 
 @inline
 def is_allowed(board: Array, row: int, col: int, colour: int, rule: int) -> bool:
-    return board[row, col] == EMPTY and not (
-        has_forbidden_cells(colour, rule) and is_forbidden(board, row, col)
-    )
+    return board[row, col] == EMPTY and not (has_forbidden_cells(colour, rule) and is_forbidden(board, row, col))
 
 
 @inline

@@ -54,9 +54,7 @@ class GomokuView(View):
     def _draw_still(self, surface: pygame.Surface, layout: Layout, state: State) -> None:
         self._draw_move(surface, layout, state, state, 1)
 
-    def _draw_move(
-        self, surface: pygame.Surface, layout: Layout, before: State, after: State, progress: float
-    ) -> None:
+    def _draw_move(self, surface: pygame.Surface, layout: Layout, before: State, after: State, progress: float) -> None:
         position, unit, accent = after.position, layout.unit, self.theme.accent
         board, last, landed = position.board[0], int(position.last[0]), ease(progress / 0.35)
         for cell in np.flatnonzero(board).tolist():

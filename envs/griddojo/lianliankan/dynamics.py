@@ -7,7 +7,9 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.hooks import FINISHED, RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import as_grid, copy_into, fill_bytes
+from griddojo.core.grid import row_col
 from griddojo.core.jit import inline, kernel
+from griddojo.core.lanes import keep_scalar
 from griddojo.lianliankan.dealing import deal_tiles, make_solvable, reshuffle
 from griddojo.lianliankan.gravity import remove_pair
 from griddojo.lianliankan.rules import EMPTY, mark_linkable, mark_partners, survey_lines, trace_path
@@ -127,7 +129,7 @@ def play(rules: Rules, position: Position, i: int, action: int, rng: Array) -> t
         mark_partners(board, lines, action, position.marks[i])
         return 0.0, RUNNING
     elif position.marks[i, action]:
-        (row, col), (other_row, other_col) = divmod(selected, rules.cols), divmod(action, rules.cols)
+        (row, col), (other_row, other_col) = row_col(selected, rules.cols), row_col(action, rules.cols)
         trace_path(lines, rules.rows, row, col, other_row, other_col, position.path[i])
         position.removed[i] = board[row, col]
         position.tiles[i] -= 2
@@ -166,6 +168,7 @@ def write_planes(rules: Rules, position: Position, i: int, over: bool, out: Arra
     planes = as_grid(out, len(out) // len(board), len(board))
     fill_bytes(out, 0)
     for cell in range(len(board)):
+        keep_scalar()
         planes[np.uint64(FIRST_KIND_PLANE - 1 + board[cell]), cell] = board[cell] != EMPTY
     for cell in range(len(board)):
         planes[TILE_PLANE, cell] = board[cell] != EMPTY

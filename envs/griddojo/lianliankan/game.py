@@ -10,7 +10,7 @@ from griddojo.core.arrays import Array, as_board
 from griddojo.core.errors import InputError, check_choice, check_flag, check_int
 from griddojo.core.game import Game
 from griddojo.core.stepping import specialise
-from griddojo.core.symmetry import GridSymmetry, grid_symmetries, move_cells
+from griddojo.core.grid import GridSymmetry, grid_symmetries, move_cells
 from griddojo.lianliankan import dynamics
 from griddojo.lianliankan.dynamics import FIRST_KIND_PLANE, NOTHING, REWARDS, Position, Rules
 from griddojo.lianliankan.gravity import GRAVITIES, NONE, RIGHT, settled
@@ -118,9 +118,7 @@ class Lianliankan(Game):
         if not position.tiles[0]:
             raise InputError("The board is cleared already. Start from one with tiles on it.")
         if not np.array_equal(settled(board, rules.gravity), board):
-            raise InputError(
-                f"Some tiles would fall at once under gravity={self.gravity!r}. Give a settled board."
-            )
+            raise InputError(f"Some tiles would fall at once under gravity={self.gravity!r}. Give a settled board.")
         if not position.linkable[0]:
             raise InputError("The board is stuck: no two tiles link. Start from one with a link.")
         return position
@@ -161,9 +159,7 @@ class Lianliankan(Game):
         gravity = GRAVITIES.index(self.gravity)
         if gravity == NONE:
             return True
-        reverses, length = (
-            (symmetry.flips_rows, self.rows) if gravity < RIGHT else (symmetry.flips_cols, self.cols)
-        )
+        reverses, length = (symmetry.flips_rows, self.rows) if gravity < RIGHT else (symmetry.flips_cols, self.cols)
         has_equal_halves = self.gravity.startswith(("split", "gather")) and length % 2 == 0
         return not symmetry.transposed and (has_equal_halves or not reverses)
 
@@ -181,9 +177,7 @@ def _check_deal(rows: int, cols: int, kinds: int) -> None:
     if rows * cols % (2 * kinds) == 0:
         return
     fitting = [count for count in range(1, MAX_KINDS + 1) if rows * cols % (2 * count) == 0]
-    nearest = [count for count in fitting if count < kinds][-1:] + [
-        count for count in fitting if count > kinds
-    ][:1]
+    nearest = [count for count in fitting if count < kinds][-1:] + [count for count in fitting if count > kinds][:1]
     remedies = [f"kinds={count}" for count in nearest]
     sides = range(1, MAX_SIDE + 1)
     if sizes := [(r, c) for r in sides for c in sides if r * c % (2 * kinds) == 0]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.grid import row_col
 from griddojo.core.jit import inline, kernel, subroutine
 from griddojo.lianliankan.rules import EMPTY, update_lines
 
@@ -34,9 +35,7 @@ def _shaft(gravity: int, index: int, length: int) -> tuple[int, int, int]:
 def close_gaps(board: Array, lines: Array, gravity: int, row: int, col: int) -> None:
     """Let the tiles fall in the shaft that holds this cell. `board` may hold any integers."""
     vertical = gravity < RIGHT
-    floor, step, length = (
-        _shaft(gravity, row, len(board)) if vertical else _shaft(gravity, col, board.shape[1])
-    )
+    floor, step, length = _shaft(gravity, row, len(board)) if vertical else _shaft(gravity, col, board.shape[1])
     row, col, down, right = (floor, col, step, 0) if vertical else (row, floor, 0, step)
     landed = 0
     for height in range(length):
@@ -51,7 +50,7 @@ def close_gaps(board: Array, lines: Array, gravity: int, row: int, col: int) -> 
 @inline
 def remove_pair(board: Array, lines: Array, gravity: int, first: int, second: int) -> None:
     """Take two tiles off a settled board, and let it settle again."""
-    cells = (divmod(first, board.shape[1]), divmod(second, board.shape[1]))
+    cells = (row_col(first, board.shape[1]), row_col(second, board.shape[1]))
     for row, col in cells:
         board[row, col] = EMPTY
         update_lines(board, lines, row, col)

@@ -44,9 +44,7 @@ def corners(path: Array) -> list[tuple[int, int]]:
 def _prepare(board: Any, border: bool) -> tuple[Array, Array]:
     board = as_int8("the board", board, EMPTY, MAX_KINDS)
     if board.ndim != 2 or not all(1 <= side <= MAX_SIDE for side in board.shape):
-        raise InputError(
-            f"A board has 1 to {MAX_SIDE} rows and columns, but this one has shape {board.shape}."
-        )
+        raise InputError(f"A board has 1 to {MAX_SIDE} rows and columns, but this one has shape {board.shape}.")
     lines = np.empty(sum(board.shape), np.int64)
     _survey(board, check_flag("border", border), lines)
     return board, lines

@@ -27,9 +27,7 @@ _PALETTE = (RED, TEAL, ORANGE, BLUE, LIME, PINK, SLATE, GOLD, VIOLET, GREEN, BRO
 def _heart() -> Shape:
     turns = [2 * math.pi * step / 72 for step in range(72)]
     heights = [13 * math.cos(t) - 5 * math.cos(2 * t) - 2 * math.cos(3 * t) - math.cos(4 * t) for t in turns]
-    return polygon(
-        *((0.95 * math.sin(t) ** 3, -0.12 - y / 16.5) for t, y in zip(turns, heights, strict=True))
-    )
+    return polygon(*((0.95 * math.sin(t) ** 3, -0.12 - y / 16.5) for t, y in zip(turns, heights, strict=True)))
 
 
 # Drawn from -1 to 1 on both axes, with y pointing down.

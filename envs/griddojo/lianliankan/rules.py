@@ -13,15 +13,18 @@ link are the AND of the two reaches and of the rows between the tiles.
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import as_grid, fill_bytes, flatten, highest_bit, lowest_bit, scratch
+from griddojo.core.intrinsics import as_grid, copy_into, fill_bytes, flatten, highest_bit, lowest_bit, scratch
+from griddojo.core.grid import row_col
 from griddojo.core.jit import inline, subroutine
+from griddojo.core.lanes import SCAN, STRIP, at_least, carry_through, keep_scalar
 
 MAX_SIDE, MAX_KINDS = 32, 100
 MAX_CELLS = MAX_SIDE**2
 EMPTY = 0
 FIRST = 2
 
-_KIND_SLOTS, _ENTRIES = MAX_KINDS + 1, MAX_CELLS + 1
+_PADDED_CELLS, _TWICE_CELLS = MAX_CELLS + 2 * MAX_SIDE + SCAN, 2 * MAX_CELLS
+_SWEEP_WORDS = 2 * MAX_SIDE * (2 * (MAX_KINDS + STRIP) + 1) + _TWICE_CELLS
 
 
 @subroutine
@@ -72,22 +75,24 @@ def joinable(lines: Array, rows: int, row: int, col: int, other_row: int, other_
 
 @inline
 def _best_crossing(crossings: int, first: int, second: int, span: int) -> tuple[int, int]:
-    """The cost and index of the best of some crossings, for tiles at two indices in lines `span` apart."""
+    """The cost and index of the best of some crossings, for tiles at two indices in lines `span` apart.
+
+    A crossing at a tile's own index saves a turn. Any between the two is as short, and outside, the nearest.
+    """
+    own = crossings & (1 << FIRST + first | 1 << FIRST + second)
+    choices, low = own or crossings, min(first, second)
+    onward, back = choices & -1 << FIRST + low, choices & ~(-1 << FIRST + low)
     best_cost, best = 1 << 30, 0
-    while crossings:
-        index = lowest_bit(crossings) - FIRST
-        crossings &= crossings - 1
-        segments = int(index != first) + int(index != second) + 1 if span else 1
-        cost = segments << 8 | abs(index - first) + abs(index - second) + span
-        if cost < best_cost:
+    for bits, index in ((onward, lowest_bit(onward | 1 << 62)), (back, highest_bit(back | 1))):
+        index -= FIRST
+        cost = int(index != first) + int(index != second) << 8 | abs(index - first) + abs(index - second) + span
+        if bits and cost < best_cost:
             best_cost, best = cost, index
     return best_cost, best
 
 
 @subroutine
-def trace_path(
-    lines: Array, rows: int, row: int, col: int, other_row: int, other_col: int, path: Array
-) -> None:
+def trace_path(lines: Array, rows: int, row: int, col: int, other_row: int, other_col: int, path: Array) -> None:
     """Write the `(4, 2)` corners of the path between joinable cells: fewest turns first, then shortest.
 
     A path with fewer than two turns repeats a corner. The ring is row or column -1, `rows` or `cols`.
@@ -107,97 +112,105 @@ def trace_path(
 def mark_partners(board: Array, lines: Array, cell: int, marks: Array) -> None:
     """Set flat `marks` to 1 on the tiles that the tile on `cell` links to, and to 0 elsewhere."""
     rows, cols = board.shape
-    kinds = flatten(board)
-    twins, count = scratch(MAX_CELLS, np.uint16), 0
+    kinds, is_twin = flatten(board), scratch(_PADDED_CELLS, np.uint8)
+    kind, (row, col) = kinds[cell], row_col(cell, cols)
+    fill_bytes(is_twin[len(kinds) : len(kinds) + SCAN], 0)
     for other in range(len(kinds)):
-        twins[np.uint64(count)] = other
-        count += kinds[other] == kinds[cell]
+        is_twin[other] = kinds[other] == kind
     fill_bytes(marks, 0)
-    row, col = divmod(cell, cols)
-    for other in twins[:count]:
-        other_row, other_col = divmod(np.int64(other), cols)
-        marks[other] = other != cell and joinable(lines, rows, row, col, other_row, other_col)
+    for start in range(0, len(kinds), SCAN):
+        twins = at_least(is_twin, start, 1)
+        while twins:
+            other = start + lowest_bit(twins)
+            twins &= twins - 1
+            other_row, other_col = row_col(other, cols)
+            marks[other] = other != cell and joinable(lines, rows, row, col, other_row, other_col)
 
 
 @inline
-def _tabulate_between(lines: Array, between: Array) -> None:
-    """`between[a, b]` becomes the AND of the lines strictly between `a` and `b`."""
-    for first in range(len(lines)):
-        clear = -1
-        between[first, first] = clear
-        for second in range(first + 1, len(lines)):
-            between[first, second] = between[second, first] = clear
-            clear &= lines[second]
+def _list_candidates(board: Array, border: bool, cells: Array) -> tuple[int, int]:
+    """List the tiles that might have a link: those beside an empty cell or their own kind.
 
-
-@inline
-def _mark_touching(board: Array, marks: Array) -> None:
-    """Set `marks` to 1 on tiles that touch their own kind, and to 0 elsewhere."""
+    A row's last cell passes for a neighbour of the next row's first, which at worst lists a tile too many.
+    Returns their number, and the highest kind.
+    """
     kinds, cols = flatten(board), board.shape[1]
-    fill_bytes(marks, 0)
-    for step in (1, cols):
-        ahead, marks_ahead = kinds[step:], marks[step:]
-        equal = scratch(MAX_CELLS, np.int8)
-        for cell in range(len(ahead)):
-            equal[cell] = (kinds[cell] == ahead[cell]) & (kinds[cell] != EMPTY)
-        if step != cols:
-            for cell in range(cols - 1, len(ahead), cols):
-                equal[cell] = 0
-        for cell in range(len(ahead)):
-            marks[cell] |= equal[cell]
-        for cell in range(len(ahead)):
-            marks_ahead[cell] |= equal[cell]
+    length = (len(kinds) + SCAN - 1) // SCAN * SCAN
+    padded, is_candidate = scratch(_PADDED_CELLS, np.int8), scratch(_PADDED_CELLS, np.uint8)
+    fill_bytes(padded[: length + 2 * MAX_SIDE], EMPTY if border else -1)
+    centre = padded[MAX_SIDE:]
+    copy_into(centre, kinds)
+    left, right = padded[MAX_SIDE - 1 :], padded[MAX_SIDE + 1 :]
+    above, below = padded[MAX_SIDE - cols :], padded[MAX_SIDE + cols :]
+    highest = np.int8(0)
+    for cell in range(length):
+        kind, a, b, c, d = centre[cell], left[cell], right[cell], above[cell], below[cell]
+        is_open = (a == EMPTY) | (b == EMPTY) | (c == EMPTY) | (d == EMPTY)
+        is_candidate[cell] = (kind > EMPTY) & (is_open | (a == kind) | (b == kind) | (c == kind) | (d == kind))
+        highest = max(highest, kind)
+    for first in range(0, len(kinds) if border else 0, cols):
+        is_candidate[first], is_candidate[first + cols - 1] = kinds[first] != EMPTY, kinds[first + cols - 1] != EMPTY
+    count = 0
+    for start in range(0, length, SCAN):
+        bits = at_least(is_candidate, start, 1)
+        while bits:
+            cells[np.uint64(count)] = start + lowest_bit(bits)
+            count, bits = count + 1, bits & bits - 1
+    return count, np.int64(highest)
 
 
 @inline
-def _exposed(lines: Array, rows: int, cols: int, row: int) -> int:
-    """The bits of a row's tiles that have an empty cell beside them, the ring included."""
-    ring = -(lines[row] >> (FIRST - 1) & 1)
-    above, below = lines[row - 1] if row else ring, lines[row + 1] if row < rows - 1 else ring
-    return (lines[row] << 1 | lines[row] >> 1 | above | below) & ~lines[row] & ((1 << cols) - 1) << FIRST
+def _sweep(board: Array, lines: Array, cells: Array, kinds: int, words: Array, marks: Array) -> int:
+    """`words` is room for two tables with an entry for each line and kind, in the bits of `lines` less bit 0.
+
+    `sent` is the union of a kind's reaches in a line, and `arrived` the crossings over which its paths come
+    into the line from parallel ones.
+    """
+    rows, cols = board.shape
+    width = (kinds + STRIP - 1) // STRIP * STRIP
+    size = len(lines) * width
+    sent, arrived, free = words[:size], words[size : 2 * size], words[2 * size :]
+    reaches, places = free[len(lines) :], scratch(_TWICE_CELLS, np.uint16)
+    fill_bytes(sent, 0)
+    for line in range(len(lines)):
+        free[line] = lines[line] >> 1
+    for n in range(len(cells)):
+        keep_scalar()
+        row, col = row_col(np.int64(cells[n]), cols)
+        kind, across, down = flatten(board)[cells[n]] - 1, np.uint64(2 * n), np.uint64(2 * n + 1)
+        places[across], reaches[across] = row * width + kind, _reach(lines[row], col) >> 1
+        places[down], reaches[down] = (rows + col) * width + kind, _reach(lines[np.uint64(rows + col)], row) >> 1
+    for n in range(2 * len(cells)):
+        sent[places[n]] |= reaches[n]
+    for first, last in ((0, rows), (rows, rows + cols)):
+        for strip in range(first * width, (first + 1) * width, STRIP):
+            carry_through(arrived, sent, free[first:last], width, strip, 1)
+            carry_through(arrived, sent, free[first:last], width, strip, -1)
+    count = 0
+    for n in range(len(cells)):
+        keep_scalar()
+        across, down = np.uint64(2 * n), np.uint64(2 * n + 1)
+        has_link = reaches[across] & arrived[places[across]] | reaches[down] & arrived[places[down]] != 0
+        marks[cells[n]] = has_link
+        count += has_link
+    return count
 
 
 @subroutine
 def mark_linkable(board: Array, lines: Array, marks: Array) -> int:
     """Set flat `marks` to 1 on the tiles that have a link, and to 0 elsewhere. Returns how many have.
 
-    This is `joinable` for all pairs at once. Walled-in tiles link only by touching. Each of the others is
-    compared with the earlier ones of its kind, which takes a few ANDs and no walk along the path.
+    This is `joinable` for all tiles at once, without looking at any pair: each kind's reaches are carried
+    along the board in both directions, several kinds to a vector, and wear away where tiles block them.
     """
-    rows, cols = board.shape
-    between_rows = as_grid(scratch(MAX_CELLS, np.int64), MAX_SIDE, MAX_SIDE)
-    between_cols = as_grid(scratch(MAX_CELLS, np.int64), MAX_SIDE, MAX_SIDE)
-    _tabulate_between(lines[:rows], between_rows)
-    _tabulate_between(lines[rows:], between_cols)
-    _mark_touching(board, marks)
+    cells = scratch(MAX_CELLS, np.uint16)
+    count, kinds = _list_candidates(board, lines[0] >> FIRST - 1 & 1 == 1, cells)
+    fill_bytes(marks, 0)
+    if max(board.shape) + 2 <= 32:
+        return _sweep(board, lines, cells[:count], kinds, scratch(_SWEEP_WORDS, np.uint32), marks)
+    return _wide_sweep(board, lines, cells[:count], kinds, marks)
 
-    # The tiles seen so far, as one chain a kind. Entry 0 ends a chain.
-    newest, previous = scratch(_KIND_SLOTS, np.uint16), scratch(_ENTRIES, np.uint16)
-    row_of, col_of = scratch(_ENTRIES, np.uint8), scratch(_ENTRIES, np.uint8)
-    across_of, down_of = scratch(_ENTRIES, np.int64), scratch(_ENTRIES, np.int64)
-    fill_bytes(newest, 0)
-    grid, entry = as_grid(marks, rows, cols), 0
-    for row in range(rows):
-        tiles = _exposed(lines, rows, cols, row) >> FIRST
-        while tiles:
-            col = lowest_bit(tiles)
-            tiles &= tiles - 1
-            across, down = _reach(lines[row], col), _reach(lines[rows + col], row)
-            kind, entry = np.uint8(board[row, col]), entry + 1
-            other = previous[entry] = newest[kind]
-            newest[kind], row_of[entry], col_of[entry] = entry, row, col
-            across_of[entry], down_of[entry] = across, down
-            has_link = False
-            while other:
-                other_row, other_col = row_of[other], col_of[other]
-                by_column = across & across_of[other] & between_rows[row, other_row]
-                by_row = down & down_of[other] & between_cols[col, other_col]
-                links = by_column | by_row != 0
-                grid[other_row, other_col] |= links
-                has_link |= links
-                other = previous[other]
-            grid[row, col] |= has_link
-    count = 0
-    for cell in range(len(marks)):
-        count += marks[cell]
-    return count
+
+@subroutine
+def _wide_sweep(board: Array, lines: Array, cells: Array, kinds: int, marks: Array) -> int:
+    return _sweep(board, lines, cells, kinds, scratch(_SWEEP_WORDS, np.int64), marks)

@@ -27,9 +27,7 @@ class LianliankanView(View):
     def _draw_table(self, surface: pygame.Surface, layout: Layout) -> None:
         paint(surface, self._frame(layout, self._padding, 0.32), self.theme.tray)
         unit = layout.unit
-        dot = sprite(
-            (unit, unit), disc(unit / 2, unit / 2, unit / 22), mix(self.theme.tray, self.theme.tile, 0.16)
-        )
+        dot = sprite((unit, unit), disc(unit / 2, unit / 2, unit / 22), mix(self.theme.tray, self.theme.tile, 0.16))
         for row, col in np.ndindex(self.rows, self.cols):
             blit_centred(surface, dot, layout.centre(row, col))
 
@@ -40,15 +38,11 @@ class LianliankanView(View):
             # The pair that has just gone is drawn small, as other tiles may have fallen into its place.
             path = corners(position.path[0])
             self._draw_link(surface, layout, path, 0.6, 1)
-            token = pygame.transform.smoothscale_by(
-                self._tile(layout, kind, True), 0.6 if layout.unit > 1 else 1
-            )
+            token = pygame.transform.smoothscale_by(self._tile(layout, kind, True), 0.6 if layout.unit > 1 else 1)
             for end in (path[0], path[-1]):
                 blit_centred(surface, token, layout.centre(*end))
 
-    def _draw_move(
-        self, surface: pygame.Surface, layout: Layout, before: State, after: State, progress: float
-    ) -> None:
+    def _draw_move(self, surface: pygame.Surface, layout: Layout, before: State, after: State, progress: float) -> None:
         kind = after.position.removed[0]
         if not kind:
             self._draw_still(surface, layout, after)
@@ -58,17 +52,13 @@ class LianliankanView(View):
         remaining = before.board[0].copy()
         remaining[ends[0]] = remaining[ends[1]] = 0
         falling = ease((progress - _LINK_SHARE) / (1 - _LINK_SHARE))
-        origins = settled(
-            np.arange(1, remaining.size + 1).reshape(remaining.shape) * (remaining != 0), self._gravity
-        )
+        origins = settled(np.arange(1, remaining.size + 1).reshape(remaining.shape) * (remaining != 0), self._gravity)
         opacity = 1 - ease((progress - _LINK_SHARE + 0.1) / 0.3)
         for end in ends:
             blit_centred(surface, self._tile(layout, kind, True), layout.centre(*end), opacity)
         for row, col in np.argwhere(origins).tolist():
             from_row, from_col = divmod(int(origins[row, col]) - 1, self.cols)
-            centre = layout.centre(
-                from_row + (row - from_row) * falling, from_col + (col - from_col) * falling
-            )
+            centre = layout.centre(from_row + (row - from_row) * falling, from_col + (col - from_col) * falling)
             blit_centred(surface, self._tile(layout, remaining[from_row, from_col], False), centre)
         if opacity > 0:
             self._draw_link(surface, layout, path, 1, opacity)
@@ -88,9 +78,7 @@ class LianliankanView(View):
     ) -> None:
         """The line stops at a ring around each end, which fits a tile of this `scale`."""
         points: list[Point] = [
-            layout.centre(
-                np.clip(row, -_RING, self.rows - 1 + _RING), np.clip(col, -_RING, self.cols - 1 + _RING)
-            )
+            layout.centre(np.clip(row, -_RING, self.rows - 1 + _RING), np.clip(col, -_RING, self.cols - 1 + _RING))
             for row, col in path
         ]
         unit = layout.unit

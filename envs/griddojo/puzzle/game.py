@@ -77,9 +77,7 @@ class Puzzle(Game):
         return Rules(self.rows, self.cols, walk, REWARDS.index(self.reward))
 
     def allocate(self, count: int) -> Position:
-        return Position(
-            np.zeros((count, self.cells), np.int8), np.zeros(count, np.uint8), np.zeros(count, np.int16)
-        )
+        return Position(np.zeros((count, self.cells), np.int8), np.zeros(count, np.uint8), np.zeros(count, np.int16))
 
     def start(self, options: Mapping[str, Any], rules: Rules) -> Position:
         board = as_board(options["board"], self.shape, *self.board_range)

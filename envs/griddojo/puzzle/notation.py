@@ -58,9 +58,7 @@ def check_tiles(tiles: list[int]) -> None:
 
 
 def parse_size(text: str) -> Shape:
-    match = re.fullmatch(
-        r"\s*([0-9]{1,6})\s*(?:[xX*\N{MULTIPLICATION SIGN}]\s*([0-9]{1,6}))?\s*", _plain(text)
-    )
+    match = re.fullmatch(r"\s*([0-9]{1,6})\s*(?:[xX*\N{MULTIPLICATION SIGN}]\s*([0-9]{1,6}))?\s*", _plain(text))
     if not match:
         raise InputError(f"A size is rows and columns, such as 3x4, not {text!r}.")
     return _check_shape(int(match[1]), int(match[2] or match[1]))
@@ -130,9 +128,7 @@ def _is_tile(token: str) -> bool:
 
 def _tile(token: str) -> int:
     if not _is_tile(token):
-        raise InputError(
-            f"{token[:20]!r} is not a tile. Write tiles as numbers, and the blank as 0, _ or '.'."
-        )
+        raise InputError(f"{token[:20]!r} is not a tile. Write tiles as numbers, and the blank as 0, _ or '.'.")
     return 0 if token in _BLANKS else int(token)
 
 
@@ -145,16 +141,12 @@ def _check_shape(rows: int, cols: int) -> Shape:
 
 def _board_texts(text: str) -> Iterator[tuple[int, str]]:
     """Each board's first line number and text. A block with a blank in most lines has a board a line."""
-    lines = [
-        (n, line.partition("#")[0]) for n, line in enumerate(text.split("\n"), 1) if line.lstrip()[:1] != "#"
-    ]
+    lines = [(n, line.partition("#")[0]) for n, line in enumerate(text.split("\n"), 1) if line.lstrip()[:1] != "#"]
     lines = list(itertools.dropwhile(lambda entry: _is_heading(entry[1]), lines))
     for filled, group in itertools.groupby(lines, key=lambda entry: bool(_TOKEN.search(entry[1]))):
         if filled:
             block = list(group)
-            blanks = sum(
-                any(t in _BLANKS or not t.strip("0") for t in _TOKEN.findall(line)) for _, line in block
-            )
+            blanks = sum(any(t in _BLANKS or not t.strip("0") for t in _TOKEN.findall(line)) for _, line in block)
             if 2 * blanks > len(block):
                 yield from block
             else:

@@ -29,9 +29,7 @@ def load_picture(image: str | os.PathLike[str], size: tuple[int, int]) -> Array:
     if image == BUILT_IN:
         return np.asarray(ImageOps.fit(Image.fromarray(_sunset(max(size))), size))
     with _opened(image) as picture:
-        fitted = ImageOps.fit(
-            ImageOps.exif_transpose(picture).convert("RGBA"), size, Image.Resampling.LANCZOS
-        )
+        fitted = ImageOps.fit(ImageOps.exif_transpose(picture).convert("RGBA"), size, Image.Resampling.LANCZOS)
     return np.asarray(Image.alpha_composite(Image.new("RGBA", size, "white"), fitted).convert("RGB"))
 
 
@@ -60,9 +58,7 @@ def _sunset(side: int) -> Array:
 
     from_sun, angle = np.hypot(x - 0.64, y - 0.4), np.arctan2(y - 0.4, x - 0.64)
     stops = [(255, 226, 140), (255, 160, 102), (214, 92, 128), (72, 56, 132)]
-    pixels = np.stack(
-        [np.interp(from_sun, (0.1, 0.26, 0.48, 0.8), part) for part in zip(*stops, strict=True)], -1
-    )
+    pixels = np.stack([np.interp(from_sun, (0.1, 0.26, 0.48, 0.8), part) for part in zip(*stops, strict=True)], -1)
     cover(np.sin(14 * angle) * from_sun / 14, pixels + 11)
     cover(0.12 - from_sun, (255, 247, 214))
     for bird_x, bird_y, span in (

@@ -3,6 +3,7 @@
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.grid import row_col
 from griddojo.core.jit import inline, kernel
 
 MIN_SIDE, MAX_SIDE = 2, 10
@@ -11,20 +12,11 @@ BLANK = 0
 # Where the blank goes. A move's opposite is `move ^ 1`.
 UP, DOWN, LEFT, RIGHT = range(4)
 
-# _ROW_OF[cols, cell]: a look-up, because a division would be the slowest part of a step.
-_ROW_OF = (np.arange(MAX_SIDE**2) // np.arange(MAX_SIDE + 1).clip(1)[:, None]).astype(np.uint8)
-
-
-@inline
-def coordinates(cell: int, cols: int) -> tuple[int, int]:
-    row = np.int64(_ROW_OF[np.uint64(cols), np.uint64(cell)])
-    return row, cell - row * cols
-
 
 @inline
 def legal_moves(blank: int, rows: int, cols: int) -> int:
     """Bit `move` is set if that move keeps the blank on the board."""
-    row, col = coordinates(blank, cols)
+    row, col = row_col(blank, cols)
     return (row > 0) << UP | (row < rows - 1) << DOWN | (col > 0) << LEFT | (col < cols - 1) << RIGHT
 
 
@@ -37,8 +29,8 @@ def neighbour(cell: int, move: int, cols: int) -> int:
 @inline
 def tile_distance(tile: int, cell: int, cols: int) -> int:
     """How many moves a tile on `cell` would need if nothing were in its way."""
-    row, col = coordinates(cell, cols)
-    home_row, home_col = coordinates(tile - 1, cols)
+    row, col = row_col(cell, cols)
+    home_row, home_col = row_col(tile - 1, cols)
     return abs(row - home_row) + abs(col - home_col)
 
 

@@ -26,17 +26,13 @@ class PuzzleView(View):
     def _draw_still(self, surface: pygame.Surface, layout: Layout, state: State) -> None:
         self._draw_move(surface, layout, state, state, 1)
 
-    def _draw_move(
-        self, surface: pygame.Surface, layout: Layout, before: State, after: State, progress: float
-    ) -> None:
+    def _draw_move(self, surface: pygame.Surface, layout: Layout, before: State, after: State, progress: float) -> None:
         earlier, share = before.position.board[0].tolist(), ease(progress / 0.8)
         for cell, tile in enumerate(after.position.board[0].tolist()):
             row, col = divmod(cell, self.cols)
             if tile:
                 from_row, from_col = divmod(earlier.index(tile), self.cols)
-                centre = layout.centre(
-                    from_row + (row - from_row) * share, from_col + (col - from_col) * share
-                )
+                centre = layout.centre(from_row + (row - from_row) * share, from_col + (col - from_col) * share)
                 is_home = tile == cell + 1 and (share == 1 or earlier[cell] == tile)
                 blit_centred(surface, self._tile(layout.unit, tile, is_home), centre)
             elif self._image is not None and after.position.distance[0] == 0 and share == 1:
@@ -49,14 +45,10 @@ class PuzzleView(View):
 
     def _numbered(self, unit: int, tile: int, is_home: bool) -> pygame.Surface:
         theme, size = self.theme, (unit, unit)
-        face, edge = (
-            (theme.home, mix(theme.home, theme.tray, 0.35)) if is_home else (theme.tile, theme.tile_edge)
-        )
+        face, edge = (theme.home, mix(theme.home, theme.tray, 0.35)) if is_home else (theme.tile, theme.tile_edge)
         image = sprite(size, moved(box(0.03, 0.08, 0.97, 0.97, 0.11), 0, 0, unit), edge)
         image.blit(sprite(size, moved(box(0.03, 0.03, 0.97, 0.915, 0.11), 0, 0, unit), face))
-        blit_centred(
-            image, label(str(tile), unit * 0.46, theme.tile_text, bold=True), (unit / 2, unit * 0.46)
-        )
+        blit_centred(image, label(str(tile), unit * 0.46, theme.tile_text, bold=True), (unit / 2, unit * 0.46))
         return image
 
     def _piece(self, unit: int, tile: int) -> pygame.Surface:

@@ -84,6 +84,4 @@ def label(text: str, pixels: float, colour: Colour, *, bold: bool = False) -> py
     """One line of text, `pixels` to the em. The surface is shared: do not draw on it."""
     pygame.font.init()
     chinese = any(character >= "\N{CJK RADICAL REPEAT}" for character in text)
-    return pygame.font.Font(font_path(bold=bold, chinese=chinese), max(4, round(pixels))).render(
-        text, True, colour
-    )
+    return pygame.font.Font(font_path(bold=bold, chinese=chinese), max(4, round(pixels))).render(text, True, colour)

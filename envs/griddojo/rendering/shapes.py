@@ -49,9 +49,7 @@ def stroke(width: float, *points: Point) -> Shape:
     for (x, y), (next_x, next_y) in itertools.pairwise(points):
         scale = width / 2 / (math.hypot(next_x - x, next_y - y) or 1)
         dx, dy = (y - next_y) * scale, (next_x - x) * scale
-        shape += polygon(
-            (x + dx, y + dy), (next_x + dx, next_y + dy), (next_x - dx, next_y - dy), (x - dx, y - dy)
-        )
+        shape += polygon((x + dx, y + dy), (next_x + dx, next_y + dy), (next_x - dx, next_y - dy), (x - dx, y - dy))
     return shape
 
 
@@ -60,17 +58,12 @@ def cut(shape: Shape) -> Shape:
 
 
 def moved(shape: Shape, dx: float, dy: float, scale: float = 1) -> Shape:
-    return [
-        Polygon([(x * scale + dx, y * scale + dy) for x, y in points], paints) for points, paints in shape
-    ]
+    return [Polygon([(x * scale + dx, y * scale + dy) for x, y in points], paints) for points, paints in shape]
 
 
 def turned(shape: Shape, degrees: float) -> Shape:
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    return [
-        Polygon([(x * cos - y * sin, x * sin + y * cos) for x, y in points], paints)
-        for points, paints in shape
-    ]
+    return [Polygon([(x * cos - y * sin, x * sin + y * cos) for x, y in points], paints) for points, paints in shape]
 
 
 def mirrored(shape: Shape) -> Shape:

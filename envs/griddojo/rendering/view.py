@@ -52,9 +52,7 @@ class View(ABC):
         row, col = int((point[1] - top) // unit), int((point[0] - left) // unit)
         return row * self.cols + col if 0 <= row < self.rows and 0 <= col < self.cols else None
 
-    def draw(
-        self, surface: pygame.Surface, state: State, before: State | None = None, progress: float = 1
-    ) -> None:
+    def draw(self, surface: pygame.Surface, state: State, before: State | None = None, progress: float = 1) -> None:
         """Draw `state`, or the moment `progress` (0 to 1) of the one move that led to it from `before`."""
         size = surface.get_size()
         if size != self._size:

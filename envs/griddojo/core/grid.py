@@ -1,4 +1,4 @@
-"""The reflections and rotations of a grid, as permutations of its cells."""
+"""Flat cell numbers: their rows and columns, and where reflections and rotations take them."""
 
 import itertools
 from typing import NamedTuple
@@ -6,6 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.jit import inline
+
+_RECIPROCALS = (-(-(2**16) // np.arange(33).clip(1))).astype(np.uint32)
+
+
+@inline
+def row_col(cell: int, cols: int) -> tuple[int, int]:
+    """`divmod` for grids up to 32x32, without the division, which would be the slowest part of a step."""
+    row = cell * _RECIPROCALS[np.uint64(cols)] >> 16 & 31
+    return row, cell - row * cols & 31
 
 
 class GridSymmetry(NamedTuple):
@@ -22,9 +32,7 @@ def grid_symmetries(rows: int, cols: int) -> list[GridSymmetry]:
     for transposed, flips_rows, flips_cols in itertools.product((False, True), repeat=3):
         if transposed and rows != cols:
             break
-        grid = np.arange(rows * cols).reshape(rows, cols)[
-            :: -1 if flips_rows else 1, :: -1 if flips_cols else 1
-        ]
+        grid = np.arange(rows * cols).reshape(rows, cols)[:: -1 if flips_rows else 1, :: -1 if flips_cols else 1]
         source = (grid.T if transposed else grid).flatten()
         found.append(GridSymmetry(transposed, flips_rows, flips_cols, source, np.argsort(source)))
     return found
