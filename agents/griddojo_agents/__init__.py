@@ -8,18 +8,32 @@ from griddojo_agents.registry import make_agent
 
 if TYPE_CHECKING:
     from griddojo_agents.evaluation import evaluate
+    from griddojo_agents.gomoku.solving import solve_gomoku
     from griddojo_agents.learning.ppo import train
     from griddojo_agents.learning.vec_env import make_sb3_vec_env
+    from griddojo_agents.lianliankan.solver import solve_lianliankan
     from griddojo_agents.puzzle.solving import solve_puzzle
     from griddojo_agents.recording import record
 
-__all__ = ["Agent", "evaluate", "make_agent", "make_sb3_vec_env", "record", "solve_puzzle", "train"]
+__all__ = [
+    "Agent",
+    "evaluate",
+    "make_agent",
+    "make_sb3_vec_env",
+    "record",
+    "solve_gomoku",
+    "solve_lianliankan",
+    "solve_puzzle",
+    "train",
+]
 
 # These bring torch, pygame or compiled searches with them, which an env's opponent must not wait for.
 _LAZY = {
     "evaluate": "evaluation",
     "make_sb3_vec_env": "learning.vec_env",
     "record": "recording",
+    "solve_gomoku": "gomoku.solving",
+    "solve_lianliankan": "lianliankan.solver",
     "solve_puzzle": "puzzle.solving",
     "train": "learning.ppo",
 }

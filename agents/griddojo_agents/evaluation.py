@@ -85,7 +85,7 @@ def play_episodes(batch: Batch, agent: Any, seeds: range, on_step: Callable[[int
     return results
 
 
-def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+def wilson_interval(successes: float, trials: int) -> tuple[float, float]:
     centre = successes + _Z_95**2 / 2
     margin = _Z_95 * math.sqrt(successes * (trials - successes) / trials + _Z_95**2 / 4)
     low, high = ((centre + sign * margin) / (trials + _Z_95**2) for sign in (-1, 1))

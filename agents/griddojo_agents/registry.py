@@ -26,11 +26,18 @@ class BuiltIn(NamedTuple):
 BUILT_INS = {
     "random": BuiltIn(None, "uniform:RandomAgent", "uniform over the mask"),
     "greedy": BuiltIn("lianliankan", "lianliankan.greedy:GreedyAgent", "the first link in reading order"),
+    "solver": BuiltIn("lianliankan", "lianliankan.solver:SolverAgent", "searches for a clearing order; option nodes="),
     "astar": BuiltIn("puzzle", "puzzle.solvers:AStar", "A*, optimal; options weight=, memory="),
-    "idastar": BuiltIn("puzzle", "puzzle.solvers:IdaStar", "IDA*, optimal; option nodes="),
-    "threat:1": BuiltIn("gomoku", "gomoku.agent:WindowAgent", "one move ahead; cheap enough to train against"),
+    "idastar": BuiltIn("puzzle", "puzzle.solvers:IdaStar", "IDA*, optimal; options tables=7-8, nodes="),
+    "quick": BuiltIn("puzzle", "puzzle.solvers:Quick", "a short solution at any size; option width="),
+    "threat:1": BuiltIn(
+        "gomoku", "gomoku.agent:WindowAgent", "one move ahead; cheap enough to train against; option noise="
+    ),
     "threat:2": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a shallow search with forced replies and VCF", (2,)),
-    "threat:3": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a deeper search", (3,)),
+    "threat:3": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a search of 600 nodes", (3,)),
+    "threat:4": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a search of 5,000 nodes", (4,)),
+    "threat:5": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a search of 60,000 nodes", (5,)),
+    "threat": BuiltIn("gomoku", "gomoku.agent:TimedAgent", "the best in a time, as in threat:ms=100"),
 }
 
 
@@ -51,6 +58,9 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
                 f"{head!r} plays {entry.game}. For {game.name}, choose from: {', '.join(names_for(game.name))}."
             )
         return _call(head, _import(f"{__package__}.{entry.factory}"), (game, seed, *entry.arguments), options)
+    if head.startswith("gomocup:"):
+        factory = _import(f"{__package__}.gomoku.gomocup:GomocupAgent")
+        return _call("gomocup", factory, (game, head.removeprefix("gomocup:")), options)
     if head.startswith("python:"):
         return _users_agent(head, env, seed, options)
     if os.path.exists(path := Path(os.path.expanduser(head))) and head:  # noqa: PTH110, PTH111 - these never raise

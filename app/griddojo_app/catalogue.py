@@ -9,6 +9,7 @@ from griddojo_app.output import print_json, print_table
 
 _OTHER_AGENTS = {
     "FOLDER or FILE": "a run from `griddojo train`, or its weights; options checkpoint=, temperature=",
+    "gomocup:PATH": "Gomoku only: any Gomocup engine; options ms=, grace=",
     "python:MODULE:NAME": "your own, called as NAME(env, seed=seed, **options)",
 }
 

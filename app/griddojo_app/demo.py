@@ -16,7 +16,7 @@ def run_demo(folder: Path, seed: int) -> None:
     trained = f"{run.absolute()},label=trained"
     shows = (
         ("puzzle", "Puzzle8-v0", "", 1000, ["random", trained, "astar", "idastar"], [trained, "astar"]),
-        ("lianliankan", "LianliankanSmall-v0", "", 1000, ["random", "greedy"], ["random", "greedy"]),
+        ("lianliankan", "LianliankanSmall-v0", "", 1000, ["random", "greedy", "solver"], ["greedy", "solver"]),
         (
             "gomoku",
             "Gomoku15-v0",

@@ -1,7 +1,7 @@
 """`griddojo solve`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,7 +17,7 @@ app = typer.Typer(help="Solve given boards.", no_args_is_help=True)
 def puzzle(
     board: Annotated[list[str] | None, typer.Argument(help="Tiles row by row, as in '1 2 3 / 4 5 6 / 0 7 8'.")] = None,
     file: Annotated[Path | None, typer.Option(help="A board a line, or grids with empty lines between.")] = None,
-    agent: Annotated[str, typer.Option(help="Any puzzle agent.")] = "idastar",
+    agent: Annotated[str, typer.Option(help="Any puzzle agent. Beyond 4x4, try quick.")] = "idastar",
     size: Annotated[str | None, typer.Option(metavar="RxC", help="For a board that is not square.")] = None,
     goal: Annotated[str, typer.Option(help="blank-last or blank-first.")] = "blank-last",
     time_limit: TimeLimit = None,
@@ -39,24 +39,80 @@ def puzzle(
     for number in range(1, len(boards) + 1):
         with results_only(as_json):
             solution = next(solutions)
-        moves, is_solved = (
-            format_moves(move ^ is_turned for move in solution.moves),
-            solution.status == "solved",
-        )
-        if as_json:
-            found = {"status": solution.status, "moves": moves, "length": len(moves) if is_solved else None}
-            effort = {
-                "optimal": solution.optimal,
-                "nodes": solution.nodes,
-                "seconds": round(solution.seconds, 6),
-            }
-            print_json({**found, **effort, **({} if is_solved else {"reason": solution.reason})})
-            continue
+        moves, is_solved = format_moves(move ^ is_turned for move in solution.moves), solution.status == "solved"
         quality = "optimal" if solution.optimal else "not proved optimal"
-        summary = f"{len(moves)} moves, {quality} ({solution.nodes:,} nodes, {solution.seconds:.3f} s) {moves}"
-        print(
-            f"{number}: " if file else "",
-            summary.rstrip() if is_solved else solution.reason,
-            sep="",
-            flush=True,
+        facts = {"moves": moves, "length": len(moves) if is_solved else None, "optimal": solution.optimal}
+        summary = f"{len(moves)} moves, {quality}: {moves}" if is_solved else solution.reason
+        _print_result(
+            solution,
+            facts if is_solved else {**facts, "reason": solution.reason},
+            summary,
+            number if file else None,
+            as_json,
         )
+
+
+@app.command()
+def lianliankan(
+    file: Annotated[Path, typer.Option(help="One row a line, a token a cell; 0 or . is empty.")],
+    border: Annotated[bool, typer.Option("--border", help="Paths may use a ring around the board.")] = False,
+    gravity: Annotated[str, typer.Option(help="none, down, up, left, right, split-vertical, ...")] = "none",
+    time_limit: TimeLimit = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Print an order of pairs that clears a board, or prove that there is none."""
+    from griddojo.lianliankan import read_board
+    from griddojo_agents import solve_lianliankan
+
+    board = read_board(file)
+    found = solve_lianliankan(board, border=border, gravity=gravity, time_limit=time_limit, seed=seed)
+    cols = board.shape[1]
+    pairs = (" - ".join(f"{cell // cols + 1},{cell % cols + 1}" for cell in pair) for pair in found.moves)
+    summaries = {
+        "solved": "\n  ".join([f"Cleared by {len(found.moves)} pairs, each as row,column from 1:", *pairs]),
+        "unsolvable": "No order clears this board without a reshuffle.",
+        "unknown": "The search ran out before it could tell. Give a longer --time-limit.",
+    }
+    _print_result(found, {"moves": found.moves}, summaries[found.status], None, as_json)
+
+
+@app.command()
+def gomoku(
+    position: Annotated[list[str] | None, typer.Argument(help="The moves so far, Black first, as in h8i9.")] = None,
+    file: Annotated[Path | None, typer.Option(help="A position a line.")] = None,
+    size: Annotated[int, typer.Option(help="The board's side.")] = 15,
+    rule: Annotated[str, typer.Option(help="freestyle, standard or renju.")] = "freestyle",
+    method: Annotated[str, typer.Option(help="vcf: by fours alone. vct: by fours and other threats.")] = "vcf",
+    time_limit: TimeLimit = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a forced win for the side to move, if it has one."""
+    from griddojo.gomoku import Gomoku, format_moves, parse_moves, read_positions
+
+    if (position is None) == (file is None):
+        raise InputError("Give either a position, such as h8i9h9, or --file FILE.")
+    game = Gomoku(size=size, rule=rule)
+    check_choice("method", method, ["vcf", "vct"])
+    positions = read_positions(file, game) if file else [parse_moves(" ".join(position or []), size)]
+    from griddojo_agents.gomoku.solving import Prover
+
+    prover = Prover(size, rule)
+    for number, moves in enumerate(positions, 1):
+        found, side = prover.solve(moves, method, time_limit), "White" if len(moves) % 2 else "Black"
+        line = format_moves(found.moves, size)
+        summaries = {
+            "solved": f"{side} wins by {method.upper()} in {len(found.moves)} plies: {line}",
+            "unsolvable": f"{side} has no {method.upper()}.",
+            "unknown": "The time ran out before the search could tell. Give a longer --time-limit.",
+        }
+        _print_result(found, {"moves": line}, summaries[found.status], number if file else None, as_json)
+
+
+def _print_result(result: Any, facts: dict[str, Any], summary: str, number: int | None, as_json: bool) -> None:
+    if as_json:
+        print_json({"status": result.status, **facts, "nodes": result.nodes, "seconds": round(result.seconds, 6)})
+    else:
+        effort = f" ({result.nodes:,} nodes, {result.seconds:.3f} s)" if result.nodes else ""
+        first, newline, rest = summary.partition("\n")
+        print(f"{number}: " if number else "", first, effort, newline, rest, sep="", flush=True)

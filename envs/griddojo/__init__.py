@@ -4,11 +4,11 @@ import importlib
 import os
 from types import ModuleType
 
-from griddojo.core.errors import GriddojoError, IllegalActionError, InputError
+from griddojo.core.errors import ForfeitError, GriddojoError, IllegalActionError, InputError
 from griddojo.registration import ENV_IDS, GAMES
 
 __version__ = "0.1.0"
-__all__ = ["ENV_IDS", "GriddojoError", "IllegalActionError", "InputError"]
+__all__ = ["ENV_IDS", "ForfeitError", "GriddojoError", "IllegalActionError", "InputError"]
 
 # pygame's greeting would land in the middle of `--json` output.
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")

@@ -1,17 +1,19 @@
 """The `threat` agents."""
 
+from abc import abstractmethod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.errors import check_number
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.rules import BLACK, FREESTYLE, RULES, STANDARD, WHITE, overline_wins
+from griddojo.gomoku.rules import BLACK, EMPTY, FREESTYLE, RULES, STANDARD, WHITE, overline_wins
 from griddojo_agents.base import BuiltInAgent
 from griddojo_agents.gomoku.windows import choose_moves
 
 if TYPE_CHECKING:
-    from griddojo_agents.gomoku.engine import Engine
+    from griddojo_agents.gomoku.engine import Engine, Thought
 
 
 class Level(NamedTuple):
@@ -20,16 +22,20 @@ class Level(NamedTuple):
     whim: int  # the largest random bonus for a move, in the units of the score
 
 
-LEVELS = {2: Level(2, 300, 60), 3: Level(60, 3000, 20)}
+LEVELS = {2: Level(2, 200, 80), 3: Level(60, 600, 40), 4: Level(60, 5000, 20), 5: Level(60, 60000, 10)}
+
+_NODES_PER_SECOND = 1_000_000  # only sizes the table
+_MARGIN_SECONDS = 0.002
 
 
 class WindowAgent(BuiltInAgent):
-    """`threat:1`."""
+    """`threat:1`. With `noise`, that share of its moves is random: a curriculum's steps up from `random`."""
 
     game: Gomoku
 
-    def __init__(self, game: Gomoku, seed: int | None) -> None:
+    def __init__(self, game: Gomoku, seed: int | None, *, noise: float = 0) -> None:
         super().__init__(game, seed)
+        self._noise = check_number("noise", noise, 0, 1)
         # The scorer sees the mover as 1 whatever its colour, so it is told only whether overlines win.
         black, white = (FREESTYLE if overline_wins(c, RULES.index(game.rule)) else STANDARD for c in (BLACK, WHITE))
         self._rules = np.array([(white, black), (black, white)])
@@ -38,35 +44,68 @@ class WindowAgent(BuiltInAgent):
         stones, colours = self.game.relative_boards(observations)
         actions = np.empty(len(masks), np.int64)
         rules = self._rules.take(colours == BLACK, axis=0)
-        choose_moves(stones.reshape(len(masks), *self.game.shape), rules, masks, rng, actions)
+        choose_moves(stones.reshape(len(masks), *self.game.shape), rules, masks, self._noise, rng, actions)
         return actions
 
 
-class LevelAgent(BuiltInAgent):
-    """`threat:2` and up. A level counts nodes, not time, and starts each move with an empty memory."""
-
+class SearchAgent(BuiltInAgent):
     game: Gomoku
 
-    def __init__(self, game: Gomoku, seed: int | None, level: int) -> None:
+    def __init__(self, game: Gomoku, seed: int | None) -> None:
         super().__init__(game, seed)
-        self._level = LEVELS[level]
         self._engine: Engine | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_engine": None}
 
-    def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
+    @property
+    def engine(self) -> "Engine":
         if self._engine is None:
             from griddojo_agents.gomoku.engine import Engine
 
             self._engine = Engine(self.game.size, RULES.index(self.game.rule))
+            self._engine.warm_up()
+        return self._engine
+
+    @abstractmethod
+    def _think(self, board: Array, colour: int, mask: Array, noise: Array) -> "Thought":
+        """`noise` is a random word for each action."""
+
+    def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
         stones, colours = self.game.relative_boards(observations)
-        depth, nodes, whim = self._level
-        actions = np.empty(len(masks), np.int64)
-        for i, colour in enumerate(colours.tolist()):
-            whims = np.random.PCG64(int(rng[i])).random_raw(self.game.cells) % (whim + 1)
-            self._engine.forget(nodes)
-            mask = masks[i] & (stones[i] == 0)
-            thought = self._engine.think(stones[i] * colour, colour, mask, nodes=nodes, depth=depth, whims=whims)
-            actions[i] = thought.line[0]
+        offered = masks & (stones == EMPTY)
+        actions = masks.argmax(axis=1)
+        for i in np.flatnonzero(offered.any(axis=1)):
+            colour, noise = int(colours[i]), np.random.PCG64(int(rng[i])).random_raw(self.game.cells)
+            actions[i] = self._think(stones[i] * colour, colour, offered[i], noise).line[0]
         return actions
+
+
+class LevelAgent(SearchAgent):
+    """`threat:2` and up. A level counts nodes, not time, and starts each move with an empty memory."""
+
+    def __init__(self, game: Gomoku, seed: int | None, level: int) -> None:
+        super().__init__(game, seed)
+        self._level = LEVELS[level]
+
+    def _think(self, board: Array, colour: int, mask: Array, noise: Array) -> "Thought":
+        depth, nodes, whim = self._level
+        self.engine.forget(nodes)
+        return self.engine.think(board, colour, mask, nodes=nodes, depth=depth, whims=noise % (whim + 1))
+
+
+class TimedAgent(SearchAgent):
+    """`threat:ms=`: the best move that it finds in that time. It remembers its searches until `reset`."""
+
+    def __init__(self, game: Gomoku, seed: int | None, *, ms: float = 1000) -> None:
+        super().__init__(game, seed)
+        self.seconds = check_number("ms", ms, 0, 86_400_000) / 1000
+        self.reset()  # loads the engine now, and not on the first move's time
+
+    def reset(self, seed: int | None = None) -> None:
+        super().reset(seed)
+        self.engine.forget(4 * self.seconds * _NODES_PER_SECOND)
+
+    def _think(self, board: Array, colour: int, mask: Array, noise: Array) -> "Thought":
+        whims = noise % (8 if np.count_nonzero(board) < 6 else 1)
+        return self.engine.think(board, colour, mask, seconds=self.seconds - _MARGIN_SECONDS, whims=whims)

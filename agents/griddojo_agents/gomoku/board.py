@@ -14,8 +14,8 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import as_grid, copy_into, fill_bytes, lowest_bit
 from griddojo.core.jit import inline, kernel, subroutine
-from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, RENJU, is_forbidden
 from griddojo.core.lanes import SCAN, at_least
+from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, RENJU, is_forbidden
 from griddojo_agents.gomoku.lanes import LANES, exchange_rows
 from griddojo_agents.gomoku.patterns import (
     CODE_MASK,
@@ -26,6 +26,7 @@ from griddojo_agents.gomoku.patterns import (
     SUSPECT,
     THREAT_SHIFT,
 )
+from griddojo_agents.gomoku.tuning import Tuning
 
 STRIDE = 32
 CELLS = STRIDE * (MAX_SIZE + 1)
@@ -87,7 +88,7 @@ MEMORY = np.dtype(
         ("replies", "u2", (2, CELLS)),
         ("whims", "i2", CELLS),
         ("root_count", "i8"),
-        ("knob", "i8", 32),
+        ("tuning", [(name, "i8") for name in Tuning._fields]),
         ("table_mask", "i8"),
         ("table", "i8", 1 << 22),
     ],
@@ -134,6 +135,11 @@ def place_of(bits: int) -> int:
 @inline
 def position_key(m: Memory) -> int:
     return m.hash ^ -m.side
+
+
+@inline
+def key_after(m: Memory, cell: int) -> int:
+    return ~position_key(m) ^ _ZOBRIST[m.side & 1, cell & CELL_MASK]
 
 
 @inline

@@ -7,51 +7,17 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.jit import kernel
-from griddojo.gomoku.rules import RENJU
+from griddojo.gomoku.rules import BLACK, EMPTY, RENJU
 from griddojo_agents.gomoku.board import MEMORY, STRIDE, Memory, has, load, threat_at
 from griddojo_agents.gomoku.evaluation import Weights, install, shipped_weights, urge
 from griddojo_agents.gomoku.patterns import FIVE, FOUR, OPEN_FOUR, QUIET, info_table, pattern_table, reach
 from griddojo_agents.gomoku.search import INFINITE, PLY, search
 from griddojo_agents.gomoku.tactics import DECISIVE, WIN, defences
+from griddojo_agents.gomoku.tuning import Tuning
 from griddojo_agents.stopping import run_stoppably
 
-KNOBS = [
-    100,
-    12,
-    2,
-    8,
-    6,
-    16,
-    12,
-    12,
-    16,
-    0,
-    4,
-    4,
-    0,
-    60,
-    30,
-    40,
-    200,
-    40,
-    12,
-    3,
-    6,
-    16,
-    1,
-    500,
-    90,
-    16,
-    10,
-    0,
-    0,
-    0,
-    0,
-    0,
-]
-
 _MAX_DEPTH = 60
-_UNLIMITED = 2**62
+UNLIMITED = 2**62
 _WINDOW = 40
 _CELL_BITS = 10
 
@@ -72,7 +38,7 @@ def new_memory(size: int, rule: int, weights: Weights | None = None) -> Memory:
     m["patterns"][: len(pattern_table(rule))] = pattern_table(rule)
     m["info_of_shape"][:] = info_table(rule == RENJU), info_table(False)
     install(m, weights or shipped_weights())
-    m["knob"][:] = KNOBS
+    m["tuning"] = tuple(Tuning())
     return m
 
 
@@ -81,6 +47,11 @@ class Engine:
         self.size = size
         self.memory = new_memory(size, rule, weights)
         self._cells = (np.arange(size)[:, None] * STRIDE + np.arange(size)).ravel()
+
+    def warm_up(self) -> None:
+        """Load or compile every kernel that `think` calls."""
+        board = np.zeros(self.size**2, np.int8)
+        self.think(board, BLACK, board == EMPTY, depth=1)
 
     def forget(self, expected_nodes: float) -> None:
         """Drop all that earlier searches have learnt, and size the table for searches of this length."""
@@ -95,7 +66,7 @@ class Engine:
         colour: int,
         mask: Array,
         *,
-        nodes: int = _UNLIMITED,
+        nodes: int = UNLIMITED,
         depth: int = _MAX_DEPTH,
         seconds: float | None = None,
         whims: Array | None = None,

@@ -17,11 +17,13 @@ from griddojo.core.jit import inline, kernel
 from griddojo.gomoku.rules import BLACK, FREESTYLE, WHITE, has_forbidden_cells, overline_wins
 
 # Patterns. An open one becomes the next open one with one more stone, and wider ones do so in more ways.
-(DEAD, FOUL, CLOSED_1, OPEN_1, CLOSED_2, OPEN_2, WIDE_2, WIDEST_2, CLOSED_3, OPEN_3, WIDE_3, CLOSED_4, OPEN_4, FULL_5) = range(14)  # fmt: skip
+DEAD, FOUL, CLOSED_1, OPEN_1, CLOSED_2, OPEN_2, WIDE_2, WIDEST_2 = range(8)
+CLOSED_3, OPEN_3, WIDE_3, CLOSED_4, OPEN_4, FULL_5 = range(8, 14)
 PATTERNS = 14
 
 # Threats. "Plus" means that another line has an open two or a closed three. OPEN_FOUR includes two fours.
-(NONE, QUIET, TWO, DOUBLE_TWO, THREE, THREE_PLUS, DOUBLE_THREE, FOUR, FOUR_PLUS, FOUR_THREE, OPEN_FOUR, FIVE) = range(12)  # fmt: skip
+NONE, QUIET, TWO, DOUBLE_TWO, THREE, THREE_PLUS, DOUBLE_THREE = range(7)
+FOUR, FOUR_PLUS, FOUR_THREE, OPEN_FOUR, FIVE = range(7, 12)
 
 COMBINATIONS = list(itertools.combinations_with_replacement(range(PATTERNS), 4))
 #: The code of a cell that Renju may forbid to Black. Only the rules can tell.

@@ -21,7 +21,7 @@ from griddojo_agents.gomoku.board import (
     threat_at,
 )
 from griddojo_agents.gomoku.evaluation import evaluate, urge
-from griddojo_agents.gomoku.patterns import FIVE, FOUR, FOUR_PLUS, OPEN_FOUR, QUIET, THREE
+from griddojo_agents.gomoku.patterns import FIVE, FOUR, FOUR_PLUS, OPEN_FOUR, QUIET, THREE, TWO
 from griddojo_agents.gomoku.table import EXACT, LOWER, UPPER, probe, store
 from griddojo_agents.gomoku.tactics import (
     DECISIVE,
@@ -40,14 +40,16 @@ PLY = 16
 INFINITE = WIN + 1
 
 _MAX_HISTORY = 8192
+_FOURS_AT_HORIZON = 8
+_MOVES_BEFORE_GIVING_UP = 16  # when all tried so far lose
 _LOG = np.round(16 * np.log(np.arange(1024).clip(1))).astype(np.int64)
 
 
 @inline
 def _priority(m: Memory, cell: int) -> int:
     side = m.side & 1
-    reply_bonus = m.knob[0] if m.replies[side, m.played[m.height + 1]] == cell else 0
-    return urge(m, cell) + (m.history[side, cell & CELL_MASK] * m.knob[1] >> 8) + reply_bonus
+    reply_bonus = m.tuning.reply_bonus if m.replies[side, m.played[m.height + 1]] == cell else 0
+    return urge(m, cell) + (m.history[side, cell & CELL_MASK] * m.tuning.history_weight >> 8) + reply_bonus
 
 
 @subroutine
@@ -60,11 +62,7 @@ def _list_moves(m: Memory, skipped: int) -> int:
             if cell != NO_CELL and cell != skipped and threat_at(m, side, cell) < FOUR:
                 listed = add_move(m, listed, cell, _priority(m, cell))
     for start in scan_starts(m):
-        cells = (
-            scan(m, side, start, FOUR)
-            if defending
-            else scan(m, side, start, QUIET) | scan(m, 1 - side, start, m.knob[2])
-        )
+        cells = scan(m, side, start, FOUR) if defending else scan(m, side, start, QUIET) | scan(m, 1 - side, start, TWO)
         while cells:
             cell = start + lowest_bit(cells)
             cells &= cells - 1
@@ -77,7 +75,7 @@ def _list_moves(m: Memory, skipped: int) -> int:
 def _horizon(m: Memory, beta: int, score: int) -> int:
     """The evaluation `score`, unless the side to move wins by fours."""
     if score < beta and has(m, m.side, FOUR_PLUS):
-        return quick_fours(m, NO_CELL, m.knob[3]) or score
+        return quick_fours(m, NO_CELL, _FOURS_AT_HORIZON) or score
     return score
 
 
@@ -113,15 +111,21 @@ def _learn(m: Memory, best: int, taken: int, depth: int) -> None:
 @inline
 def _reduction(m: Memory, cell: int, depth: int, tried: int, shortfall: int, is_pv: bool, cutting: bool) -> int:
     """How much shallower to search a late move. `shortfall` is how far its priority is below the first's."""
-    reduction = _LOG[min(depth // PLY + 1, 1023)] * _LOG[min(tried + 1, 1023)] * m.knob[4] >> 8
-    reduction += shortfall * m.knob[5] >> 10
-    reduction += m.knob[6] * cutting - m.knob[7] * is_pv
+    reduction = _LOG[min(depth // PLY + 1, 1023)] * _LOG[min(tried + 1, 1023)] * m.tuning.late_reduction >> 10
+    reduction += shortfall * m.tuning.shortfall_reduction >> 10
+    reduction += m.tuning.cutting_reduction * cutting - m.tuning.pv_relief * is_pv
     threat = threat_at(m, m.side, cell)
     if threat >= FOUR:
-        reduction += m.knob[8] if has(m, 1 - m.side, OPEN_FOUR) else m.knob[9]
+        reduction += m.tuning.stalling_reduction if has(m, 1 - m.side, OPEN_FOUR) else m.tuning.four_reduction
     elif threat >= THREE:
-        reduction -= m.knob[10]
+        reduction -= m.tuning.three_relief
     return max(0, reduction)
+
+
+@inline
+def _move_limit(m: Memory, depth: int, improving: bool) -> int:
+    growth = (m.tuning.moves_quadratic * depth // PLY + m.tuning.moves_linear) * depth // PLY
+    return (m.tuning.moves_base + growth + m.tuning.moves_improving * improving) // 16
 
 
 @recursive(int64(MEMORY_TYPE, int64, int64, int64, boolean))
@@ -149,18 +153,18 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
                 return -win_in(m, 2)
             m.scores[height] = -m.scores[height - 1]
             place_stone(m, block)
-            score = -search(m, -beta, -alpha, depth + m.knob[11] if depth > -PLY else depth, not cutting)
+            score = -search(m, -beta, -alpha, depth + m.tuning.block_extension if depth > -PLY else depth, not cutting)
             take_back(m)
             _extend_line(m, block)
             return score
 
     bound, known_depth, known, first = probe(m)
-    if bound & (LOWER if known >= beta else UPPER) and not is_pv:
-        if known_depth >= depth or (known >= max(beta, DECISIVE)):
-            return known
+    is_deep_enough = known_depth >= depth or known >= max(beta, DECISIVE)
+    if not is_pv and is_deep_enough and bound & (LOWER if known >= beta else UPPER):
+        return known
     static = m.scores[height] = evaluate(m)
     defending = has(m, 1 - side, OPEN_FOUR)
-    if depth <= 0 and not (defending and depth > -m.knob[12]):
+    if depth <= 0 and not (defending and depth > -m.tuning.defence_overtime):
         score = _horizon(m, beta, static)
         if not bound and has(m, side, FOUR_PLUS) and static < beta:
             store(m, LOWER if score >= DECISIVE else EXACT, 0, score, NO_CELL)
@@ -168,24 +172,30 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
     improving = height >= 2 and static > m.scores[height - 2]
     if not is_pv and abs(beta) < DECISIVE:
         guess = known if bound & (LOWER if known > static else UPPER) else static
-        if not defending and guess - (m.knob[13] * depth - m.knob[14] * improving * PLY) // PLY - m.knob[15] >= beta:
+        if (
+            not defending
+            and guess
+            - (m.tuning.futility_margin * depth - m.tuning.improving_margin * improving * PLY) // PLY
+            - m.tuning.futility_base
+            >= beta
+        ):
             return guess
-        if guess + m.knob[16] + m.knob[17] * depth * depth // (PLY * PLY) <= alpha:
+        if guess + m.tuning.razor_base + m.tuning.razor_margin * depth * depth // (PLY * PLY) <= alpha:
             return _horizon(m, beta, guess)
     if not is_root and not bound and has(m, side, FOUR_PLUS):
-        score = quick_fours(m, NO_CELL, m.knob[3])
+        score = quick_fours(m, NO_CELL, _FOURS_AT_HORIZON)
         if score >= beta and score:
             store(m, LOWER, depth, score, NO_CELL)
             return score
     if is_root or first == NO_CELL or not is_empty(m, first) or is_banned(m, side, first):
         first = NO_CELL
         if depth >= 4 * PLY and not is_root:
-            depth -= m.knob[18]
+            depth -= m.tuning.unguided_reduction
 
     best, best_move, original_alpha = -INFINITE, NO_CELL, alpha
     listed = m.root_count if is_root else -1
     tried, taken, top = 0, 0, 0
-    move_limit = m.knob[19] + (depth * depth * m.knob[20] >> 12) + (depth * m.knob[21] >> 8) + m.knob[22] * improving
+    move_limit = _move_limit(m, depth, improving)
     while True:
         shortfall = 0
         if first != NO_CELL and not tried:
@@ -199,18 +209,20 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
             top = top if taken else priority
             shortfall, taken = 0 if is_root else top - priority, taken + 1
             if not is_root and best > -DECISIVE:
-                if tried >= move_limit or shortfall > m.knob[23] + (m.knob[24] * depth >> 4):
+                if tried >= move_limit or shortfall > m.tuning.shortfall_base + (
+                    m.tuning.shortfall_margin * depth >> 4
+                ):
                     break
-            elif not is_root and not defending and tried >= m.knob[25] + (depth >> 3):
+            elif not is_root and not defending and tried >= _MOVES_BEFORE_GIVING_UP + (depth >> 3):
                 best = max(best, -DECISIVE + 1)
                 break
-        next_depth = depth - (m.knob[26] if defending and threat_at(m, side, cell) < FOUR else PLY)
+        next_depth = depth - (m.tuning.defence_cost if defending and threat_at(m, side, cell) < FOUR else PLY)
         reduction = _reduction(m, cell, depth, tried, shortfall, is_pv, cutting) if tried else 0
         whim = np.int64(m.whims[cell]) if is_root and abs(alpha) < DECISIVE - 1000 else 0
         place_stone(m, cell)
         score = alpha + 1
         if reduction and next_depth > 0:
-            score = whim - search(m, whim - alpha - 1, whim - alpha, max(next_depth - reduction, m.knob[27]), np.True_)
+            score = whim - search(m, whim - alpha - 1, whim - alpha, max(next_depth - reduction, 0), np.True_)
         if score > alpha and (tried or not is_pv):
             score = whim - search(m, whim - alpha - 1, whim - alpha, next_depth, not cutting)
         if is_pv and score > alpha and (not tried or score < beta or is_root):

@@ -5,7 +5,7 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import copy_into, fill_bytes, scratch
 from griddojo.core.jit import inline, kernel
-from griddojo.core.rng import random_word
+from griddojo.core.rng import random_below, random_choice, random_word
 from griddojo.gomoku.rules import MAX_SIZE, winning_direction
 
 # The board is laid out flat with a wall between rows and around it, so that each direction is one stride and
@@ -88,11 +88,14 @@ def _best_cell(scores: Array, word: np.uint64) -> int:
 
 
 @kernel
-def choose_moves(boards: Array, rules: Array, masks: Array, rng: Array, actions: Array) -> None:
+def choose_moves(boards: Array, rules: Array, masks: Array, noise: float, rng: Array, actions: Array) -> None:
     """`boards` is `(n, size, size)` with 1 for the mover. `rules[i]` says how the mover, then the other, wins."""
     size = boards.shape[1]
     padded, scores = scratch(_PADDED, np.uint16), scratch(_PADDED, np.uint16)[: size * size]
     for i in range(len(boards)):
+        if noise and random_below(rng, i, 2**30) < noise * 2**30:
+            actions[i] = random_choice(rng, i, masks[i])
+            continue
         _score_cells(boards[i], padded[: size * (size + 1) + 64])
         for row in range(size):
             line, packed = padded[row * (size + 1) :], scores[row * size :]

@@ -5,14 +5,17 @@ entries, but a move changes the index by one addition. Groups share no tile, so 
 lower bound on the whole solution.
 """
 
+import itertools
 import math
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import lowest_bit
 from griddojo.core.jit import inline, kernel
+from griddojo_agents.puzzle.store import load_tables
 
 Group = tuple[int, ...]
 
@@ -50,12 +53,21 @@ def partition(rows: int, cols: int) -> tuple[Group, ...]:
     return tuple(tuple(sorted(tiles[start : start + size])) for start in range(0, len(tiles), size))
 
 
-def table_length(group: Group, cells: int) -> int:
-    return 1 << index_bits(cells) * len(group)
+def load_databases(rows: int, cols: int, groups: tuple[Group, ...]) -> tuple[Array, Array]:
+    """The groups' tables end to end, and where each begins."""
+    bounds = np.cumsum([0, *(1 << index_bits(rows * cols) * len(group) for group in groups)])
+
+    def build(tables: Array, report: Callable[[float], None]) -> None:
+        for group, (start, end) in zip(groups, itertools.pairwise(bounds), strict=True):
+            for share in _build_table(group, rows, cols, tables[start:end]):
+                report((start + share * (end - start)) / len(tables))
+
+    name = f"puzzle-{rows}x{cols}-{zlib.crc32(repr(groups).encode()):08x}"
+    return load_tables(name, int(bounds[-1]), f"{rows}x{cols} pattern databases", build), bounds[:-1]
 
 
-def build_table(group: Group, rows: int, cols: int, table: Array, report: Callable[[float], None]) -> None:
-    """Fill `table` by breadth-first search from the goal. `report` hears the share that is done.
+def _build_table(group: Group, rows: int, cols: int, table: Array) -> Iterator[float]:
+    """Fill `table` by breadth-first search from the goal. Yields the share that is done.
 
     Moves of other tiles are free, so a state is the group's cells and the *region* that the blank can roam.
     For each index, `seen` and the frontiers hold the union of such regions as a bit mask of cells.
@@ -73,7 +85,7 @@ def build_table(group: Group, rows: int, cols: int, table: Array, report: Callab
     placements, depth, done = math.perm(cells, len(group)), 0, 0
     while (found := _expand_layer(grid, bits, len(group), depth, table, seen, frontier, following)) >= 0:
         frontier, following, depth, done = following, frontier, depth + 1, done + found
-        report(done / placements)
+        yield done / placements
 
 
 @inline

@@ -4,6 +4,7 @@ A square board is looked up twice, as it is and reflected in its diagonal, and t
 two ways of looking are *views*. On other boards the second view repeats the first.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,7 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.jit import inline
 from griddojo.puzzle.rules import BLANK, DOWN, LEFT, RIGHT, UP
-from griddojo_agents.puzzle.databases import Group, index_bits, table_length
-from griddojo_agents.puzzle.store import load_tables
+from griddojo_agents.puzzle.databases import index_bits, load_databases, partition
 
 MAX_SLOTS = 200
 NOWHERE = 255
@@ -28,8 +28,9 @@ class Heuristic(NamedTuple):
     neighbours: Array  # uint8 (cells, 4): where each move takes the blank, or NOWHERE
 
 
-def make_heuristic(rows: int, cols: int, groups: tuple[Group, ...]) -> Heuristic:
-    cells = rows * cols
+@functools.cache
+def make_heuristic(rows: int, cols: int) -> Heuristic:
+    cells, groups = rows * cols, partition(rows, cols)
     grid = np.arange(cells).reshape(rows, cols)
     slots, shares = np.zeros((cells, 2), np.uint8), np.zeros((cells, cells, 2), np.uint32)
     for view, image in enumerate((grid.ravel(), (grid.T if rows == cols else grid).ravel())):
@@ -38,11 +39,15 @@ def make_heuristic(rows: int, cols: int, groups: tuple[Group, ...]) -> Heuristic
                 tile = image[member - 1] + 1
                 slots[tile, view] = view * len(groups) + number
                 shares[tile, :, view] = image << index_bits(cells) * place
-    neighbours = np.full((rows, cols, 4), NOWHERE, np.uint8)
+    tables, starts = load_databases(rows, cols, groups)
+    return Heuristic(tables, np.tile(starts, 2), slots, shares, neighbour_table(rows, cols))
+
+
+def neighbour_table(rows: int, cols: int) -> Array:
+    grid, neighbours = np.arange(rows * cols).reshape(rows, cols), np.full((rows, cols, 4), NOWHERE, np.uint8)
     neighbours[1:, :, UP], neighbours[:-1, :, DOWN] = grid[:-1], grid[1:]
     neighbours[:, 1:, LEFT], neighbours[:, :-1, RIGHT] = grid[:, :-1], grid[:, 1:]
-    starts = np.cumsum([0, *(table_length(group, cells) for group in groups[:-1])])
-    return Heuristic(load_tables(rows, cols, groups), np.tile(starts, 2), slots, shares, neighbours.reshape(cells, 4))
+    return neighbours.reshape(rows * cols, 4)
 
 
 @inline

@@ -1,14 +1,13 @@
 """Keeps pattern databases on disk: built once, written atomically, checked on load and rebuilt when damaged.
 
 A file is the tables one after another, and then a 32-byte footer: `griddojo-tables`, a version byte, the
-length (uint64) and the CRC-32 (uint64) of the tables, little-endian. Its name gives the board and the groups.
+length (uint64) and the CRC-32 (uint64) of the tables, little-endian. It is memory-mapped, so processes share it.
 """
 
-import functools
-import hashlib
 import struct
 import sys
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -17,42 +16,47 @@ from filelock import FileLock
 from griddojo.core.arrays import Array
 from griddojo.core.folders import atomic_path, cache_folder
 from griddojo_agents.progress import progress_bar
-from griddojo_agents.puzzle.databases import Group, build_table, table_length
 
 VERSION = 1
 _FOOTER = struct.Struct("<15sBQQ")
 
+#: Fills zeroed bytes, and tells its second argument what share is done.
+Builder = Callable[[Array, Callable[[float], None]], None]
 
-def table_path(rows: int, cols: int, groups: tuple[Group, ...]) -> Path:
-    digest = hashlib.sha256(repr(groups).encode()).hexdigest()[:8]
-    return cache_folder() / "tables" / f"puzzle-{rows}x{cols}-{digest}.v{VERSION}.bin"
-
-
-def load_tables(rows: int, cols: int, groups: tuple[Group, ...]) -> Array:
-    """The groups' tables, end to end."""
-    return _load(table_path(rows, cols, groups), rows, cols, groups)
+_loaded: dict[Path, Array] = {}
 
 
-@functools.lru_cache(maxsize=4)
-def _load(path: Path, rows: int, cols: int, groups: tuple[Group, ...]) -> Array:
-    length = sum(table_length(group, rows * cols) for group in groups)
-    tables = _read(path, length)
-    if tables is not None:
+def load_tables(name: str, length: int, title: str, builder: Builder) -> Array:
+    """`length` read-only bytes. `name` must change whenever their content would."""
+
+    def build() -> Array:
+        tables = np.zeros(length, np.uint8)
+        with progress_bar(f"Building the {title}", 1, keep=True) as update:
+            builder(tables, update)
+            update(1)
+        tables.setflags(write=False)
         return tables
+
+    path = cache_folder() / "tables" / f"{name}.v{VERSION}.bin"
+    if path not in _loaded:
+        stored = _read(path, length)
+        _loaded[path] = _build_once(path, length, build) if stored is None else stored
+    return _loaded[path]
+
+
+def _build_once(path: Path, length: int, build: Callable[[], Array]) -> Array:
+    tables = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if (tables := _read(path, length)) is None:  # or another process has built it meanwhile
                 if path.exists():
                     print(f"griddojo: {path} is damaged, and will be built again", file=sys.stderr)
-                tables = _build(rows, cols, groups, length)
+                tables = build()
                 _write(path, tables)
     except OSError as error:
-        print(
-            f"griddojo: cannot keep tables in {path.parent} ({error}). Set GRIDDOJO_HOME to a writable folder.",
-            file=sys.stderr,
-        )
-    return _build(rows, cols, groups, length) if tables is None else tables
+        print(f"griddojo: cannot keep tables ({error}). Set GRIDDOJO_HOME to a writable folder.", file=sys.stderr)
+    return build() if tables is None else tables
 
 
 def _footer(tables: Array) -> bytes:
@@ -61,14 +65,11 @@ def _footer(tables: Array) -> bytes:
 
 def _read(path: Path, length: int) -> Array | None:
     try:
-        data = (
-            np.fromfile(path, np.uint8, length + _FOOTER.size + 1)
-            if path.stat().st_size == length + _FOOTER.size
-            else None
-        )
-    except OSError:
+        data = np.asarray(np.memmap(path, np.uint8, "r"))
+    except (OSError, ValueError):  # an empty file cannot be mapped
         return None
-    return data[:length] if data is not None and data[length:].tobytes() == _footer(data[:length]) else None
+    is_whole = len(data) == length + _FOOTER.size and data[length:].tobytes() == _footer(data[:length])
+    return data[:length] if is_whole else None
 
 
 def _write(path: Path, tables: Array) -> None:
@@ -77,20 +78,3 @@ def _write(path: Path, tables: Array) -> None:
     with atomic_path(path) as partial, partial.open("wb") as file:
         file.write(tables.data)
         file.write(_footer(tables))
-
-
-def _build(rows: int, cols: int, groups: tuple[Group, ...], length: int) -> Array:
-    tables, start = np.empty(length, np.uint8), 0
-    with progress_bar(f"Building the {rows}x{cols} pattern databases", length, keep=True) as update:
-        for group in groups:
-            size = table_length(group, rows * cols)
-            build_table(
-                group,
-                rows,
-                cols,
-                tables[start : start + size],
-                lambda share, a=start, b=size: update(a + share * b),
-            )
-            start += size
-        update(length)
-    return tables

@@ -1,11 +1,13 @@
 """Asks an agent for moves in the best way that it offers."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
 from griddojo.core.arrays import Array, as_actions
-from griddojo.core.errors import InputError
+from griddojo.core.errors import ForfeitError, InputError
+from griddojo.core.stepping import RESIGN
 
 
 def is_seeded(agent: Any) -> bool:
@@ -29,11 +31,21 @@ def ask(agent: Any, observations: Array, masks: Array, seeds: Array) -> Array:
     elif hasattr(agent, "act_batch"):
         actions = agent.act_batch(observations, masks)
     else:
-        actions = [agent.act(observation, mask) for observation, mask in zip(observations, masks, strict=True)]
+        actions = [
+            _act_or_resign(agent, observation, mask) for observation, mask in zip(observations, masks, strict=True)
+        ]
     try:
         return as_actions(actions, len(masks))
     except InputError as error:
         raise InputError(f"{type(agent).__name__} did not answer with actions. {error}") from None
+
+
+def _act_or_resign(agent: Any, observation: Array, mask: Array) -> Any:
+    try:
+        return agent.act(observation, mask)
+    except ForfeitError as error:
+        warnings.warn(f"A game is forfeited: {error}", RuntimeWarning, stacklevel=2)
+        return RESIGN
 
 
 def start_episode(agent: Any, episode_seed: np.uint64) -> None:

@@ -21,6 +21,10 @@ class IllegalActionError(InputError):
     """An action is inside the action space, but the mask does not offer it."""
 
 
+class ForfeitError(GriddojoError):
+    """Raised by an agent's `act` to give up the game in hand, with the reason."""
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """An error that names the nearest valid choice, and then all of them."""
     by_lower = {choice.lower(): choice for choice in choices}

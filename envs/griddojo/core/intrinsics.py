@@ -31,6 +31,14 @@ def highest_bit(typing: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic
+def count_bits(typing: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), generate
+
+
 def _array(context: Any, builder: Any, array_type: Any, data: Any, shape: list[Any]) -> Any:
     """A contiguous array over memory that it does not own."""
     size = context.get_constant(types.intp, context.get_abi_sizeof(context.get_data_type(array_type.dtype)))

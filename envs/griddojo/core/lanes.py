@@ -59,7 +59,9 @@ def carry_through(typing: Any, target: Any, source: Any, masks: Any, width: Any,
             into = vector_at(context, builder, target, args[0], index, STRIP)
             added = builder.load(vector_at(context, builder, source, args[1], index, STRIP), align=1)
             mask = _repeated(builder, builder.load(builder.gep(masks_array.data, [row])), STRIP)
-            builder.store(builder.select(upward, builder.or_(builder.load(into, align=1), carried), carried), into, align=1)
+            builder.store(
+                builder.select(upward, builder.or_(builder.load(into, align=1), carried), carried), into, align=1
+            )
             builder.store(builder.or_(builder.and_(carried, mask), added), slot)
         return context.get_dummy_value()
 

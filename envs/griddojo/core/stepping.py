@@ -41,7 +41,9 @@ PENALIZE, TERMINATE, RAISE = range(3)
 REFUSE, RESTART, LEAVE = range(3)
 
 #: Among an opponent's actions, it leaves the board and its row of the report as they are.
-NO_REPLY = -(2**62)
+NO_REPLY = -(2**62) + 1
+#: The action of an agent that has forfeited. It ends the game as `illegal_action="terminate"` would.
+RESIGN = NO_REPLY + 1
 
 # The rows of `Report.flags`.
 IS_TERMINATED, IS_TRUNCATED, IS_ILLEGAL, IS_SUCCESS = range(4)
@@ -96,16 +98,16 @@ def _act(
     rules: Any, position: Any, episodes: Episodes, referee: Referee, i: int, action: int, replying: bool
 ) -> tuple[float, bool]:
     """Play one action on a running board. Returns the agent's reward, and whether the action was legal."""
-    legal = replying or is_legal(rules, position, i, action)
+    legal = action != RESIGN and (replying or is_legal(rules, position, i, action))
     if legal:
         reward, status = play(rules, position, i, action, episodes.rng)
-    elif referee.on_illegal == TERMINATE:
+    elif referee.on_illegal == TERMINATE or action == RESIGN:
         stalling = penalty(rules, position, i) * max(1, referee.max_steps - episodes.steps[i])
         reward, status = forfeit(rules, position, i, stalling), FINISHED
     else:
         reward, status = penalty(rules, position, i), RUNNING
     if replying:
-        reward, status = 0.0 - reward, min(status, FINISHED)
+        reward, status, legal = 0.0 - reward, min(status, FINISHED) if legal else SUCCEEDED, True
     else:
         episodes.steps[i] += 1
     if status == RUNNING and episodes.steps[i] >= referee.max_steps and not awaits_reply(rules, position, i):
@@ -150,7 +152,10 @@ def step(
         if episodes.status[i] != RUNNING:
             if referee.on_ended == REFUSE:
                 return row
-        elif not 0 <= action < referee.num_actions or (strict and not is_legal(rules, position, i, action)):
+        elif not 0 <= action < referee.num_actions:
+            if action != RESIGN:
+                return row
+        elif strict and not is_legal(rules, position, i, action):
             return row
     for row in range(len(boards)):
         if replying and actions[row] == NO_REPLY:

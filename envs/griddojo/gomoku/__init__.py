@@ -7,7 +7,7 @@ from griddojo.core.planning import from_observation, legal_mask, next_state, obs
 from griddojo.core.state import State
 from griddojo.gomoku.env import GomokuEnv, GomokuVectorEnv
 from griddojo.gomoku.game import Gomoku
-from griddojo.gomoku.notation import format_moves, parse_moves
+from griddojo.gomoku.notation import format_moves, parse_moves, read_positions
 
 if TYPE_CHECKING:
     from griddojo.gomoku.aec import GomokuAECEnv
@@ -24,6 +24,7 @@ __all__ = [
     "next_state",
     "observe",
     "parse_moves",
+    "read_positions",
     "symmetries",
 ]
 

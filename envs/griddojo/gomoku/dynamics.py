@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.grid import row_col
 from griddojo.core.hooks import FINISHED, RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import as_grid, fill_bytes
-from griddojo.core.grid import row_col
 from griddojo.core.jit import inline, kernel
 from griddojo.core.rng import random_below, random_word
 from griddojo.gomoku.dealing import deal_opening

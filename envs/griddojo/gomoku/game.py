@@ -9,10 +9,10 @@ import numpy as np
 from griddojo.core.arrays import Array, as_board
 from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game
+from griddojo.core.grid import grid_symmetries, move_cells
 from griddojo.core.hooks import RUNNING
 from griddojo.core.state import State
 from griddojo.core.stepping import specialise
-from griddojo.core.grid import grid_symmetries, move_cells
 from griddojo.gomoku import dynamics
 from griddojo.gomoku.dealing import MAX_OPENING
 from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, RANDOM, Position, Rules

@@ -5,6 +5,7 @@ from griddojo.core.state import State
 from griddojo.lianliankan.env import LianliankanEnv, LianliankanVectorEnv
 from griddojo.lianliankan.game import Lianliankan
 from griddojo.lianliankan.links import find_links, find_path
+from griddojo.lianliankan.notation import parse_board, read_board
 
 __all__ = [
     "Lianliankan",
@@ -17,5 +18,7 @@ __all__ = [
     "legal_mask",
     "next_state",
     "observe",
+    "parse_board",
+    "read_board",
     "symmetries",
 ]

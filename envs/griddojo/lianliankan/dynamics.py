@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.grid import row_col
 from griddojo.core.hooks import FINISHED, RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import as_grid, copy_into, fill_bytes
-from griddojo.core.grid import row_col
 from griddojo.core.jit import inline, kernel
 from griddojo.core.lanes import keep_scalar
 from griddojo.lianliankan.dealing import deal_tiles, make_solvable, reshuffle

@@ -9,11 +9,12 @@ import numpy as np
 from griddojo.core.arrays import Array, as_board
 from griddojo.core.errors import InputError, check_choice, check_flag, check_int
 from griddojo.core.game import Game
-from griddojo.core.stepping import specialise
 from griddojo.core.grid import GridSymmetry, grid_symmetries, move_cells
+from griddojo.core.stepping import specialise
 from griddojo.lianliankan import dynamics
 from griddojo.lianliankan.dynamics import FIRST_KIND_PLANE, NOTHING, REWARDS, Position, Rules
 from griddojo.lianliankan.gravity import GRAVITIES, NONE, RIGHT, settled
+from griddojo.lianliankan.links import check_pairs
 from griddojo.lianliankan.notation import format_board
 from griddojo.lianliankan.rules import EMPTY, MAX_KINDS, MAX_SIDE
 
@@ -166,9 +167,7 @@ class Lianliankan(Game):
     def _survey(self, position: Position) -> Array:
         status = np.empty(len(position.board), np.int8)
         if (i := dynamics.survey(self.rules(), position, status)) >= 0:
-            counts = np.bincount(position.board[i])
-            kind = 1 + np.flatnonzero(counts[1:] % 2)[0]
-            raise InputError(f"Tiles come in pairs, but the board has {counts[kind]} of kind {kind}.")
+            check_pairs(position.board[i])
         return status
 
 

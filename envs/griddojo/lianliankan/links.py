@@ -1,5 +1,6 @@
 """The link rule for callers with a board in hand."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -41,10 +42,23 @@ def corners(path: Array) -> list[tuple[int, int]]:
     return list(dict.fromkeys((row, col) for row, col in path.tolist()))
 
 
-def _prepare(board: Any, border: bool) -> tuple[Array, Array]:
+def check_board(board: Any) -> Array:
     board = as_int8("the board", board, EMPTY, MAX_KINDS)
     if board.ndim != 2 or not all(1 <= side <= MAX_SIDE for side in board.shape):
         raise InputError(f"A board has 1 to {MAX_SIDE} rows and columns, but this one has shape {board.shape}.")
+    return board
+
+
+def check_pairs(board: Array, names: Sequence[str] = ()) -> None:
+    """`names` are the symbols of kinds 1, 2, ..., where they have any."""
+    counts = np.bincount(board.ravel())[1:]
+    for index in np.flatnonzero(counts % 2):
+        kind = repr(names[index]) if names else index + 1
+        raise InputError(f"Tiles come in pairs, but the board has {counts[index]} of kind {kind}.")
+
+
+def _prepare(board: Any, border: bool) -> tuple[Array, Array]:
+    board = check_board(board)
     lines = np.empty(sum(board.shape), np.int64)
     _survey(board, check_flag("border", border), lines)
     return board, lines

@@ -13,8 +13,8 @@ link are the AND of the two reaches and of the rows between the tiles.
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import as_grid, copy_into, fill_bytes, flatten, highest_bit, lowest_bit, scratch
 from griddojo.core.grid import row_col
+from griddojo.core.intrinsics import copy_into, fill_bytes, flatten, highest_bit, lowest_bit, scratch
 from griddojo.core.jit import inline, subroutine
 from griddojo.core.lanes import SCAN, STRIP, at_least, carry_through, keep_scalar
 
