@@ -45,7 +45,7 @@ def batched(name: str, steps: int, *, count_pairs: bool = False, **options: Any)
             started = time.perf_counter()
             _, rewards, _, _, info = env.step(actions)
             seconds += time.perf_counter() - started
-            masks, pairs = info["action_mask"], pairs + np.count_nonzero(rewards > 0)
+            masks, pairs = info["action_mask"], pairs + int(np.count_nonzero(rewards > 0))
         return (pairs if count_pairs else steps * BOARDS) / seconds
 
     return run

@@ -43,7 +43,7 @@ class BuiltInAgent(ABC):
         expected = (len(observations), self.game.num_actions)
         if masks.shape != expected or np.shape(seeds) != expected[:1]:
             raise InputError(f"Expected masks of shape {expected} and a seed for each, not shape {masks.shape}.")
-        masks = np.require(masks, np.bool_, "CW")
+        masks = np.require(masks, np.bool_, ["C", "W"])
         if not masks.any(axis=1).all():
             raise InputError("A mask offers no action. Pass the one from info['action_mask'].")
         return self._choose(observations, masks, np.array(seeds, np.uint64))

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import as_grid, copy_into, fill_bytes, lowest_bit
+from griddojo.core.intrinsics import as_grid, as_int, copy_into, fill_bytes, lowest_bit
 from griddojo.core.jit import inline, kernel, subroutine
 from griddojo.core.lanes import SCAN, at_least
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, RENJU, is_forbidden
@@ -159,7 +159,7 @@ def code_at(m: Memory, side: int, cell: int) -> int:
 
 @inline
 def pattern_at(m: Memory, side: int, cell: int, direction: int) -> int:
-    return np.int64(m.shapes[cell & CELL_MASK]) >> 16 * side + 4 * direction & 15
+    return as_int(m.shapes[cell & CELL_MASK]) >> 16 * side + 4 * direction & 15
 
 
 @inline
@@ -253,7 +253,7 @@ def place_stone(m: Memory, cell: int) -> None:
             other_place = place_of(neighbours)
             neighbours &= neighbours - 1
             other = cell + (other_place - place) * STEPS[direction] & CELL_MASK
-            shapes = _with_patterns(np.int64(m.shapes[other]), np.int64(patterns_at(m, line, other_place)), direction)
+            shapes = _with_patterns(as_int(m.shapes[other]), as_int(patterns_at(m, line, other_place)), direction)
             black_change, white_change = _reshape(m, other, shapes, changes)
             black_tally, white_tally, changes = (
                 black_tally + black_change,
@@ -270,7 +270,7 @@ def place_stone(m: Memory, cell: int) -> None:
 def take_back(m: Memory) -> None:
     m.height, m.side, m.empties = m.height - 1, 1 - m.side, m.empties + 1
     height = m.height
-    cell = np.int64(m.played[height + 2])
+    cell = as_int(m.played[height + 2])
     m.summed = min(m.summed, height)
     _toggle(m, cell, m.side)
     m.grid[(cell >> 5) * m.size + (cell & 31)] = EMPTY
@@ -307,7 +307,7 @@ def load(m: Memory, board: Array, colour: int) -> None:
             shapes = 0
             for direction in range(4):
                 index, place = line_of(cell, direction)
-                shapes = _with_patterns(shapes, np.int64(patterns_at(m, m.lines[direction, index], place)), direction)
+                shapes = _with_patterns(shapes, as_int(patterns_at(m, m.lines[direction, index], place)), direction)
             changes = _reshape(m, cell, shapes, 0)
             m.empties += 1
             for side in range(2):

@@ -147,8 +147,8 @@ class GomocupAgent:
     def _get_move(self, stones: Array, mask: Array) -> int:
         process, size = self._process or self._start(), self.game.size
         time.sleep(_PAUSE_SECONDS)
-        changed = np.flatnonzero(stones != self._known) if self._known is not None else ()
-        if self._known is not None and len(changed) == 1 and (self._known[changed[0]], stones[changed[0]]) == (0, -1):
+        changed = [] if self._known is None else np.flatnonzero(stones != self._known).tolist()
+        if self._known is not None and [(self._known[cell], stones[cell]) for cell in changed] == [(0, -1)]:
             lines = [f"TURN {changed[0] % size},{changed[0] // size}"]
         else:
             if self._is_used and process.ask(["RESTART"], self._grace + 5).upper() != "OK":

@@ -7,7 +7,7 @@ numbers here, in place of scores, so it must be cleared between these searches a
 import numpy as np
 from numba import boolean, int64
 
-from griddojo.core.intrinsics import lowest_bit
+from griddojo.core.intrinsics import as_bool, as_int, lowest_bit
 from griddojo.core.jit import inline, recursive, subroutine
 from griddojo_agents.gomoku.board import (
     CELL_MASK,
@@ -107,7 +107,7 @@ def wins_by_fours(m: Memory, fours: int) -> bool:
 def _threatens(m: Memory) -> bool:
     """Whether the side that has just moved would win by fours if it could move again."""
     m.side = 1 - m.side
-    wins = has(m, m.side, FOUR_PLUS) and wins_by_fours(m, np.int64(_THREAT_FOURS))
+    wins = has(m, m.side, FOUR_PLUS) and wins_by_fours(m, as_int(_THREAT_FOURS))
     m.side = 1 - m.side
     return wins
 
@@ -147,7 +147,7 @@ def _list_answers(m: Memory, every: bool) -> int:
             is_tried = is_empty(m, cell) if every else own >= FOUR or others >= THREE
         if is_tried and not is_banned(m, side, cell):
             place_stone(m, cell)
-            loses = wins_by_fours(m, np.int64(_THREAT_FOURS + 2))
+            loses = wins_by_fours(m, as_int(_THREAT_FOURS + 2))
             take_back(m)
             if not loses:
                 listed = add_move(m, listed, cell, urge(m, cell))
@@ -179,11 +179,11 @@ def wins_by_threats(m: Memory, attacking: bool, win_limit: int, lose_limit: int)
     The attacker must keep threatening a five or a win by fours. The search goes on until the mover's cost
     to win, or to lose, reaches its limit, and then stores both.
     """
-    side, other, key = m.side, 1 - m.side, position_key(m)
+    other, key = 1 - m.side, position_key(m)
     if _is_too_high(m):
         return False
     settled, listed, every = 0, 0, True
-    if wins_by_fours(m, np.int64(2 * _THREAT_FOURS if attacking else 0)):
+    if wins_by_fours(m, as_int(2 * _THREAT_FOURS if attacking else 0)):
         settled = 1
     elif has(m, other, FIVE):
         listed = add_move(m, 0, find(m, other, FIVE), 0) if count(m, other, FIVE) == 1 else 0
@@ -200,7 +200,7 @@ def wins_by_threats(m: Memory, attacking: bool, win_limit: int, lose_limit: int)
     while not settled and not m.stop[0]:
         to_win, to_lose, cell, cell_to_lose, runner_up = _survey_moves(m, listed, attacking)
         if not to_lose and not every:
-            listed, every = _list_answers(m, np.True_), True
+            listed, every = _list_answers(m, as_bool(True)), True
             continue
         m.line[m.height, 0] = cell
         if to_win >= win_limit or to_lose >= lose_limit or not to_win or not to_lose:

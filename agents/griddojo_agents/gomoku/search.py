@@ -3,7 +3,7 @@
 import numpy as np
 from numba import boolean, int64
 
-from griddojo.core.intrinsics import lowest_bit
+from griddojo.core.intrinsics import as_bool, as_int, lowest_bit
 from griddojo.core.jit import inline, recursive, subroutine
 from griddojo_agents.gomoku.board import (
     CELL_MASK,
@@ -218,16 +218,16 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
                 break
         next_depth = depth - (m.tuning.defence_cost if defending and threat_at(m, side, cell) < FOUR else PLY)
         reduction = _reduction(m, cell, depth, tried, shortfall, is_pv, cutting) if tried else 0
-        whim = np.int64(m.whims[cell]) if is_root and abs(alpha) < DECISIVE - 1000 else 0
+        whim = as_int(m.whims[cell]) if is_root and abs(alpha) < DECISIVE - 1000 else 0
         place_stone(m, cell)
         score = alpha + 1
         if reduction and next_depth > 0:
-            score = whim - search(m, whim - alpha - 1, whim - alpha, max(next_depth - reduction, 0), np.True_)
+            score = whim - search(m, whim - alpha - 1, whim - alpha, max(next_depth - reduction, 0), as_bool(True))
         if score > alpha and (tried or not is_pv):
             score = whim - search(m, whim - alpha - 1, whim - alpha, next_depth, not cutting)
         if is_pv and score > alpha and (not tried or score < beta or is_root):
-            whim = np.int64(m.whims[cell]) if is_root else 0
-            score = -search(m, whim - beta, whim - alpha, next_depth, np.False_)
+            whim = as_int(m.whims[cell]) if is_root else 0
+            score = -search(m, whim - beta, whim - alpha, next_depth, as_bool(False))
             score += whim if abs(score) < DECISIVE - 1000 else 0
         take_back(m)
         if m.stop[0]:

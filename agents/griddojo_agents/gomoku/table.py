@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from griddojo.core.intrinsics import as_int
 from griddojo.core.jit import inline
 from griddojo_agents.gomoku.board import NO_CELL, Memory, position_key
 from griddojo_agents.gomoku.tactics import DECISIVE
@@ -23,7 +24,7 @@ def probe(m: Memory) -> tuple[int, int, int, int]:
     return (
         entry >> 10 & 3,
         entry >> 12 & MAX_DEPTH,
-        _shifted(np.int64(np.int16(entry >> 22)), -np.int64(m.height)),
+        _shifted(as_int(np.int16(entry >> 22)), -as_int(m.height)),
         entry & 1023,
     )
 
@@ -31,7 +32,7 @@ def probe(m: Memory) -> tuple[int, int, int, int]:
 @inline
 def store(m: Memory, bound: int, depth: int, score: int, move: int) -> None:
     key = position_key(m)
-    facts = (_shifted(score, np.int64(m.height)) & 0xFFFF) << 22 | min(depth, MAX_DEPTH) << 12 | bound << 10 | move
+    facts = (_shifted(score, as_int(m.height)) & 0xFFFF) << 22 | min(depth, MAX_DEPTH) << 12 | bound << 10 | move
     m.table[np.uint64(key & m.table_mask)] = key >> _CHECK_SHIFT << _CHECK_SHIFT | facts
 
 

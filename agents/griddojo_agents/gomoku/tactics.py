@@ -6,7 +6,7 @@ A win is scored `WIN` less the height at which the five is played.
 import numpy as np
 from numba import int64
 
-from griddojo.core.intrinsics import lowest_bit
+from griddojo.core.intrinsics import as_int, lowest_bit
 from griddojo.core.jit import inline, recursive, subroutine
 from griddojo_agents.gomoku.board import (
     CELL_MASK,
@@ -52,7 +52,7 @@ _CELL_BITS = 10
 
 @inline
 def win_in(m: Memory, plies: int) -> int:
-    return WIN - np.int64(m.height) - plies
+    return WIN - as_int(m.height) - plies
 
 
 @inline
@@ -156,7 +156,7 @@ def take_best(m: Memory, taken: int, listed: int) -> tuple[int, int]:
     while moves[index] != best:
         index += 1
     moves[index], moves[0] = moves[0], best
-    return np.int64(best) & CELL_MASK, np.int64(best) >> _CELL_BITS
+    return as_int(best) & CELL_MASK, as_int(best) >> _CELL_BITS
 
 
 @inline

@@ -24,7 +24,7 @@ _WORTH = (
 
 
 @inline
-def _worth(window: int) -> np.uint16:
+def _worth(window: np.uint8) -> np.uint16:
     worth = np.uint16(0)
     for stones, value in _WORTH:
         worth = np.uint16(value) if window == stones else worth

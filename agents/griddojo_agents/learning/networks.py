@@ -26,7 +26,7 @@ def _quiet(layer: nn.Linear | nn.Conv2d) -> nn.Module:
     """Start a policy head near zero, so that the first policy is close to uniform."""
     with torch.no_grad():
         for parameter in layer.parameters():
-            parameter *= 0.01
+            parameter.mul_(0.01)
     return layer
 
 

@@ -22,19 +22,19 @@ class _Section(BaseModel):
 
 class NetworkSettings(_Section):
     kind: Literal["mlp", "conv", "pairs"] = "mlp"
-    layers: list[Annotated[int, Field(ge=1, le=4096)]] = Field([256, 128], min_length=1, max_length=64)
+    layers: list[Annotated[int, Field(ge=1, le=4096)]] = Field(default=[256, 128], min_length=1, max_length=64)
 
 
 class PpoSettings(_Section):
-    envs: int = Field(256, ge=1, le=65536)
-    rollout: int = Field(32, ge=2, le=65536)
-    batch: int = Field(1024, ge=2)
-    epochs: int = Field(3, ge=1)
+    envs: int = Field(default=256, ge=1, le=65536)
+    rollout: int = Field(default=32, ge=2, le=65536)
+    batch: int = Field(default=1024, ge=2)
+    epochs: int = Field(default=3, ge=1)
     learning_rate: Positive = 1e-3
     gamma: Share = 0.99
     gae_lambda: Share = 0.9
     clip: Positive = 0.2
-    entropy: float = Field(0.01, ge=0)
+    entropy: float = Field(default=0.01, ge=0)
     reward_scale: Positive = 1
 
 
@@ -44,8 +44,8 @@ class CurriculumSettings(_Section):
 
 
 class ValidationSettings(_Section):
-    times: int = Field(10, ge=1)
-    episodes: int = Field(256, ge=1, le=1_000_000)
+    times: int = Field(default=10, ge=1)
+    episodes: int = Field(default=256, ge=1, le=1_000_000)
 
 
 class Recipe(_Section):
@@ -55,9 +55,9 @@ class Recipe(_Section):
     algorithm: Literal["ppo"] = "ppo"
     env: str
     steps: int = Field(ge=1)
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     device: str = "auto"
-    threads: int = Field(0, ge=0, le=1024)
+    threads: int = Field(default=0, ge=0, le=1024)
     env_args: dict[str, Any] = {}
     train_args: dict[str, Any] = {}
     network: NetworkSettings = NetworkSettings()

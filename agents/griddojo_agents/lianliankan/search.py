@@ -12,7 +12,7 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.grid import row_col
-from griddojo.core.intrinsics import copy_into, fill_bytes, flatten, highest_bit, scratch
+from griddojo.core.intrinsics import as_int, copy_into, fill_bytes, flatten, highest_bit, scratch
 from griddojo.core.jit import inline, kernel, subroutine
 from griddojo.core.rng import random_below
 from griddojo.lianliankan.gravity import NONE, remove_pair
@@ -93,7 +93,7 @@ def _list_links(board: Array, lines: Array, gravity: int, rng: Array, links: Arr
         other = previous[cell] = newest[kind]
         newest[kind] = cell
         while other >= 0:
-            other_row, other_col = row_col(np.int64(other), cols)
+            other_row, other_col = row_col(as_int(other), cols)
             if count < _MAX_LINKS and joinable(lines, rows, row, col, other_row, other_col):
                 priority = random_below(rng, 0, 64) + (_LAST_PAIR_BONUS if remaining[kind] == 2 else 0)
                 links[count] = (priority << _CELL_BITS | other) << _CELL_BITS | cell

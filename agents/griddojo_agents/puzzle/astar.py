@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import copy_into, scratch
+from griddojo.core.intrinsics import as_int, copy_into, scratch
 from griddojo.core.jit import inline, kernel
 from griddojo.puzzle.rules import BLANK, MAX_SIDE, find_blank
 from griddojo_agents.puzzle.heuristic import MAX_SLOTS, NOWHERE, Heuristic, change, look_up
@@ -99,9 +99,9 @@ def _trace(nodes: Nodes, node: int, moves: Array) -> int:
     """Write the path to `node`. It is shorter than the node's cost if an ancestor has been improved since."""
     length, ancestor = 0, node
     while nodes.parents[ancestor]:
-        length, ancestor = length + 1, np.int64(nodes.parents[ancestor])
+        length, ancestor = length + 1, as_int(nodes.parents[ancestor])
     for step in range(length - 1, -1, -1):
-        moves[step], node = nodes.moves[node], np.int64(nodes.parents[node])
+        moves[step], node = nodes.moves[node], as_int(nodes.parents[node])
     return length
 
 
@@ -134,7 +134,7 @@ def astar(h: Heuristic, start: Array, weight: float, nodes: Nodes, stop: Array, 
             tile = board[cell]
             board[blank], board[cell] = tile, BLANK
             bucket = _bucket(nodes, board)
-            child = np.int64(nodes.buckets[bucket])
+            child = as_int(nodes.buckets[bucket])
             if not child:
                 made = child = made + 1
                 copy_into(nodes.boards[child], board)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import copy_into, fill_bytes, scratch
+from griddojo.core.intrinsics import as_int, copy_into, fill_bytes, scratch
 from griddojo.core.jit import inline, kernel
 from griddojo.puzzle.rules import BLANK, find_blank
 from griddojo_agents.puzzle.heuristic import MAX_SLOTS, NOWHERE, Heuristic, change, look_up
@@ -79,7 +79,7 @@ def beam_search(h: Heuristic, start: Array, beam: Beam, stop: Array, moves: Arra
             key, score, step = child[0], child[1], child[2]
             if score == 0:
                 for earlier in range(depth, -1, -1):
-                    moves[earlier], step = step & 3, np.int64(beam.steps[earlier - 1, step >> 2])
+                    moves[earlier], step = step & 3, as_int(beam.steps[earlier - 1, step >> 2])
                 return depth + 1, nodes
             room -= score == worst
             if score < worst or (score == worst and room >= 0):

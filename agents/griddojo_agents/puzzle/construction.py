@@ -3,6 +3,7 @@
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.intrinsics import as_int
 from griddojo.core.jit import kernel
 from griddojo.puzzle.rules import BLANK
 from griddojo_agents.puzzle.heuristic import NOWHERE, neighbour_table
@@ -35,7 +36,7 @@ def place_line(board: Array) -> tuple[tuple[int, ...], Array]:
 def _route(neighbours: Array, blank: int, sources: list[int], targets: list[int]) -> list[int]:
     """The fewest moves that take one or two tiles to their targets."""
     states = len(neighbours) ** 2 * (len(neighbours) if len(sources) == 2 else 1)
-    pair_from, pair_to = ((*cells, -1)[:2] for cells in (sources, targets))
+    pair_from, pair_to = ((cells[0], cells[1] if len(cells) == 2 else -1) for cells in (sources, targets))
     queue = np.empty(states, np.int32)
     length = _shortest_route(neighbours, blank, pair_from, pair_to, np.full(states, _UNSEEN, np.uint8), queue)
     return queue[:length][::-1].tolist()
@@ -54,7 +55,7 @@ def _shortest_route(
     def slid(state: int, move: int) -> int:
         rest, blank = divmod(state, cells)
         second, first = divmod(rest, cells)
-        cell = np.int64(neighbours[blank, move])
+        cell = as_int(neighbours[blank, move])
         if cell == NOWHERE:
             return state
         first, second = blank if first == cell else first, blank if has_second and second == cell else second
@@ -70,7 +71,7 @@ def _shortest_route(
         head += 1
         if head == tail:
             raise ValueError("The tiles cannot reach their targets.")
-        state = np.int64(queue[head])
+        state = as_int(queue[head])
     length = 0
     while arrivals[state] != _START:
         queue[length], length = arrivals[state], length + 1

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import lowest_bit
+from griddojo.core.intrinsics import as_int, lowest_bit
 from griddojo.core.jit import inline, kernel
 from griddojo_agents.puzzle.store import load_tables
 
@@ -114,7 +114,7 @@ def _expand_layer(
     for index in range(len(table)):
         if not frontier[index]:
             continue
-        region = np.int64(frontier[index]) & ~np.int64(seen[index])
+        region = as_int(frontier[index]) & ~as_int(seen[index])
         frontier[index] = 0
         if not region:
             continue

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.intrinsics import as_int
 from griddojo.core.jit import inline
 from griddojo.puzzle.rules import BLANK, DOWN, LEFT, RIGHT, UP
 from griddojo_agents.puzzle.databases import index_bits, load_databases, partition
@@ -77,4 +78,4 @@ def moved_index(h: Heuristic, indices: Array, view: int, tile: int, source: int,
 def change(h: Heuristic, indices: Array, view: int, tile: int, source: int, target: int) -> int:
     """How one view's sum would change if a tile slid from `source` to `target`."""
     after = h.tables[moved_index(h, indices, view, tile, source, target)]
-    return np.int64(after) - np.int64(h.tables[indices[h.slots[tile, view]]])
+    return as_int(after) - as_int(h.tables[indices[h.slots[tile, view]]])

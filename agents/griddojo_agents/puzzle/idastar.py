@@ -3,7 +3,7 @@
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import scratch
+from griddojo.core.intrinsics import as_int, scratch
 from griddojo.core.jit import inline, kernel
 from griddojo.puzzle.rules import BLANK, find_blank
 from griddojo_agents.puzzle.heuristic import MAX_SLOTS, NOWHERE, Heuristic, change, look_up, moved_index
@@ -58,7 +58,7 @@ def idastar(h: Heuristic, board: Array, node_limit: int, stop: Array, moves: Arr
                     depth, move, undoing = np.uint16(depth + 1), 0, move ^ 1
                     plains[depth], reflections[depth], blanks[depth] = plain, reflected, cell
                     if plain == 0:
-                        return np.int64(depth), nodes
+                        return as_int(depth), nodes
                     continue
             move += 1
     return STOPPED, nodes

@@ -10,7 +10,7 @@ their order in the next 16, and its distance above those.
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import as_grid, copy_into, count_bits, scratch
+from griddojo.core.intrinsics import as_grid, as_int, copy_into, count_bits, scratch
 from griddojo.core.jit import inline, kernel, subroutine
 from griddojo.puzzle.rules import BLANK, find_blank
 from griddojo_agents.puzzle.heuristic import NOWHERE
@@ -37,7 +37,7 @@ def _bit(t: LargeTables, group: int, occupied: int, order: int, blank: int) -> i
 def _slide(t: LargeTables, group: int, slot: int, source: int, target: int) -> int:
     """A slot after one of its tiles has slid."""
     occupied, before, after = shifted(slot & 0xFFFF, source, target)
-    order = np.int64(t.reorders[group & 1, before & 7, after & 7, slot >> 16 & 0xFFFF])
+    order = as_int(t.reorders[group & 1, before & 7, after & 7, slot >> 16 & 0xFFFF])
     further = (slot >> 32) + 1
     distance = further - 2 * (_bit(t, group, occupied, order, source) ^ further >> 1 & 1)
     return distance << 32 | order << 16 | occupied
@@ -46,7 +46,7 @@ def _slide(t: LargeTables, group: int, slot: int, source: int, target: int) -> i
 @subroutine
 def _first_slot(t: LargeTables, board: Array, view: int, group: int) -> int:
     """A slot from scratch. Its distance is counted by walking downhill to the goal."""
-    occupied, order, later_tiles, blank = 0, 0, 0, np.int64(_CELLS[view, find_blank(board)])
+    occupied, order, later_tiles, blank = 0, 0, 0, as_int(_CELLS[view, find_blank(board)])
     weight = 1
     for cell in range(15, -1, -1):
         tile = _TILES[view, board[_CELLS[view, cell]]]
@@ -64,9 +64,9 @@ def _first_slot(t: LargeTables, board: Array, view: int, group: int) -> int:
             for source in NEIGHBOURS[target]:
                 is_reachable = not here >> target & 1 and t.row_starts[group, here & 0xFFFF, target] == row
                 if is_reachable and source != NOWHERE and here >> source & 1:
-                    after = _slide(t, group, here, np.int64(source), target)
+                    after = _slide(t, group, here, as_int(source), target)
                     if after >> 32 < here >> 32:
-                        slot, blank = after, np.int64(source)
+                        slot, blank = after, as_int(source)
     return start - (slot >> 32 << 32)
 
 
@@ -79,10 +79,10 @@ def _bounds(node: Array) -> tuple[int, int]:
 def _make_child(t: LargeTables, node: Array, move: int, cell: int, child: Array) -> None:
     blank, tile = node[_BLANK] & 15, node[_BOARD] >> 4 * cell & 15
     for view in range(2):
-        group, own = np.int64(_TILES[view, tile] > GROUP_SIZES[0]), 2 * view
+        group, own = as_int(_TILES[view, tile] > GROUP_SIZES[0]), 2 * view
         child[own + 1 - group] = node[own + 1 - group]
         child[own + group] = _slide(
-            t, group, node[own + group], np.int64(_CELLS[view, cell]), np.int64(_CELLS[view, blank])
+            t, group, node[own + group], as_int(_CELLS[view, cell]), as_int(_CELLS[view, blank])
         )
     child[_BOARD] = node[_BOARD] ^ tile << 4 * cell ^ tile << 4 * blank
     child[_BLANK], child[_MOVE], child[_DEPTH] = cell, move, node[_DEPTH] + 1
@@ -95,7 +95,7 @@ def idastar_large(t: LargeTables, board: Array, node_limit: int, stop: Array, mo
     stack = as_grid(scratch(_STACK_WORDS, np.int64), _MAX_NODES, _WORDS)
     root[_BOARD], root[_BLANK], root[_MOVE], root[_DEPTH] = 0, find_blank(board), _NO_MOVE, 0
     for cell in range(16):
-        root[_BOARD] |= np.int64(board[cell]) << 4 * cell
+        root[_BOARD] |= as_int(board[cell]) << 4 * cell
     for slot in range(4):
         root[slot] = _first_slot(t, board, slot >> 1, slot & 1)
     nodes = 0
@@ -110,7 +110,7 @@ def idastar_large(t: LargeTables, board: Array, node_limit: int, stop: Array, mo
                 return node[_DEPTH], nodes
             made = waiting
             for move in range(4):
-                cell = np.int64(NEIGHBOURS[node[_BLANK] & 15, move])
+                cell = as_int(NEIGHBOURS[node[_BLANK] & 15, move])
                 if cell != NOWHERE and move != node[_MOVE] ^ 1:
                     _make_child(t, node, move, cell, stack[made])
                     made += 1

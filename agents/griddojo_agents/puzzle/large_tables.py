@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import count_bits, fill_bytes, lowest_bit
+from griddojo.core.intrinsics import as_int, count_bits, fill_bytes, lowest_bit
 from griddojo.core.jit import inline, kernel
 from griddojo_agents.puzzle.heuristic import NOWHERE, neighbour_table
 from griddojo_agents.puzzle.store import load_tables
@@ -96,7 +96,7 @@ def _advance(
             for cell in NEIGHBOURS[blank]:
                 if not region >> blank & 1 or cell == NOWHERE or not occupied >> cell & 1:
                     continue
-                after, source, target = shifted(occupied, np.int64(cell), blank)
+                after, source, target = shifted(occupied, as_int(cell), blank)
                 theirs, reorder = frontier[t.row_starts[group, after, cell] :], t.reorders[group, target, source]
                 if source == target:
                     for word in range(words):

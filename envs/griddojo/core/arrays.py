@@ -28,7 +28,7 @@ def as_int8(what: str, value: Any, low: int, high: int) -> Array:
     if array.size and (array.min() < low or array.max() > high):
         wrong = array[(array < low) | (array > high)][0]
         raise InputError(f"Values in {what} must be from {low} to {high}, but one is {wrong}.")
-    return np.require(array, np.int8, "CW")
+    return np.require(array, np.int8, ["C", "W"])
 
 
 def as_board(value: Any, shape: tuple[int, int], low: int, high: int) -> Array:

@@ -30,7 +30,7 @@ class GameEnv(Host, gym.Env[Array, Any]):
         if self.render_mode == "human":
             self._open_window()
         first = seed is None and not self.batch.started
-        report = self.batch.reset(self.batch.all, [self.np_random.integers(2**63) if first else seed], [options])
+        report = self.batch.reset(self.batch.all, [int(self.np_random.integers(2**63)) if first else seed], [options])
         super().reset(seed=seed)
         return self._deliver(report, report.flags.tolist())
 

@@ -1,7 +1,9 @@
 """Machine operations that Numba has no name for. Only kernels may call them."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -9,6 +11,10 @@ from numba.np.arrayobj import populate_array
 
 # From 2 KB on, glibc fills with `rep stosb`, which is slow to start and stalls the loads after it.
 _FILL_PIECE = 1024
+
+# In a kernel `int(x)` keeps a small integer small, and a constant keeps a type of its own. These do neither.
+as_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+as_bool: Callable[[Any], bool] = np.bool_  # type: ignore[assignment]
 
 
 @intrinsic

@@ -18,6 +18,7 @@ _NEWEST_TESTED_NUMBA = (0, 68)
 
 class _PartLibrary(JITCodeLibrary):
     keeps_apart = False
+    _final_module: Any
 
     def add_llvm_module(self, module: Any) -> None:
         if self.keeps_apart:

@@ -11,6 +11,7 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
+from griddojo.core.intrinsics import as_int
 from griddojo.core.jit import inline
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
@@ -38,7 +39,7 @@ def random_word(rng: Array, i: int) -> np.uint64:
 @inline
 def random_below(rng: Array, i: int, bound: int) -> int:
     """A number from 0 to `bound - 1`, for `bound` up to 2**31. The bias is below `bound / 2**32`."""
-    return (int(np.int64(random_word(rng, i) >> np.uint64(32))) * bound) >> 32
+    return (as_int(random_word(rng, i) >> np.uint64(32)) * bound) >> 32
 
 
 @inline

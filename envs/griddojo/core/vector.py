@@ -55,7 +55,7 @@ class GameVectorEnv(Host, gym.vector.VectorEnv[Array, Any, Array]):
             starts = list(options)
         elif options is not None:
             raise InputError(f"Reset options must be a dict, or a list of {self.num_envs} dicts.")
-        boards = np.flatnonzero(chosen)
+        boards: Array = np.flatnonzero(chosen)
         if self.render_mode == "human":
             self._open_window()
         report = self.batch.reset(boards, seeds and [seeds[i] for i in boards], starts and [starts[i] for i in boards])

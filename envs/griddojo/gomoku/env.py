@@ -130,6 +130,7 @@ class _GomokuHost(Host):
     game_type = Gomoku
     batch_type = GomokuBatch
     batch: GomokuBatch
+    game: Gomoku
 
     def set_opponent(self, opponent: Any) -> None:
         """Play against this name, agent, list of (either, weight) or None, from the next reset on."""

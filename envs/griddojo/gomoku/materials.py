@@ -10,14 +10,14 @@ from griddojo.rendering.themes import Colour
 
 def wood(size: Size, colour: Colour) -> pygame.Surface:
     """Straight grain that wanders a little. It is the same piece of wood at every size."""
-    y, x = np.ogrid[0 : 1 : size[1] * 1j, 0 : 1 : size[0] * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[0 : 1 : size[1] * 1j, 0 : 1 : size[0] * 1j]
     across = x + 0.006 * np.sin(5 * y + 9 * x) + 0.003 * np.sin(11 * y - 23 * x)
     rng = np.random.default_rng(15)
     grain = sum(
         depth * np.interp(across, np.linspace(-0.02, 1.02, streaks), rng.standard_normal(streaks))
         for streaks, depth in ((9, 0.012), (60, 0.012), (260, 0.016))
     )
-    return from_pixels(np.array(colour) * (1 + grain[..., None] * np.array([0.8, 1.1, 1.6])))
+    return from_pixels(np.array(colour) * (1 + np.expand_dims(grain, -1) * np.array([0.8, 1.1, 1.6])))
 
 
 def stone(unit: int, colour: int) -> pygame.Surface:

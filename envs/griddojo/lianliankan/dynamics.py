@@ -7,7 +7,7 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.grid import row_col
 from griddojo.core.hooks import FINISHED, RUNNING, SUCCEEDED
-from griddojo.core.intrinsics import as_grid, copy_into, fill_bytes
+from griddojo.core.intrinsics import as_grid, as_int, copy_into, fill_bytes
 from griddojo.core.jit import inline, kernel
 from griddojo.core.lanes import keep_scalar
 from griddojo.lianliankan.dealing import deal_tiles, make_solvable, reshuffle
@@ -76,7 +76,7 @@ def survey(rules: Rules, position: Position, status: Array) -> int:
         survey_lines(board, rules.border, position.lines[i])
         status[i] = _find_links(rules, position, i)
         if position.selected[i] != NOTHING:
-            mark_partners(board, position.lines[i], np.int64(position.selected[i]), position.marks[i])
+            mark_partners(board, position.lines[i], as_int(position.selected[i]), position.marks[i])
     return -1
 
 
@@ -118,7 +118,7 @@ def _potential(rules: Rules, position: Position, i: int) -> float:
 @inline
 def play(rules: Rules, position: Position, i: int, action: int, rng: Array) -> tuple[float, int]:
     board, lines = as_grid(position.board[i], rules.rows, rules.cols), position.lines[i]
-    selected = np.int64(position.selected[i])
+    selected = as_int(position.selected[i])
     position.selected[i], position.removed[i] = NOTHING, EMPTY
     reward, potential = 0.0, _potential(rules, position, i)
     if action == board.size:

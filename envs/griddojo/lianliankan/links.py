@@ -33,7 +33,8 @@ def find_path(board: Any, first: int, second: int, border: bool = False) -> list
     _partners(board, lines, first, marks)
     if board.flat[first] == EMPTY or not marks[second]:
         return None
-    _trace(lines, len(board), *divmod(first, board.shape[1]), *divmod(second, board.shape[1]), path)
+    (row, col), (other_row, other_col) = divmod(first, board.shape[1]), divmod(second, board.shape[1])
+    _trace(lines, len(board), row, col, other_row, other_col, path)
     return corners(path)
 
 
@@ -52,7 +53,7 @@ def check_board(board: Any) -> Array:
 def check_pairs(board: Array, names: Sequence[str] = ()) -> None:
     """`names` are the symbols of kinds 1, 2, ..., where they have any."""
     counts = np.bincount(board.ravel())[1:]
-    for index in np.flatnonzero(counts % 2):
+    for index in np.flatnonzero(counts % 2).tolist():
         kind = repr(names[index]) if names else index + 1
         raise InputError(f"Tiles come in pairs, but the board has {counts[index]} of kind {kind}.")
 

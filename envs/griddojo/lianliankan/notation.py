@@ -45,7 +45,8 @@ def parse_board(text: str) -> Array:
             del row[width:]
         if len(row) != width or "" in row:
             raise InputError(
-                f"Line {number} has {len(row) - row.count('')} cells, but other rows have {width}. Write 0 or '.' for an empty one."
+                f"Line {number} has {len(row) - row.count('')} cells, but other rows have {width}. "
+                "Write 0 or '.' for an empty one."
             )
     names = list(dict.fromkeys(token for _, row in rows for token in row if token not in _EMPTY_CELLS))
     if len(names) > MAX_KINDS:

@@ -14,7 +14,7 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.grid import row_col
-from griddojo.core.intrinsics import copy_into, fill_bytes, flatten, highest_bit, lowest_bit, scratch
+from griddojo.core.intrinsics import as_int, copy_into, fill_bytes, flatten, highest_bit, lowest_bit, scratch
 from griddojo.core.jit import inline, subroutine
 from griddojo.core.lanes import SCAN, STRIP, at_least, carry_through, keep_scalar
 
@@ -41,7 +41,7 @@ def survey_lines(board: Array, border: bool, lines: Array) -> None:
 @inline
 def update_lines(board: Array, lines: Array, row: int, col: int) -> None:
     """Bring `lines` up to date for one cell."""
-    empty = np.int64(board[row, col] == EMPTY)
+    empty = as_int(board[row, col] == EMPTY)
     lines[row] = lines[row] & ~(1 << (FIRST + col)) | empty << (FIRST + col)
     lines[len(board) + col] = lines[len(board) + col] & ~(1 << (FIRST + row)) | empty << (FIRST + row)
 
@@ -156,7 +156,7 @@ def _list_candidates(board: Array, border: bool, cells: Array) -> tuple[int, int
         while bits:
             cells[np.uint64(count)] = start + lowest_bit(bits)
             count, bits = count + 1, bits & bits - 1
-    return count, np.int64(highest)
+    return count, as_int(highest)
 
 
 @inline
@@ -176,7 +176,7 @@ def _sweep(board: Array, lines: Array, cells: Array, kinds: int, words: Array, m
         free[line] = lines[line] >> 1
     for n in range(len(cells)):
         keep_scalar()
-        row, col = row_col(np.int64(cells[n]), cols)
+        row, col = row_col(as_int(cells[n]), cols)
         kind, across, down = flatten(board)[cells[n]] - 1, np.uint64(2 * n), np.uint64(2 * n + 1)
         places[across], reaches[across] = row * width + kind, _reach(lines[row], col) >> 1
         places[down], reaches[down] = (rows + col) * width + kind, _reach(lines[np.uint64(rows + col)], row) >> 1

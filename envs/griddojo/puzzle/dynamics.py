@@ -61,10 +61,8 @@ def play(rules: Rules, position: Position, i: int, action: int, rng: Array) -> t
     position.blank[i], change = slide(position.board[i], position.blank[i], action, rules.cols)
     position.distance[i] += change
     solved = position.distance[i] == 0
-    if rules.reward == SPARSE:
-        reward = 1.0 if solved else 0.0
-    else:
-        reward = -1.0 - (change if rules.reward == SHAPED else 0)
+    cost = 1.0 + (change if rules.reward == SHAPED else 0)
+    reward = 1.0 * solved if rules.reward == SPARSE else 0.0 - cost
     return reward, SUCCEEDED if solved else RUNNING
 
 

@@ -1,0 +1,165 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import oracles
+from griddojo_app.cli import main
+from helpers import ALL_IDS, python
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def griddojo(capsys, tmp_path, monkeypatch):
+    """Runs a command in an empty folder, and returns its exit status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        return ending.value.code, *capsys.readouterr()
+
+    return run
+
+
+def records(result):
+    assert result[0] == 0, result[2]
+    return [json.loads(line) for line in result[1].splitlines()]
+
+
+def test_list(griddojo):
+    entries = records(griddojo("list", "--json"))
+    assert tuple(entry["id"] for entry in entries if entry["kind"] == "environment") == ALL_IDS
+    assert all(word in griddojo("list")[1] for word in ("Gomoku9-v0", "threat:3", "puzzle8-ppo"))
+
+
+def test_evaluate(griddojo):
+    arguments = ["evaluate", "Puzzle8-v0", "random", "astar,label=[A*]", "--episodes", 5, "--env-arg", "scramble=3"]
+    _, astar = records(griddojo(*arguments, "--json"))
+    assert astar == {
+        "agent": "[A*]",
+        "episodes": 5,
+        "success_rate": 1,
+        "success_interval": [pytest.approx(0.5655, abs=1e-4), 1],
+        "mean_return": -3,
+        "mean_length": 3,
+        "illegal_actions": 0,
+    }
+    assert "[A*]" in griddojo(*arguments)[1]
+
+
+def test_none_is_a_gravity_and_also_no_opponent(griddojo):
+    for env, argument in (("LianliankanSmall-v0", "gravity=none"), ("Gomoku9-v0", "opponent=none")):
+        assert records(griddojo("evaluate", env, "random", "--episodes", 2, "--env-arg", argument, "--json"))
+
+
+def test_train_then_evaluate_and_record(griddojo):
+    settings = ["--set", "steps=64", "--set", "ppo.envs=2", "--set", "ppo.batch=64", "--set", "validation.episodes=2"]
+    (trained,) = records(griddojo("train", "puzzle8-ppo", *settings, "--env-arg", "max_steps=5", "--json"))
+    assert records(griddojo("evaluate", trained["env"], trained["run"], "--episodes", 2, "--json"))[0]["episodes"] == 2
+    assert griddojo("record", trained["env"], trained["run"], "--out", "v/a.png")[0] == 0
+    assert Path("v/a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_demo_with_a_shorter_training(griddojo, monkeypatch, tmp_path):
+    from griddojo_app import demo
+
+    train, evaluate, record = demo.train, demo.evaluate, demo.record
+    monkeypatch.setattr(demo, "train", lambda *a, **k: train(*a, overrides={"steps": 64, "ppo.envs": 2}))
+    monkeypatch.setattr(demo, "evaluate", lambda *a, **k: evaluate(*a, episodes=2))
+    monkeypatch.setattr(demo, "record", lambda *a, **k: record(*a, fps=2, resolution=64))
+    status, output, _ = griddojo("demo", "--out", "shown")
+    assert status == 0
+    assert all(name in output for name in ("trained", "idastar", "greedy", "solver", "threat:3"))
+    assert {path.name for path in tmp_path.glob("shown/*.mp4")} == {"puzzle.mp4", "lianliankan.mp4", "gomoku.mp4"}
+
+
+def test_solve_puzzle(griddojo):
+    Path("boards.txt").write_text("1 2 3 4 5 6 0 7 8\n2 1 3 0\n1 2 3 0\n")
+    solved, unsolvable, done = records(griddojo("solve", "puzzle", "--file", "boards.txt", "--json"))
+    assert solved.keys() == {"status", "moves", "nodes", "seconds", "length", "optimal"}
+    assert [solved[key] for key in ("status", "moves", "length", "optimal")] == ["solved", "RR", 2, True]
+    assert (unsolvable["status"], unsolvable["optimal"], done["length"]) == ("unsolvable", False, 0)
+    assert griddojo("solve", "puzzle", *"123405", "--size", "2x3")[1].startswith("1 moves, optimal: R")
+    (turned,) = records(griddojo("solve", "puzzle", "3 1 2 / 4 5 0", "--goal", "blank-first", "--json"))
+    assert oracles.after_moves([[3, 1, 2], [4, 5, 0]], turned["moves"]) == (0, 1, 2, 3, 4, 5)
+
+
+def test_solve_lianliankan(griddojo):
+    Path("board.txt").write_text("a b a b\n")
+    assert records(griddojo("solve", "lianliankan", "--file", "board.txt", "--json"))[0]["status"] == "unsolvable"
+    (found,) = records(griddojo("solve", "lianliankan", "--file", "board.txt", "--border", "--json"))
+    assert (found["status"], sorted(found["moves"])) == ("solved", [[0, 2], [1, 3]])
+    assert "1,2 - 1,4" in griddojo("solve", "lianliankan", "--file", "board.txt", "--border")[1]
+
+
+def test_solve_gomoku(griddojo):
+    Path("games.txt").write_text("My games\nb1a1c1a3d1a5e1a7 # won\n\nH8 I9\n")
+    found = records(griddojo("solve", "gomoku", "--file", "games.txt", "--json"))
+    assert [(each["status"], each["moves"]) for each in found] == [("solved", "f1"), ("unsolvable", "")]
+    assert griddojo("solve", "gomoku", "h8", "--method", "vct")[1].startswith("White has no VCT.")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("evaluate Puzle8-v0 random", "Did you mean 'Puzzle8-v0'"),
+        ("evaluate Gomoku9-v0 random threat:9", "Did you mean 'threat"),
+        ("evaluate Puzzle8-v0 random --env-arg row=3", "Did you mean 'rows'"),
+        ("evaluate Puzzle8-v0 random --env-arg rows", "KEY=VALUE"),
+        ("evaluate Puzzle8-v0 random --episodes 0", "The nearest is 1"),
+        ("evaluate Puzzle8-v0 random --seed -1", "The nearest is 0"),
+        ("evaluate Puzzle8-v0 random --episode 3", "--episodes"),
+        ("train puzzle8-pp", "Did you mean 'puzzle8-ppo'"),
+        ("train missing.toml", "Cannot read missing.toml"),
+        ("train puzzle8-ppo --set ppo.env=2", "Did you mean 'ppo.envs'"),
+        ("record Puzzle8-v0 random --out a.avi", "Choose from: .mp4, .gif, .png"),
+        ("record Puzzle8-v0 random --out file/a.png", "file"),
+        ("solve puzzle", "either a board"),
+        ("solve puzzle 1,2,2,0", "2 occurs more than once and 3 is missing"),
+        ("solve puzzle 1,2,3,0 --agent astra", "Did you mean 'astar'"),
+        ("solve puzzle --file missing.txt", "Cannot read missing.txt"),
+        ("solve gomoku h8h8", "Move 2, h8, is on a stone"),
+        ("solve lianliankan --file file", "no board"),
+        ("play gomoko", "Did you mean 'gomoku'"),
+        ("play gomoku --opponent threat:1", "no display"),
+    ],
+)
+def test_bad_input_exits_2_with_the_cause(griddojo, command, message):
+    Path("file").touch()
+    status, output, errors = griddojo(*command.split())
+    assert (status, output) == (2, "")
+    assert message in errors
+
+
+def test_json_output_has_nothing_else_in_it(tmp_path):
+    source = (
+        "print('hello')\nclass Loud:\n  def __init__(self, env, seed): ...\n  def act(self, o, m): print(o); return 0"
+    )
+    (tmp_path / "loud.py").write_text(source)
+    command = [
+        sys.executable,
+        ROOT / "scripts" / "evaluate.py",
+        "Puzzle8-v0",
+        "python:loud:Loud",
+        "--episodes=1",
+        "--json",
+    ]
+    output = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+    assert json.loads(output)["episodes"] == 1
+
+
+def test_only_learning_imports_torch():
+    code = """
+import sys, contextlib
+from griddojo_app.cli import main
+for command in ("list", "evaluate Puzzle8-v0 astar --episodes 1", "play --opponent threat:1"):
+    with contextlib.suppress(SystemExit):
+        main(command.split())
+print("torch" in sys.modules)
+"""
+    assert python(code, env=os.environ).stdout.endswith("False\n")
