@@ -29,7 +29,14 @@ TINY = {
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     """A 2x3 puzzle, which is learnt in seconds."""
-    overrides = {"env_args.rows": 2, "steps": 100_000, "validation.times": 2, "curriculum.stages": [{"scramble": 4}]}
+    overrides = {
+        "env_args.rows": 2,
+        "steps": 200_000,
+        "ppo.envs": 64,
+        "ppo.batch": 256,
+        "validation.times": 2,
+        "curriculum.stages": [{"scramble": 4}],
+    }
     return train("puzzle8-ppo", tmp_path_factory.mktemp("runs") / "训练, 1", overrides=overrides)
 
 

@@ -103,7 +103,7 @@ def test_the_last_cell_can_win_or_draw():
 
 
 def test_black_with_only_forbidden_cells_left_draws():
-    _, reward, terminated, _, info = start("XXX.XX OOXOO. XXOXOO OOXOXX XOOXOO OXXOXO", -1, size=6, rule="renju").step(
+    _, reward, terminated, _, info = start("XXX.XX OOXOO. XXOOXX OOXXOO XXOOXX OOXXOO", -1, size=6, rule="renju").step(
         11
     )
     assert (reward, terminated, info["winner"]) == (0, True, 0)

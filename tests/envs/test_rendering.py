@@ -58,9 +58,9 @@ def test_the_link_is_drawn_through_the_ring_until_the_next_click():
     env.reset(options={"board": tiles("1 2 2 1")})
     env.step(0)
     env.step(3)
-    assert colour_at(env, env.render(), -0.82, 1.5) == ACCENT
+    assert colour_at(env, env.render(), 0.82, 1.5) == ACCENT
     env.step(1)
-    assert colour_at(env, env.render(), -0.82, 1.5) != ACCENT
+    assert colour_at(env, env.render(), 0.82, 1.5) != ACCENT
 
 
 def test_the_winning_line_and_last_move_are_marked():

@@ -144,7 +144,8 @@ def key_after(m: Memory, cell: int) -> int:
 
 @inline
 def is_empty(m: Memory, cell: int) -> bool:
-    return m.lines[0, cell >> 5 & 31] & bits_at(cell & 31, 3) == bits_at(cell & 31, 3)
+    row, col = cell >> 5 & 31, cell & 31
+    return col < m.size and m.lines[0, row] & bits_at(col, 3) == bits_at(col, 3)
 
 
 @inline

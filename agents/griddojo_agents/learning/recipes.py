@@ -113,7 +113,8 @@ def _explain(fault: Any) -> str:
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] == "extra_forbidden":
         keys = _keys(Recipe)
-        if moved := [known for known in keys if known.rpartition(".")[2] == fault["loc"][-1]]:
+        is_top_level = len(fault["loc"]) == 1
+        if is_top_level and (moved := [known for known in keys if known.endswith(f".{key}")]):
             return f"Unknown recipe key {key!r}. Did you mean {moved[0]!r}?"
         return str(unknown("recipe key", key, keys))
     if fault["type"] == "missing":

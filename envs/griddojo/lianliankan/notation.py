@@ -20,29 +20,24 @@ _EMPTY_CELLS = ("0", ".")
 def parse_board(text: str) -> Array:
     """One row a line and a token a cell, with `0` or `.` for an empty one. Kinds are numbered as they appear.
 
-    Any symbol can be a tile, `#` too. So a line is a comment, or the first line a title, only if it would not
-    pass for a row.
+    Any symbol can be a tile, so `#` starts a comment only if the text makes no board with it as a tile.
     """
-    lines = [(n, line.strip()) for n, line in enumerate(unicodedata.normalize("NFKC", text).split("\n"), 1)]
-    rows = [(n, _SEPARATOR.split(line.rstrip(",; \t"))) for n, line in lines if line.strip(",; \t")]
+    numbered = list(enumerate(unicodedata.normalize("NFKC", text).split("\n"), 1))
+    try:
+        return _parse_rows(numbered)
+    except InputError:
+        return _parse_rows([(number, line.partition("#")[0]) for number, line in numbered])
+
+
+def _parse_rows(lines: list[tuple[int, str]]) -> Array:
+    rows = [(n, _SEPARATOR.split(line.strip().rstrip(",; \t"))) for n, line in lines if line.strip().strip(",; \t")]
     uses = Counter(token for _, row in rows for token in row)
-    widths = Counter(len(row) for _, row in reversed(rows) if not row[0].startswith("#")) or Counter(
-        len(r) for _, r in rows
-    )
-    width = widths.most_common(1)[0][0] if rows else 0
-
-    def is_remark(row: list[str], is_first: bool) -> bool:
-        strangers = sum(uses[token] == 1 and token not in _EMPTY_CELLS for token in row)
-        if row[0].startswith("#"):
-            return len(row) != width or strangers > 0
-        return is_first and len(rows) > 1 and strangers == len(row) and not row[0].isdigit()
-
-    rows = [(n, row) for index, (n, row) in enumerate(rows) if not is_remark(row, index == 0)]
+    if len(rows) > 1 and _is_title(rows[0][1], uses):
+        del rows[0]
     if not rows:
         raise InputError("There is no board. Write one row a line, such as '1 2 . 1'.")
+    width = Counter(len(row) for _, row in rows).most_common(1)[0][0]
     for number, row in rows:
-        if "".join(row[width:]).startswith("#"):
-            del row[width:]
         if len(row) != width or "" in row:
             raise InputError(
                 f"Line {number} has {len(row) - row.count('')} cells, but other rows have {width}. "
@@ -55,6 +50,11 @@ def parse_board(text: str) -> Array:
     board = check_board(np.array([[kinds.get(token, 0) for token in row] for _, row in rows]))
     check_pairs(board, names)
     return board
+
+
+def _is_title(words: list[str], uses: Counter[str]) -> bool:
+    """No row can consist of tokens that occur only once."""
+    return not words[0].isdigit() and all(uses[word] == 1 and word not in _EMPTY_CELLS for word in words)
 
 
 def read_board(path: str | os.PathLike[str]) -> Array:

@@ -1,0 +1,28 @@
+"""Draw the pictures in docs/images again."""
+
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from PIL import Image
+
+from griddojo_agents import record
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+
+
+def tile_sheet() -> None:
+    env = gym.make("griddojo/Lianliankan-v0", rows=10, cols=20, kinds=100, render_mode="rgb_array", render_size=1000)
+    kinds = np.arange(1, 101).reshape(5, 20)
+    env.reset(options={"board": np.vstack([kinds, kinds[::-1]])})
+    frame = np.asarray(env.render())
+    Image.fromarray(frame[: len(frame) // 2]).quantize(255).save(IMAGES / "tiles.png", optimize=True)
+
+
+if __name__ == "__main__":
+    size: dict[str, Any] = {"resolution": 340, "fps": 20}
+    record("LianliankanSmall-v0", "solver", IMAGES / "lianliankan.gif", seed=4, **size)
+    record("Puzzle15-v0", "idastar", IMAGES / "puzzle.gif", env_args={"image": "sunset", "scramble": 30}, **size)
+    record("Gomoku15-v0", "threat:3", IMAGES / "gomoku.gif", env_args={"opponent": "threat:2"}, **size)
+    tile_sheet()

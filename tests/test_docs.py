@@ -1,0 +1,54 @@
+"""The manual's examples run, and its links lead somewhere.
+
+A page's `python` blocks run in order, as one program. In a `console` block each `$` line is a command, and
+each line after it is the start of a line that the command prints.
+"""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from griddojo_app.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def pages_with(language):
+    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=lambda p: p.name)
+
+
+@pages_with("python")
+def test_python_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), names)
+    assert any("griddojo" in block for block in blocks(page, "python"))
+
+
+@pages_with("console")
+def test_command_examples(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for example in "".join(blocks(page, "console")).split("$ griddojo ")[1:]:
+        command, *expected = example.splitlines()
+        with pytest.raises(SystemExit) as ending:
+            main(shlex.split(command, comments=True))
+        printed = capsys.readouterr().out.splitlines()
+        assert ending.value.code == 0, command
+        assert all(any(line.startswith(start) for line in printed) for start in expected), printed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)"#]*)#?([^)"]*)', page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            assert anchor in re.findall(r"^#+-(.*)", path.read_text("utf-8").lower().replace(" ", "-"), re.MULTILINE)
