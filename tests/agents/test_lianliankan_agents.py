@@ -62,7 +62,13 @@ def test_the_solver_reshuffles_a_deal_that_cannot_be_cleared():
 
 @pytest.mark.parametrize(
     "text",
-    ["7 . 3\n3 0 7", "a,.,A\nA,0,a\n", "My board\n\n# a remark\n猫；．；狗\n狗；０；猫  # another", "# . +\n+\t.\t#"],
+    [
+        "7 . 3\n3 0 7",
+        '"7","0","3"\n"3","0","7"',
+        "a,.,A\nA,0,a\n",
+        "My board\n\n# a remark\n猫；．；狗\n狗；０；猫  # another",
+        "# . +\n+\t.\t#",
+    ],
 )
 def test_ways_to_write_a_board(text):
     assert parse_board(text).tolist() == [[1, 0, 2], [2, 0, 1]]

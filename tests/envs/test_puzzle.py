@@ -145,5 +145,11 @@ def test_a_bad_file_names_its_line(tmp_path):
         read_boards(path)
 
 
+def test_a_faulty_first_board_is_not_taken_for_a_title(tmp_path):
+    (path := tmp_path / "boards.txt").write_text("1.0 2.0 3.0 0.0\n1 2 0 3\n1 2 3 0\n")
+    with pytest.raises(InputError, match=r"line 1: '1\.0' is not a tile"):
+        read_boards(path)
+
+
 def test_the_blank_first_goal_becomes_ours():
     assert from_blank_first(np.arange(6).reshape(2, 3)).tolist() == [[1, 2, 3], [4, 5, 0]]

@@ -14,6 +14,7 @@ from griddojo.lianliankan.links import check_board, check_pairs
 from griddojo.lianliankan.rules import MAX_KINDS
 
 _SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
+_QUOTED = re.compile(r'"([^\s",;]+)"')  # as spreadsheets write cells
 _EMPTY_CELLS = ("0", ".")
 
 
@@ -22,7 +23,7 @@ def parse_board(text: str) -> Array:
 
     Any symbol can be a tile, so `#` starts a comment only if the text makes no board with it as a tile.
     """
-    numbered = list(enumerate(unicodedata.normalize("NFKC", text).split("\n"), 1))
+    numbered = list(enumerate(_QUOTED.sub(r"\1", unicodedata.normalize("NFKC", text)).split("\n"), 1))
     try:
         return _parse_rows(numbered)
     except InputError:

@@ -157,4 +157,4 @@ def _is_heading(line: str) -> bool:
     """Whether a line before the first board is empty or a title: it starts with a word, and has few numbers."""
     tokens = _TOKEN.findall(line)
     numbers = sum(map(_is_tile, tokens))
-    return not tokens or (not _is_tile(tokens[0]) and (numbers < 2 or 2 * numbers < len(tokens)))
+    return not tokens or (tokens[0][0].isalpha() and (numbers < 2 or 2 * numbers < len(tokens)))
