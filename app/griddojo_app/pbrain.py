@@ -31,6 +31,7 @@ class Brain:
         self._lines = lines
         self._info = {"timeout_turn": 5000, "rule": 0}
         self._board = np.zeros((0, 0), np.int8)
+        self._spent = 0.0  # milliseconds, since the game began or the manager last said what is left
         self._agent: TimedAgent | None = None
 
     def replies(self) -> Iterator[str]:
@@ -55,6 +56,7 @@ class Brain:
             size = _numbers(argument, 1)[0] if command == "START" else len(self._started_board())
             self._board = np.zeros((check_int("The size", size, MIN_SIZE, MAX_SIZE),) * 2, np.int8)
             self._ready_agent().reset()
+            self._spent = 0
             return "OK"
         if command == "TAKEBACK":
             self._board[self._cell(*_numbers(argument, 2), occupied=True)] = 0
@@ -71,6 +73,8 @@ class Brain:
     def _note(self, key: str, value: str) -> None:
         if re.fullmatch(r"-?[0-9]{1,18}", value.strip()):
             self._info[key] = int(value)
+            if key == "time_left":
+                self._spent = 0
             if key == "rule" and self._board.size:
                 self._ready_agent()
 
@@ -103,16 +107,14 @@ class Brain:
         agent.seconds = max(0, self._milliseconds() - _MARGIN_MS) / 1000 - (time.monotonic() - started)
         row, col = divmod(agent.act(planes[0], mask), len(board))
         board[row, col] = OWN
-        if "time_left" in self._info:  # in case the manager says it only once
-            self._info["time_left"] -= round(1000 * (time.monotonic() - started))
+        self._spent += 1000 * (time.monotonic() - started)
         return f"{col},{row}"
 
     def _milliseconds(self) -> float:
         if self._info.get("timeout_match") == 0:  # no limit, whatever `time_left` says
             return self._info["timeout_turn"]
-        if "timeout_match" in self._info:
-            self._info.setdefault("time_left", self._info["timeout_match"])
-        return min(self._info["timeout_turn"], self._info.get("time_left", np.inf) / _MOVES_TO_BUDGET)
+        left = self._info.get("time_left", self._info.get("timeout_match", np.inf)) - self._spent
+        return min(self._info["timeout_turn"], left / _MOVES_TO_BUDGET)
 
     def _ready_agent(self) -> TimedAgent:
         """The rule is a set of flags, of which Renju's wins."""

@@ -128,6 +128,20 @@ def test_our_brain_heeds_the_rule(rule, wins):
     assert (talk(f"START 15|INFO rule {rule}|BOARD|{''.join([*own, *other])}DONE")[-1] == "3,0") == wins
 
 
+@pytest.mark.parametrize(
+    ("info", "milliseconds"),
+    [
+        ("turn 90", 90),
+        ("match 1600", 100),
+        ("match 9000|INFO time_left 320", 20),
+        ("turn 90|INFO timeout_match 0|INFO time_left 0", 90),
+    ],
+)
+def test_our_brain_budgets_its_time(info, milliseconds):
+    brain = Brain(iter(f"INFO timeout_{info}".split("|")))
+    assert (list(brain.replies()), brain._milliseconds()) == ([], milliseconds)
+
+
 def test_the_installed_brain_exits_at_the_end_of_input_and_plays_as_an_agent():
     assert subprocess.run([PBRAIN], input=b"\xff\nSTART 9\nBOARD\n", capture_output=True).stdout.endswith(b"OK\n")
     (result,) = evaluate("Gomoku9-v0", f"gomocup:{PBRAIN},ms=20,grace=60", episodes=2, env_args={"opponent": "random"})

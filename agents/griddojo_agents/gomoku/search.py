@@ -39,6 +39,7 @@ from griddojo_agents.gomoku.tactics import (
 PLY = 16
 INFINITE = WIN + 1
 
+_UNDECIDED = DECISIVE - 1000  # a whim is added only below this, so that it never makes or spoils a win
 _MAX_HISTORY = 8192
 _FOURS_AT_HORIZON = 8
 _MOVES_BEFORE_GIVING_UP = 16  # when all tried so far lose
@@ -123,9 +124,24 @@ def _reduction(m: Memory, cell: int, depth: int, tried: int, shortfall: int, is_
 
 
 @inline
-def _move_limit(m: Memory, depth: int, improving: bool) -> int:
-    growth = (m.tuning.moves_quadratic * depth // PLY + m.tuning.moves_linear) * depth // PLY
-    return (m.tuning.moves_base + growth + m.tuning.moves_improving * improving) // 16
+def _is_past_hope(m: Memory, depth: int, tried: int, shortfall: int, improving: bool) -> bool:
+    """Whether to skip all the remaining moves, since enough have been tried or the next looks too unlikely."""
+    t = m.tuning
+    growth = (t.moves_quadratic * depth // PLY + t.moves_linear) * depth // PLY
+    move_limit = (t.moves_base + growth + t.moves_improving * improving) // 16
+    return tried >= move_limit or shortfall > t.shortfall_base + t.shortfall_margin * depth // PLY
+
+
+@inline
+def _futility_margin(m: Memory, depth: int, improving: bool) -> int:
+    """A score this far above the window is trusted without a search."""
+    return m.tuning.futility_base + m.tuning.futility_margin * depth // PLY - m.tuning.improving_margin * improving
+
+
+@inline
+def _razor_margin(m: Memory, depth: int) -> int:
+    """A score this far below the window gets only a look for fours."""
+    return m.tuning.razor_base + m.tuning.razor_margin * depth * depth // PLY**2
 
 
 @recursive(int64(MEMORY_TYPE, int64, int64, int64, boolean))
@@ -158,6 +174,7 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
             _extend_line(m, block)
             return score
 
+    # Ways to answer without trying any move
     bound, known_depth, known, first = probe(m)
     is_deep_enough = known_depth >= depth or known >= max(beta, DECISIVE)
     if not is_pv and is_deep_enough and bound & (LOWER if known >= beta else UPPER):
@@ -172,15 +189,9 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
     improving = height >= 2 and static > m.scores[height - 2]
     if not is_pv and abs(beta) < DECISIVE:
         guess = known if bound & (LOWER if known > static else UPPER) else static
-        if (
-            not defending
-            and guess
-            - (m.tuning.futility_margin * depth - m.tuning.improving_margin * improving * PLY) // PLY
-            - m.tuning.futility_base
-            >= beta
-        ):
+        if not defending and guess - _futility_margin(m, depth, improving) >= beta:
             return guess
-        if guess + m.tuning.razor_base + m.tuning.razor_margin * depth * depth // (PLY * PLY) <= alpha:
+        if guess + _razor_margin(m, depth) <= alpha:
             return _horizon(m, beta, guess)
     if not is_root and not bound and has(m, side, FOUR_PLUS):
         score = quick_fours(m, NO_CELL, _FOURS_AT_HORIZON)
@@ -192,10 +203,10 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
         if depth >= 4 * PLY and not is_root:
             depth -= m.tuning.unguided_reduction
 
+    # The table's move comes first, and often saves listing the others
     best, best_move, original_alpha = -INFINITE, NO_CELL, alpha
     listed = m.root_count if is_root else -1
     tried, taken, top = 0, 0, 0
-    move_limit = _move_limit(m, depth, improving)
     while True:
         shortfall = 0
         if first != NO_CELL and not tried:
@@ -209,16 +220,15 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
             top = top if taken else priority
             shortfall, taken = 0 if is_root else top - priority, taken + 1
             if not is_root and best > -DECISIVE:
-                if tried >= move_limit or shortfall > m.tuning.shortfall_base + (
-                    m.tuning.shortfall_margin * depth >> 4
-                ):
+                if _is_past_hope(m, depth, tried, shortfall, improving):
                     break
             elif not is_root and not defending and tried >= _MOVES_BEFORE_GIVING_UP + (depth >> 3):
-                best = max(best, -DECISIVE + 1)
+                best = max(best, -DECISIVE + 1)  # as bad as can be, but not a proved loss
                 break
         next_depth = depth - (m.tuning.defence_cost if defending and threat_at(m, side, cell) < FOUR else PLY)
         reduction = _reduction(m, cell, depth, tried, shortfall, is_pv, cutting) if tried else 0
-        whim = as_int(m.whims[cell]) if is_root and abs(alpha) < DECISIVE - 1000 else 0
+        whim = as_int(m.whims[cell]) if is_root and abs(alpha) < _UNDECIDED else 0
+        # Reduced with a null window, then at full depth, then with the full window, for as long as it beats alpha
         place_stone(m, cell)
         score = alpha + 1
         if reduction and next_depth > 0:
@@ -228,7 +238,7 @@ def search(m: Memory, alpha: int, beta: int, depth: int, cutting: bool) -> int:
         if is_pv and score > alpha and (not tried or score < beta or is_root):
             whim = as_int(m.whims[cell]) if is_root else 0
             score = -search(m, whim - beta, whim - alpha, next_depth, as_bool(False))
-            score += whim if abs(score) < DECISIVE - 1000 else 0
+            score += whim if abs(score) < _UNDECIDED else 0
         take_back(m)
         if m.stop[0]:
             return 0
