@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from griddojo_agents.base import Agent
+from griddojo_agents.base import Agent, Analysis
 from griddojo_agents.registry import make_agent
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agent",
+    "Analysis",
     "evaluate",
     "make_agent",
     "make_sb3_vec_env",

@@ -1,7 +1,7 @@
 """What an agent is."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,6 +9,14 @@ from griddojo import InputError
 from griddojo.core.arrays import Array, as_numbers
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
+
+
+class Analysis(NamedTuple):
+    """What an agent's optional `analyse(observation, action_mask)` returns."""
+
+    probabilities: Array | None = None  # float (actions,): sums to 1, and is 0 off the mask
+    value: float | None = None  # the return that the side to act expects; in Gomoku from -1 to 1
+    line: tuple[int, ...] = ()  # the best actions from here on, both sides' in Gomoku
 
 
 class Agent(Protocol):
