@@ -3,11 +3,13 @@
 import ast
 import os
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from griddojo import InputError
 
 _LAST_OPTION = re.compile(r"(?P<rest>.*)(?P<separator>[,:])\s*(?P<key>[A-Za-z_]\w*)=(?P<value>[^,]*)", re.DOTALL)
+_PROGRAMS = ("python:", "gomocup:")
 _WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -31,6 +33,17 @@ def parse_name(name: str | os.PathLike[str]) -> AgentName:
             break
     label = texts.pop("label", text)
     return AgentName(head, {key: parse_value(value) for key, value in reversed(texts.items())}, label)
+
+
+def check_trusted(value: Any, source: object, trust: bool) -> None:
+    """Refuse data from a file if any text in it, however deeply nested, names an agent that is a program."""
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            check_trusted(item, source, trust)
+    elif isinstance(value, str) and value.strip().startswith(_PROGRAMS) and not trust:
+        raise InputError(f"{source} names the agent {value!r}, which runs a program. If you trust it, add --trust.")
 
 
 def parse_value(text: str) -> Any:
