@@ -1,0 +1,72 @@
+"""Small files that results are stored in: versioned JSON, and CSV."""
+
+import csv
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from griddojo import InputError
+from griddojo.core.folders import atomic_path
+
+
+class Document(BaseModel):
+    """A JSON object that says what it is, and in which version of that format."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    kind: ClassVar[str]
+    version: ClassVar[int]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            fields = json.loads(text)
+        except json.JSONDecodeError as error:
+            raise InputError(f"Line {error.lineno} is damaged or cut short: {error.msg}.") from None
+        except (ValueError, RecursionError):
+            fields = None
+        if not isinstance(fields, dict) or fields.pop("format", None) != f"griddojo-{cls.kind}":
+            raise InputError(f'This is no {cls.kind} file: it lacks "format": "griddojo-{cls.kind}".')
+        if type(version := fields.pop("version", None)) is not int or version < 1:
+            raise InputError('Its "version" must be a whole number from 1.')
+        if version > cls.version:
+            raise InputError(
+                f"It has a newer format version, {version}, and this release reads up to {cls.version}. "
+                "Upgrade griddojo."
+            )
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(f"The entry {'.'.join(map(str, fault['loc']))} is wrong: {fault['msg']}.") from None
+
+    def text(self) -> str:
+        """An entry a line. Those that have their default are left out."""
+        fields = {"format": f"griddojo-{self.kind}", "version": self.version, **self.model_dump(exclude_defaults=True)}
+        entries = (
+            f'"{key}": {json.dumps(value, ensure_ascii=False, separators=(",", ":"))}' for key, value in fields.items()
+        )
+        return "{\n  " + ",\n  ".join(entries) + "\n}\n"
+
+
+def write_text(path: Path, text: str) -> Path:
+    with atomic_path(path) as partial:
+        partial.write_text(text, "utf-8", "replace", newline="\n")
+    return path
+
+
+def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    """The byte-order mark tells Excel that this is UTF-8."""
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(headings)
+        writer.writerows([_inert(row[heading]) for heading in headings] for row in rows)
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run text that starts as a formula does, unless a quote comes first."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value

@@ -1,0 +1,146 @@
+"""Replays as files: our JSON for every game, and the notations that other Gomoku programs use."""
+
+import dataclasses
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from griddojo import InputError
+from griddojo.core.errors import check_choice, check_int, check_names
+from griddojo.core.text import read_text
+from griddojo.gomoku import Gomoku, format_moves
+from griddojo.gomoku.notation import COLOURS
+from griddojo.gomoku.records import Record, format_psq, is_psq, parse_lines, parse_psq
+from griddojo.gomoku.sgf import format_sgf, is_sgf, parse_sgf
+from griddojo.registration import GAMES
+from griddojo_agents.documents import Document, write_text
+from griddojo_agents.replays.replay import MAX_ACTIONS, Replay
+from griddojo_agents.tasks import Task
+
+DEFAULT_SIZE = 15
+
+_WINNERS: dict[Any, int | None] = {**COLOURS, "draw": 0, None: None}
+_NOT_STORED = ("observation", "image")  # they change no rule, and a picture's path means nothing elsewhere
+
+
+class _Stored(Document):
+    kind: ClassVar[str] = "replay"
+    version: ClassVar[int] = 1
+
+    game: str
+    options: dict[str, str | bool | int | None]
+    players: list[str] = []
+    start: dict[str, Any] = {}
+    opening: int = 0
+    actions: list[int] = Field(max_length=MAX_ACTIONS)
+    reshuffles: dict[str, list[list[int]]] = {}
+    winner: Literal["black", "white", "draw"] | None = None
+    note: str = ""
+    info: dict[str, Any] = {}
+
+
+def load_replay(
+    path: str | os.PathLike[str], number: int = 1, *, size: int | None = None, rule: str | None = None
+) -> Replay:
+    """The game in a replay, `.psq`, SGF or `h8i9` file, or game `number` of several. Loading starts no agent.
+
+    `size` is for `h8i9`, which does not say it: 15 by default. `rule` overrides that of a Gomoku notation, which
+    is freestyle if the file names none.
+    """
+    games = _games_in(path, size, rule)
+    return _made(games, check_int(f"The number of a game in {path}", number, 1, len(games)), path)
+
+
+def load_replays(path: str | os.PathLike[str], *, size: int | None = None, rule: str | None = None) -> list[Replay]:
+    """All the games in a file that `load_replay` reads."""
+    games = _games_in(path, size, rule)
+    return [_made(games, number, path) for number in range(1, len(games) + 1)]
+
+
+def save_replay(replay: Replay, path: Path) -> Path:
+    suffix = check_choice("file type", path.suffix.lower(), (".json", *(_NOTATIONS if replay.is_duel else ())))
+    return write_text(path, format_json(replay) if suffix == ".json" else _NOTATIONS[suffix](record_of(replay)))
+
+
+def format_json(replay: Replay) -> str:
+    game = replay.game
+    return _Stored(
+        game=game.name,
+        options={name: getattr(game, name) for name in game.option_names() if name not in _NOT_STORED},
+        players=list(replay.players),
+        start=dict(replay.start),
+        opening=replay.opening,
+        actions=list(replay.actions),
+        reshuffles={str(number): board for number, board in replay.reshuffles.items()},
+        winner=next(name for name, winner in _WINNERS.items() if winner == replay.winner),
+        note=replay.note,
+        info=dict(replay.info),
+    ).text()
+
+
+def record_of(replay: Replay) -> Record:
+    if not isinstance(replay.game, Gomoku) or replay.start:
+        raise InputError("Only a Gomoku game from the empty board has this notation. Save this one as .json.")
+    return Record(replay.game.size, replay.actions, replay.game.rule, replay.players, replay.winner, replay.note)
+
+
+_NOTATIONS: dict[str, Callable[[Record], str]] = {
+    ".psq": format_psq,
+    ".sgf": format_sgf,
+    ".txt": lambda record: format_moves(record.moves, record.size) + "\n",
+}
+
+
+def _games_in(path: str | os.PathLike[str], size: int | None, rule: str | None) -> list[Callable[[], Replay]]:
+    """The content tells the format, and failing that the suffix. A game is played only when it is asked for."""
+    text, suffix = read_text(path), Path(path).suffix.lower()
+    try:
+        if is_psq(text):
+            records = [parse_psq(text)]
+        elif is_sgf(text) or suffix == ".sgf":
+            records = parse_sgf(text)
+        elif text.lstrip().startswith("{") or suffix == ".json":
+            return [partial(_from_json, _Stored.parse(text))]
+        elif suffix == ".psq":
+            records = [parse_psq(text)]
+        else:
+            side = DEFAULT_SIZE if size is None else size
+            records = [Record(side, tuple(moves)) for _, moves in parse_lines(text, side)]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if not records:
+        raise InputError(f"{path} holds no game. Give a replay's .json, a .psq, an .sgf, or moves such as h8i9.")
+    return [partial(_from_record, record, rule) for record in records]
+
+
+def _made(games: list[Callable[[], Replay]], number: int, path: object) -> Replay:
+    try:
+        return games[number - 1]()
+    except InputError as error:
+        raise InputError(f"{path}: {f'Game {number}: ' if len(games) > 1 else ''}{error}") from None
+
+
+def _from_record(record: Record, rule: str | None) -> Replay:
+    game = Gomoku(size=record.size, rule=rule or record.rule or "freestyle")
+    return Replay.of_moves(game, record.moves, players=record.players, winner=record.winner, note=record.note)
+
+
+def _from_json(stored: _Stored) -> Replay:
+    game_type = Task.of(next(iter(GAMES[check_choice("game", stored.game, GAMES)]))).game_type
+    names = (field.name for field in dataclasses.fields(game_type) if field.name not in _NOT_STORED)
+    check_names("option", stored.options, names)
+    return Replay(
+        game=game_type(**stored.options),  # type: ignore[arg-type]
+        start=stored.start,
+        actions=tuple(stored.actions),
+        reshuffles={int(key): board for key, board in stored.reshuffles.items() if key.isdecimal() and len(key) < 9},
+        players=tuple(stored.players),
+        opening=stored.opening,
+        winner=_WINNERS[stored.winner],
+        note=stored.note,
+        info=stored.info,
+    )
