@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -9,7 +10,10 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from griddojo import InputError
+from griddojo.core.errors import check_choice
 from griddojo.core.folders import atomic_path
+
+Place = str | os.PathLike[str] | None
 
 
 class Document(BaseModel):
@@ -50,6 +54,18 @@ class Document(BaseModel):
             f'"{key}": {json.dumps(value, ensure_ascii=False, separators=(",", ":"))}' for key, value in fields.items()
         )
         return "{\n  " + ",\n  ".join(entries) + "\n}\n"
+
+
+def output_path(given: Place, suffix: str) -> Path | None:
+    """A file that is to be written after long work, checked before that work."""
+    if given is None:
+        return None
+    path = Path(given).expanduser()
+    check_choice("file type", path.suffix.lower(), [suffix])
+    nearest = next(folder for folder in path.absolute().parents if folder.exists())
+    if path.is_dir() or not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot write {path}. Choose a file in a folder that you may write to.")
+    return path
 
 
 def write_text(path: Path, text: str) -> Path:

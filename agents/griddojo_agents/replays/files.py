@@ -33,14 +33,14 @@ class _Stored(Document):
 
     game: str
     options: dict[str, str | bool | int | None]
-    players: list[str] = []
-    start: dict[str, Any] = {}
+    players: list[str] = Field([])
+    start: dict[str, Any] = Field({})
     opening: int = 0
     actions: list[int] = Field(max_length=MAX_ACTIONS)
-    reshuffles: dict[str, list[list[int]]] = {}
+    reshuffles: dict[str, list[list[int]]] = Field({})
     winner: Literal["black", "white", "draw"] | None = None
     note: str = ""
-    info: dict[str, Any] = {}
+    info: dict[str, Any] = Field({})
 
 
 def load_replay(

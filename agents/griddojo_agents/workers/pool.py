@@ -6,7 +6,7 @@ import pickle
 import secrets
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, redirect_stdout
 from typing import Any, Protocol, TypeVar
@@ -17,6 +17,7 @@ from griddojo import GriddojoError, InputError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Finished = Generator[tuple[int, Result], None, None]
 
 RETRIES = 3
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
@@ -32,7 +33,7 @@ class WorkerLostError(GriddojoError):
 class Pool(Protocol):
     size: int  # how many jobs run at once
 
-    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[tuple[int, Result]]:
+    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Finished[Result]:
         """Yields `(index, function(job))` as the jobs finish. A job is taken only when a worker is free for it.
 
         Each worker gets one copy of `function` for the whole call, so an object with `__call__` can keep things
@@ -44,7 +45,7 @@ class Pool(Protocol):
 class InProcess:
     size = 1
 
-    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[tuple[int, Result]]:
+    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Finished[Result]:
         for index, job in enumerate(jobs):
             yield index, function(job)
 
@@ -55,7 +56,7 @@ class RemotePool(ABC):
     size: int
     _retries = RETRIES
 
-    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[tuple[int, Result]]:
+    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Finished[Result]:
         key, parcel = secrets.token_hex(8), self._share(self._pack(function))
         waiting = ((index, self._pack(job), 0) for index, job in enumerate(jobs))
         running: dict[Future[bytes], tuple[int, bytes, int]] = {}

@@ -30,15 +30,18 @@ def check_suffix(path: Path) -> str:
     return check_choice("file type", path.suffix.lower(), SUFFIXES)
 
 
-def write_video(path: Path, frames: Frames, fps: int, update: Callable[[int], None]) -> None:
-    """A PNG is the last frame alone. The file appears only when it is whole."""
-    suffix = check_suffix(path)
+def write_still(path: Path, pixels: Array) -> None:
     with atomic_path(path) as partial:
-        if suffix == ".png":
-            Image.fromarray(frames[len(frames) - 1]).save(partial)
-            return
-        is_gif = suffix == ".gif"
-        with av.open(str(partial.absolute()), "w", options={} if is_gif else {"movflags": "faststart"}) as container:
+        Image.fromarray(pixels).save(partial, "PNG")
+
+
+def write_video(path: Path, frames: Frames, fps: int, update: Callable[[int], None] = lambda done: None) -> None:
+    """The file appears only when it is whole."""
+    is_gif = check_suffix(path) == ".gif"
+    options = {} if is_gif else {"movflags": "faststart"}
+    with atomic_path(path) as partial:
+        partial.touch()  # if the folder cannot be written, the system says so more clearly than the encoder
+        with av.open(str(partial.absolute()), "w", "gif" if is_gif else "mp4", options=options) as container:
             if is_gif:
                 stream = container.add_stream("gif", fps)
             else:

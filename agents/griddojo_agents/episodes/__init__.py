@@ -1,0 +1,1 @@
+"""Plays episodes for evaluation, video and datasets alike."""

@@ -1,0 +1,55 @@
+"""The words above and below the boards."""
+
+import functools
+from collections.abc import Sequence
+
+import pygame
+
+from griddojo.gomoku.materials import stone
+from griddojo.gomoku.rules import BLACK, WHITE
+from griddojo.rendering.paint import blit, blit_centred, label
+from griddojo.rendering.themes import Colour, Theme
+
+_ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
+_MAX_CHARACTERS = 200
+_stone = functools.lru_cache(maxsize=8)(stone)
+
+
+def draw_heading(bar: pygame.Surface, theme: Theme, players: Sequence[str], status: str) -> None:
+    """The players on the left, two of them with their stones, and the status on the right."""
+    width, height = bar.get_size()
+    gap, middle, pixels = 0.4 * height, 0.6 * height, 0.46 * height
+    note = label(status, 0.42 * height, theme.muted)
+    blit(bar, note, (width - gap - note.get_width(), middle - note.get_height() / 2))
+    icon = 0.62 * height if len(players) == 2 else 0
+    # A fixed allowance keeps the names from changing as the status does.
+    room = width - 2 * gap - max(note.get_width(), 2.6 * height) - len(players) * (icon + gap)
+    natural = [_fitted(name, pixels, theme.text, round(room)).get_width() for name in players]
+    left = gap
+    for name, own, colour in zip(players, natural, (BLACK, WHITE), strict=False):
+        if icon:
+            blit_centred(bar, _stone(round(0.48 * height), colour), (left + 0.24 * height, middle))
+        text = _fitted(name, pixels, theme.text, round(max(room / len(players), room - (sum(natural) - own))))
+        blit(bar, text, (left + icon, middle - text.get_height() / 2))
+        left += icon + text.get_width() + gap
+
+
+def draw_caption(bar: pygame.Surface, theme: Theme, caption: str) -> None:
+    """A caption that is too long is set smaller."""
+    width, height = bar.get_size()
+    text = label(_one_line(caption), 0.44 * height, theme.text)
+    shrink = min(1, 0.94 * width / max(1, text.get_width()))
+    blit_centred(bar, label(_one_line(caption), int(0.44 * height * shrink), theme.text), (width / 2, 0.4 * height))
+
+
+@functools.lru_cache(maxsize=256)
+def _fitted(name: str, pixels: float, colour: Colour, width: int) -> pygame.Surface:
+    """A name loses its start, since the end of a path says the most."""
+    name = _one_line(name)
+    while (text := label(name, pixels, colour, bold=True)).get_width() > width and len(name) > 2:
+        name = _ELLIPSIS + name[2:]
+    return text
+
+
+def _one_line(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text[:_MAX_CHARACTERS]) or " "
