@@ -1,7 +1,8 @@
 """The manual's examples run, and its links lead somewhere.
 
 A page's `python` blocks run in order, as one program. In a `console` block each `$` line is a command, and
-each line after it is the start of a line that the command prints.
+each line after it is the start of a line that the command prints. A block whose first line is a comment
+with a file's name is that file, for the commands to use.
 """
 
 import re
@@ -36,6 +37,9 @@ def test_python_examples(page, tmp_path, monkeypatch):
 @pages_with("console")
 def test_command_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    for block in blocks(page, "(?:python|text)"):
+        if named := re.match(r"# (\w+\.\w+)\n", block):
+            Path(named[1]).write_text(block, "utf-8")
     for example in "".join(blocks(page, "console")).split("$ griddojo ")[1:]:
         command, *expected = example.splitlines()
         with pytest.raises(SystemExit) as ending:

@@ -8,7 +8,7 @@ import typer
 
 import griddojo
 from griddojo import GriddojoError, InputError
-from griddojo_app.commands import judge, play, solve, train
+from griddojo_app.commands import export, judge, play, solve, train
 from griddojo_app.options import AsJson, Seed
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for group in (train, judge, play):
+for group in (train, judge, export, play):
     app.add_typer(group.app)
 app.add_typer(solve.app, name="solve")
 

@@ -1,6 +1,6 @@
 """Arguments and options that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,3 +16,10 @@ Workers = Annotated[int, typer.Option(help="Processes to share the work among. T
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Share the work on this Ray cluster, or 'local'.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Let a file run code, or start the agents that it names.")]
 TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For each board.")]
+
+
+def assignments(texts: list[str] | None) -> dict[str, Any]:
+    """The values of a `KEY=VALUE` option. The agents are imported late, to keep `--help` quick."""
+    from griddojo_agents.names import parse_assignments
+
+    return parse_assignments(texts or [])

@@ -8,11 +8,15 @@ from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
+from rich.text import Text
 
 if TYPE_CHECKING:
     from griddojo_agents.evaluation import Evaluation
+    from griddojo_agents.reports.tables import Cell
+    from griddojo_agents.reports.tables import Table as Figures
+    from griddojo_agents.tournaments import Standing
 
 
 def results_only(as_json: bool) -> AbstractContextManager[Any]:
@@ -25,29 +29,50 @@ def print_json(record: dict[str, Any]) -> None:
 
 
 def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: bool = False) -> None:
-    table = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False)
-    for index, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if numeric and index else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*row)
-    Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
+    _console().print(_table(title, headings, rows, "right" if numeric else "left"))
 
 
 def print_evaluations(title: str, results: list["Evaluation"], as_json: bool = False) -> None:
+    from griddojo_agents.reports.tables import evaluation_tables
+
+    first, *others = evaluation_tables(results)
+    _print_results(results, [first._replace(title=f"{title}, {results[0].episodes:,} episodes"), *others], as_json)
+
+
+def print_standings(standings: list["Standing"], as_json: bool = False) -> None:
+    from griddojo_agents.reports.tables import tournament_tables
+
+    _print_results(standings, tournament_tables(standings), as_json)
+
+
+def _print_results(results: Sequence[Any], tables: list["Figures"], as_json: bool) -> None:
     if as_json:
         for result in results:
-            print_json(dataclasses.asdict(result))
+            print_json(dataclasses.asdict(result, dict_factory=lambda items: {k: v for k, v in items if v is not None}))
         return
-    rows = (
-        (
-            result.agent,
-            f"{result.success_rate:.1%}",
-            "{:.1%} to {:.1%}".format(*result.success_interval),
-            f"{result.mean_return:.2f}",
-            f"{result.mean_length:.1f}",
-            str(result.illegal_actions),
-        )
-        for result in results
-    )
-    headings = ("agent", "success", "95% interval", "return", "length", "illegal")
-    print_table(f"{title}, {results[0].episodes:,} episodes", headings, rows, numeric=True)
+    console = _console()
+    for figures in tables:
+        for form in (" ({})", "\n{}"):  # the small print goes below its figure if a line would be too long
+            rows = ([_cell(cell, form) for cell in row] for row in figures.rows)
+            table = _table(figures.title, figures.headings, rows, "right")
+            if console.measure(table, options=console.options.update_width(10_000)).maximum <= console.width:
+                break
+        console.print(table)
+    console.print(tables[0].note, style="dim")
+
+
+def _cell(cell: "Cell", form: str) -> Text:
+    return Text.assemble((cell.text, "bold" * cell.is_clear), (form.format(cell.aside) if cell.aside else "", "dim"))
+
+
+def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str | Text]], justify: JustifyMethod) -> Table:
+    table = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False)
+    for index, heading in enumerate(headings):
+        table.add_column(heading, justify=justify if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def _console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)

@@ -40,7 +40,7 @@ def test_list(griddojo):
 def test_evaluate(griddojo):
     arguments = ["evaluate", "Puzzle8-v0", "random", "astar,label=[A*]", "--episodes", 5, "--env-arg", "scramble=3"]
     _, astar = records(griddojo(*arguments, "--json"))
-    assert astar == {
+    expected = {
         "agent": "[A*]",
         "episodes": 5,
         "success_rate": 1,
@@ -48,8 +48,19 @@ def test_evaluate(griddojo):
         "mean_return": -3,
         "mean_length": 3,
         "illegal_actions": 0,
+        "mean_excess": 0,
     }
+    assert {key: astar[key] for key in expected} == expected
     assert "[A*]" in griddojo(*arguments)[1]
+
+
+def test_a_tournament_keeps_its_games_in_a_new_folder_each_time(griddojo):
+    arguments = ["tournament", "random", "threat:1", "--size", 9, "--games", 4]
+    first, second = records(griddojo(*arguments, "--json"))
+    assert first.keys() >= {"agent", "games", "wins", "draws", "losses", "elo", "elo_interval"}
+    assert (first["elo"], first["losses"], second["wins"]) == (0, 4, 4)
+    assert "+4 =0 -0" in griddojo(*arguments)[1]
+    assert [len(list(folder.glob("games/*"))) for folder in Path("tournaments").iterdir()] == [4, 4]
 
 
 def test_none_is_a_gravity_and_also_no_opponent(griddojo):
@@ -114,6 +125,20 @@ def test_solve_gomoku(griddojo):
         ("evaluate Puzzle8-v0 random --episodes 0", "The nearest is 1"),
         ("evaluate Puzzle8-v0 random --seed -1", "The nearest is 0"),
         ("evaluate Puzzle8-v0 random --episode 3", "--episodes"),
+        ("evaluate Puzzle8-v0 random --episodes 3 --boards file", "only one of"),
+        ("evaluate Puzzle8-v0 random --report file/a.html", "Cannot write"),
+        ("evaluate Puzzle8-v0 random --workers 0", "The nearest is 1"),
+        ("evaluate Puzzle8-v0 random --ray nowhere", "not the address of a Ray cluster"),
+        ("tournament random", "The nearest is 2"),
+        ("tournament random threat:1 --games 3", "Try 4"),
+        ("tournament random threat:1 --anchor randm", "Did you mean 'random'"),
+        ("tournament random threat:1 --out file", "holds no tournament"),
+        ("report file --out a.html", "griddojo train"),
+        ("dataset Puzzle8-v0 random --name astar", "NAME-vN"),
+        ("record --out a.mp4", "either an env"),
+        ("record Puzzle8-v0 --out a.mp4", "at least one agent"),
+        ("record --replay file --out a.mp4", "holds no game"),
+        ("record Gomoku9-v0 random --overlay --out a.mp4", "move probabilities"),
         ("train puzzle8-pp", "Did you mean 'puzzle8-ppo'"),
         ("train missing.toml", "Cannot read missing.toml"),
         ("train puzzle8-ppo --set ppo.env=2", "Did you mean 'ppo.envs'"),

@@ -8,9 +8,10 @@ import pygame
 from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
+from griddojo.gomoku.view import GomokuView
 from griddojo.rendering.paint import Size, to_pixels
 from griddojo_agents.recording.captions import draw_caption, draw_heading
-from griddojo_agents.recording.overlays import draw_numbers, draw_probabilities
+from griddojo_agents.recording.overlays import draw_probabilities
 from griddojo_agents.recording.takes import Moment, Take, Timeline
 
 MAX_TAKES, MAX_SIDE = 12, 8192
@@ -63,8 +64,8 @@ class Film:
         for index, (line, moment) in enumerate(zip(self._timelines, moments, strict=True)):
             replay = line.take.replay
             line.view.draw(board, moment.state, moment.before, moment.progress)
-            if self._look.numbers and replay.is_duel:
-                draw_numbers(board, line.view, moment.state, replay.actions[: moment.moves])
+            if self._look.numbers and isinstance(line.view, GomokuView):
+                line.view.draw_numbers(board, moment.state, replay.actions[: moment.moves])
             if moment.analysis is not None and moment.analysis.probabilities is not None:
                 draw_probabilities(board, line.view, moment.state, moment.analysis.probabilities)
             row, column = divmod(index, self._columns)

@@ -1,6 +1,5 @@
-"""What is drawn over a board: an agent's move probabilities, and the order of the stones."""
+"""An agent's move probabilities, drawn over a board."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,12 @@ import pygame
 from griddojo import InputError
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
+from griddojo.gomoku.view import GomokuView
 from griddojo.rendering.paint import blit_centred, label, mix, paint
 from griddojo.rendering.shapes import disc
 from griddojo.rendering.view import View
 
-_FAINT, _STRONG, _WHITE, _INK = (96, 156, 236), (16, 62, 176), (255, 255, 255), (20, 20, 24)
+_FAINT, _STRONG, _WHITE = (96, 156, 236), (16, 62, 176), (255, 255, 255)
 _LEAST_SHOWN, _LEAST_LABELLED = 0.01, 0.05
 
 
@@ -23,9 +23,12 @@ def draw_probabilities(surface: pygame.Surface, view: View, state: State, probab
     if shares.shape != (state.game.num_actions,):
         raise InputError(f"analyse gave probabilities of shape {shares.shape}, not ({state.game.num_actions},).")
     layout, shares = view.layout(surface.get_size()), shares.clip(0, 1) * legal_mask(state)[0]
+    if isinstance(view, GomokuView):
+        view.draw_probabilities(surface, shares)
+        return
     slides = "blank" in state.position._fields
-    # A disc keeps to a corner of a tile, whose face must stay readable, and fills an empty point.
-    scale, shift = (0.42, 0.27) if slides else (0.74, 0.17) if state.game.name == "lianliankan" else (1, 0)
+    # A disc keeps to a corner of a tile, whose face must stay readable.
+    scale, shift = (0.42, 0.27) if slides else (0.74, 0.17)
     for action in np.flatnonzero(shares >= _LEAST_SHOWN).tolist():
         share, unit = float(shares[action]), scale * layout.unit
         cell = int(next_state(state, [action]).state.position.blank[0]) if slides else action
@@ -42,15 +45,3 @@ def draw_probabilities(surface: pygame.Surface, view: View, state: State, probab
         paint(surface, disc(*centre, radius), mix(_FAINT, _STRONG, share**0.5))
         if is_labelled:
             blit_centred(surface, label(f"{100 * share:.0f}", 0.42 * unit, _WHITE, bold=True), centre)
-
-
-def draw_numbers(surface: pygame.Surface, view: View, state: State, moves: Sequence[int]) -> None:
-    layout = view.layout(surface.get_size())
-    for number, cell in enumerate(moves, 1):
-        is_black, centre = state.position.board[0, cell] > 0, layout.centre(*divmod(cell, view.cols))
-        if is_last := number == len(moves):  # its number takes the place of the ring
-            paint(surface, disc(*centre, 0.36 * layout.unit), view.theme.accent)
-        colour = _WHITE if is_black or is_last else _INK
-        blit_centred(
-            surface, label(str(number), layout.unit * (0.44 if number < 100 else 0.36), colour, bold=True), centre
-        )

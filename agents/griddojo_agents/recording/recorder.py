@@ -18,9 +18,10 @@ from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.progress import progress_bar
 from griddojo_agents.recording.film import Film, Look
 from griddojo_agents.recording.takes import Take
-from griddojo_agents.recording.video import MAX_GIF_FPS, check_suffix, write_still, write_video
+from griddojo_agents.recording.video import MAX_GIF_FPS, PICTURE_SUFFIXES, write_still, write_video
 from griddojo_agents.registry import agents_in_use
 from griddojo_agents.replays import Replay, load_replay
+from griddojo_agents.replays.files import REPLAY_SUFFIXES
 from griddojo_agents.tasks import Task
 
 MAX_FPS, MAX_SPEED = 120, 100
@@ -34,6 +35,7 @@ def record(
     out: str | os.PathLike[str] | None = None,
     *,
     replay: Any = None,
+    game: int = 1,
     seed: int = 0,
     fps: int = 25,
     speed: float = 1,
@@ -47,17 +49,19 @@ def record(
 ) -> Path:
     """Write an `.mp4`, a `.gif` or a `.png` still of agents in an env, or of replays. Several go side by side.
 
-    Agents play the episode that `evaluate` plays first with this seed. `replay` is a `Replay`, a file, or a list.
-    `resolution` is a board's longer side. `overlay` shows move probabilities: True for each agent's own, or
-    an agent for its view of every move. `numbers` numbers Gomoku's stones. A still shows the end, or the
-    position after `move` moves.
+    Agents play the episode that `evaluate` plays first with this seed. `replay` is a `Replay`, a file, or a list,
+    and `game` picks one in a file that has several. `resolution` is a board's longer side. `overlay` shows move
+    probabilities: True for each agent's own, or an agent for its view of every move. `numbers` numbers Gomoku's
+    stones. A still shows the end, or the position after `move` moves.
+
+    If `out` is a file that `Replay.save` writes, the game itself is saved.
     """
     if out is None:
         raise InputError("Say where to write, as in out='game.mp4'.")
     if (replay is None) == (env is None) or (replay is not None and agents):
         raise InputError("Give either an env and agents, or a replay.")
     path, seed = Path(out).expanduser(), check_int("seed", seed, 0)
-    suffix = check_suffix(path)
+    suffix = check_choice("file type", path.suffix.lower(), (*PICTURE_SUFFIXES, *REPLAY_SUFFIXES))
     fps = check_int("fps", fps, 1, MAX_GIF_FPS if suffix == ".gif" else MAX_FPS)
     speed = check_number("speed", speed, 1 / MAX_SPEED, MAX_SPEED)
     if move is not None and suffix != ".png":
@@ -69,7 +73,10 @@ def record(
     size = check_render_size(resolution or arguments.get("render_size"))
     look = Look(size, check_choice("theme", arguments.get("theme", DEFAULT_THEME), THEMES), caption, numbers)
     with ExitStack() as stack:
-        takes = _shown(replay, arguments) if task is None else _played(task, agents, seed, overlay is True, stack)
+        takes = _shown(replay, game, arguments) if task is None else _played(task, agents, seed, overlay is True, stack)
+        if suffix in REPLAY_SUFFIXES:
+            check_int(f"The number of games for a {suffix} file", len(takes), 1, 1)
+            return takes[0].replay.save(path)
         if overlay is not True and overlay:
             takes = [take._replace(analyst=_analyst(overlay, take.replay, seed, stack)) for take in takes]
         if overlay and not any(hasattr(take.analyst, "analyse") for take in takes):
@@ -97,13 +104,13 @@ def _played(task: Task, agents: Any, seed: int, with_analysis: bool, stack: Exit
     return takes
 
 
-def _shown(replays: Any, arguments: dict[str, Any]) -> list[Take]:
+def _shown(replays: Any, game: int, arguments: dict[str, Any]) -> list[Take]:
     """`size` and `rule` complete a Gomoku notation, and `image` gives a puzzle its picture."""
     check_names("argument for a replay", arguments, [*_LOOKS, "image", "size", "rule"])
     takes = []
     for replay in replays if isinstance(replays, list | tuple) else [replays]:
         if isinstance(replay, str | os.PathLike):
-            replay = load_replay(replay, size=arguments.get("size"), rule=arguments.get("rule"))
+            replay = load_replay(replay, game, size=arguments.get("size"), rule=arguments.get("rule"))
         if not isinstance(replay, Replay):
             raise InputError(f"Expected a Replay or the path of one, not {replay!r}.")
         if "image" in arguments and hasattr(replay.game, "image"):

@@ -9,10 +9,9 @@ import numpy as np
 from PIL import Image
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import check_choice
 from griddojo.core.folders import atomic_path
 
-SUFFIXES = (".mp4", ".gif", ".png")
+PICTURE_SUFFIXES = (".mp4", ".gif", ".png")
 MAX_GIF_FPS = 50  # browsers slow anything faster down to 10
 
 _PALETTE_SAMPLES = 12
@@ -26,10 +25,6 @@ class Frames(Protocol):
     def __getitem__(self, index: int) -> Array: ...
 
 
-def check_suffix(path: Path) -> str:
-    return check_choice("file type", path.suffix.lower(), SUFFIXES)
-
-
 def write_still(path: Path, pixels: Array) -> None:
     with atomic_path(path) as partial:
         Image.fromarray(pixels).save(partial, "PNG")
@@ -37,7 +32,7 @@ def write_still(path: Path, pixels: Array) -> None:
 
 def write_video(path: Path, frames: Frames, fps: int, update: Callable[[int], None] = lambda done: None) -> None:
     """The file appears only when it is whole."""
-    is_gif = check_suffix(path) == ".gif"
+    is_gif = path.suffix.lower() == ".gif"
     options = {} if is_gif else {"movflags": "faststart"}
     with atomic_path(path) as partial:
         partial.touch()  # if the folder cannot be written, the system says so more clearly than the encoder

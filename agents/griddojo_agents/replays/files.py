@@ -1,6 +1,5 @@
 """Replays as files: our JSON for every game, and the notations that other Gomoku programs use."""
 
-import dataclasses
 import os
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +15,7 @@ from griddojo.gomoku import Gomoku, format_moves
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.records import Record, format_psq, is_psq, parse_lines, parse_psq
 from griddojo.gomoku.sgf import format_sgf, is_sgf, parse_sgf
+from griddojo.puzzle.pictures import BUILT_IN
 from griddojo.registration import GAMES
 from griddojo_agents.documents import Document, write_text
 from griddojo_agents.replays.replay import MAX_ACTIONS, Replay
@@ -24,7 +24,6 @@ from griddojo_agents.tasks import Task
 DEFAULT_SIZE = 15
 
 _WINNERS: dict[Any, int | None] = {**COLOURS, "draw": 0, None: None}
-_NOT_STORED = ("observation", "image")  # they change no rule, and a picture's path means nothing elsewhere
 
 
 class _Stored(Document):
@@ -62,7 +61,7 @@ def load_replays(path: str | os.PathLike[str], *, size: int | None = None, rule:
 
 
 def save_replay(replay: Replay, path: Path) -> Path:
-    suffix = check_choice("file type", path.suffix.lower(), (".json", *(_NOTATIONS if replay.is_duel else ())))
+    suffix = check_choice("file type", path.suffix.lower(), REPLAY_SUFFIXES)
     return write_text(path, format_json(replay) if suffix == ".json" else _NOTATIONS[suffix](record_of(replay)))
 
 
@@ -70,7 +69,7 @@ def format_json(replay: Replay) -> str:
     game = replay.game
     return _Stored(
         game=game.name,
-        options={name: getattr(game, name) for name in game.option_names() if name not in _NOT_STORED},
+        options=_portable({name: getattr(game, name) for name in game.option_names()}),
         players=list(replay.players),
         start=dict(replay.start),
         opening=replay.opening,
@@ -80,6 +79,12 @@ def format_json(replay: Replay) -> str:
         note=replay.note,
         info=dict(replay.info),
     ).text()
+
+
+def _portable(options: dict[str, Any]) -> dict[str, Any]:
+    """Without those that change no rule and mean nothing elsewhere: the observation, and a picture's path."""
+    dropped = ("observation",) if options.get("image") == BUILT_IN else ("observation", "image")
+    return {name: value for name, value in options.items() if name not in dropped}
 
 
 def record_of(replay: Replay) -> Record:
@@ -93,6 +98,7 @@ _NOTATIONS: dict[str, Callable[[Record], str]] = {
     ".sgf": format_sgf,
     ".txt": lambda record: format_moves(record.moves, record.size) + "\n",
 }
+REPLAY_SUFFIXES = (".json", *_NOTATIONS)
 
 
 def _games_in(path: str | os.PathLike[str], size: int | None, rule: str | None) -> list[Callable[[], Replay]]:
@@ -131,10 +137,9 @@ def _from_record(record: Record, rule: str | None) -> Replay:
 
 def _from_json(stored: _Stored) -> Replay:
     game_type = Task.of(next(iter(GAMES[check_choice("game", stored.game, GAMES)]))).game_type
-    names = (field.name for field in dataclasses.fields(game_type) if field.name not in _NOT_STORED)
-    check_names("option", stored.options, names)
+    check_names("option", stored.options, game_type.option_names())
     return Replay(
-        game=game_type(**stored.options),  # type: ignore[arg-type]
+        game=game_type(**_portable(stored.options)),
         start=stored.start,
         actions=tuple(stored.actions),
         reshuffles={int(key): board for key, board in stored.reshuffles.items() if key.isdecimal() and len(key) < 9},

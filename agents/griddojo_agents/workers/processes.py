@@ -4,16 +4,20 @@ import atexit
 import multiprocessing
 import multiprocessing.connection
 import os
+import pickle
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from types import ModuleType
+from typing import Any
 
-from griddojo_agents.workers.pool import ONE_THREAD, RemotePool, environment, lost_worker, run_job
+import cloudpickle
+
+from griddojo_agents.workers.pool import ONE_THREAD, RemotePool, WorkerLostError, environment, lost_worker, run_job
 
 _GRACE_SECONDS = 2
 
@@ -54,6 +58,33 @@ class ProcessPool(RemotePool):
         _dismiss([self._busy.pop(future) for future in futures if future in self._busy])
 
 
+class Servant:
+    """One function in a process of its own, where it keeps its state. After a loss the next call starts afresh."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._function = cloudpickle.dumps(function)
+        self._worker: _Worker | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._worker is not None
+
+    def call(self, argument: Any, seconds: float | None) -> Any:
+        """Raises `TimeoutError` or `WorkerLostError` if the process has had to be given up."""
+        function, self._worker = (b"", self._worker) if self._worker else (self._function, _Worker())
+        try:
+            return pickle.loads(
+                self._worker.executor.submit(run_job, "own", function, pickle.dumps(argument)).result(seconds)
+            )
+        except (TimeoutError, BrokenProcessPool) as error:
+            self.close()
+            raise error if isinstance(error, TimeoutError) else WorkerLostError("The process died.") from None
+
+    def close(self) -> None:
+        worker, self._worker = self._worker, None
+        _dismiss([worker] if worker else [])
+
+
 class _Worker:
     """A process that ends when the other end of its lifeline closes: on request, or because the parent is gone."""
 
@@ -61,7 +92,7 @@ class _Worker:
         context = multiprocessing.get_context("spawn")
         theirs, self.lifeline = context.Pipe(duplex=False)
         self.key = ""
-        self.executor = ProcessPoolExecutor(1, context, _settle_in, (theirs,))
+        self.executor = ProcessPoolExecutor(1, context, _settle_in, (theirs, sys.path))
         others = set(multiprocessing.active_children())
         with theirs, environment(ONE_THREAD), _without_main_module(), _deaf_to_ctrl_c():
             self.executor.submit(int)  # the first job starts the process
@@ -78,7 +109,7 @@ def _dismiss(workers: list[_Worker]) -> None:
         worker.executor.shutdown(cancel_futures=True)
 
 
-def _settle_in(lifeline: multiprocessing.connection.Connection) -> None:
+def _settle_in(lifeline: multiprocessing.connection.Connection, path: list[str]) -> None:
     def leave_when_cut_off() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv_bytes()
@@ -86,6 +117,7 @@ def _settle_in(lifeline: multiprocessing.connection.Connection) -> None:
         atexit._run_exitfuncs()  # these stop the engines that agents have started
         os._exit(0)
 
+    sys.path[:] = path  # multiprocessing takes "" in it for the folder where the parent began, not where it is
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     os.dup2(2, 1)  # standard output is for the parent's results
     threading.Thread(target=leave_when_cut_off, daemon=True).start()

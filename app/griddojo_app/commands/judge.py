@@ -1,51 +1,140 @@
-"""The commands that measure and show agents."""
+"""The commands that measure agents."""
 
+import itertools
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from griddojo_app.options import Agents, AsJson, Env, EnvArgs, Seed
-from griddojo_app.output import print_evaluations, results_only
+from griddojo_app.options import Agents, AsJson, Env, EnvArgs, Ray, Seed, Trust, Workers, assignments
+from griddojo_app.output import print_evaluations, print_standings, results_only
 
 app = typer.Typer()
+
+Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page with tables, plots and replays.")]
+Openings = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Gomoku openings to play with both colours: one a line, as h8i9 or 0,0, 1,1."),
+]
 
 
 @app.command()
 def evaluate(
     env: Env,
     agents: Agents,
-    episodes: Annotated[int, typer.Option(help="Episodes for each agent.")] = 100,
+    episodes: Annotated[int | None, typer.Option(help="Episodes for each agent; 100 by default.")] = None,
+    boards: Annotated[Path | None, typer.Option(metavar="FILE", help="Play these boards, each once.")] = None,
+    openings: Openings = None,
+    optimal: Annotated[bool, typer.Option(help="Solve the puzzles too, for the excess over the shortest.")] = True,
+    report: Report = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write a row for each episode.")] = None,
+    replays: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a replay of each episode.")] = None,
     seed: Seed = 0,
     env_args: EnvArgs = None,
+    workers: Workers = 1,
+    ray: Ray = None,
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Compare agents on the same episodes."""
     import griddojo_agents
-    from griddojo_agents.names import parse_assignments
+    from griddojo_agents.trust import trusting
 
-    arguments = parse_assignments(env_args or [])
-    with results_only(as_json):
-        results = griddojo_agents.evaluate(env, agents, episodes=episodes, seed=seed, env_args=arguments, progress=True)
+    with results_only(as_json), trusting(trust):
+        results = griddojo_agents.evaluate(
+            env,
+            agents,
+            episodes=episodes,
+            boards=boards,
+            openings=openings,
+            seed=seed,
+            env_args=assignments(env_args),
+            optimal=optimal,
+            report=report,
+            csv=csv,
+            replays=replays,
+            workers=workers,
+            ray=ray,
+            progress=True,
+        )
     print_evaluations(env, results, as_json)
+    _announce(as_json, report, csv, replays)
 
 
 @app.command()
-def record(
-    env: Env,
+def tournament(
     agents: Agents,
-    out: Annotated[Path, typer.Option(help="An .mp4 or .gif, or a .png of the last frame.")],
-    fps: Annotated[int, typer.Option(help="Frames a second. The game's pace stays the same.")] = 25,
-    resolution: Annotated[int | None, typer.Option(help="A board's longer side in pixels; 640 by default.")] = None,
+    size: Annotated[int, typer.Option(help="The board's side.")] = 15,
+    rule: Annotated[str, typer.Option(help="freestyle, standard or renju.")] = "freestyle",
+    games: Annotated[int | None, typer.Option(help="For each pair, and even; 20, or two for each opening.")] = None,
+    openings: Openings = None,
+    gauntlet: Annotated[bool, typer.Option("--gauntlet", help="Only the first agent meets each of the rest.")] = False,
+    anchor: Annotated[str | None, typer.Option(metavar="AGENT", help="Whose Elo is fixed; the first's.")] = None,
+    anchor_elo: Annotated[float, typer.Option(help="The anchor's Elo.")] = 0,
+    time_limit: Annotated[float | None, typer.Option(metavar="SECONDS", help="A slower move forfeits.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For the games, or to resume; a new one in tournaments/.")
+    ] = None,
+    report: Report = None,
     seed: Seed = 0,
     env_args: EnvArgs = None,
+    workers: Workers = 1,
+    ray: Ray = None,
+    trust: Trust = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Write a video of one episode. Several agents play the same start side by side."""
+    """Rate Gomoku agents by playing them against each other."""
     import griddojo_agents
-    from griddojo_agents.names import parse_assignments
+    from griddojo_agents.trust import trusting
 
-    arguments = parse_assignments(env_args or [])
-    path = griddojo_agents.record(
-        env, agents, out, seed=seed, fps=fps, resolution=resolution, env_args=arguments, progress=True
+    folder = out or next(path for n in itertools.count(1) if not (path := Path("tournaments", str(n))).exists())
+    try:
+        with results_only(as_json), trusting(trust):
+            standings = griddojo_agents.tournament(
+                agents,
+                size=size,
+                rule=rule,
+                games=games,
+                openings=openings,
+                gauntlet=gauntlet,
+                anchor=anchor,
+                anchor_elo=anchor_elo,
+                time_limit=time_limit,
+                seed=seed,
+                env_args=assignments(env_args),
+                out=folder,
+                report=report,
+                workers=workers,
+                ray=ray,
+                progress=True,
+            )
+    except KeyboardInterrupt:
+        print(f"Stopped. To go on, run the same command with --out {folder}", file=sys.stderr)
+        raise
+    print_standings(standings, as_json)
+    _announce(as_json, folder, report)
+
+
+@app.command()
+def report(
+    runs: Annotated[list[Path], typer.Argument(help="Folders that `griddojo train` wrote.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The page to write.")],
+    episodes: Annotated[int, typer.Option(help="For each run's agent to play; 0 for none.")] = 50,
+    seed: Seed = 0,
+    trust: Trust = False,
+    workers: Workers = 1,
+    ray: Ray = None,
+) -> None:
+    """Write one page with training runs' tables, learning curves and replays."""
+    import griddojo_agents
+
+    page = griddojo_agents.report(
+        runs, out, episodes=episodes, seed=seed, trust=trust, workers=workers, ray=ray, progress=True
     )
-    print(f"Wrote {path}")
+    _announce(False, page)
+
+
+def _announce(as_json: bool, *paths: Path | None) -> None:
+    for path in filter(None, paths):
+        print(f"Wrote {path}", file=sys.stderr if as_json else sys.stdout)

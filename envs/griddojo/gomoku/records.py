@@ -15,6 +15,7 @@ _PSQ_HEADER = re.compile(r"\s*piskvorky\s+([0-9]{1,4})\s*x\s*([0-9]{1,4})", re.I
 _PSQ_RESULTS = {0: 0, BLACK: 1, WHITE: 2}
 _SEPARATORS = re.compile(r"[\s,;\"、]+")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,12}")
+_DAMAGED_MOVE = re.compile(r"[0-9]+,|.*,[0-9]")
 _MOVE_START = re.compile(r"(?<![a-z])[a-z][0-9]", re.IGNORECASE)
 
 
@@ -55,6 +56,8 @@ def parse_psq(text: str) -> Record:
             raise InputError(f"{where} should be x,y or x,y,ms, not {line[:40]!r}.")
         else:
             moves.append(_cell(values[0] - 1, values[1] - 1, size, f"{where}, {values[0]},{values[1]},"))
+    if len(ending) > 2 and _DAMAGED_MOVE.match(ending[0]) and not _NUMBER.fullmatch(ending[2]):
+        raise InputError(f"Move {len(moves) + 1} should be x,y or x,y,ms, not {ending[0][:40]!r}.")
     has_names = len(ending) >= 3 or (len(ending) == 2 and not any(map(_numbers, ending)))
     event = ending[3].lower() if len(ending) > 3 else ""
     rule = next((rule for rule in RULES if rule in event), None)

@@ -1,0 +1,90 @@
+"""Opens a Minari dataset that anybody may have made, without running anything that it names."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from griddojo import InputError
+from griddojo.core.arrays import Array, as_actions, as_int8
+from griddojo.core.text import read_text
+from griddojo_agents.datasets.store import folder_of, require_minari
+from griddojo_agents.names import check_trusted
+from griddojo_agents.tasks import Task
+
+_DAMAGE = (OSError, KeyError, ValueError, TypeError, IndexError, AssertionError, NotImplementedError, RecursionError)
+
+
+class Episode(NamedTuple):
+    """A row for each step, with what the agent saw before it."""
+
+    observations: Array  # int8 (steps, *observation shape)
+    masks: Array  # bool (steps, actions)
+    actions: Array  # int64 (steps,); one that its mask does not offer was illegal
+    rewards: Array  # float64 (steps,)
+    terminated: bool  # and not truncated
+
+
+class Dataset:
+    """Iterating reads and checks the episodes one at a time."""
+
+    def __init__(self, name: str, task: Task, stored: Any) -> None:
+        self.name, self.task, self._stored = name, task, stored
+        self.env_id, self.env_args, self.total_steps = task.id, task.arguments, int(stored.total_steps)
+        options = task.game_type.option_names()
+        self.game = task.game_type(**{k: v for k, v in task.arguments.items() if k in options and k != "image"})
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+    def __iter__(self) -> Iterator[Episode]:
+        try:
+            yield from map(self._checked, self._stored.iterate_episodes())
+        except _DAMAGE as error:
+            raise InputError(f"The dataset {self.name} is damaged: {error}") from None
+
+    def _checked(self, episode: Any) -> Episode:
+        steps, game = len(episode.actions), self.game
+        if "action_mask" not in (episode.infos or {}):
+            raise InputError(f"Episode {episode.id} has no infos['action_mask']. Collect it with record_infos=True.")
+        observations = game.check_observations(episode.observations[:-1])
+        masks = as_int8("the masks", episode.infos["action_mask"][:-1], 0, 1).view(np.bool_)
+        actions, rewards = as_actions(episode.actions, steps), np.asarray(episode.rewards, np.float64)
+        if (len(observations), masks.shape, rewards.shape) != (steps, (steps, game.num_actions), (steps,)):
+            raise InputError(f"The arrays of episode {episode.id} differ in length.")
+        if not (np.isfinite(rewards).all() and ((actions >= 0) & (actions < game.num_actions)).all()):
+            raise InputError(f"Episode {episode.id} has an action outside the space, or a reward that is no number.")
+        return Episode(observations, masks, actions, rewards, bool(episode.terminations[-1]))
+
+
+def open_dataset(name: str | os.PathLike[str], trust: bool = False) -> Dataset:
+    """The dataset with this id, or in this folder.
+
+    Without `trust`, one is refused if its env's arguments name a program, or if it lacks its spaces: Minari would
+    run its entry point to find them.
+    """
+    require_minari()
+    import minari
+
+    given = Path(name).expanduser()
+    data = (given if (given / "data").is_dir() else folder_of(os.fspath(name))) / "data"
+    if not data.is_dir():
+        raise InputError(f"There is no dataset {name} in {data.parent}. Write one with `griddojo dataset`.")
+    text = read_text(data / "metadata.json")
+    try:
+        metadata = json.loads(text)
+        if not (trust or (metadata.get("observation_space") and metadata.get("action_space"))):
+            raise InputError(
+                "It lacks its spaces, so Minari would run the code that it names. If you trust it, add --trust."
+            )
+        spec = json.loads(metadata["env_spec"])
+        check_trusted(spec["kwargs"], "It", trust)
+        arguments = {key: value for key, value in spec["kwargs"].items() if key != "render_mode"}
+        return Dataset(os.fspath(name), Task.of(str(spec["id"]), arguments), minari.MinariDataset(data))
+    except InputError as error:
+        raise InputError(f"Cannot use the dataset {name}. {error}") from None
+    except (*_DAMAGE, AttributeError, ImportError) as error:
+        raise InputError(f"The dataset {name} is damaged, or from a newer Minari: {error!r}.") from None

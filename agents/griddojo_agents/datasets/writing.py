@@ -1,0 +1,149 @@
+"""`dataset`."""
+
+import dataclasses
+import json
+import math
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+import griddojo
+from griddojo import GriddojoError, InputError
+from griddojo.core.arrays import Array
+from griddojo.core.errors import check_int
+from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
+from griddojo_agents.datasets.store import folder_of
+from griddojo_agents.entrants import Entrant, Stage, enter
+from griddojo_agents.episodes.playing import play_lot
+from griddojo_agents.episodes.starts import Lot, Starts
+from griddojo_agents.progress import progress_bar
+from griddojo_agents.tasks import Task
+from griddojo_agents.workers import open_pool
+
+_BYTES_A_JOB = 2**27
+_COMPRESSED = ("observations", "infos/action_mask")
+
+Columns = dict[str, Array]
+
+
+def dataset(
+    env: Any,
+    agent: Any,
+    *,
+    name: str,
+    episodes: int = 100,
+    seed: int = 0,
+    env_args: Mapping[str, Any] | None = None,
+    workers: int = 1,
+    ray: str | None = None,
+    progress: bool = False,
+) -> Path:
+    """Write an agent's episodes as the Minari dataset `name`, and return its folder. It appears whole or not at all.
+
+    Episode `k` is reset with `seed + k`. Its `infos` hold the env's, and so the masks.
+    """
+    folder = folder_of(name)
+    if folder.exists():
+        raise InputError(f"The dataset {name} exists already. Raise its version, or run: minari delete {name}")
+    task, seed = Task.of(env, env_args).varied(), check_int("seed", seed, 0, 2**62)
+    starts, spec = Starts(episodes, seed), _spec(task)
+    with task.make() as single:
+        (entrant,) = enter([agent], single, seed)
+    longest = single.max_steps * (math.prod(single.game.observation_shape) + single.game.num_actions)
+    lots = starts.lots(in_batches=True, largest=max(1, _BYTES_A_JOB // longest))
+    import h5py
+    import minari
+    from minari.dataset.minari_storage import MinariStorage
+
+    with _built_aside(folder) as data, open_pool(workers, ray) as pool:
+        storage = MinariStorage.new(data, single.observation_space, single.action_space, spec, "hdf5")
+        written = steps = 0
+        with (
+            h5py.File(data / "main_data.hdf5", "w", libver=("v110", "v110")) as file,
+            progress_bar(name, episodes, show=progress) as update,
+        ):
+            for _, played in pool.map(partial(_play, Stage.of(task), entrant), lots):
+                for number, columns in played:
+                    _write_episode(file.create_group(f"episode_{number}"), number, seed + number, columns)
+                    steps += len(columns["actions"])
+                update(written := written + len(played))
+        storage.update_metadata(
+            {
+                "dataset_id": name,
+                "total_episodes": written,
+                "total_steps": steps,
+                "dataset_size": storage.get_size(),
+                "algorithm_name": entrant.label,
+                "description": f"{entrant.label} on {task.id}, from seed {seed}. The masks are infos['action_mask'].",
+                "requirements": [f"griddojo>={griddojo.__version__}"],
+                "minari_version": minari.__version__,
+            }
+        )
+    return folder
+
+
+def _spec(task: Task) -> Any:
+    """An opponent that was given as an object cannot be stored, and is named by its class."""
+
+    def as_text(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        return os.fspath(value) if isinstance(value, os.PathLike) else getattr(value, "label", type(value).__name__)
+
+    return dataclasses.replace(gym.spec(task.id), kwargs=json.loads(json.dumps(task.arguments, default=as_text)))
+
+
+@contextmanager
+def _built_aside(folder: Path) -> Iterator[Path]:
+    """Yields the folder for the data. Minari overlooks hidden folders."""
+    from minari.namespace import create_namespace, list_local_namespaces
+    from minari.storage import get_dataset_path
+
+    aside = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=get_dataset_path()), folder.name)
+    try:
+        aside.mkdir()
+        yield aside / "data"
+        namespace = folder.parent.relative_to(get_dataset_path()).as_posix()
+        if namespace != "." and namespace not in list_local_namespaces():
+            create_namespace(namespace)
+        aside.rename(folder)
+    finally:
+        shutil.rmtree(aside.parent, ignore_errors=True)
+
+
+def _play(stage: Stage, entrant: Entrant, lot: Lot) -> list[tuple[int, Columns]]:
+    episodes = []
+    for played in play_lot(stage, entrant, lot, "all"):
+        game = played.first.game
+        for number, steps in zip(played.lot.numbers.tolist(), played.steps, strict=True):
+            if steps["action"][-1] == RESIGN:
+                raise GriddojoError(f"{entrant.label} forfeited episode {number}, which a dataset has no action for.")
+            columns = {
+                "observations": steps["observation"].reshape(-1, *game.observation_shape),
+                "actions": steps["action"][1:],
+                "rewards": steps["reward"][1:],
+                "terminations": steps["flags"][1:, IS_TERMINATED],
+                "truncations": steps["flags"][1:, IS_TRUNCATED],
+                "infos/action_mask": steps["mask"],
+                "infos/illegal_action": steps["flags"][:, IS_ILLEGAL],
+                "infos/is_success": steps["flags"][:, IS_SUCCESS],
+            }
+            episodes.append((number, columns | {f"infos/{name}": steps[name] for name in game.info_fields}))
+    return episodes
+
+
+def _write_episode(group: Any, number: int, seed: int, columns: Columns) -> None:
+    """This is Minari's layout. Its own writer does not compress, and planes are nearly all zeros."""
+    rewards = columns["rewards"]
+    group.attrs.update(id=number, seed=seed, total_steps=len(rewards), rewards_sum=rewards.sum())
+    for name, values in columns.items():
+        is_large = name in _COMPRESSED and values.nbytes > 1024
+        group.create_dataset(name, data=values, **({"compression": "gzip", "chunks": values.shape} if is_large else {}))

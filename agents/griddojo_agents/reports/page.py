@@ -1,0 +1,49 @@
+"""A report's parts, and the page that they make. All text in them is escaped."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+
+import griddojo
+from griddojo_agents.documents import write_text
+from griddojo_agents.reports.tables import Table
+
+
+class Plot(NamedTuple):
+    title: str
+    svg: bytes
+
+
+class Clip(NamedTuple):
+    title: str
+    verdict: str
+    is_failure: bool
+    note: str
+    video: bytes  # MP4
+    poster: bytes  # WebP, of the last frame
+    replay: bytes  # JSON
+
+
+class Page(NamedTuple):
+    title: str
+    summary: str
+    tables: Sequence[Table]
+    plots: Sequence[Plot]
+    clips: Sequence[Clip]
+    clips_note: str
+    settings: Mapping[str, Any]  # what somebody needs to repeat it
+    listings: Mapping[str, str] = {}
+
+    def write(self, path: Path) -> Path:
+        templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).parent),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        templates.filters["data_url"] = lambda data, kind: f"data:{kind};base64,{base64.b64encode(data).decode()}"
+        return write_text(path, templates.get_template("page.html").render(page=self, version=griddojo.__version__))

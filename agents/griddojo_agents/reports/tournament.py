@@ -1,0 +1,67 @@
+"""The page that `tournament` writes."""
+
+from collections import Counter
+from pathlib import Path
+
+from griddojo_agents.reports import plots
+from griddojo_agents.reports.clips import MAX_CLIPS, clip
+from griddojo_agents.reports.page import Clip, Page
+from griddojo_agents.reports.tables import tournament_tables
+from griddojo_agents.tournaments.folder import Settings
+from griddojo_agents.tournaments.schedule import RANDOM_STONES, Fixture
+from griddojo_agents.tournaments.standings import Games, Standing, is_forfeit
+
+_FORFEIT, _UPSET, _DRAW, _EXPECTED = range(4)
+
+
+def write_tournament(path: Path, settings: Settings, standings: list[Standing], games: Games, anchor: int) -> None:
+    ranked, size = sorted(standings, key=lambda row: -row.elo), settings.size
+    elos = {
+        f"Elo, with {plots.short(standings[anchor].agent)} at {standings[anchor].elo:g}": [
+            (row.elo, row.elo_interval) for row in ranked
+        ]
+    }
+    each = len(games) // len({fixture[:2] for fixture in games})
+    openings = (
+        f"{len(settings.openings)} given" if settings.openings else f"{RANDOM_STONES} random stones near the centre"
+    )
+    Page(
+        title=f"Gomoku tournament, {size}x{size} {settings.rule}",
+        summary=f"{len(standings)} agents played {len(games):,} games, {each:,} a pairing, in colour-swapped pairs.",
+        tables=tournament_tables(standings),
+        plots=[plots.plot("Ratings and 95% intervals", plots.intervals, [row.agent for row in ranked], {}, elos)],
+        clips=_clips(standings, games),
+        clips_note="Forfeits first, and then games that the agent with the higher rating failed to win.",
+        settings={
+            "agents": "\n".join(settings.agents),
+            "openings": openings,
+            "time limit": "none" if settings.time_limit is None else f"{settings.time_limit:g} s a move",
+            "seed": settings.seed,
+        },
+        listings={"Openings": "\n".join(settings.openings)} if settings.openings else {},
+    ).write(path)
+
+
+def _clips(standings: list[Standing], games: Games) -> list[Clip]:
+    """The most telling game of each pairing is taken before any pairing's second."""
+
+    def interest(fixture: Fixture) -> tuple[int, float]:
+        game, (black, white) = games[fixture], (standings[side].elo for side in fixture.sides)
+        lead = (game.winner or 0) * (black - white)  # the winner's
+        kind = _FORFEIT if is_forfeit(game) else _DRAW if not game.winner else _UPSET if lead < 0 else _EXPECTED
+        return kind, lead
+
+    turns, seen = {}, Counter[tuple[int, int]]()
+    for fixture in sorted(games, key=interest):
+        turns[fixture] = seen[fixture[:2]]
+        seen[fixture[:2]] += 1
+    return [
+        clip(
+            games[fixture],
+            " against ".join(games[fixture].players),
+            ("forfeit", "upset", "draw", games[fixture].outcome)[interest(fixture)[0]],
+            is_failure=interest(fixture)[0] <= _UPSET,
+            note=f"Game {fixture.name}.",
+        )
+        for fixture in sorted(sorted(turns, key=turns.__getitem__)[:MAX_CLIPS], key=interest)
+    ]

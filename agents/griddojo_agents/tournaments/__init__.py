@@ -1,0 +1,6 @@
+"""Gomoku tournaments, and the ratings that come of them."""
+
+from griddojo_agents.tournaments.running import tournament
+from griddojo_agents.tournaments.standings import Standing
+
+__all__ = ["Standing", "tournament"]

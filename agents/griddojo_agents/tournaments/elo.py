@@ -1,0 +1,117 @@
+"""Elo ratings with 95% intervals.
+
+The model is Bradley and Terry's, with a draw as half a win. It is fitted with Firth's penalty, which adds one
+virtual draw for each rating, on the pairings that decide it. That keeps a clean sweep finite, and unlike a
+virtual draw in every pairing it does not pull a wide field together.
+
+An interval is where the likelihood, with the other ratings free, stays near its peak, so after a sweep it
+reaches much further up than down. Games are not coin tosses: draws and lopsided openings make a pair's points
+vary less, and a repeated game makes them vary more. So "near" is scaled by how much they did vary.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from griddojo.core.arrays import Array
+from griddojo_agents.intervals import Z_95
+
+_ELO = 400 / math.log(10)  # to a unit of log odds
+_TOLERANCE, _MAX_ROUNDS = 1e-6, 500
+_PRIOR_VARIANCE = 3  # as much as six even pairs of games have: with fewer, the scale stays near that of coin tosses
+
+
+class Bouts(NamedTuple):
+    """A row for all the games that two players had from one opening. The bouts connect all players."""
+
+    first: Array
+    second: Array
+    games: Array
+    points: Array  # the first player's
+
+
+def rate(bouts: Bouts, anchor: int) -> Array:
+    """`(players, 3)`: each one's Elo above the anchor, and the ends of its interval."""
+    players = int(max(bouts.first.max(), bouts.second.max())) + 1
+    points = np.zeros((players, players))  # the row's against the column's
+    np.add.at(points, (bouts.first, bouts.second), bouts.points)
+    np.add.at(points, (bouts.second, bouts.first), bouts.games - bouts.points)
+    free, ratings = np.arange(players) != anchor, np.zeros(players)
+    for _ in range(_MAX_ROUNDS):
+        weights = _weights(points, ratings)
+        padded = points + weights * _gap_variances(_covariance(weights, free)) / 2
+        ratings, before = _step(padded, ratings, free), ratings
+        if np.abs(ratings - before).max() < _TOLERANCE:
+            break
+    covariance = _covariance(_weights(points, ratings), free)
+    table = np.zeros((players, 3))
+    for player in np.flatnonzero(free):
+        reach = Z_95 * math.sqrt(_dispersion(bouts, ratings, covariance, player))
+        ends = (_interval_end(padded, ratings, free, covariance, player, side * reach) for side in (-1, 1))
+        table[player] = ratings[player], *ends
+    return table * _ELO
+
+
+def _expected(ratings: Array) -> Array:
+    return np.exp(_log_expected(ratings))
+
+
+def _log_expected(ratings: Array) -> Array:
+    return -np.logaddexp(0, ratings[None] - ratings[:, None])
+
+
+def _likelihood(points: Array, ratings: Array) -> float:
+    return float((points * _log_expected(ratings)).sum())
+
+
+def _slopes(points: Array, ratings: Array) -> Array:
+    return (points - (points + points.T) * _expected(ratings)).sum(axis=1)
+
+
+def _weights(points: Array, ratings: Array) -> Array:
+    """The variance of each pairing's points, were its games coin tosses."""
+    expected = _expected(ratings)
+    return (points + points.T) * expected * expected.T
+
+
+def _covariance(weights: Array, free: Array) -> Array:
+    information, covariance = np.diag(weights.sum(axis=1) + 1e-12) - weights, np.zeros_like(weights)
+    covariance[np.ix_(free, free)] = np.linalg.inv(information[np.ix_(free, free)])
+    return covariance
+
+
+def _gap_variances(covariance: Array) -> Array:
+    return np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance
+
+
+def _step(points: Array, ratings: Array, free: Array) -> Array:
+    """One step of Newton's method, kept short enough to go uphill."""
+    step = _covariance(_weights(points, ratings), free) @ _slopes(points, ratings)
+    return ratings + step / max(1, np.ptp(step))
+
+
+def _dispersion(bouts: Bouts, ratings: Array, covariance: Array, player: int) -> float:
+    """The variance of the bouts' points over that of coin tosses, weighted by their bearing on this rating."""
+    pairs = bouts.first, bouts.second
+    expected = _expected(ratings)[pairs]
+    variances = bouts.games * expected * (1 - expected)
+    bearing = (covariance[player, bouts.first] - covariance[player, bouts.second]) ** 2
+    bearing *= (bearing * variances).sum() / (bearing**2 * variances).sum()
+    seen = bearing @ (bouts.points - bouts.games * expected) ** 2
+    unfitted = bearing @ (variances * (1 - variances * _gap_variances(covariance)[pairs]))
+    return float((seen + _PRIOR_VARIANCE) / (unfitted + _PRIOR_VARIANCE))
+
+
+def _interval_end(points: Array, peak: Array, free: Array, covariance: Array, player: int, reach: float) -> float:
+    """The player's rating at which the best log likelihood is `reach**2 / 2` below the peak, on that side."""
+    floor, others = _likelihood(points, peak) - reach**2 / 2, free & (np.arange(len(peak)) != player)
+    ratings = peak + reach * covariance[player] / math.sqrt(covariance[player, player])
+    for _ in range(_MAX_ROUNDS):
+        ratings, before = _step(points, ratings, others), ratings
+        if np.abs(ratings - before).max() < 1e-3:
+            change = (floor - _likelihood(points, ratings)) / _slopes(points, ratings)[player]
+            ratings[player] += change
+            if abs(change) < 1e-3:
+                break
+    return float(ratings[player])

@@ -1,0 +1,77 @@
+"""What a tournament's games come to."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from griddojo.gomoku.rules import BLACK, WHITE
+from griddojo_agents.evaluation.summary import Tally
+from griddojo_agents.intervals import Interval
+from griddojo_agents.replays import Replay
+from griddojo_agents.tournaments.elo import Bouts, rate
+from griddojo_agents.tournaments.schedule import Fixture
+
+Games = Mapping[Fixture, Replay]
+
+
+@dataclass(frozen=True)
+class Standing:
+    agent: str
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    elo: float
+    elo_interval: Interval  # 95%, of the gap to the anchor
+    score: float  # a draw is half a point
+    forfeits: int  # among the losses
+    seconds_per_move: float = field(compare=False)
+    by_colour: dict[str, Tally]
+    against: dict[str, Tally]  # its row of the cross table
+
+
+def points_of(fixture: Fixture, game: Replay, agent: int) -> float:
+    return (1 + (game.winner or 0) * (BLACK if agent == fixture.sides[0] else WHITE)) / 2
+
+
+def is_forfeit(game: Replay) -> bool:
+    return not game.final.terminated[0]
+
+
+def standings(labels: list[str], games: Games, anchor: int, anchor_elo: float) -> list[Standing]:
+    elos = (rate(_bouts(games), anchor) + anchor_elo).round(2).tolist()
+    return [_standing(labels, games, agent, *elos[agent]) for agent in range(len(labels))]
+
+
+def _bouts(games: Games) -> Bouts:
+    points = defaultdict(list)
+    for fixture, game in games.items():
+        points[fixture.first, fixture.second, game.actions[: game.opening]].append(
+            points_of(fixture, game, fixture.first)
+        )
+    rows = [(first, second, len(each), sum(each)) for (first, second, _), each in points.items()]
+    return Bouts(*map(np.array, zip(*rows, strict=True)))
+
+
+def _standing(labels: list[str], games: Games, agent: int, elo: float, low: float, high: float) -> Standing:
+    own = [(fixture, game, fixture.sides.index(agent)) for fixture, game in games.items() if agent in fixture.sides]
+    points = np.array([points_of(fixture, game, agent) for fixture, game, _ in own])
+    sides, rivals = np.array([(side, fixture.sides[1 - side]) for fixture, _, side in own]).T
+    moves = sum(ply % 2 == side for _, game, side in own for ply in range(game.opening, len(game.actions)))
+    total = Tally.of(points)
+    return Standing(
+        agent=labels[agent],
+        games=total.games,
+        wins=total.wins,
+        draws=total.draws,
+        losses=total.losses,
+        elo=elo,
+        elo_interval=(low, high),
+        score=total.score,
+        forfeits=sum(is_forfeit(game) and not points_of(fixture, game, agent) for fixture, game, _ in own),
+        seconds_per_move=sum(game.info["seconds"][side] for _, game, side in own) / max(1, moves),
+        by_colour={name: Tally.of(points[sides == side]) for side, name in enumerate(("black", "white"))},
+        against={labels[rival]: Tally.of(points[rivals == rival]) for rival in np.unique(rivals)},
+    )
