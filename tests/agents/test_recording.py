@@ -113,4 +113,4 @@ def test_a_films_memory_does_not_grow_with_its_length(tmp_path):
         tracemalloc.stop()
         return size
 
-    assert max(peak(250), peak(250)) + 100_000 > peak(2500)
+    assert peak(100) + 40_000 > peak(1000)

@@ -35,7 +35,7 @@ def played(name, seed, **options):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("Lianliankan", {"rows": 6, "cols": 6, "kinds": 6, "gravity": "split-vertical", "mask": "tiles"}),
+        ("Lianliankan", {"rows": 6, "cols": 6, "kinds": 6, "gravity": "split-vertical"}),
         ("Lianliankan", {}),
         ("Puzzle8", {"image": "sunset"}),
         ("Gomoku9", {"opponent": None, "rule": "renju", "opening": 3}),

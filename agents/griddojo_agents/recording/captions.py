@@ -1,5 +1,6 @@
 """The words above and below the boards."""
 
+import bisect
 import functools
 from collections.abc import Sequence
 
@@ -13,13 +14,15 @@ from griddojo.rendering.themes import Colour, Theme
 _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
 _MAX_CHARACTERS = 200
 _stone = functools.lru_cache(maxsize=8)(stone)
+# Each move has a new status, which would fill the shared cache of labels.
+_passing_label = functools.lru_cache(maxsize=16)(label.__wrapped__)
 
 
 def draw_heading(bar: pygame.Surface, theme: Theme, players: Sequence[str], status: str) -> None:
     """The players on the left, two of them with their stones, and the status on the right."""
     width, height = bar.get_size()
     gap, middle, pixels = 0.4 * height, 0.6 * height, 0.46 * height
-    note = label(status, 0.42 * height, theme.muted)
+    note = _passing_label(status, 0.42 * height, theme.muted)
     blit(bar, note, (width - gap - note.get_width(), middle - note.get_height() / 2))
     icon = 0.62 * height if len(players) == 2 else 0
     # A fixed allowance keeps the names from changing as the status does.
@@ -45,10 +48,14 @@ def draw_caption(bar: pygame.Surface, theme: Theme, caption: str) -> None:
 @functools.lru_cache(maxsize=256)
 def _fitted(name: str, pixels: float, colour: Colour, width: int) -> pygame.Surface:
     """A name loses its start, since the end of a path says the most."""
-    name = _one_line(name)
-    while (text := label(name, pixels, colour, bold=True)).get_width() > width and len(name) > 2:
-        name = _ELLIPSIS + name[2:]
-    return text
+    line = _one_line(name)
+
+    def without(first: int) -> pygame.Surface:
+        return _passing_label(_ELLIPSIS * bool(first) + line[first:], pixels, colour, bold=True)
+
+    if without(0).get_width() <= width:
+        return without(0)
+    return without(bisect.bisect(range(len(line) - 1), False, key=lambda first: without(first).get_width() <= width))
 
 
 def _one_line(text: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int, check_names, check_number
+from griddojo.puzzle import Puzzle
 from griddojo.registration import GAMES
 from griddojo.rendering.themes import DEFAULT_THEME, MAX_RENDER_SIZE, MIN_RENDER_SIZE, THEMES, check_render_size
 from griddojo_agents.entrants import Stage, enter
@@ -98,7 +99,7 @@ def _played(task: Task, agents: Any, seed: int, with_analysis: bool, stack: Exit
     stage, lot = Stage.of(task), next(Starts.dealt(task, 1, seed).lots(in_batches=False))
     for entrant in enter([] if agents is None else agents, env, seed):
         (played,) = play_lot(stage, entrant, lot, "moves")
-        replay = dataclasses.replace(replay_of(played, 0), game=env.game)  # with the puzzle's picture
+        replay = _with_picture(replay_of(played, 0), task.arguments)
         analyst = stack.enter_context(entrant.playing(env, seed)) if with_analysis else None
         takes.append(Take(replay, analyst, int(played.results["colour"][0])))
     return takes
@@ -113,10 +114,14 @@ def _shown(replays: Any, game: int, arguments: dict[str, Any]) -> list[Take]:
             replay = load_replay(replay, game, size=arguments.get("size"), rule=arguments.get("rule"))
         if not isinstance(replay, Replay):
             raise InputError(f"Expected a Replay or the path of one, not {replay!r}.")
-        if "image" in arguments and hasattr(replay.game, "image"):
-            replay = dataclasses.replace(replay, game=dataclasses.replace(replay.game, image=arguments["image"]))
-        takes.append(Take(replay))
+        takes.append(Take(_with_picture(replay, arguments)))
     return takes
+
+
+def _with_picture(replay: Replay, arguments: dict[str, Any]) -> Replay:
+    if not (isinstance(replay.game, Puzzle) and arguments.get("image")):
+        return replay
+    return dataclasses.replace(replay, game=dataclasses.replace(replay.game, image=arguments["image"]))
 
 
 def _analyst(agent: Any, replay: Replay, seed: int, stack: ExitStack) -> Any:
