@@ -1,21 +1,26 @@
 """Draws Gomoku."""
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 import pygame
 
+from griddojo.core.arrays import Array
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo.gomoku.materials import stone, wood
 from griddojo.gomoku.notation import COLUMNS
 from griddojo.gomoku.rules import BLACK, EMPTY, RENJU, winning_line
-from griddojo.rendering.paint import blit_centred, ease, label, mix, paint, sprite
-from griddojo.rendering.shapes import Point, cut, disc, moved, stroke
+from griddojo.rendering.paint import blit_centred, ease, label, mix, paint, repaint, sprite
+from griddojo.rendering.shapes import cut, disc, moved, stroke
 from griddojo.rendering.view import Layout, View
 
 _PADDING = 0.62  # of wood around the outermost cells, where the coordinates go
-_INK = (58, 36, 16)
+_INK, _PAPER, _ADVICE = (58, 36, 16), (250, 248, 242), (16, 104, 216)
+_CROSS = stroke(0.09, (-0.17, -0.17), (0.17, 0.17)) + stroke(0.09, (-0.17, 0.17), (0.17, -0.17))
+_LAST_RING, _HINT_RING = disc(0, 0, 0.23) + cut(disc(0, 0, 0.14)), disc(0, 0, 0.56) + cut(disc(0, 0, 0.44))
+_NUMBER_DISC, _HEAT_DISC = disc(0, 0, 0.37), disc(0, 0, 0.45)
 
 
 class GomokuView(View):
@@ -27,6 +32,42 @@ class GomokuView(View):
         """Show, on top of a drawn board, where a stone would go."""
         layout = self.layout(surface.get_size())
         blit_centred(surface, self._stone(layout, colour), self._centre(layout, cell), 0.5)
+
+    def draw_hint(self, surface: pygame.Surface, cell: int, colour: int, opacity: float = 1) -> None:
+        self.draw_preview(surface, cell, colour)
+        self._mark(surface, cell, _HINT_RING, _ADVICE, opacity)
+
+    def draw_numbers(self, surface: pygame.Surface, state: State, moves: Sequence[int]) -> None:
+        """Number the stones that these moves have put on a drawn board."""
+        for number, cell in enumerate(moves, 1):
+            if is_last := number == len(moves):
+                self._mark(surface, cell, _NUMBER_DISC, self.theme.accent)
+            self._write(surface, cell, number, is_last or state.position.board[0, cell] == BLACK)
+
+    def draw_line(self, surface: pygame.Surface, moves: Sequence[int], colour: int) -> None:
+        """Show moves that might follow, the first by `colour`, as numbered ghosts."""
+        layout = self.layout(surface.get_size())
+        for number, cell in enumerate(moves, 1):
+            mover = colour if number % 2 else -colour
+            blit_centred(surface, self._stone(layout, mover), self._centre(layout, cell), 0.62)
+            self._write(surface, cell, number, mover == BLACK)
+        if moves:
+            self._mark(surface, moves[0], _HINT_RING, _ADVICE)
+
+    def draw_probabilities(self, surface: pygame.Surface, probabilities: Array) -> None:
+        """Shade each likely move, and write its percentage on it."""
+        for cell in np.flatnonzero(probabilities >= 0.005).tolist():
+            strength = float(probabilities[cell] / probabilities.max()) ** 0.5
+            self._mark(surface, cell, _HEAT_DISC, _ADVICE, 0.42 + 0.58 * strength)
+            self._write(surface, cell, max(1, round(100 * float(probabilities[cell]))), True)
+
+    def _write(self, surface: pygame.Surface, cell: int, number: int, is_on_dark: bool) -> None:
+        layout = self.layout(surface.get_size())
+        image = label(
+            str(number), layout.unit * (0.44 if number < 100 else 0.35), _PAPER if is_on_dark else _INK, bold=True
+        )
+        x, y = self._centre(layout, cell)
+        blit_centred(surface, image, (x, y - 0.02 * layout.unit))
 
     def _draw_table(self, surface: pygame.Surface, layout: Layout) -> None:
         size, unit, ink = self.rows, layout.unit, mix(self.theme.wood, _INK, 0.82)
@@ -61,20 +102,15 @@ class GomokuView(View):
             opacity = landed if before.position.board[0, cell] == EMPTY else 1
             blit_centred(surface, self._stone(layout, board[cell]), self._centre(layout, cell), opacity)
         if self._rule == RENJU and position.to_play[0] == BLACK:
-            cross = stroke(0.09, (-0.17, -0.17), (0.17, 0.17)) + stroke(0.09, (-0.17, 0.17), (0.17, -0.17))
             for cell in np.flatnonzero((board == EMPTY) & ~legal_mask(after)[0]).tolist():
-                paint(surface, moved(cross, *self._centre(layout, cell), unit), accent)
+                self._mark(surface, cell, _CROSS, accent)
         if position.winner[0]:
             first, end = winning_line(after.board[0].copy(), int(position.winner[0]), self._rule)
             if first >= 0:  # a game lost by stalling or by an illegal move has no line
                 line = stroke(0.13 * unit, self._centre(layout, first), self._centre(layout, end))
-                paint(surface, line, accent, landed)
+                repaint(surface, line, accent, landed)
         if last >= 0:
-            ring = disc(0, 0, 0.23) + cut(disc(0, 0, 0.14))
-            paint(surface, moved(ring, *self._centre(layout, last), unit), accent, landed)
-
-    def _centre(self, layout: Layout, cell: int) -> Point:
-        return layout.centre(*divmod(cell, self.cols))
+            self._mark(surface, last, _LAST_RING, accent, landed)
 
     def _stone(self, layout: Layout, colour: int) -> pygame.Surface:
         return self._cached(int(colour), lambda: stone(layout.unit, colour))

@@ -1,5 +1,7 @@
 """Draws Lianliankan."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pygame
 
@@ -8,12 +10,15 @@ from griddojo.core.state import State
 from griddojo.lianliankan.gravity import settled
 from griddojo.lianliankan.links import corners
 from griddojo.lianliankan.pictures import tile_picture
-from griddojo.rendering.paint import blit_centred, ease, mix, paint, sprite
-from griddojo.rendering.shapes import Point, box, cut, disc, moved, stroke
+from griddojo.rendering.paint import blit_centred, ease, mix, paint, repaint, sprite
+from griddojo.rendering.shapes import Point, Shape, box, cut, disc, moved, stroke, turned
+from griddojo.rendering.themes import Colour
 from griddojo.rendering.view import Layout, View
 
-_LINK_SHARE = 0.6  # of a removal's time; tiles fall in the rest
+LINK_SHARE = 0.6  # of a removal's time; tiles fall in the rest
 _RING = 0.82  # how far outside the last cell's centre a path in the ring runs, in cells
+_OUTLINE = box(-0.52, -0.53, 0.52, 0.53, 0.19) + cut(box(-0.42, -0.43, 0.42, 0.42, 0.11))
+_EMBLEM = turned(box(-0.6, -0.6, 0.6, 0.6, 0.2) + cut(box(-0.36, -0.36, 0.36, 0.36, 0.08)), 45)
 
 
 class LianliankanView(View):
@@ -24,6 +29,43 @@ class LianliankanView(View):
     def beats(self, state: State) -> float:
         return 2 if state.position.removed[0] else 0.6
 
+    def draw_in_play(
+        self, surface: pygame.Surface, state: State, before: State | None, progress: float, lit: Collection[int]
+    ) -> None:
+        """Like `draw`, for a person: the `lit` cells of `state` stand out, and a pair that has gone leaves no trace."""
+        layout = self._lay_table(surface)
+        if before is None or progress >= 1:
+            self._draw_tiles(surface, layout, state.board[0], lit)
+        else:
+            self._draw_removal(surface, layout, before, state, progress, lit)
+
+    def draw_hidden(self, surface: pygame.Surface) -> None:
+        """A full board, face down."""
+        self._lay_table(surface)
+        self.draw_backs(surface, range(self.rows * self.cols), 1)
+
+    def draw_backs(self, surface: pygame.Surface, cells: Collection[int], opacity: float) -> None:
+        layout, theme = self.layout(surface.get_size()), self.theme
+        face, edge, emblem = (mix(theme.tray, theme.tile, share) for share in (0.2, 0.1, 0.32))
+        back = self._cached("back", lambda: _tile_sprite(layout.unit, face, edge, _EMBLEM, emblem))
+        for cell in cells:
+            blit_centred(surface, back, self._centre(layout, cell), opacity)
+
+    def draw_outline(self, surface: pygame.Surface, cell: int, colour: Colour, opacity: float = 1) -> None:
+        self._mark(surface, cell, _OUTLINE, colour, opacity)
+
+    def landing(self, before: State, after: State, cell: int) -> int | None:
+        """Where the tile on a cell of `before` is after the removal. None if it is one of the pair, or no tile."""
+        places = np.flatnonzero(self._origins(before, after) == cell + 1)
+        return int(places[0]) if len(places) else None
+
+    def _origins(self, before: State, after: State) -> Array:
+        """For each cell after a removal, 1 more than the cell that its tile came from, or 0."""
+        path, numbers = corners(after.position.path[0]), np.arange(1, self.rows * self.cols + 1)
+        remaining = numbers.reshape(self.rows, self.cols) * (before.board[0] != 0)
+        remaining[path[0]] = remaining[path[-1]] = 0
+        return settled(remaining, self._gravity)
+
     def _draw_table(self, surface: pygame.Surface, layout: Layout) -> None:
         paint(surface, self._frame(layout, self._padding, 0.32), self.theme.tray)
         unit = layout.unit
@@ -33,7 +75,7 @@ class LianliankanView(View):
 
     def _draw_still(self, surface: pygame.Surface, layout: Layout, state: State) -> None:
         board, position = state.board[0], state.position
-        self._draw_tiles(surface, layout, board, position.selected[0])
+        self._draw_tiles(surface, layout, board, position.selected.tolist())
         if kind := position.removed[0]:
             # The pair that has just gone is drawn small, as other tiles may have fallen into its place.
             path = corners(position.path[0])
@@ -43,30 +85,36 @@ class LianliankanView(View):
                 blit_centred(surface, token, layout.centre(*end))
 
     def _draw_move(self, surface: pygame.Surface, layout: Layout, before: State, after: State, progress: float) -> None:
-        kind = after.position.removed[0]
-        if not kind:
+        if after.position.removed[0]:
+            self._draw_removal(surface, layout, before, after, progress, ())
+        else:
             self._draw_still(surface, layout, after)
-            return
-        path = corners(after.position.path[0])
-        ends = (path[0], path[-1])
-        remaining = before.board[0].copy()
-        remaining[ends[0]] = remaining[ends[1]] = 0
-        falling = ease((progress - _LINK_SHARE) / (1 - _LINK_SHARE))
-        origins = settled(np.arange(1, remaining.size + 1).reshape(remaining.shape) * (remaining != 0), self._gravity)
-        opacity = 1 - ease((progress - _LINK_SHARE + 0.1) / 0.3)
-        for end in ends:
+
+    def _draw_removal(
+        self,
+        surface: pygame.Surface,
+        layout: Layout,
+        before: State,
+        after: State,
+        progress: float,
+        lit: Collection[int],
+    ) -> None:
+        kind, path, origins = after.position.removed[0], corners(after.position.path[0]), self._origins(before, after)
+        falling = ease((progress - LINK_SHARE) / (1 - LINK_SHARE))
+        opacity = 1 - ease((progress - LINK_SHARE + 0.1) / 0.3)
+        for end in (path[0], path[-1]):
             blit_centred(surface, self._tile(layout, kind, True), layout.centre(*end), opacity)
         for row, col in np.argwhere(origins).tolist():
             from_row, from_col = divmod(int(origins[row, col]) - 1, self.cols)
             centre = layout.centre(from_row + (row - from_row) * falling, from_col + (col - from_col) * falling)
-            blit_centred(surface, self._tile(layout, remaining[from_row, from_col], False), centre)
+            blit_centred(surface, self._tile(layout, after.board[0, row, col], row * self.cols + col in lit), centre)
         if opacity > 0:
             self._draw_link(surface, layout, path, 1, opacity)
 
-    def _draw_tiles(self, surface: pygame.Surface, layout: Layout, board: Array, selected: int) -> None:
+    def _draw_tiles(self, surface: pygame.Surface, layout: Layout, board: Array, lit: Collection[int]) -> None:
         for cell in np.flatnonzero(board).tolist():
-            tile = self._tile(layout, board.flat[cell], cell == selected)
-            blit_centred(surface, tile, layout.centre(*divmod(cell, self.cols)))
+            tile = self._tile(layout, board.flat[cell], cell in lit)
+            blit_centred(surface, tile, self._centre(layout, cell))
 
     def _draw_link(
         self,
@@ -88,17 +136,21 @@ class LianliankanView(View):
                 shape += moved(box(-1, -1, 1, 1, 0.36), x, y, (0.46 * scale + width / 2) * unit)
             for x, y in (points[0], points[-1]):
                 shape += cut(moved(box(-1, -1, 1, 1, 0.26), x, y, (0.48 * scale - width / 2) * unit))
-            paint(surface, shape, colour, opacity)
+            repaint(surface, shape, colour, opacity)
 
     def _tile(self, layout: Layout, kind: int, lit: bool) -> pygame.Surface:
         def make() -> pygame.Surface:
-            unit, theme = layout.unit, self.theme
+            theme = self.theme
             face = theme.highlight if lit else theme.tile
             edge = mix(theme.highlight, theme.accent, 0.5) if lit else theme.tile_edge
             colour, figure = tile_picture(int(kind))
-            tile = sprite((unit, unit), moved(box(0.04, 0.1, 0.96, 0.97, 0.14), 0, 0, unit), edge)
-            tile.blit(sprite((unit, unit), moved(box(0.04, 0.03, 0.96, 0.89, 0.14), 0, 0, unit), face))
-            tile.blit(sprite((unit, unit), moved(figure, unit * 0.5, unit * 0.46, unit * 0.32), colour))
-            return tile
+            return _tile_sprite(layout.unit, face, edge, figure, colour)
 
         return self._cached((int(kind), bool(lit)), make)
+
+
+def _tile_sprite(unit: int, face: Colour, edge: Colour, figure: Shape, colour: Colour) -> pygame.Surface:
+    tile = sprite((unit, unit), moved(box(0.04, 0.1, 0.96, 0.97, 0.14), 0, 0, unit), edge)
+    tile.blit(sprite((unit, unit), moved(box(0.04, 0.03, 0.96, 0.89, 0.14), 0, 0, unit), face))
+    tile.blit(sprite((unit, unit), moved(figure, unit * 0.5, unit * 0.46, unit * 0.32), colour))
+    return tile

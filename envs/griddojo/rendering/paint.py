@@ -9,7 +9,7 @@ import numpy as np
 import pygame
 
 from griddojo.core.arrays import Array
-from griddojo.rendering.shapes import Point, Shape, moved
+from griddojo.rendering.shapes import Point, Polygon, Shape, moved
 from griddojo.rendering.themes import Colour
 
 Size = tuple[int, int]
@@ -27,10 +27,25 @@ def sprite(size: Size, shape: Shape, colour: Colour) -> pygame.Surface:
 
 def paint(surface: pygame.Surface, shape: Shape, colour: Colour, opacity: float = 1) -> None:
     """Draw a shape that is given in the surface's pixel coordinates."""
+    blit(surface, *_stamp(shape, colour), opacity)
+
+
+def repaint(surface: pygame.Surface, shape: Shape, colour: Colour, opacity: float = 1) -> None:
+    """Like `paint`, for a large shape that stays in place for some frames."""
+    blit(surface, *_kept_stamp(tuple((tuple(points), paints) for points, paints in shape), colour), opacity)
+
+
+@functools.lru_cache(maxsize=8)
+def _kept_stamp(outlines: tuple[tuple[tuple[Point, ...], bool], ...], colour: Colour) -> tuple[pygame.Surface, Point]:
+    return _stamp([Polygon(list(points), paints) for points, paints in outlines], colour)
+
+
+def _stamp(shape: Shape, colour: Colour) -> tuple[pygame.Surface, Point]:
+    """A sprite just large enough for the shape, and where its corner goes."""
     xs, ys = zip(*(point for points, _ in shape for point in points), strict=True)
     left, top = math.floor(min(xs)) - 1, math.floor(min(ys)) - 1
     size = (math.ceil(max(xs)) - left + 2, math.ceil(max(ys)) - top + 2)
-    blit(surface, sprite(size, moved(shape, -left, -top), colour), (left, top), opacity)
+    return sprite(size, moved(shape, -left, -top), colour), (left, top)
 
 
 def blit(surface: pygame.Surface, image: pygame.Surface, corner: Point, opacity: float = 1) -> None:
@@ -79,9 +94,14 @@ def font_path(*, bold: bool = False, chinese: bool = False) -> Path:
     return Path(package.origin).parent / "data" / name
 
 
+def is_chinese(text: str) -> bool:
+    """Whether it needs the Chinese font, which has English letters too."""
+    return any(character >= "\N{CJK RADICAL REPEAT}" for character in text)
+
+
 @functools.lru_cache(maxsize=1024)
 def label(text: str, pixels: float, colour: Colour, *, bold: bool = False) -> pygame.Surface:
     """One line of text, `pixels` to the em. The surface is shared: do not draw on it."""
     pygame.font.init()
-    chinese = any(character >= "\N{CJK RADICAL REPEAT}" for character in text)
-    return pygame.font.Font(font_path(bold=bold, chinese=chinese), max(4, round(pixels))).render(text, True, colour)
+    font = pygame.font.Font(font_path(bold=bold, chinese=is_chinese(text)), max(4, round(pixels)))
+    return font.render(text, True, colour)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import pygame
 
 from griddojo.core.state import State
-from griddojo.rendering.paint import Size
-from griddojo.rendering.shapes import Point, Shape, box
-from griddojo.rendering.themes import THEMES
+from griddojo.rendering.paint import Size, blit_centred, sprite
+from griddojo.rendering.shapes import Point, Shape, box, moved
+from griddojo.rendering.themes import THEMES, Colour
 
 
 class Layout(NamedTuple):
@@ -54,6 +54,18 @@ class View(ABC):
 
     def draw(self, surface: pygame.Surface, state: State, before: State | None = None, progress: float = 1) -> None:
         """Draw `state`, or the moment `progress` (0 to 1) of the one move that led to it from `before`."""
+        layout = self._lay_table(surface)
+        if before is None:
+            self._draw_still(surface, layout, state)
+        else:
+            self._draw_move(surface, layout, before, state, progress)
+
+    def beats(self, state: State) -> float:
+        """How long the move that led to `state` should be on screen, where a typical move takes 1."""
+        return 1
+
+    def _lay_table(self, surface: pygame.Surface) -> Layout:
+        """Begin a frame by covering the whole surface with what never changes."""
         size = surface.get_size()
         if size != self._size:
             self._size = size
@@ -67,14 +79,18 @@ class View(ABC):
             return image
 
         surface.blit(self._cached("backdrop", backdrop), (0, 0))
-        if before is None:
-            self._draw_still(surface, layout, state)
-        else:
-            self._draw_move(surface, layout, before, state, progress)
+        return layout
 
-    def beats(self, state: State) -> float:
-        """How long the move that led to `state` should be on screen, where a typical move takes 1."""
-        return 1
+    def _centre(self, layout: Layout, cell: int) -> Point:
+        return layout.centre(*divmod(cell, self.cols))
+
+    def _mark(self, surface: pygame.Surface, cell: int, shape: Shape, colour: Colour, opacity: float = 1) -> None:
+        """Draw a small shape, which is measured in cells from the middle of this one."""
+        layout = self.layout(surface.get_size())
+        side = layout.unit + 2 * (layout.unit // 8 + 1)
+        key = (*(tuple(points) for points, _ in shape), colour)
+        image = self._cached(key, lambda: sprite((side, side), moved(shape, side / 2, side / 2, layout.unit), colour))
+        blit_centred(surface, image, self._centre(layout, cell), opacity)
 
     def _cached(self, key: Hashable, make: Callable[[], pygame.Surface]) -> pygame.Surface:
         """A sprite that is made once for each size of surface."""
