@@ -1,25 +1,32 @@
 """`griddojo play`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from griddojo_app.options import Trust
 
 app = typer.Typer()
 
 
 @app.command()
 def play(
-    game: Annotated[str, typer.Argument(help="The game: gomoku.")] = "gomoku",
-    opponent: Annotated[str, typer.Option(help="Any agent.")] = "threat:3",
-    size: Annotated[int, typer.Option(help="The board's side, 5 to 25.")] = 19,
-    rule: Annotated[str, typer.Option(help="freestyle, standard or renju.")] = "freestyle",
-    color: Annotated[str, typer.Option(help="Your colour: black, who moves first, or white.")] = "black",
-    theme: Annotated[str, typer.Option(help="light, dark or jade.")] = "light",
-    seed: Annotated[int | None, typer.Option(help="Fixes the opponent's choices.")] = None,
+    game: Annotated[str | None, typer.Argument(help="lianliankan, puzzle or gomoku. Without it, the menu.")] = None,
+    opponent: Annotated[str | None, typer.Option(metavar="AGENT", help="Gomoku: any agent.")] = None,
+    size: Annotated[int | None, typer.Option(help="The board's side: 5 to 25 in Gomoku, 3 to 5 in the puzzle.")] = None,
+    rule: Annotated[str | None, typer.Option(help="Gomoku: freestyle, standard or renju.")] = None,
+    color: Annotated[str | None, typer.Option(help="Gomoku: your colour, black or white.")] = None,
+    mode: Annotated[str | None, typer.Option(help="Lianliankan: basic, casual or levels.")] = None,
+    picture: Annotated[str | None, typer.Option(metavar="FILE", help="The puzzle: a picture, or 'sunset'.")] = None,
+    replay: Annotated[Path | None, typer.Option(metavar="FILE", help="Step through a saved game.")] = None,
+    theme: Annotated[str | None, typer.Option(help="light, dark or jade, for this run.")] = None,
+    language: Annotated[str | None, typer.Option(help="en or zh, for this run.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Fixes the deals and the opponent's choices.")] = None,
+    trust: Trust = False,
 ) -> None:
-    """Play against an agent in a window, with the mouse."""
-    from griddojo.core.errors import check_choice
-    from griddojo_app.desktop.gomoku_window import play_gomoku
+    """Play the three games in a window, with the AI as opponent and adviser."""
+    from griddojo_app.desktop import launch
 
-    check_choice("desktop game", game, ["gomoku"])
-    play_gomoku(opponent, size=size, rule=rule, color=color, theme=theme, seed=seed)
+    options = {"opponent": opponent, "size": size, "rule": rule, "color": color, "mode": mode, "picture": picture}
+    launch.play(game, options, replay=replay, theme=theme, language=language, seed=seed, trust=trust)

@@ -14,6 +14,7 @@ from griddojo.core.errors import InputError
 
 BUILT_IN = "sunset"
 MAX_PIXELS = 64_000_000
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP")  # for some others, Pillow would run another program
 
 
 def check_picture(image: Any) -> None:
@@ -29,18 +30,22 @@ def load_picture(image: str | os.PathLike[str], size: tuple[int, int]) -> Array:
     if image == BUILT_IN:
         return np.asarray(ImageOps.fit(Image.fromarray(_sunset(max(size))), size))
     with _opened(image) as picture:
-        fitted = ImageOps.fit(ImageOps.exif_transpose(picture).convert("RGBA"), size, Image.Resampling.LANCZOS)
+        picture.draft(None, (max(size), max(size)))  # a large JPEG is decoded at a fraction of its size
+        upright = ImageOps.exif_transpose(picture)
+        if upright.mode == "I;16":  # which `convert` would clip to white
+            upright = upright.point(lambda grey: grey / 257)
+        fitted = ImageOps.fit(upright.convert("RGBA"), size, Image.Resampling.LANCZOS)
     return np.asarray(Image.alpha_composite(Image.new("RGBA", size, "white"), fitted).convert("RGB"))
 
 
 @contextmanager
 def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     try:
-        with Image.open(Path(path).expanduser()) as picture:
+        with Image.open(Path(path).expanduser(), formats=_FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise Image.DecompressionBombError(f"it has more than {MAX_PIXELS:,} pixels")
             yield picture
-    except (OSError, Image.DecompressionBombError) as error:
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(
             f"Cannot use {path} as a picture: {cause}. Give a PNG, JPEG or BMP, or {BUILT_IN!r}."

@@ -1,0 +1,149 @@
+"""The application: its scenes, and what they share."""
+
+import itertools
+import secrets
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import wait
+from pathlib import Path
+from typing import TypeVar
+
+import pygame
+
+from griddojo import GriddojoError
+from griddojo_app.desktop.dialogs.messages import Notice, Waiting
+from griddojo_app.desktop.jobs import describe, in_background
+from griddojo_app.desktop.menu import Menu
+from griddojo_app.desktop.scene import Dialog, Scene
+from griddojo_app.desktop.sound.speaker import Speaker
+from griddojo_app.desktop.texts import LANGUAGES, texts_in
+from griddojo_app.storage.folder import Trouble
+from griddojo_app.storage.records import Records
+from griddojo_app.storage.settings import SettingsFile
+
+T = TypeVar("T")
+
+SAVE_SECONDS = 3  # between one writing of what has changed and the next
+_INSTANT_SECONDS = 0.12  # work that is done within this needs no dialog
+
+
+class App:
+    """`seed` fixes the deals and the agents' choices. With `trust`, agents that are programs start unasked."""
+
+    def __init__(
+        self, folder: Path, *, seed: int | None = None, trust: bool = False, now: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.folder, self.now, self.trusts_all = folder, now, trust
+        self.trusted: set[str] = set()  # the agents that the player has named or allowed in this run
+        self.is_running = True
+        self.last_toast: tuple[str, float | None] = ("", None)
+        self._seeds = itertools.count(secrets.randbelow(2**31) if seed is None else seed)
+        self._troubles: dict[Path, Trouble] = {}
+        self._untold: deque[Trouble] = deque()
+        self._saved_at = now()
+        self.settings, self.records = SettingsFile(folder, self._report), Records(folder, self._report)
+        self.speaker = Speaker()
+        known = (locale["language"] for locale in pygame.system.get_pref_locales() if locale["language"] in LANGUAGES)
+        self._system_language = next(known, "en")
+        self.screen: Scene = Menu(self)
+        self.dialogs: list[Dialog] = []
+
+    @property
+    def language(self) -> str:
+        return self.settings.current.language or self._system_language
+
+    @property
+    def foremost(self) -> Scene:
+        return self.dialogs[-1] if self.dialogs else self.screen
+
+    def say(self, key: str, **values: object) -> str:
+        return texts_in(self.language)[key].format(**values)
+
+    def next_seed(self) -> int:
+        return next(self._seeds)
+
+    def show(self, screen: Scene) -> None:
+        self._close_scenes()
+        self.screen = screen
+        screen.wake()
+
+    def show_menu(self) -> None:
+        self.show(Menu(self))
+
+    def open(self, dialog: Dialog) -> None:
+        self.foremost.suspend()
+        self.dialogs.append(dialog)
+
+    def close_dialog(self) -> None:
+        self.dialogs.pop().close()
+        self.foremost.wake()
+
+    def toast(self, text: str) -> None:
+        self.last_toast = text, self.now()
+
+    def complain(self, title: str, error: BaseException) -> None:
+        """Show why something failed. The author of a broken agent also gets its traceback."""
+        if not isinstance(error, GriddojoError | OSError):
+            traceback.print_exception(error)
+        self.open(Notice(self, title, describe(error)))
+
+    def wait_for(
+        self,
+        title: str,
+        work: Callable[[], T],
+        then: Callable[[T], object],
+        *,
+        fail: Callable[[BaseException], object] | None = None,
+        discard: Callable[[T], object] = lambda _: None,
+        cancel: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Do `work` off the window's thread. If the player gives up, call `cancel`, and `discard` any result."""
+        job = in_background(work)
+
+        def finish() -> None:
+            if (error := job.exception()) is None:
+                then(job.result())
+            elif fail:
+                fail(error)
+            else:
+                self.complain("notice.failed", error)
+
+        def abandon() -> None:
+            cancel()
+            job.add_done_callback(lambda _: job.exception() or discard(job.result()))
+
+        if wait([job], _INSTANT_SECONDS).done:
+            finish()
+        else:
+            self.open(Waiting(self, title, job, finish, abandon))
+
+    def poll(self) -> None:
+        if self._untold and not isinstance(self.foremost, Notice):
+            kind, path, detail = self._untold.popleft()
+            self.open(Notice(self, f"trouble.{kind}.title", self.say(f"trouble.{kind}.text", path=path, detail=detail)))
+        self.foremost.poll()
+        if self.now() - self._saved_at >= SAVE_SECONDS:
+            self._saved_at = self.now()
+            self.settings.save()
+        self.speaker.follow(self.settings.current)
+
+    def quit(self) -> None:
+        self.is_running = False
+
+    def close(self) -> None:
+        self._close_scenes()
+        self.settings.save()
+        self.records.flush()
+        self.speaker.close()
+
+    def _close_scenes(self) -> None:
+        while self.dialogs:
+            self.dialogs.pop().close()
+        self.screen.close()
+
+    def _report(self, trouble: Trouble) -> None:
+        if self._troubles.get(trouble.path) != trouble:
+            self._troubles[trouble.path] = trouble
+            self._untold.append(trouble)

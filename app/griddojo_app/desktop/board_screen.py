@@ -1,0 +1,116 @@
+"""The layout that games and replays share: a board, and a panel beside it."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pygame
+
+from griddojo.core.game import Game
+from griddojo.rendering.shapes import Point
+from griddojo_agents.replays import Replay
+from griddojo_app.desktop import games
+from griddojo_app.desktop.dialogs.help import HelpDialog
+from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
+from griddojo_app.desktop.dialogs.saving import SaveDialog
+from griddojo_app.desktop.dialogs.settings import SettingsDialog
+from griddojo_app.desktop.scene import ROW, Scene
+from griddojo_app.desktop.ui.area import Area
+from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.widgets import Widgets
+
+if TYPE_CHECKING:
+    from griddojo_app.desktop.app import App
+
+_PANEL_WIDTH, _PANEL_HEIGHT, _MARGIN = 304, 648, 16
+_WHOLE_GAME = 10**9  # moves
+
+
+class BoardScreen(Scene):
+    def __init__(self, app: "App", game: Game) -> None:
+        super().__init__(app)
+        self.game = game
+        self.board_rect = pygame.Rect()  # in pixels, as last drawn
+        self.view: Any = None
+        self._theme: str | None = None  # of the view
+
+    @property
+    def title(self) -> str:
+        return self.say(f"{self.game.name}.name")
+
+    @property
+    @abstractmethod
+    def subtitle(self) -> str: ...
+
+    @abstractmethod
+    def replay(self) -> Replay: ...
+
+    def cell_at(self, pixel: Point | None) -> int | None:
+        if pixel is None or not self.board_rect.collidepoint(pixel):
+            return None
+        return self.view.cell_at(self.board_rect.size, (pixel[0] - self.board_rect.x, pixel[1] - self.board_rect.y))
+
+    def take_file(self, path: Path) -> None:
+        games.take_dropped(self.app, path)
+
+    def draw(self, canvas: Canvas, widgets: Widgets) -> None:
+        if self.view is None or canvas.theme != self._theme:
+            self.view, self._theme = self._make_view(canvas.theme), canvas.theme
+        stage = canvas.whole().inset(_MARGIN / 2)
+        panel = stage.take_right(_PANEL_WIDTH + _MARGIN).centred(_PANEL_WIDTH, _PANEL_HEIGHT)
+        self._draw_stage(canvas, widgets, stage)
+        canvas.card(panel)
+        body = panel.inset(18)
+        header = body.take_top(46, 14)
+        home = header.take_left(44, 12).centred(44, 44)
+        widgets.button("menu", home, self.app.show_menu, icon="home", key=pygame.K_ESCAPE)
+        canvas.text(self.title, header.take_top(27), 21, bold=True)
+        canvas.text(self.subtitle, header, 13, canvas.palette.muted)
+        self._draw_tools(widgets, body.take_bottom(36, 8))
+        self._draw_panel(canvas, widgets, body)
+
+    @abstractmethod
+    def _draw_stage(self, canvas: Canvas, widgets: Widgets, stage: Area) -> None: ...
+
+    @abstractmethod
+    def _draw_panel(self, canvas: Canvas, widgets: Widgets, body: Area) -> None: ...
+
+    def _make_view(self, theme: str) -> Any:
+        return self.game.view(theme)
+
+    def _leaderboard(self) -> LeaderboardDialog:
+        return LeaderboardDialog(self.app, self.game.name)
+
+    def _board_surface(self, canvas: Canvas, area: Area) -> pygame.Surface:
+        """The part of the window for the view to draw on, which from now on takes the clicks."""
+        surface = canvas.part(area)
+        self.board_rect = surface.get_rect(topleft=surface.get_offset())
+        return surface
+
+    def _draw_tools(self, widgets: Widgets, row: Area) -> None:
+        app = self.app
+        tools = (
+            ("leaderboard", self._leaderboard, pygame.K_l),
+            ("save", lambda: SaveDialog(app, self.replay()), pygame.K_v),
+            ("help", lambda: HelpDialog(app, self.game.name), pygame.K_F1),
+            ("settings", lambda: SettingsDialog(app), pygame.K_F10),
+        )
+        for (name, make, key), area in zip(tools, row.columns(len(tools)), strict=True):
+            show = partial(lambda make: app.open(make()), make)
+            widgets.button(name, area, show, icon=name, style="quiet", key=key, tip=self.say(f"{name}.title"))
+
+    def _draw_stepper(self, widgets: Widgets, body: Area, step: Callable[[int], None], ply: int, plies: int) -> Area:
+        """Take a row of buttons that go through a record. Returns the room in their middle."""
+        areas = body.take_bottom(ROW, 8).columns(5, 6)
+        steps = (
+            ("first", -_WHOLE_GAME, pygame.K_HOME),
+            ("previous", -1, pygame.K_LEFT),
+            ("next", 1, pygame.K_RIGHT),
+            ("last", _WHOLE_GAME, pygame.K_END),
+        )
+        for (name, by, key), area in zip(steps, areas[:2] + areas[3:], strict=True):
+            enabled, tip = ply > 0 if by < 0 else ply < plies, self.say(f"step.{name}")
+            widgets.button(name, area, partial(step, by), icon=name, key=key, enabled=enabled, tip=tip)
+        return areas[2]

@@ -1,0 +1,52 @@
+"""The settings. Each takes effect at once."""
+
+from functools import partial
+from typing import Any
+
+from griddojo.rendering.themes import THEMES
+from griddojo_app.desktop.scene import ROW, Dialog
+from griddojo_app.desktop.sound.music import TRACKS
+from griddojo_app.desktop.texts import LANGUAGES
+from griddojo_app.desktop.ui.area import Area
+from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.storage.settings import MAX_NAME_LENGTH
+
+
+class SettingsDialog(Dialog):
+    width = 600
+
+    @property
+    def title(self) -> str:
+        return self.say("settings.title")
+
+    def close(self) -> None:
+        self.app.settings.save()
+
+    def _height(self, canvas: Canvas) -> float:
+        return 7 * (ROW + 10) + (0 if self.app.speaker.has_device else 22)
+
+    def _draw_body(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
+        say, current = self.say, self.app.settings.current
+        row, prompt = self._row(canvas, body, "settings.name"), say("settings.name_prompt")
+        widgets.entry("name", row, current.name, partial(self._change, "name"), prompt, MAX_NAME_LENGTH)
+        switch = {True: say("settings.on"), False: say("settings.off")}
+        choices: dict[str, dict[Any, str]] = {
+            "language": LANGUAGES,
+            "theme": {theme: say(f"settings.themes.{theme}") for theme in THEMES},
+            "music": switch,
+            "track": {track: say(f"settings.tracks.{track}") for track in TRACKS},
+            "effects": switch,
+        }
+        for name, options in choices.items():
+            chosen = self.app.language if name == "language" else getattr(current, name)
+            row = self._row(canvas, body, f"settings.{name}")
+            widgets.choice(name, row, options, chosen, partial(self._change, name))
+        row = self._row(canvas, body, "settings.volume")
+        canvas.text(f"{current.volume}%", row.take_right(48, 8), align="right")
+        widgets.slider("volume", row.centred(row.width, 22), current.volume, partial(self._change, "volume"))
+        if not self.app.speaker.has_device:
+            self._note(canvas, body, say("settings.silent"))
+
+    def _change(self, name: str, value: object) -> None:
+        self.app.settings.change(**{name: value})

@@ -1,0 +1,58 @@
+"""Makes a video of a replay in another process, which shares neither the GIL nor any surface with the window."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+from griddojo import GriddojoError
+from griddojo_agents.replays import Replay
+
+
+class Filming:
+    """Call `run` on one thread, and `cancel` on any."""
+
+    def __init__(self, replay: Replay, path: Path, theme: str) -> None:
+        self._replay, self._path, self._theme = replay, path, theme
+        self._process: subprocess.Popen[str] | None = None
+        self._is_cancelled, self._lock = False, threading.Lock()
+
+    def run(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            source = self._replay.save(Path(folder) / "replay.json")
+            command = [
+                sys.executable,
+                "-P",
+                "-m",
+                "griddojo_app",
+                "record",
+                f"--replay={source}",
+                f"--out={self._path}",
+            ]
+            with self._lock:
+                if self._is_cancelled:
+                    return
+                self._process = subprocess.Popen(
+                    [*command, f"--env-arg=theme={self._theme}"],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.PIPE,
+                    encoding="utf-8",
+                    errors="replace",
+                    env={**os.environ, "PYTHONIOENCODING": "utf-8"},
+                )
+            errors = self._process.communicate()[1].strip()
+        if status := self._process.returncode:
+            raise GriddojoError(
+                errors.rpartition("\n")[2].removeprefix("Error: ") or f"The recorder ended with {status}."
+            )
+
+    def cancel(self) -> None:
+        """As by Ctrl-C where that can be sent, so that the recorder removes its unfinished file."""
+        with self._lock:
+            self._is_cancelled = True
+            if self._process:
+                self._process.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)

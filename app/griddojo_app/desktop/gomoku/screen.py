@@ -1,0 +1,216 @@
+"""Gomoku in the window."""
+
+from typing import TYPE_CHECKING, Any
+
+import pygame
+
+from griddojo.gomoku import format_moves
+from griddojo.gomoku.notation import COLOURS
+from griddojo.gomoku.rules import BLACK, WHITE
+from griddojo.gomoku.view import GomokuView
+from griddojo_agents import Analysis
+from griddojo_agents.replays import Replay
+from griddojo_app.desktop.dialogs.messages import Notice
+from griddojo_app.desktop.game_screen import GameScreen
+from griddojo_app.desktop.gomoku.dialog import GomokuDialog
+from griddojo_app.desktop.gomoku.flow import GomokuFlow, SavedGomoku
+from griddojo_app.desktop.gomoku.players import seat_players
+from griddojo_app.desktop.gomoku.setup import LEVELS, GomokuSetup, short_name
+from griddojo_app.desktop.scene import ROW
+from griddojo_app.desktop.texts import clock_text
+from griddojo_app.desktop.ui.area import Area
+from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.widgets import Widgets
+
+if TYPE_CHECKING:
+    from griddojo_app.desktop.app import App
+
+_SIDES = {colour: side for side, colour in COLOURS.items()}
+_STONES = {BLACK: (30, 32, 38), WHITE: (246, 245, 240)}
+_LANDING_SECONDS = 0.35
+_LONGEST_LINE = 9  # moves; further on, a search's line is mostly guesswork
+
+
+class GomokuScreen(GameScreen[GomokuFlow]):
+    setup_type, saved_type, setup_dialog = GomokuSetup, SavedGomoku, GomokuDialog
+    has_pause = False
+    view: GomokuView
+
+    def __init__(self, app: "App", saved: SavedGomoku, *, is_stored: bool = False) -> None:
+        super().__init__(app, saved, is_stored=is_stored)
+        self._told = ""  # the last fault that has been shown
+
+    @classmethod
+    def reviewing(cls, app: "App", replay: Replay) -> "GomokuScreen":
+        """A loaded game. Its players are only names: whoever plays on from it is a person."""
+        game: Any = replay.game
+        saved = SavedGomoku(
+            setup=GomokuSetup(size=game.size, rule=game.rule, white=None),
+            seed=app.next_seed(),
+            actions=list(replay.actions),
+            conceded=0 if replay.final.terminated[0] else {BLACK: -1, WHITE: 1}.get(replay.winner or 0, 0),  # type: ignore[arg-type]
+            names=replay.players,
+            is_ranked=False,
+        )
+        return cls(app, saved)
+
+    @property
+    def subtitle(self) -> str:
+        setup = self.flow.setup
+        return self.say("gomoku.board", size=setup.size, rule=self.say(f"gomoku.rules.{setup.rule}"))
+
+    def replay(self) -> Replay:
+        flow = self.flow
+        names = [short_name(flow.players[c].name) if c in flow.players else self._name_of(c) for c in (BLACK, WHITE)]
+        return Replay.of_moves(flow.game, flow.actions, players=names, winner=-flow.conceded or None)
+
+    def poll(self) -> None:
+        super().poll()
+        told, self._told = self._told, self.flow.fault or self.flow.advice_fault
+        if self._told and not told:
+            self.app.open(Notice(self.app, "gomoku.fault" if self.flow.fault else "notice.failed", self._told))
+
+    def _make_flow(self, saved: SavedGomoku, app: "App") -> GomokuFlow:
+        players = seat_players(saved.setup, saved.seed)
+        try:
+            return GomokuFlow(saved, players, app.now)
+        except BaseException:
+            for player in players.values():
+                player.close()
+            raise
+
+    def _click(self, cell: int | None) -> None:
+        self.flow.click(cell)
+
+    def _name_of(self, colour: int) -> str:
+        flow = self.flow
+        if player := flow.players.get(colour):
+            return self.say(f"gomoku.levels.{player.name}") if player.name in LEVELS else short_name(player.name)
+        if flow.person:
+            return self.app.settings.current.name or self.say("you")
+        return (len(flow.names) == 2 and flow.names[colour == WHITE]) or self.say(f"gomoku.{_SIDES[colour]}")
+
+    def _draw_stage(self, canvas: Canvas, widgets: Widgets, stage: Area) -> None:
+        flow, view, board = self.flow, self.view, self._board_surface(canvas, stage)
+        progress = canvas.progress(flow.placed_at, _LANDING_SECONDS)
+        view.draw(board, flow.state, flow.states[flow.ply - 1] if progress < 1 else None, progress)
+        if self.app.settings.current.move_numbers:
+            view.draw_numbers(board, flow.state, flow.actions[: flow.ply])
+        if flow.analysis and flow.analysis.probabilities is not None:
+            view.draw_probabilities(board, flow.analysis.probabilities)
+        elif flow.analysis:
+            view.draw_line(board, flow.analysis.line[:_LONGEST_LINE], flow.to_play)
+        if flow.hinted is not None:
+            view.draw_hint(board, flow.hinted, flow.to_play)
+        if (cell := self.cell_at(canvas.pointer)) is not None and flow.can_play(cell):
+            view.draw_preview(board, cell, flow.to_play)
+        if flow.is_over and flow.ply == len(flow.actions) and (opacity := canvas.fading(self.ended_at, 2.6)):
+            is_low = flow.actions[-1] >= flow.game.cells / 2  # keep clear of the winning line
+            canvas.banner(
+                self._verdict(), (stage.centerx, stage.top + stage.height * (0.16 if is_low else 0.84)), 26, opacity
+            )
+
+    def _draw_controls(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
+        flow, settings = self.flow, self.app.settings
+        for colour in (BLACK, WHITE):
+            self._draw_seat(canvas, body.take_top(44, 6), colour)
+        middle = self._draw_stepper(widgets, body, flow.step, flow.ply, len(flow.actions))
+        if flow.is_watching and flow.is_thinking:
+            widgets.button("play", middle, flow.hold, icon="pause", key=pygame.K_SPACE, tip=self.say("pause"))
+        else:
+            tip, is_due = self.say("gomoku.play_on"), flow.can_play_on
+            widgets.button(
+                "play", middle, flow.play_on, icon="play", key=pygame.K_SPACE, enabled=is_due, selected=is_due, tip=tip
+            )
+        cells = [area for _ in range(3) for area in body.take_bottom(ROW, 8).columns(2)]
+        numbers = settings.current.move_numbers
+        self._button(widgets, "undo", cells[4], flow.undo, pygame.K_u, enabled=flow.can_undo)
+        self._button(widgets, "redo", cells[5], flow.redo, pygame.K_y, enabled=flow.can_redo)
+        self._button(widgets, "hint", cells[2], flow.hint, pygame.K_h, enabled=flow.can_hint)
+        self._button(widgets, "analysis", cells[3], flow.switch_analysis, pygame.K_a, selected=bool(flow.analyst))
+        self._button(
+            widgets,
+            "numbers",
+            cells[0],
+            lambda: settings.change(move_numbers=not numbers),
+            pygame.K_m,
+            selected=numbers,
+        )
+        self._button(widgets, "resign", cells[1], flow.resign, None, enabled=flow.can_resign)
+        body.take_top(2)
+        if flow.is_over and flow.ply == len(flow.actions):
+            self._draw_result(canvas, widgets, body, self._verdict(), self._ending())
+        else:
+            self._draw_status(canvas, body)
+
+    def _draw_seat(self, canvas: Canvas, row: Area, colour: int) -> None:
+        flow, palette = self.flow, canvas.palette
+        is_at_end = flow.is_over and flow.ply == len(flow.actions)
+        is_lit = colour == (flow.winner if is_at_end else flow.to_play)
+        canvas.box(row, palette.chosen if is_lit else palette.well, 12)
+        stone = row.take_left(46).center
+        canvas.icon("dot", stone, 24, palette.faint)
+        canvas.icon("dot", stone, 22, _STONES[colour])
+        corner = row.take_right(46).center
+        canvas.text(self._name_of(colour), row, 15, bold=is_lit)
+        if is_lit and is_at_end:
+            canvas.icon("leaderboard", corner, 20, palette.primary)
+        elif is_lit and flow.is_thinking:
+            canvas.spinner(corner)
+        elif is_lit:
+            canvas.icon("previous", corner, 14, palette.primary)
+
+    def _draw_status(self, canvas: Canvas, area: Area) -> None:
+        flow, palette, say = self.flow, canvas.palette, self.say
+        canvas.box(area, palette.well, 12)
+        body = area.inset(14, 10)
+        footer = body.take_bottom(20, 2)
+        count = say(
+            "gomoku.ply_of" if flow.ply < len(flow.actions) else "gomoku.ply", ply=flow.ply, plies=len(flow.actions)
+        )
+        canvas.text(count, footer, 13, palette.muted)
+        if not flow.is_reviewing:
+            canvas.text(clock_text(flow.clock.seconds), footer, 13, palette.muted, align="right")
+        if flow.is_advising:
+            canvas.spinner((footer.centerx + 14, footer.centery), 5)
+        if flow.analysis and flow.analyst:
+            self._draw_analysis(canvas, body, flow.analysis, flow.analyst.name)
+            return
+        if flow.fault:
+            state = "stalled"
+        elif flow.is_reviewing:
+            state = "reviewing"
+        else:
+            state = "thinking" if flow.to_play in flow.players else "yours" if flow.person else _SIDES[flow.to_play]
+        body = body.centred(body.width, 72)
+        canvas.text(say(f"gomoku.status.{state}"), body.take_top(32), 20, bold=True, align="centre")
+        canvas.paragraph(say(f"gomoku.advice.{state}"), body, 13, palette.muted, align="centre")
+
+    def _draw_analysis(self, canvas: Canvas, body: Area, analysis: Analysis, analyst: str) -> None:
+        flow, palette, say = self.flow, canvas.palette, self.say
+        by = say("gomoku.engine") if flow.analyst is flow.adviser else short_name(analyst)
+        canvas.text(by, body.take_top(20, 2), 13, palette.muted)
+        if analysis.value is not None:
+            black, line = (1 + analysis.value * flow.to_play) / 2, body.take_top(22, 4)
+            if black in (0, 1):
+                canvas.text(say(f"gomoku.forced.{'black' if black else 'white'}"), line, 15, bold=True)
+            else:
+                canvas.text(f"{say('gomoku.black')} {black:.0%}", line, 15, bold=True)
+                canvas.text(f"{say('gomoku.white')} {1 - black:.0%}", line, 15, bold=True, align="right")
+            bar = body.take_top(14, 6)
+            canvas.box(bar, palette.faint, 7)
+            canvas.box(bar := bar.inset(1), _STONES[WHITE], 6)
+            canvas.box(bar.take_left(bar.width * black), _STONES[BLACK], 6)
+        moves = " ".join(format_moves([cell], flow.game.size) for cell in analysis.line[:_LONGEST_LINE])
+        canvas.paragraph(say("gomoku.best", moves=moves) if moves else "", body, 13)
+
+    def _verdict(self) -> str:
+        flow = self.flow
+        if flow.winner and flow.person:
+            return self.say("gomoku.you_win" if flow.winner == flow.person else "gomoku.you_lose")
+        return self.say(f"gomoku.wins.{_SIDES[flow.winner]}" if flow.winner else "gomoku.draw")
+
+    def _ending(self) -> str:
+        flow = self.flow
+        how = "forfeit" if flow.fault else "resignation" if flow.conceded else "five" if flow.winner else "full"
+        return self.say(f"gomoku.endings.{how}", plies=len(flow.actions))

@@ -1,0 +1,87 @@
+"""Work off the window's thread."""
+
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+THREAD_NAME = "griddojo-worker"
+_NAG_SECONDS = 0.01
+
+
+class Worker:
+    """Runs jobs in order on one thread, so that whatever they use is never shared.
+
+    `interrupt` is called from another thread to hurry a job that is no longer wanted.
+    """
+
+    def __init__(self, interrupt: Callable[[], None] | None = None) -> None:
+        self._interrupt = interrupt
+        self._jobs: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = queue.SimpleQueue()
+        self._open: list[Future[Any]] = []
+        self._lock = threading.Lock()
+        # A daemon, so that closing the window never waits for somebody's slow agent.
+        threading.Thread(target=self._serve, name=THREAD_NAME, daemon=True).start()
+
+    def submit(self, work: Callable[[], T]) -> Future[T]:
+        job: Future[T] = Future()
+        self._open = [*(other for other in self._open if not other.done()), job]
+        self._jobs.put((job, work))
+        return job
+
+    def cancel(self, job: Future[Any]) -> None:
+        """The caller must forget the job, as one that is interrupted may still give a result."""
+        if not job.cancel() and not job.done() and self._interrupt:
+            threading.Thread(target=self._nag, args=(job, self._interrupt), daemon=True).start()
+
+    def close(self, clean_up: Callable[[], object] = lambda: None) -> None:
+        for job in self._open:
+            self.cancel(job)
+        self.submit(clean_up)
+        self._jobs.put(None)
+
+    def _nag(self, job: Future[Any], interrupt: Callable[[], None]) -> None:
+        """One interruption can come too early to be noticed. The lock keeps any from reaching the next job."""
+        finished = threading.Event()
+        job.add_done_callback(lambda _: finished.set())
+        while not finished.wait(_NAG_SECONDS):
+            with self._lock:
+                if not job.done():
+                    interrupt()
+
+    def _serve(self) -> None:
+        while queued := self._jobs.get():
+            job, work = queued
+            if job.set_running_or_notify_cancel():
+                try:
+                    result = work()
+                    with self._lock:
+                        job.set_result(result)
+                except (Exception, SystemExit) as error:
+                    with self._lock:
+                        job.set_exception(error)
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Run one job on a thread of its own."""
+    worker = Worker()
+    job = worker.submit(work)
+    job.add_done_callback(lambda _: worker.close())
+    return job
+
+
+def workers_have_stopped(seconds: float) -> bool:
+    """Wait this long for each worker that is still at a job."""
+    workers = [thread for thread in threading.enumerate() if thread.name == THREAD_NAME]
+    for thread in workers:
+        thread.join(seconds)
+    return not any(thread.is_alive() for thread in workers)
+
+
+def describe(error: BaseException) -> str:
+    """A job's error in words for the player. Ours are already that; others keep their type's name."""
+    is_ours = type(error).__module__.startswith("griddojo")
+    return str(error) if is_ours else f"{type(error).__name__}: {error}".rstrip(": ")

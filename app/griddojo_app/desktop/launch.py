@@ -1,0 +1,88 @@
+"""From the command line to a window, and from its closing to the exit."""
+
+import os
+import signal
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import pygame
+
+from griddojo import InputError
+from griddojo.core.errors import check_choice, check_int
+from griddojo.rendering.themes import THEMES
+from griddojo_app.desktop import games
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.jobs import workers_have_stopped
+from griddojo_app.desktop.scene import Scene
+from griddojo_app.desktop.texts import LANGUAGES
+from griddojo_app.desktop.window import Window, require_display
+from griddojo_app.storage.folder import data_folder
+
+#: The options of the command that choose a new game, by the games that take them.
+_OPTIONS = {"lianliankan": ("mode",), "puzzle": ("size", "picture"), "gomoku": ("opponent", "size", "rule", "color")}
+_GIL_SECONDS = 0.001  # how long a thinking agent may keep the window's thread waiting, each time
+_CLOSING_SECONDS = 1
+
+
+def play(
+    game: str | None,
+    options: dict[str, Any],
+    *,
+    replay: Path | None = None,
+    theme: str | None = None,
+    language: str | None = None,
+    seed: int | None = None,
+    trust: bool = False,
+) -> None:
+    """Open the menu, or go straight into a game. `options` that are None are not given."""
+    options = {name: value for name, value in options.items() if value is not None}
+    game = _checked_game(game, options, replay)
+    app = App(data_folder(), seed=None if seed is None else check_int("seed", seed, 0, 2**32 - 1), trust=trust)
+    if theme is not None:
+        app.settings.override(theme=check_choice("theme", theme, THEMES))
+    if language is not None:
+        app.settings.override(language=check_choice("language", language, LANGUAGES))
+    with closing(app):
+        # What the command names is made before there is a window, so that a mistake ends it with a message.
+        chosen = _chosen_screen(app, game, options, replay)
+        app.screen = chosen or app.screen
+        require_display()
+        sys.setswitchinterval(_GIL_SECONDS)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: app.quit())
+        with closing(Window(app)) as window:
+            app.screen.wake()
+            if game and not chosen:
+                games.enter(app, game)
+            window.run()
+    pygame.display.quit()
+    if not workers_have_stopped(_CLOSING_SECONDS):
+        # Python would wait for a search or a compilation that nobody wants. All that matters has been saved.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
+
+
+def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None) -> str | None:
+    if game is not None:
+        check_choice("game", game, games.GAMES)
+    elif options and not replay:
+        game = next((name for name in reversed(_OPTIONS) if options.keys() <= set(_OPTIONS[name])), "gomoku")
+    allowed = ("size", "rule") if replay else _OPTIONS.get(game or "", ())
+    if wrong := sorted(options.keys() - set(allowed)):
+        listed = ", ".join(f"--{name}" for name in allowed)
+        raise InputError(f"--{wrong[0]} does not go with {'--replay' if replay else game}, which takes {listed}.")
+    return game
+
+
+def _chosen_screen(app: App, game: str | None, options: dict[str, Any], replay: Path | None) -> Scene | None:
+    if replay:
+        return games.replay_screen(app, replay, **options)
+    if game and options:
+        screen_type = games.screen_type(game)
+        setup = screen_type.setup_type.of_options(**options)
+        app.trusted.update(setup.programs)
+        return screen_type(app, screen_type.saved_type(setup=setup, seed=app.next_seed()))
+    return None

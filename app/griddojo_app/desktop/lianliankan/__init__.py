@@ -1,0 +1,1 @@
+"""Lianliankan on the desktop."""

@@ -1,0 +1,66 @@
+"""The boards, clocks and allowances of Lianliankan's modes."""
+
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import Field
+
+from griddojo.core.errors import check_choice
+from griddojo.lianliankan import Lianliankan
+from griddojo_app.desktop.flow import Setup
+
+
+class Stage(NamedTuple):
+    rows: int
+    cols: int
+    kinds: int
+    gravity: str
+    seconds: int | None
+    hints: int = 3
+    shuffles: int = 3
+
+
+#: The classic board lies on its side, to suit a screen.
+BASIC = Stage(10, 16, 20, "none", 300)
+CASUAL = Stage(10, 16, 20, "none", None, hints=5, shuffles=5)
+LEVELS = (
+    Stage(4, 6, 6, "none", 60),
+    Stage(6, 6, 9, "none", 90),
+    Stage(6, 8, 12, "down", 110),
+    Stage(6, 10, 15, "up", 140),
+    Stage(8, 8, 16, "left", 150),
+    Stage(8, 10, 20, "right", 190),
+    Stage(8, 12, 24, "split-vertical", 230),
+    Stage(8, 14, 28, "gather-vertical", 270),
+    Stage(10, 12, 30, "split-horizontal", 290),
+    Stage(8, 16, 32, "gather-horizontal", 310),
+    Stage(10, 14, 35, "down", 320, hints=2),
+    Stage(10, 16, 40, "gather-vertical", 360, hints=2),
+)
+
+
+MODES = ("basic", "casual", "levels")
+
+
+class LianliankanSetup(Setup):
+    mode: Literal["basic", "casual", "levels"] = "basic"
+    level: int = Field(1, ge=1, le=len(LEVELS))
+
+    @classmethod
+    def of_options(cls, **options: Any) -> Self:
+        check_choice("mode", options["mode"], MODES)
+        return cls(**options)
+
+    @property
+    def stage(self) -> Stage:
+        return {"basic": BASIC, "casual": CASUAL, "levels": LEVELS[self.level - 1]}[self.mode]
+
+    def game(self) -> Lianliankan:
+        rows, cols, kinds, gravity, _, _, shuffles = self.stage
+        is_level = self.mode == "levels"
+        return Lianliankan(
+            rows=rows, cols=cols, kinds=kinds, gravity=gravity, shuffles=shuffles, border=is_level, solvable=is_level
+        )
+
+
+def highest_open_level(stars: dict[int, int]) -> int:
+    return min(len(LEVELS), max(stars, default=0) + 1)

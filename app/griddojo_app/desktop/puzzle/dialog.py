@@ -1,0 +1,78 @@
+"""Sets up a sliding puzzle."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import platformdirs
+
+from griddojo.core.arrays import Array
+from griddojo.puzzle.view import PuzzleView
+from griddojo_app.desktop.dialogs.files import FileDialog
+from griddojo_app.desktop.dialogs.setup import FOOTER_HEIGHT, SetupDialog
+from griddojo_app.desktop.games import PICTURE_SUFFIXES
+from griddojo_app.desktop.puzzle.faces import face_of, view_on
+from griddojo_app.desktop.puzzle.flow import SIZES, PuzzleSetup
+from griddojo_app.desktop.scene import ROW
+from griddojo_app.desktop.ui.area import Area
+from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.widgets import Widgets
+
+if TYPE_CHECKING:
+    from griddojo_app.desktop.app import App
+
+_PREVIEW = 270
+
+
+class PuzzleDialog(SetupDialog[PuzzleSetup]):
+    game = "puzzle"
+    width = 740
+
+    def __init__(self, app: "App", setup: PuzzleSetup) -> None:
+        super().__init__(app, setup)
+        self._face: Array | None = None
+        self._view: tuple[object, PuzzleView] | None = None
+        self._unloaded: str | None = setup.face  # a face is chosen only once it has loaded
+        self.change(face="numbers")
+
+    def poll(self) -> None:
+        if face := self._unloaded:
+            self._load(fail=lambda _: None, face=face)  # the last picture may be gone, which is no news
+
+    def take_file(self, path: Path) -> None:
+        self._load(face="own", picture=str(path.absolute()))
+
+    def _choose_face(self, face: str) -> None:
+        if face == "own" and not self.setup.picture:
+            self._browse()
+        else:
+            self._load(face=face)
+
+    def _load(self, fail: Callable[[BaseException], object] | None = None, **changes: str) -> None:
+        def take(face: Array | None) -> None:
+            self._face, self._view = face, None
+            self.change(**changes)
+
+        self._unloaded, setup = None, self.setup.model_copy(update=changes)
+        self.app.wait_for("waiting.picture", lambda: face_of(setup), take, fail=fail)
+
+    def _browse(self) -> None:
+        folder = Path(self.setup.picture).parent if self.setup.picture else platformdirs.user_pictures_path()
+        self.app.open(FileDialog(self.app, "files.picture", folder, PICTURE_SUFFIXES, self.take_file))
+
+    def _height(self, canvas: Canvas) -> float:
+        return _PREVIEW + FOOTER_HEIGHT
+
+    def _draw_form(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
+        say, setup, muted = self.say, self.setup, canvas.palette.muted
+        if self._view is None or self._view[0] != setup.size:
+            self._view = setup.size, view_on(canvas.palette.card, setup.size, canvas.theme, self._face)
+        self._view[1].draw_goal(canvas.part(body.take_right(_PREVIEW, 22)))
+        canvas.text(say("setup.board"), body.take_top(26, 2), 15, muted)
+        self._choice(widgets, body.take_top(ROW, 14), "size", {size: say("square", size=size) for size in SIZES})
+        canvas.text(say("puzzle.tiles"), body.take_top(26, 2), 15, muted)
+        faces = {face: say(f"puzzle.faces.{face}") for face in ("numbers", "sunset", "own")}
+        widgets.choice("face", body.take_top(ROW, 8), faces, setup.face, self._choose_face)
+        words = Path(setup.picture).name if setup.face == "own" else say("puzzle.choose")
+        widgets.button("browse", body.take_top(ROW, 10), self._browse, words, "folder")
+        canvas.paragraph(say("puzzle.drop"), body, 13, muted)

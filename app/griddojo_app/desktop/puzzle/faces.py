@@ -1,0 +1,34 @@
+"""What is on a puzzle's tiles."""
+
+import functools
+from pathlib import Path
+
+from griddojo import InputError
+from griddojo.core.arrays import Array
+from griddojo.puzzle.pictures import BUILT_IN, load_picture
+from griddojo.puzzle.view import PuzzleView
+from griddojo.rendering.themes import Colour
+from griddojo_app.desktop.puzzle.flow import PuzzleSetup
+
+_SIDE = 1200  # pixels, which views scale from
+
+
+def face_of(setup: PuzzleSetup) -> Array | None:
+    """The picture's pixels, or None for numbers. A large picture takes seconds, but only the first time."""
+    if setup.face != "own":
+        return _pixels(BUILT_IN, None) if setup.face == BUILT_IN else None
+    try:
+        return _pixels(setup.picture, Path(setup.picture).stat().st_mtime_ns)
+    except OSError as error:
+        raise InputError(f"Cannot use {setup.picture} as a picture: {error.strerror}.") from None
+
+
+def view_on(background: Colour, size: int, theme: str, face: Array | None) -> PuzzleView:
+    view = PuzzleView(size, size, theme, face)
+    view.theme = view.theme._replace(background=background)
+    return view
+
+
+@functools.lru_cache(maxsize=2)
+def _pixels(source: str, changed_at: int | None) -> Array:
+    return load_picture(source, (_SIDE, _SIDE))

@@ -1,0 +1,86 @@
+"""What the window can show: one screen, and perhaps dialogs in front of it."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pygame
+
+from griddojo_app.desktop.ui.area import Area
+from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.widgets import Widgets
+
+if TYPE_CHECKING:
+    from griddojo_app.desktop.app import App
+
+ROW = 40  # the height of a button
+
+
+class Scene:
+    """Only the foremost scene is polled and gets events."""
+
+    def __init__(self, app: "App") -> None:
+        self.app, self.say = app, app.say
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @abstractmethod
+    def draw(self, canvas: Canvas, widgets: Widgets) -> None: ...
+
+    def poll(self) -> None:
+        """Called before each frame, and so at least a few times a second."""
+
+    def handle(self, event: pygame.Event) -> None:
+        """Called with each event that no widget has taken."""
+
+    def take_file(self, path: Path) -> None:
+        """Called with a file that is dropped on the window."""
+
+    def suspend(self) -> None:
+        """A dialog is about to cover it."""
+
+    def wake(self) -> None:
+        """It has become the foremost scene, for the first time or again."""
+
+    def close(self) -> None:
+        """It will not be shown again."""
+
+
+class Dialog(Scene):
+    """A card with a title. Escape closes it."""
+
+    width = 640
+
+    @abstractmethod
+    def _height(self, canvas: Canvas) -> float:
+        """Of what lies below the title."""
+
+    @abstractmethod
+    def _draw_body(self, canvas: Canvas, widgets: Widgets, body: Area) -> None: ...
+
+    def draw(self, canvas: Canvas, widgets: Widgets) -> None:
+        card = canvas.whole().centred(self.width, self._height(canvas) + 104)
+        canvas.card(card)
+        body = card.inset(28, 24)
+        header = body.take_top(ROW, 16)
+        close = header.take_right(ROW, 8).move(8, 0)
+        widgets.button("close", close, self.dismiss, icon="close", style="quiet", key=pygame.K_ESCAPE)
+        canvas.text(self.title, header, 23, bold=True)
+        self._draw_body(canvas, widgets, body)
+
+    def dismiss(self) -> None:
+        self.app.close_dialog()
+
+    def _row(self, canvas: Canvas, body: Area, label: str, gap: float = 10) -> Area:
+        """Take a labelled row of a form, and return the room for its widgets."""
+        row = body.take_top(ROW, gap)
+        canvas.text(self.say(label), row.take_left(104, 8), 15, canvas.palette.muted)
+        return row
+
+    def _note(self, canvas: Canvas, body: Area, text: str) -> None:
+        """Take a line of explanation under a form's row."""
+        line = body.take_top(20, 12)
+        line.take_left(114)
+        canvas.text(text, line, 13, canvas.palette.muted)

@@ -1,0 +1,62 @@
+"""Plays what the settings ask for. Without an audio device it is silent."""
+
+from concurrent.futures import Future
+
+import pygame
+
+from griddojo.core.arrays import Array
+from griddojo_app.desktop.jobs import in_background
+from griddojo_app.desktop.sound.effects import perform_effect
+from griddojo_app.desktop.sound.music import perform
+from griddojo_app.desktop.sound.synth import RATE
+from griddojo_app.storage.settings import Settings
+
+_FADE_MILLISECONDS = 600
+
+
+class Speaker:
+    def __init__(self) -> None:
+        self.has_device = False
+        self.playing: str | None = None  # the track
+        self._tracks: dict[str, Future[Array]] = {}
+        self._effects: dict[str, pygame.Sound] = {}
+        self._effects_volume = 0.0
+
+    def open(self) -> None:
+        try:
+            pygame.mixer.init(RATE, -16, 2, 1024, allowedchanges=0)
+        except (pygame.error, NotImplementedError):  # the latter where pygame has no mixer
+            return
+        pygame.mixer.set_reserved(1)
+        self._music, self.has_device = pygame.mixer.Channel(0), True
+
+    def follow(self, settings: Settings) -> None:
+        """Call this often. A track starts once it has been synthesised, which is done in the background."""
+        if not self.has_device:
+            return
+        volume, wanted = (settings.volume / 100) ** 1.5, settings.track if settings.music else None
+        if wanted != self.playing:
+            self._music.stop()
+            self.playing = None
+            if wanted and wanted not in self._tracks:
+                self._tracks[wanted] = in_background(lambda: perform(settings.track))
+            if wanted and self._tracks[wanted].done():
+                self._track = pygame.Sound(buffer=self._tracks[wanted].result().data)
+                self._track.set_volume(volume)
+                self._music.play(self._track, loops=-1, fade_ms=_FADE_MILLISECONDS)
+                self.playing = wanted
+        elif wanted:
+            self._track.set_volume(volume)
+        self._effects_volume = volume * settings.effects
+
+    def play(self, cue: str) -> None:
+        if self._effects_volume:
+            if cue not in self._effects:
+                self._effects[cue] = pygame.Sound(buffer=perform_effect(cue).data)
+            self._effects[cue].set_volume(self._effects_volume)
+            self._effects[cue].play()
+
+    def close(self) -> None:
+        if self.has_device:
+            pygame.mixer.quit()
+        self.has_device, self.playing, self._effects_volume = False, None, 0

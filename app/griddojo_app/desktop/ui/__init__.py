@@ -1,0 +1,1 @@
+"""What every screen is drawn with. It knows no game."""

@@ -1,0 +1,83 @@
+"""The player's settings, in `settings.json`."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from griddojo.core.errors import check_choice
+from griddojo.core.folders import atomic_path
+from griddojo.core.text import read_text
+from griddojo.rendering.themes import DEFAULT_THEME, THEMES
+from griddojo_app.storage.folder import Report, Trouble, set_aside
+
+VERSION = 1
+MAX_NAME_LENGTH = 20
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = Field("", max_length=MAX_NAME_LENGTH)
+    language: Literal["en", "zh"] | None = None  # None follows the system
+    theme: str = DEFAULT_THEME
+    track: Literal["bamboo", "waltz", "night"] = "bamboo"
+    music: bool = True
+    effects: bool = True
+    volume: int = Field(60, ge=0, le=100)
+    move_numbers: bool = False
+    setups: dict[str, dict[str, Any]] = {}  # each game's last choices, which that game checks
+
+    @field_validator("theme")
+    @classmethod
+    def _check_theme(cls, theme: str) -> str:
+        return check_choice("theme", theme, THEMES)
+
+
+class SettingsFile:
+    """`current` is in force. Only what changes is written, so that two windows keep each other's changes."""
+
+    def __init__(self, folder: Path, report: Report) -> None:
+        self.path, self._report = folder / "settings.json", report
+        self._unsaved: dict[str, Any] = {}
+        self.current = self._read() or Settings()
+
+    def override(self, **changes: Any) -> None:
+        """Change settings for this run only."""
+        self.current = Settings(**{**self.current.model_dump(), **changes})
+
+    def change(self, **changes: Any) -> None:
+        """Takes effect at once, and is written by the next `save`."""
+        self.override(**changes)
+        self._unsaved.update(changes)
+
+    def save(self) -> None:
+        if not self._unsaved or (stored := self._read()) is None:
+            return
+        text = json.dumps({"version": VERSION, **stored.model_dump(), **self._unsaved}, indent=2, ensure_ascii=False)
+        try:
+            with atomic_path(self.path) as partial:
+                partial.write_text(text + "\n", "utf-8", "backslashreplace")
+            self._unsaved.clear()
+        except OSError as error:
+            self._report(Trouble("unwritable", self.path, error.strerror or str(error)))
+
+    def _read(self) -> Settings | None:
+        """None if there is a file that must be left as it is."""
+        try:
+            if not self.path.exists():
+                return Settings()
+            self.path.open("rb").close()  # a file that may not be read is not a damaged one
+            try:
+                stored = json.loads(read_text(self.path))
+                if stored["version"] > VERSION:
+                    self._report(Trouble("newer", self.path))
+                    return None
+                return Settings(**{key: value for key, value in stored.items() if key != "version"})
+            except (ValueError, TypeError, KeyError, RecursionError):
+                self._report(Trouble("damaged", self.path, set_aside(self.path).name))
+                return Settings()
+        except OSError as error:
+            self._report(Trouble("unwritable", self.path, error.strerror or str(error)))
+            return None

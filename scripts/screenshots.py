@@ -1,0 +1,220 @@
+"""Take the pictures of docs/playing.md again, with no display.
+
+python scripts/screenshots.py                  # the manual's
+python scripts/screenshots.py --sheets DIR     # every screen, in every theme and both languages
+"""
+
+import itertools
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import typer
+from PIL import Image
+
+from griddojo.gomoku import parse_moves
+from griddojo.lianliankan import find_links
+from griddojo.rendering.paint import to_pixels
+from griddojo.rendering.themes import THEMES
+from griddojo_agents import solve_lianliankan, solve_puzzle
+from griddojo_app.desktop import games
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.files import FileDialog
+from griddojo_app.desktop.dialogs.help import HelpDialog
+from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
+from griddojo_app.desktop.dialogs.messages import Waiting
+from griddojo_app.desktop.dialogs.saving import SaveDialog
+from griddojo_app.desktop.dialogs.settings import SettingsDialog
+from griddojo_app.desktop.replay_screen import ReplayScreen
+from griddojo_app.desktop.texts import LANGUAGES
+from griddojo_app.desktop.ui.canvas import DESIGN_SIZE
+from griddojo_app.desktop.window import Window
+from griddojo_app.storage.records import Score
+
+ROOT = Path(__file__).parents[1]
+#: The manual's pictures, each with its theme and language.
+MANUAL = {
+    "menu": ("light", "en"),
+    "gomoku-analysis": ("light", "en"),
+    "lianliankan": ("jade", "zh"),
+    "puzzle": ("dark", "en"),
+}
+OPENING = "h8h7i7g9h6g5g7i6g8f8f6e5f5"
+
+
+class Tour:
+    """Goes through the screens, on a clock of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self.seconds = 0.0
+        self.app = App(folder, seed=4, now=lambda: self.seconds)
+        self.window = Window(self.app, DESIGN_SIZE)
+
+    def picture(self, theme: str, language: str) -> Image.Image:
+        self.app.settings.override(theme=theme, language=language)
+        self.window.turn([])
+        return Image.fromarray(to_pixels(self.window.native.get_surface()))
+
+    def wait(self, seconds: float, until: Callable[[], object] = lambda: True) -> None:
+        self.window.turn([])
+        while isinstance(self.app.foremost, Waiting) or not until():
+            time.sleep(0.02)
+            self.window.turn([])
+        self.seconds += seconds
+
+    def start(self, game: str, **setup: Any) -> Any:
+        games.start(self.app, game, games.screen_type(game).setup_type(**setup))
+        self.wait(0)
+        screen: Any = self.app.screen
+        return screen.flow
+
+    def behind(self, name: str, dialog: Any) -> Iterator[str]:
+        self.app.open(dialog)
+        yield name
+        self.app.close_dialog()
+
+    def setup(self, name: str, game: str, **setup: Any) -> Iterator[str]:
+        kind = games.screen_type(game)
+        self.app.open(kind.setup_dialog(self.app, kind.setup_type(**setup)))
+        self.wait(0)
+        yield name
+        self.app.close_dialog()
+
+    def stops(self) -> Iterator[str]:
+        """Yields a name whenever there is something to see."""
+        app = self.app
+        self.wait(1, games.imports().done)
+        yield "menu"
+        yield from self.behind("leaderboard-empty", LeaderboardDialog(app))
+        for number, name in enumerate(("Ada", "王小明", "", "Grace", "Łukasz", "李华") * 2):
+            app.records.add_score(name, Score("lianliankan/basic", 3900 - 310 * number, number // 8 * 7, 170 + number))
+            app.records.add_score(name, Score("gomoku/threat:3", 0, 14 + number, 95, number // 4, "15 renju threat:3"))
+        yield from self.behind("leaderboard", LeaderboardDialog(app))
+        yield from self.behind("leaderboard-gomoku", LeaderboardDialog(app, "gomoku/threat:3"))
+        yield from self.behind("settings", SettingsDialog(app))
+        yield from self.behind("help", HelpDialog(app))
+        yield from self.behind("files", FileDialog(app, "files.agent", ROOT, None, print, takes_folder=True))
+        yield from self.lianliankan()
+        yield from self.puzzle()
+        yield from self.gomoku()
+        app.show_menu()
+        yield "menu-continue"
+        games.start(app, "gomoku", games.screen_type("gomoku").setup_type.of_options(opponent="gomocup:pbrain-x"))
+        yield "question"
+        app.close_dialog()
+        app.wait_for("waiting.game", lambda: time.sleep(60), print)
+        self.seconds += 5
+        yield "waiting"
+
+    def lianliankan(self) -> Iterator[str]:
+        def link(pairs: Any, seconds: float) -> None:
+            for first, second in pairs:
+                self.seconds += seconds
+                flow.click(first)
+                flow.click(second)
+
+        yield from self.setup("lianliankan-setup", "lianliankan")
+        flow = self.start("lianliankan", mode="levels")
+        yield "lianliankan-ready"
+        flow.resume()
+        link(solve_lianliankan(flow.state.board[0], border=True).moves, 2)
+        self.wait(1.1)
+        yield "lianliankan-won"
+        yield from self.setup("lianliankan-levels", "lianliankan", mode="levels")
+        flow = self.start("lianliankan")
+        flow.resume()
+        link((max(find_links(flow.state.board[0]), key=lambda pair: pair[1] - pair[0]) for _ in range(27)), 2.5)
+        self.wait(0.1)
+        yield "lianliankan"
+        self.wait(300)
+        yield "lianliankan-late"
+        flow = self.start("lianliankan", mode="levels", level=3)
+        flow.resume()
+        flow.hint()
+        self.wait(99)
+        yield "lianliankan-hint"
+        while flow.is_cleared or not flow.is_stuck:
+            flow = self.start("lianliankan", mode="levels", level=11)
+            flow.resume()
+            while links := find_links(flow.state.board[0], True):
+                link(links[-1:], 1)
+        self.wait(1)
+        yield "lianliankan-stuck"
+
+    def puzzle(self) -> Iterator[str]:
+        yield from self.setup("puzzle-setup", "puzzle", face="sunset")
+        flow = self.start("puzzle", size=5)
+        yield "puzzle-ready"
+        flow = self.start("puzzle", face="sunset")
+        flow.resume()
+        moves = solve_puzzle(flow.state.board[0]).moves
+        for move in moves[:-14]:
+            flow.move(move)
+        flow.hint()
+        self.wait(47, lambda: flow.hinted is not None)
+        yield "puzzle"
+        for move in moves[-14:]:
+            flow.move(move)
+        self.wait(4)
+        yield "puzzle-won"
+        screen: Any = self.app.screen
+        self.app.show(viewer := ReplayScreen(self.app, screen.replay(), "puzzle.json"))
+        viewer.step(30)
+        yield "replay"
+
+    def gomoku(self) -> Iterator[str]:
+        yield from self.setup("gomoku-setup", "gomoku")
+        yield from self.setup("gomoku-setup-watch", "gomoku", black="runs/我的模型", white="threat:5")
+        self.start("gomoku")
+        yield "gomoku-empty"
+        kind = games.screen_type("gomoku")
+        setup = kind.setup_type.of_options(size=15, color="white")
+        screen = kind(self.app, kind.saved_type(setup=setup, seed=0, actions=parse_moves(OPENING, 15)))
+        self.app.show(screen)
+        screen.flow.switch_analysis()
+        self.wait(83, lambda: screen.flow.analysis)
+        yield "gomoku-analysis"
+        screen.flow.switch_analysis()
+        yield from self.behind("save", SaveDialog(self.app, screen.replay()))
+        yield from self.behind("help-gomoku", HelpDialog(self.app, "gomoku"))
+        flow = self.start("gomoku", size=13, rule="renju", white="random")
+        self.app.settings.override(move_numbers=True)
+        for number, cell in enumerate(parse_moves("f7g7h5h6i7j9e7d7h7", 13)):
+            flow.click(cell)
+            while flow.is_thinking:
+                self.wait(0.3)
+            if number == 3:
+                flow.hint()
+                self.wait(1, lambda: flow.hinted is not None)
+                yield "gomoku-renju"
+        self.wait(0.9)
+        yield "gomoku-won"
+        self.wait(5)
+        flow.step(-3)
+        yield "gomoku-review"
+        self.start("gomoku", size=9).click(40)
+        yield "gomoku-thinking"
+
+
+def main(sheets: Path | None = None) -> None:
+    os.environ["SDL_VIDEODRIVER"] = "dummy"
+    looks, (width, height) = list(itertools.product(THEMES, LANGUAGES)), DESIGN_SIZE
+    with tempfile.TemporaryDirectory() as folder, closing((tour := Tour(Path(folder))).app):
+        for name in tour.stops():
+            if sheets:
+                sheet = Image.new("RGB", (len(LANGUAGES) * width, len(THEMES) * height))
+                for index, look in enumerate(looks):
+                    row, column = divmod(index, len(LANGUAGES))
+                    sheet.paste(tour.picture(*look), (column * width, row * height))
+                sheets.mkdir(parents=True, exist_ok=True)
+                sheet.save(sheets / f"{name}.png", compress_level=1)
+            elif name in MANUAL:
+                tour.picture(*MANUAL[name]).save(ROOT / "docs" / "images" / f"play-{name}.webp", quality=88, method=6)
+
+
+if __name__ == "__main__":
+    typer.run(main)
