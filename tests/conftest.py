@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 # Kernels and tables are kept between runs, but out of the user's own folders.
 os.environ.setdefault("GRIDDOJO_HOME", str(Path(__file__).parents[1] / ".cache" / "tests"))
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["OMP_NUM_THREADS"] = "1"  # on a busy machine, torch's threads spend their time waiting for each other
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
