@@ -55,6 +55,7 @@ def _print_results(results: Sequence[Any], tables: list["Figures"], as_json: boo
         for form in (" ({})", "\n{}"):  # the small print goes below its figure if a line would be too long
             rows = ([_cell(cell, form) for cell in row] for row in figures.rows)
             table = _table(figures.title, figures.headings, rows, "right")
+            table.collapse_padding = form.startswith("\n")
             if console.measure(table, options=console.options.update_width(10_000)).maximum <= console.width:
                 break
         console.print(table)

@@ -31,10 +31,18 @@ def clip(replay: Replay, title: str, verdict: str, *, is_failure: bool, note: st
     with tempfile.TemporaryDirectory() as folder:
         write_video(path := Path(folder, "clip.mp4"), film, _FPS)
         video = path.read_bytes()
-    Image.fromarray(film.still()).save(poster := io.BytesIO(), "WEBP", quality=85)
+    last, poster = Image.fromarray(film.still()), io.BytesIO()
+    last.save(poster, "WEBP", quality=85)
     notes = " ".join(filter(None, [note, replay.note, f"Shown at {speed}x speed." * (speed > 1)]))
     return Clip(
-        title, verdict, is_failure, notes, video, poster.getvalue(), format_json(replay).encode(errors="replace")
+        title,
+        verdict,
+        is_failure,
+        notes,
+        last.size,
+        video,
+        poster.getvalue(),
+        format_json(replay).encode(errors="replace"),
     )
 
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from griddojo_agents.evaluation.examination import Examination
 from griddojo_agents.evaluation.summary import Evaluation
 from griddojo_agents.reports import plots
@@ -19,13 +21,10 @@ def write_evaluation(path: Path, examination: Examination, results: list[Evaluat
     means = {} if is_duel else {"mean return": [(r.mean_return, r.return_interval) for r in results]}
     means["mean length"] = [(r.mean_length, r.length_interval) for r in results]
     figures = [plots.plot("Estimates and 95% intervals", plots.intervals, labels, rates, means)]
-    if examination.results["success"].any():
-        ending = "won" if is_duel else "solved"
-        figures.append(
-            plots.plot(
-                f"Episodes {ending} by each step", plots.successes_by_length, labels, examination.results, ending
-            )
-        )
+    lengths, success, points = (examination.results[name] for name in ("length", "success", "points"))
+    kinds = {"won": success, "lost": points == 0} if is_duel else {"solved": success, "failed": ~success}
+    if varied := {name: chosen for name, chosen in kinds.items() if chosen.any() and np.ptp(lengths[chosen])}:
+        figures.append(plots.plot("When episodes end", plots.endings, labels, lengths, varied))
     arguments = {name: _plain(value) for name, value in task.arguments.items()}
     rival = f" against {arguments['opponent']}" if is_duel else ""
     Page(

@@ -22,6 +22,7 @@ class Clip(NamedTuple):
     verdict: str
     is_failure: bool
     note: str
+    size: tuple[int, int]
     video: bytes  # MP4
     poster: bytes  # WebP, of the last frame
     replay: bytes  # JSON

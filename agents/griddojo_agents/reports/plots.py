@@ -51,7 +51,8 @@ def short(label: str) -> str:
 
 def intervals(labels: Sequence[str], rates: Mapping[str, Estimates], means: Mapping[str, Estimates]) -> Figure:
     """A panel for each measure, and in it a dot and a bar for each agent."""
-    figure, panels = Figure((_WIDTH, 0.9 + 0.34 * len(labels)), layout="constrained"), {**rates, **means}
+    figure, panels = Figure((_WIDTH, 0.9 + 0.34 * len(labels))), {**rates, **means}
+    figure.set_layout_engine("constrained", wspace=0.06)
     for axes, (name, estimates) in zip(
         figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items(), strict=True
     ):
@@ -69,17 +70,18 @@ def intervals(labels: Sequence[str], rates: Mapping[str, Estimates], means: Mapp
     return figure
 
 
-def successes_by_length(labels: Sequence[str], results: Array, name: str) -> Figure:
-    """For each agent, the share of all episodes that had succeeded by each step."""
-    figure, longest = Figure((_WIDTH, 3.2), layout="constrained"), results["length"][results["success"]].max()
-    axes, steps = figure.subplots(), np.unique(np.linspace(0, 1.04 * longest + 1, _MAX_POINTS).round())
-    for own in results:
-        shares = np.searchsorted(np.sort(own["length"][own["success"]]), steps, "right") / len(own)
-        axes.step(steps, shares, where="post", linewidth=1.8)
-    axes.set(xlabel="steps", ylabel=name, xlim=(0, steps[-1]), ylim=(-0.02, 1.02))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid()
+def endings(labels: Sequence[str], lengths: Array, kinds: Mapping[str, Array]) -> Figure:
+    """A panel for each kind of ending, with the share of each agent's episodes that had ended so by each step."""
+    figure = Figure((_WIDTH, 3.2), layout="constrained")
+    for axes, (name, chosen) in zip(figure.subplots(1, len(kinds), squeeze=False)[0], kinds.items(), strict=True):
+        steps = np.unique(np.linspace(0, 1.04 * lengths[chosen].max() + 1, _MAX_POINTS).round())
+        for own, counted in zip(lengths, chosen, strict=True):
+            shares = np.searchsorted(np.sort(own[counted]), steps, "right") / len(own)
+            axes.step(steps, shares, where="post", linewidth=1.8)
+        axes.set(xlabel="steps", ylabel=f"{name} by then", xlim=(0, steps[-1]), ylim=(-0.02, 1.02))
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid()
     _legend(figure, axes.lines, labels)
     return figure
 

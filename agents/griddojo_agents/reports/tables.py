@@ -147,7 +147,9 @@ def _record(games: "Tally | Standing | Evaluation") -> str:
 
 
 def _figure(value: float | None, interval: "Interval | None", form: str) -> Cell:
-    return Cell(format(value, form), " to ".join(format(end, form).removesuffix("%") for end in interval or ()))
+    """An interval that prints as one point is left out."""
+    ends = dict.fromkeys(format(end, form).removesuffix("%") for end in interval or ())
+    return Cell(format(value, form), " to ".join(ends) if len(ends) == 2 else "")
 
 
 def _duration(seconds: float) -> Cell:

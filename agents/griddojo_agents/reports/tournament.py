@@ -31,7 +31,7 @@ def write_tournament(path: Path, settings: Settings, standings: list[Standing], 
         tables=tournament_tables(standings),
         plots=[plots.plot("Ratings and 95% intervals", plots.intervals, [row.agent for row in ranked], {}, elos)],
         clips=_clips(standings, games),
-        clips_note="Forfeits first, and then games that the agent with the higher rating failed to win.",
+        clips_note="Forfeits come first, and then upsets, draws and the closest pairings' games.",
         settings={
             "agents": "\n".join(settings.agents),
             "openings": openings,
