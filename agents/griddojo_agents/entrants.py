@@ -86,7 +86,8 @@ class Stage(NamedTuple):
         names, weights = zip(*(opponent if isinstance(opponent, list | tuple) else [(opponent, 1)]), strict=True)
         task = task.changed({"opponent": None})
         with task.make() as env:
-            return cls(task, list(zip(enter(names, env, 0), weights, strict=True)))
+            entrants = enter(names, env, 0)
+        return cls(task, list(zip(entrants, weights, strict=True)))
 
     @contextmanager
     def opened(self) -> Iterator[Task]:

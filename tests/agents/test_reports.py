@@ -43,7 +43,7 @@ def test_an_evaluations_page_stands_alone_with_failures_first(tmp_path):
     page = Parsed(tmp_path / "a.html")
     assert {NAME, f"{NAME} minus astar", "100.0%"} <= set(page.texts)
     assert [replay.outcome.split()[0] for replay in page.replays(tmp_path)] == ["stopped"] * 2 + ["solved"] * 2
-    assert [b"<svg" in data and b"<script" not in data for data in page.files("image/svg")] == [True] * 4
+    assert [b"<svg" in data and b"<script" not in data for data in page.files("image/svg")] == [True] * 2
     with av.open(io.BytesIO(page.files("video/mp4")[0])) as video:
         assert video.streams.video[0].codec.name == "h264"
 

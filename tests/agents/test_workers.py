@@ -15,11 +15,16 @@ from griddojo_agents.workers import WorkerLostError, open_pool
 from helpers import eventually, python
 
 SLOPPY = """
+import functools
 import numpy as np
+
+@functools.cache
+def generator_type():
+    return np.random.default_rng
 
 class Agent:
     def __init__(self, env, seed):
-        self.rng = np.random.default_rng(seed)  # and never again
+        self.rng = generator_type()(seed)  # and never again
 
     def act(self, observation, mask):
         return self.rng.choice(np.flatnonzero(mask))

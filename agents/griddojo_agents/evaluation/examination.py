@@ -66,7 +66,7 @@ class Examination:
     def find_optimum(self, pool: Pool, progress: bool = False) -> None:
         from griddojo_agents.evaluation.optimum import shortest_lengths
 
-        solved = self.results["success"].any(axis=0)
+        solved = self.results["success"].max(axis=0)
         with progress_bar("optimal lengths", max(1, solved.sum()), show=progress) as update:
             self._shortest = shortest_lengths(self._puzzles, solved, pool, update)
 

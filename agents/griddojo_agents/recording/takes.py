@@ -32,6 +32,9 @@ class Moment(NamedTuple):
 class Timeline:
     """It holds two states, and plays on from them. Going back starts the replay again."""
 
+    _before: State | None
+    _analysis: Analysis | None
+
     def __init__(self, take: Take, view: View, fps: int, speed: float) -> None:
         self.take, self.view = take, view
         frames_per_beat = fps / take.replay.game.render_fps
@@ -76,8 +79,7 @@ class Timeline:
     def _rewind(self) -> None:
         self._states, self._moves = self.take.replay.states(), 0
         self._state = next(self._states)
-        self._before: State | None = None
-        self._analysis: Analysis | None = None
+        self._before = self._analysis = None
 
     def _seek(self, moves: int) -> None:
         if moves < self._moves:

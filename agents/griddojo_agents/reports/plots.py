@@ -10,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from griddojo.core.arrays import Array
@@ -25,14 +26,13 @@ _WIDTH, _MAX_LABEL, _MAX_POINTS, _PANELS_A_ROW = 10, 36, 500, 3
 
 
 def plot(title: str, draw: Callable[..., Figure], *arguments: Any) -> Plot:
-    style = {
+    style: Any = {
         "font.family": _fonts(),
         "text.parse_math": False,
         "text.usetex": False,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.prop_cycle": matplotlib.rcsetup.cycler(linestyle=["-", "--", ":"])
-        * matplotlib.rcsetup.cycler(color=_COLOURS),
+        "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=_COLOURS),
         "grid.alpha": 0.25,
         "svg.fonttype": "path",
         "svg.hashsalt": "griddojo",

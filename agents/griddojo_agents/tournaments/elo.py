@@ -46,7 +46,7 @@ def rate(bouts: Bouts, anchor: int) -> Array:
             break
     covariance = _covariance(_weights(points, ratings), free)
     table = np.zeros((players, 3))
-    for player in np.flatnonzero(free):
+    for player in np.flatnonzero(free).tolist():
         reach = Z_95 * math.sqrt(_dispersion(bouts, ratings, covariance, player))
         ends = (_interval_end(padded, ratings, free, covariance, player, side * reach) for side in (-1, 1))
         table[player] = ratings[player], *ends

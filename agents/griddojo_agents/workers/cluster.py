@@ -7,20 +7,16 @@ import socket
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
-
-import cloudpickle
 
 from griddojo import GriddojoError, InputError
 from griddojo_agents.workers.loopback import loopback_cluster
 from griddojo_agents.workers.pool import ONE_THREAD, RETRIES, RemotePool, lost_worker, run_job
 
 _CONNECT_SECONDS = 5
-_OUR_PACKAGES = ("griddojo", "griddojo_agents", "griddojo_app")
 
 
 @contextmanager
@@ -51,6 +47,7 @@ def ray_pool(address: str, size: int | None) -> Iterator["RayPool"]:
 
 class RayPool(RemotePool):
     _retries = 0  # Ray does that
+    _has_our_files = False
 
     def __init__(self, size: int, variables: dict[str, str]) -> None:
         import ray
@@ -61,15 +58,6 @@ class RayPool(RemotePool):
 
     def _share(self, function: bytes) -> Any:
         return self._ray.put(function)
-
-    def _pack(self, value: Any) -> bytes:
-        """Code from the user's own folder travels by value if it can, since other machines do not have it."""
-        with suppress(InputError), ExitStack() as stack:
-            for module in _users_modules():
-                cloudpickle.register_pickle_by_value(module)
-                stack.callback(cloudpickle.unregister_pickle_by_value, module)
-            return super()._pack(value)
-        return super()._pack(value)
 
     def _start(self, key: str, function: Any, job: bytes) -> Future[bytes]:
         reference = self._task.remote(key, function, job)
@@ -110,19 +98,3 @@ def _check_reachable(address: str) -> None:
         raise InputError(f"{address!r} is not the address of a Ray cluster. {remedy}") from None
     except OSError as error:
         raise InputError(f"No Ray cluster answers at {address}: {error.strerror or error}. {remedy}") from None
-
-
-def _users_modules() -> list[ModuleType]:
-    """The Python files that were imported from the current folder or the script's, and not from an installation."""
-    folders = tuple(os.path.join(Path(folder).absolute(), "") for folder in ("", sys.path[0]))  # noqa: PTH118
-    library = str(Path(os.__file__).parent)
-    return [
-        module
-        for name, module in sys.modules.copy().items()
-        if isinstance(module, ModuleType)
-        and (file := str(vars(module).get("__file__"))).startswith(folders)
-        and file.endswith(".py")
-        and not (file.startswith(library) or "-packages" in file)
-        and name == module.__name__
-        and name.partition(".")[0] not in _OUR_PACKAGES
-    ]

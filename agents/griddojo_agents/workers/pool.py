@@ -11,9 +11,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, redirect_stdout
 from typing import Any, Protocol, TypeVar
 
-import cloudpickle
-
-from griddojo import GriddojoError, InputError
+from griddojo import GriddojoError
+from griddojo_agents.workers.packing import pack
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -51,10 +50,9 @@ class InProcess:
 
 
 class RemotePool(ABC):
-    """Functions, jobs and results travel as bytes from cloudpickle, so they may come from a script or a notebook."""
-
     size: int
     _retries = RETRIES
+    _has_our_files = True
 
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Finished[Result]:
         key, parcel = secrets.token_hex(8), self._share(self._pack(function))
@@ -84,12 +82,7 @@ class RemotePool(ABC):
             self._cancel(list(running))
 
     def _pack(self, value: Any) -> bytes:
-        try:
-            return cloudpickle.dumps(value)
-        except (pickle.PickleError, TypeError, ValueError, RuntimeError, AttributeError) as error:
-            raise InputError(
-                f"Workers get copies by pickle, which failed: {error}. Give an agent by its name, or use one worker."
-            ) from None
+        return pack(value, with_users_code=not self._has_our_files)
 
     def _share(self, function: bytes) -> Any:
         """What `_start` is to be given for this function."""
@@ -120,7 +113,7 @@ def run_job(key: str, function: bytes, job: bytes) -> bytes:
         if key not in _functions:
             _functions.clear()
             _functions[key] = pickle.loads(function)
-        return cloudpickle.dumps(_functions[key](pickle.loads(job)))
+        return pack(_functions[key](pickle.loads(job)))
 
 
 @contextmanager

@@ -15,8 +15,7 @@ from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any
 
-import cloudpickle
-
+from griddojo_agents.workers.packing import pack
 from griddojo_agents.workers.pool import ONE_THREAD, RemotePool, WorkerLostError, environment, lost_worker, run_job
 
 _GRACE_SECONDS = 2
@@ -62,7 +61,7 @@ class Servant:
     """One function in a process of its own, where it keeps its state. After a loss the next call starts afresh."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
-        self._function = cloudpickle.dumps(function)
+        self._function = pack(function)
         self._worker: _Worker | None = None
 
     @property
