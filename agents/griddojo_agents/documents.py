@@ -1,12 +1,14 @@
-"""Small files that results are stored in: versioned JSON, and CSV."""
+"""How results are stored: versioned JSON and CSV, in places that are checked first."""
 
 import csv
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+import filelock
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from griddojo import InputError
@@ -66,6 +68,18 @@ def output_path(given: Place, suffix: str) -> Path | None:
     if path.is_dir() or not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"Cannot write {path}. Choose a file in a folder that you may write to.")
     return path
+
+
+@contextmanager
+def sole_use(folder: Path, activity: str) -> Iterator[None]:
+    """Make the folder, and keep other processes out of it. The lock ends with this process, however that ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
+    except filelock.Timeout:
+        raise InputError(f"Another process is {activity}. Wait for it, or stop it.") from None
+    with lock:
+        yield
 
 
 def write_text(path: Path, text: str) -> Path:

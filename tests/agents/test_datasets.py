@@ -1,9 +1,10 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
 
-from griddojo import InputError
+from griddojo import GriddojoError, InputError
 from griddojo_agents import dataset
 from griddojo_agents.datasets import open_dataset
 from helpers import ONE_ID_EACH
@@ -46,6 +47,13 @@ def test_a_dataset_appears_whole_or_not_at_all_and_replaces_none(tmp_path):
     dataset("Puzzle8-v0", "random", name="a-v0", episodes=1)
     with pytest.raises(InputError, match="exists already"):
         dataset("Puzzle8-v0", "random", name="a-v0", episodes=1)
+
+
+def test_a_nearly_full_disk_is_an_error(tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: usage._replace(free=2**20))
+    with pytest.raises(GriddojoError, match="No space"):
+        dataset("Puzzle8-v0", "random", name="a-v0")
 
 
 def test_a_strangers_dataset_runs_nothing_without_trust(tmp_path):

@@ -1,9 +1,15 @@
 """Where Minari keeps its datasets."""
 
 import importlib.util
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from griddojo import InputError
+from griddojo import GriddojoError, InputError
+from griddojo_agents.documents import sole_use
+
+_SPARE_BYTES = 64 * 2**20  # more than HDF5 ever holds back in its caches
 
 
 def require_minari() -> None:
@@ -20,5 +26,39 @@ def folder_of(name: str) -> Path:
     try:
         parse_dataset_id(name)
     except (ValueError, TypeError):  # the second for an id without a version
-        raise InputError(f"A dataset's id is [NAMESPACE/]NAME-vN, such as puzzle8/astar-v0, not {name!r}.") from None
+        raise InputError(
+            f"A dataset's id is [NAMESPACE/]NAME-vN, such as puzzle8/astar-v0, not {name!r}. "
+            "It takes letters, digits, - and _, and a namespace needs two or more."
+        ) from None
     return get_dataset_path(name)
+
+
+def unused_folder(name: str) -> Path:
+    if (folder := folder_of(name)).exists():
+        raise InputError(f"The dataset {name} exists already. Raise its version, or run: minari delete {name}")
+    return folder
+
+
+@contextmanager
+def built_aside(name: str) -> Iterator[Path]:
+    """Yields a folder for the data, which Minari does not see until the block has succeeded."""
+    from minari.namespace import create_namespace, list_local_namespaces
+    from minari.storage import get_dataset_path
+
+    hidden = get_dataset_path() / f".{name.replace('/', '.')}"
+    with sole_use(hidden, f"writing the dataset {name}"):
+        shutil.rmtree(aside := hidden / "dataset", ignore_errors=True)  # what a killed writer left
+        try:
+            aside.mkdir()
+            yield aside / "data"
+            if (namespace := name.rpartition("/")[0]) and namespace not in list_local_namespaces():
+                create_namespace(namespace)
+            aside.rename(unused_folder(name))
+        finally:
+            shutil.rmtree(hidden, ignore_errors=True)
+
+
+def check_room(data: Path, size: int) -> None:
+    """HDF5 crashes the process if it meets a full disk."""
+    if shutil.disk_usage(data.parent).free < size + _SPARE_BYTES:
+        raise GriddojoError("No space is left for the dataset. Free some, or set MINARI_DATASETS_PATH to another disk.")

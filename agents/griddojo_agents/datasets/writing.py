@@ -4,10 +4,7 @@ import dataclasses
 import json
 import math
 import os
-import shutil
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,11 +13,11 @@ import gymnasium as gym
 import numpy as np
 
 import griddojo
-from griddojo import GriddojoError, InputError
+from griddojo import GriddojoError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
-from griddojo_agents.datasets.store import folder_of
+from griddojo_agents.datasets.store import built_aside, check_room, unused_folder
 from griddojo_agents.entrants import Entrant, Stage, enter
 from griddojo_agents.episodes.playing import play_lot
 from griddojo_agents.episodes.starts import Lot, Starts
@@ -50,9 +47,7 @@ def dataset(
 
     Episode `k` is reset with `seed + k`. Its `infos` hold the env's, and so the masks.
     """
-    folder = folder_of(name)
-    if folder.exists():
-        raise InputError(f"The dataset {name} exists already. Raise its version, or run: minari delete {name}")
+    folder = unused_folder(name)
     task, seed = Task.of(env, env_args).varied(), check_int("seed", seed, 0, 2**62)
     starts, spec = Starts(episodes, seed), _spec(task)
     with task.make() as single:
@@ -63,7 +58,8 @@ def dataset(
     import minari
     from minari.dataset.minari_storage import MinariStorage
 
-    with _built_aside(folder) as data, open_pool(workers, ray) as pool:
+    with built_aside(name) as data, open_pool(workers, ray) as pool:
+        check_room(data, 0)
         storage = MinariStorage.new(data, single.observation_space, single.action_space, spec, "hdf5")
         written = steps = 0
         with (
@@ -72,6 +68,7 @@ def dataset(
         ):
             for _, played in pool.map(partial(_play, Stage.of(task), entrant), lots):
                 for number, columns in played:
+                    check_room(data, sum(column.nbytes for column in columns.values()))
                     _write_episode(file.create_group(f"episode_{number}"), number, seed + number, columns)
                     steps += len(columns["actions"])
                 update(written := written + len(played))
@@ -99,24 +96,6 @@ def _spec(task: Task) -> Any:
         return os.fspath(value) if isinstance(value, os.PathLike) else getattr(value, "label", type(value).__name__)
 
     return dataclasses.replace(gym.spec(task.id), kwargs=json.loads(json.dumps(task.arguments, default=as_text)))
-
-
-@contextmanager
-def _built_aside(folder: Path) -> Iterator[Path]:
-    """Yields the folder for the data. Minari overlooks hidden folders."""
-    from minari.namespace import create_namespace, list_local_namespaces
-    from minari.storage import get_dataset_path
-
-    aside = Path(tempfile.mkdtemp(prefix=f".{folder.name}.", dir=get_dataset_path()), folder.name)
-    try:
-        aside.mkdir()
-        yield aside / "data"
-        namespace = folder.parent.relative_to(get_dataset_path()).as_posix()
-        if namespace != "." and namespace not in list_local_namespaces():
-            create_namespace(namespace)
-        aside.rename(folder)
-    finally:
-        shutil.rmtree(aside.parent, ignore_errors=True)
 
 
 def _play(stage: Stage, entrant: Entrant, lot: Lot) -> list[tuple[int, Columns]]:
