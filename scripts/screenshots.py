@@ -183,7 +183,7 @@ class Tour:
         yield from self.behind("help-gomoku", HelpDialog(self.app, "gomoku"))
         flow = self.start("gomoku", size=13, rule="renju", white="random")
         self.app.settings.override(move_numbers=True)
-        for number, cell in enumerate(parse_moves("f7g7h5h6i7j9e7d7h7", 13)):
+        for number, cell in enumerate(parse_moves("f7g7h5h6i6j7k8l9", 13)):
             flow.click(cell)
             while flow.is_thinking:
                 self.wait(0.3)
@@ -191,7 +191,7 @@ class Tour:
                 flow.hint()
                 self.wait(1, lambda: flow.hinted is not None)
                 yield "gomoku-renju"
-        self.wait(0.9)
+        self.wait(1.9)
         yield "gomoku-won"
         self.wait(5)
         flow.step(-3)

@@ -10,13 +10,14 @@ import pygame
 
 from griddojo.core.game import Game
 from griddojo.rendering.shapes import Point
+from griddojo.rendering.themes import DEFAULT_THEME
 from griddojo_agents.replays import Replay
 from griddojo_app.desktop import games
 from griddojo_app.desktop.dialogs.help import HelpDialog
 from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
 from griddojo_app.desktop.dialogs.saving import SaveDialog
 from griddojo_app.desktop.dialogs.settings import SettingsDialog
-from griddojo_app.desktop.scene import ROW, Scene
+from griddojo_app.desktop.scene import ROW, Dialog, Scene
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
@@ -29,9 +30,12 @@ _WHOLE_GAME = 10**9  # moves
 
 
 class BoardScreen(Scene):
+    """It may be made on any thread, since that loads kernels and agents."""
+
     def __init__(self, app: "App", game: Game) -> None:
         super().__init__(app)
         self.game = game
+        game.view(DEFAULT_THEME).warm_up()
         self.board_rect = pygame.Rect()  # in pixels, as last drawn
         self.view: Any = None
         self._theme: str | None = None  # of the view
@@ -98,8 +102,11 @@ class BoardScreen(Scene):
             ("settings", lambda: SettingsDialog(app), pygame.K_F10),
         )
         for (name, make, key), area in zip(tools, row.columns(len(tools)), strict=True):
-            show = partial(lambda make: app.open(make()), make)
+            show = partial(self._open, make)
             widgets.button(name, area, show, icon=name, style="quiet", key=key, tip=self.say(f"{name}.title"))
+
+    def _open(self, make: Callable[[], Dialog]) -> None:
+        self.app.open(make())
 
     def _draw_stepper(self, widgets: Widgets, body: Area, step: Callable[[int], None], ply: int, plies: int) -> Area:
         """Take a row of buttons that go through a record. Returns the room in their middle."""

@@ -15,13 +15,14 @@ from griddojo.rendering.paint import Size
 from griddojo.rendering.themes import Colour
 
 _X, _O = 1, -1
+_MARGINS = {"lianliankan": 0.28}  # in cells, where the view's own would leave a board smaller than the others
 
 #: A game, and the fields of its position.
 _COVERS: dict[str, tuple[Game, dict[str, Any]]] = {
     "lianliankan": (
         Lianliankan(rows=4, cols=4, kinds=8),
         {
-            "board": [[0, 0, 0, 7], [2, 3, 0, 6], [8, 4, 0, 0], [6, 7, 2, 3]],
+            "board": [[0, 0, 0, 7], [2, 3, 0, 6], [7, 4, 0, 0], [6, 4, 2, 3]],
             "removed": 1,
             "path": [(0, 0), (0, 2), (2, 2), (2, 3)],
         },
@@ -52,5 +53,6 @@ def draw_cover(name: str, theme: str, background: Colour, size: Size) -> pygame.
         getattr(position, field).flat[:] = np.ravel(value)
     view, surface = game.view(theme), pygame.Surface(size)
     view.theme = view.theme._replace(background=background)
+    view.margin = _MARGINS.get(name, view.margin)
     view.draw(surface, State(game, position, Episodes(*np.zeros((3, 1), np.int8))))
     return surface

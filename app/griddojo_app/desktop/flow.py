@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from griddojo import GriddojoError, InputError
 from griddojo.core.batch import Batch
 from griddojo.core.game import Game
-from griddojo.core.planning import next_state
+from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo_app.storage.records import Score
 
@@ -91,6 +91,7 @@ class Flow(ABC):
         batch = Batch(self.game, 1)
         batch.reset(batch.all, [saved.seed])
         self.states = [batch.get_state()]  # the deal, and then one after each action
+        next_state(self.states[0], legal_mask(self.states[0]).argmax(axis=1))  # so that no move waits for a kernel
         for action in saved.actions:
             if self.states[-1].terminated[0]:
                 raise BrokenGameError("The saved game goes on after its end.")

@@ -30,10 +30,7 @@ RESULT_HEIGHT = 136
 
 
 class GameScreen(BoardScreen, Generic[F]):
-    """It may be made on any thread, since that loads kernels and agents.
-
-    Each game has one place for a game in progress. A new game takes it over with its first move.
-    """
+    """Each game has one place for a game in progress. A new game takes it over with its first move."""
 
     setup_type: ClassVar[type[Setup]]
     saved_type: ClassVar[type[Saved]]
@@ -95,8 +92,7 @@ class GameScreen(BoardScreen, Generic[F]):
     def draw(self, canvas: Canvas, widgets: Widgets) -> None:
         super().draw(canvas, widgets)
         if self._is_won and not self.app.dialogs:
-            stage = Area(*(side / canvas.scale for side in self.board_rect))
-            widgets.on_top(lambda: draw_confetti(canvas, stage, self.ended_at))
+            widgets.on_top(lambda: draw_confetti(canvas, canvas.whole(), self.ended_at))
 
     def _next_game(self) -> tuple[str, Setup]:
         """The words for the button that starts another game at once, and what game that is."""

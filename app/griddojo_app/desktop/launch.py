@@ -22,7 +22,6 @@ from griddojo_app.storage.folder import data_folder
 
 #: The options of the command that choose a new game, by the games that take them.
 _OPTIONS = {"lianliankan": ("mode",), "puzzle": ("size", "picture"), "gomoku": ("opponent", "size", "rule", "color")}
-_GIL_SECONDS = 0.001  # how long a thinking agent may keep the window's thread waiting, each time
 _CLOSING_SECONDS = 1
 
 
@@ -49,7 +48,6 @@ def play(
         chosen = _chosen_screen(app, game, options, replay)
         app.screen = chosen or app.screen
         require_display()
-        sys.setswitchinterval(_GIL_SECONDS)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: app.quit())
         with closing(Window(app)) as window:

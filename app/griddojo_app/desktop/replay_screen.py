@@ -71,4 +71,7 @@ class ReplayScreen(BoardScreen):
         )
         widgets.button("play", middle, self.toggle_playing, icon=icon, style="primary", key=pygame.K_SPACE)
         speeds = {speed: f"{speed}\N{MULTIPLICATION SIGN}" for speed in _SPEEDS}
+        widgets.slider(
+            "ply", body.take_bottom(22, 14).move(0, -4), self.ply, plies, lambda ply: self.step(ply - self.ply)
+        )
         widgets.choice("speed", body.take_bottom(36), speeds, self._speed, lambda speed: setattr(self, "_speed", speed))

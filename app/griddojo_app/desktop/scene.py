@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from griddojo_app.desktop.app import App
 
 ROW = 40  # the height of a button
+_TRIM = 104  # a dialog's title and margins
 
 
 class Scene:
@@ -52,6 +53,7 @@ class Dialog(Scene):
     """A card with a title. Escape closes it."""
 
     width = 640
+    tallest = 0  # a dialog whose height changes keeps its top where it is at this height
 
     @abstractmethod
     def _height(self, canvas: Canvas) -> float:
@@ -61,7 +63,8 @@ class Dialog(Scene):
     def _draw_body(self, canvas: Canvas, widgets: Widgets, body: Area) -> None: ...
 
     def draw(self, canvas: Canvas, widgets: Widgets) -> None:
-        card = canvas.whole().centred(self.width, self._height(canvas) + 104)
+        height = self._height(canvas) + _TRIM
+        card = canvas.whole().centred(self.width, max(height, self.tallest + _TRIM)).take_top(height)
         canvas.card(card)
         body = card.inset(28, 24)
         header = body.take_top(ROW, 16)

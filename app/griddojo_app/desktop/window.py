@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 import time
 from collections.abc import Hashable
 from pathlib import Path
@@ -22,6 +23,7 @@ SMALLEST_SIZE = (784, 476)
 
 _FRAME_SECONDS, _IDLE_SECONDS, _NAP_SECONDS = 1 / 60, 0.25, 0.008
 _SETTLING_FRAMES = 2  # widgets take a moment to show their new state
+_GIL_SECONDS = 0.001  # how long a thinking agent may keep this thread waiting, each time
 _TOAST_SECONDS = 4.5
 _ORDERS = (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.DROPFILE)
 _HINTS = ("SDL_IME_SHOW_UI", "SDL_MOUSE_FOCUS_CLICKTHROUGH", "SDL_VIDEO_ALLOW_SCREENSAVER")
@@ -37,6 +39,9 @@ def require_display() -> None:
         raise InputError(f"There is no display to open a window on ({error}). Run this on a desktop.") from None
     if pygame.display.get_driver() in ("offscreen", "dummy"):
         raise InputError("There is no display to open a window on. Run this on a desktop, or use `griddojo record`.")
+    if pygame.display.get_driver() == "x11":
+        # Frames would otherwise go through OpenGL, which is several times slower where that is emulated.
+        os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
 
 
 def first_size(desktop: Size) -> Size:
@@ -50,19 +55,20 @@ class Window:
     def __init__(self, app: App, size: Size | None = None) -> None:
         start_display()
         pygame.font.init()
-        self.app, self.widgets = app, Widgets(lambda: app.speaker.play("press"))
         self.native = pygame.Window(
-            "griddojo", size or first_size(pygame.display.get_desktop_sizes()[0]), resizable=True
+            "griddojo", size or first_size(pygame.display.get_desktop_sizes()[0]), resizable=True, hidden=True
         )
         self.native.minimum_size = SMALLEST_SIZE
         self.native.set_icon(_logo())
-        pygame.key.stop_text_input()
+        self.app, self.widgets = app, Widgets(lambda: app.speaker.play("press"))
         self._pointer: Point | None = None
         self._backdrop: tuple[Hashable, pygame.Surface] | None = None
         self._frames_due = 0
 
     def run(self) -> None:
+        sys.setswitchinterval(_GIL_SECONDS)
         self.turn([])
+        self.native.show()  # only now, as SDL may replace a window when it is first drawn on
         self.app.speaker.open()  # which can be slow, and so comes after the first frame
         while self.app.is_running:
             started = time.monotonic()
@@ -123,14 +129,21 @@ class Window:
             still = Canvas(canvas.surface.copy(), canvas.theme, canvas.now, None)
             still.surface.fill(canvas.palette.background)
             self._draw(app.screen, still)
-            still.surface.fill((142, 145, 152), special_flags=pygame.BLEND_RGB_MULT)
-            self._backdrop = look, still.surface
+            self._backdrop = look, _veiled(still.surface)
         return self._backdrop[1]
 
     def _draw(self, scene: Scene, canvas: Canvas) -> None:
         self.widgets.begin(canvas, scene)
         scene.draw(canvas, self.widgets)
         self.widgets.finish()
+
+
+def _veiled(surface: pygame.Surface) -> pygame.Surface:
+    """Blurred and darkened, which is done at a quarter of the size."""
+    small = pygame.transform.smoothscale(surface, [side // 4 + 1 for side in surface.get_size()])
+    small = pygame.transform.box_blur(small, 2)
+    small.fill((150, 153, 160), special_flags=pygame.BLEND_RGB_MULT)
+    return pygame.transform.smoothscale(small, surface.get_size())
 
 
 def _logo() -> pygame.Surface:

@@ -105,7 +105,9 @@ class Records:
 
     def _write(self, key: object, statement: str, *values: Any) -> None:
         """A later write with the same `key` makes this one needless."""
-        self._unsaved[key] = statement, values
+        # A file's name may hold bytes that are not text, which SQLite refuses.
+        storable = (value.encode(errors="replace").decode() if isinstance(value, str) else value for value in values)
+        self._unsaved[key] = statement, tuple(storable)
         self.flush()
 
     def _apply(self, database: sqlite3.Connection) -> bool:

@@ -17,7 +17,7 @@ from griddojo.rendering.shapes import cut, disc, moved, stroke
 from griddojo.rendering.view import Layout, View
 
 _PADDING = 0.62  # of wood around the outermost cells, where the coordinates go
-_INK, _PAPER, _ADVICE = (58, 36, 16), (250, 248, 242), (16, 104, 216)
+_INK, _PAPER, _ADVICE, _FORBIDDEN = (58, 36, 16), (250, 248, 242), (16, 104, 216), (196, 24, 24)
 _CROSS = stroke(0.09, (-0.17, -0.17), (0.17, 0.17)) + stroke(0.09, (-0.17, 0.17), (0.17, -0.17))
 _LAST_RING, _HINT_RING = disc(0, 0, 0.23) + cut(disc(0, 0, 0.14)), disc(0, 0, 0.56) + cut(disc(0, 0, 0.44))
 _NUMBER_DISC, _HEAT_DISC = disc(0, 0, 0.37), disc(0, 0, 0.45)
@@ -27,6 +27,9 @@ class GomokuView(View):
     def __init__(self, size: int, rule: int, theme: str) -> None:
         super().__init__(size, size, _PADDING + 0.012 * size + 0.1, theme)
         self._rule = rule
+
+    def warm_up(self) -> None:
+        winning_line(np.zeros((self.rows, self.cols), np.int8), BLACK, self._rule)
 
     def draw_preview(self, surface: pygame.Surface, cell: int, colour: int) -> None:
         """Show, on top of a drawn board, where a stone would go."""
@@ -74,7 +77,8 @@ class GomokuView(View):
         outline = self._frame(layout, _PADDING, 0.22)
         paint(surface, moved(outline, 0, 0.1 * unit), mix(self.theme.wood, _INK, 0.55))
         slab = sprite(surface.get_size(), outline, (255, 255, 255))
-        slab.blit(wood(surface.get_size(), self.theme.wood), (0, 0), special_flags=pygame.BLEND_RGB_MIN)
+        grain = wood((slab.width, slab.height // 6 + 1), self.theme.wood)  # it hardly changes along its length
+        slab.blit(pygame.transform.smoothscale(grain, slab.size), (0, 0), special_flags=pygame.BLEND_RGB_MIN)
         surface.blit(slab)
 
         # Whole pixels keep the lines crisp.
@@ -103,7 +107,7 @@ class GomokuView(View):
             blit_centred(surface, self._stone(layout, board[cell]), self._centre(layout, cell), opacity)
         if self._rule == RENJU and position.to_play[0] == BLACK:
             for cell in np.flatnonzero((board == EMPTY) & ~legal_mask(after)[0]).tolist():
-                self._mark(surface, cell, _CROSS, accent)
+                self._mark(surface, cell, _CROSS, _FORBIDDEN)
         if position.winner[0]:
             first, end = winning_line(after.board[0].copy(), int(position.winner[0]), self._rule)
             if first >= 0:  # a game lost by stalling or by an illegal move has no line

@@ -29,6 +29,9 @@ class LianliankanView(View):
     def beats(self, state: State) -> float:
         return 2 if state.position.removed[0] else 0.6
 
+    def warm_up(self) -> None:
+        settled(np.zeros((self.rows, self.cols)), self._gravity)
+
     def draw_in_play(
         self, surface: pygame.Surface, state: State, before: State | None, progress: float, lit: Collection[int]
     ) -> None:

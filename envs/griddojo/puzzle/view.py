@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import pygame
+from PIL import Image
 
 from griddojo.core.arrays import Array
 from griddojo.core.state import State
@@ -77,7 +78,7 @@ class PuzzleView(View):
 
     def _picture(self, size: Size) -> pygame.Surface:
         if isinstance(self._image, np.ndarray):
-            return pygame.transform.smoothscale(from_pixels(self._image), size)
+            return from_pixels(np.asarray(Image.fromarray(self._image).resize(size)))
         return from_pixels(load_picture(str(self._image), size))
 
     def _piece(self, unit: int, tile: int) -> pygame.Surface:

@@ -64,6 +64,9 @@ class View(ABC):
         """How long the move that led to `state` should be on screen, where a typical move takes 1."""
         return 1
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Load the kernels that only some frames need, so that no frame has to wait for them."""
+
     def _lay_table(self, surface: pygame.Surface) -> Layout:
         """Begin a frame by covering the whole surface with what never changes."""
         size = surface.get_size()

@@ -5,13 +5,15 @@ import time
 import weakref
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pygame
 
-from griddojo.core.state import State
 from griddojo.rendering.paint import Size
-from griddojo.rendering.view import View
+
+if TYPE_CHECKING:  # the desktop's menu must not wait for Numba
+    from griddojo.core.state import State
+    from griddojo.rendering.view import View
 
 T = TypeVar("T")
 
@@ -28,7 +30,7 @@ def start_display() -> None:
 class Window:
     """Shows states at the env's `render_fps`. Once its user closes it, the env runs on unseen at full speed."""
 
-    def __init__(self, view: View, render_size: int | Size, title: str, metadata: Mapping[str, Any]) -> None:
+    def __init__(self, view: "View", render_size: int | Size, title: str, metadata: Mapping[str, Any]) -> None:
         start_display()
         self._view, self._metadata = view, metadata
         self._window: pygame.Window | None
@@ -37,12 +39,12 @@ class Window:
         self._next_frame = 0.0
         _open_windows.add(self)
 
-    def draw(self, state: State) -> None:
+    def draw(self, state: "State") -> None:
         self._state = state
         _read_events()
         self._repaint()
 
-    def show(self, state: State) -> None:
+    def show(self, state: "State") -> None:
         """Draw `state` as soon as the previous one has had its time."""
         while self._window is not None and (remaining := self._next_frame - time.monotonic()) > 0:
             time.sleep(min(remaining, _POLL_SECONDS))

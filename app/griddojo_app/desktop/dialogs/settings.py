@@ -44,7 +44,7 @@ class SettingsDialog(Dialog):
             widgets.choice(name, row, options, chosen, partial(self._change, name))
         row = self._row(canvas, body, "settings.volume")
         canvas.text(f"{current.volume}%", row.take_right(48, 8), align="right")
-        widgets.slider("volume", row.centred(row.width, 22), current.volume, partial(self._change, "volume"))
+        widgets.slider("volume", row.centred(row.width, 22), current.volume, 100, partial(self._change, "volume"))
         if not self.app.speaker.has_device:
             self._note(canvas, body, say("settings.silent"))
 

@@ -21,12 +21,14 @@ if TYPE_CHECKING:
 
 _SIZES = (9, 11, 13, 15, 17, 19)
 _KINDS = ("people", "versus", "watch")  # by the number of agents
+_AGENT_HEIGHT = 2 * ROW + 16
 _WEIGHTS = (".safetensors", ".zip")
 
 
 class GomokuDialog(SetupDialog[GomokuSetup]):
     game = "gomoku"
     width = 780
+    tallest = 3 * (ROW + 10) + 16 + 2 * _AGENT_HEIGHT + FOOTER_HEIGHT
 
     def __init__(self, app: "App", setup: GomokuSetup) -> None:
         super().__init__(app, setup)
@@ -49,7 +51,7 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
         super().start()
 
     def _height(self, canvas: Canvas) -> float:
-        return 3 * (ROW + 10) + 26 + 2 * (2 * ROW + 16) + FOOTER_HEIGHT - 10
+        return self.tallest - (2 * _AGENT_HEIGHT - 10, _AGENT_HEIGHT - ROW - 10, 0)[len(self.setup.agents)]
 
     def _draw_form(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         say, setup = self.say, self.setup
@@ -69,8 +71,6 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
         elif kind == "watch":
             for side in COLOURS:
                 self._draw_agent(canvas, widgets, body, side, f"gomoku.{side}")
-        else:
-            canvas.text(say("gomoku.people_note"), body, 15, canvas.palette.muted, align="centre")
 
     def _draw_agent(self, canvas: Canvas, widgets: Widgets, body: Area, side: str, label: str) -> None:
         say, name = self.say, getattr(self.setup, side)

@@ -1,13 +1,16 @@
 """Gomoku in the window."""
 
+import functools
 from typing import TYPE_CHECKING, Any
 
 import pygame
 
 from griddojo.gomoku import format_moves
+from griddojo.gomoku.materials import stone
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, WHITE
 from griddojo.gomoku.view import GomokuView
+from griddojo.rendering.paint import blit_centred
 from griddojo_agents import Analysis
 from griddojo_agents.replays import Replay
 from griddojo_app.desktop.dialogs.messages import Notice
@@ -29,6 +32,8 @@ _SIDES = {colour: side for side, colour in COLOURS.items()}
 _STONES = {BLACK: (30, 32, 38), WHITE: (246, 245, 240)}
 _LANDING_SECONDS = 0.35
 _LONGEST_LINE = 9  # moves; further on, a search's line is mostly guesswork
+
+_stone = functools.lru_cache(maxsize=4)(stone)
 
 
 class GomokuScreen(GameScreen[GomokuFlow]):
@@ -105,7 +110,7 @@ class GomokuScreen(GameScreen[GomokuFlow]):
         if (cell := self.cell_at(canvas.pointer)) is not None and flow.can_play(cell):
             view.draw_preview(board, cell, flow.to_play)
         if flow.is_over and flow.ply == len(flow.actions) and (opacity := canvas.fading(self.ended_at, 2.6)):
-            is_low = flow.actions[-1] >= flow.game.cells / 2  # keep clear of the winning line
+            is_low = flow.state.position.last[0] >= flow.game.cells / 2  # keep clear of the winning line
             canvas.banner(
                 self._verdict(), (stage.centerx, stage.top + stage.height * (0.16 if is_low else 0.84)), 26, opacity
             )
@@ -148,9 +153,7 @@ class GomokuScreen(GameScreen[GomokuFlow]):
         is_at_end = flow.is_over and flow.ply == len(flow.actions)
         is_lit = colour == (flow.winner if is_at_end else flow.to_play)
         canvas.box(row, palette.chosen if is_lit else palette.well, 12)
-        stone = row.take_left(46).center
-        canvas.icon("dot", stone, 24, palette.faint)
-        canvas.icon("dot", stone, 22, _STONES[colour])
+        blit_centred(canvas.surface, _stone(round(26 * canvas.scale), colour), canvas.pixels(row.take_left(46)).center)
         corner = row.take_right(46).center
         canvas.text(self._name_of(colour), row, 15, bold=is_lit)
         if is_lit and is_at_end:

@@ -3,12 +3,14 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from griddojo.rendering.paint import mix
 from griddojo_app.desktop.dialogs.setup import FOOTER_HEIGHT, SetupDialog
 from griddojo_app.desktop.lianliankan.modes import LEVELS, MODES, LianliankanSetup, highest_open_level
 from griddojo_app.desktop.scene import ROW
 from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.palette import BLACK
 from griddojo_app.desktop.ui.styles import ink
 from griddojo_app.desktop.ui.widgets import Widgets
 
@@ -65,6 +67,7 @@ class LianliankanDialog(SetupDialog[LianliankanSetup]):
             str(level), body.take_top(28), 22, ink(palette, "plain", is_open, is_chosen), bold=True, align="centre"
         )
         if is_open:
-            canvas.stars(body.center, 16, self._stars.get(level, 0), palette.chosen if is_chosen else palette.faint)
+            empty = mix(palette.primary, BLACK, 0.3) if is_chosen else palette.faint
+            canvas.stars(body.center, 16, self._stars.get(level, 0), empty)
         else:
             canvas.icon("lock", body.center, 15, palette.faint)

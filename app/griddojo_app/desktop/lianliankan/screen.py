@@ -35,7 +35,6 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
 
     def __init__(self, app: "App", saved: SavedLianliankan, *, is_stored: bool = False) -> None:
         super().__init__(app, saved, is_stored=is_stored)
-        self.game.view("light").landing(self.flow.state, self.flow.state, 0)  # loads the kernel of the fall
         self._turned_at: float | None = None  # when the tiles were last turned face up
         self._hinted_at: float | None = None
         self._ticked = math.inf

@@ -65,8 +65,8 @@ class PuzzleDialog(SetupDialog[PuzzleSetup]):
 
     def _draw_form(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         say, setup, muted = self.say, self.setup, canvas.palette.muted
-        if self._view is None or self._view[0] != setup.size:
-            self._view = setup.size, view_on(canvas.palette.card, setup.size, canvas.theme, self._face)
+        if self._view is None or self._view[0] != (setup.size, canvas.theme):
+            self._view = (setup.size, canvas.theme), view_on(canvas.palette.card, setup.size, canvas.theme, self._face)
         self._view[1].draw_goal(canvas.part(body.take_right(_PREVIEW, 22)))
         canvas.text(say("setup.board"), body.take_top(26, 2), 15, muted)
         self._choice(widgets, body.take_top(ROW, 14), "size", {size: say("square", size=size) for size in SIZES})

@@ -27,6 +27,7 @@ Action = Callable[[], object]
 _ICON, _GAP, _PADDING = 17, 8, 10
 _WHEEL_STEP = 66  # points
 _SAME_KEYS = {pygame.K_KP_ENTER: pygame.K_RETURN}
+_REPEATING_KEYS = (pygame.K_UP, pygame.K_DOWN, pygame.K_LEFT, pygame.K_RIGHT, pygame.K_PAGEUP, pygame.K_PAGEDOWN)
 _MODIFIERS = pygame.KMOD_ALT | pygame.KMOD_CTRL | pygame.KMOD_META
 
 
@@ -44,7 +45,9 @@ class Widgets:
         self._faces: list[Action] = []
         self._scroll: Callable[[float], None] | None = None
         self._typing_in: UITextEntryLine | None = None
+        self._held_keys: set[int] = set()
         self._updated_at = 0.0
+        _take_keys()
 
     def begin(self, canvas: Canvas, owner: object) -> None:
         size, look = canvas.surface.get_size(), (canvas.palette, canvas.scale)
@@ -68,26 +71,17 @@ class Widgets:
 
     def handle(self, event: pygame.Event) -> bool:
         """Returns whether a widget has taken the event."""
-        key = _SAME_KEYS.get(event.key, event.key) if event.type == pygame.KEYDOWN else None
-        if key is not None and self._typing_in is None:
-            if (action := self._shortcuts.get(key)) and not event.mod & _MODIFIERS:
-                action()
-            return action is not None
-        if event.type == pygame.MOUSEWHEEL and self._scroll:
+        if event.type == pygame.KEYDOWN:
+            self._handle_key(event)
+            return True
+        if event.type == pygame.KEYUP:
+            self._held_keys.discard(event.key)
+        elif event.type == pygame.MOUSEWHEEL and self._scroll:
             self._scroll(-event.y * _WHEEL_STEP)
             return True
-        if key in (pygame.K_RETURN, pygame.K_ESCAPE):
-            is_confirming = key == pygame.K_RETURN and key in self._shortcuts
-            self._manager.set_focus_set(None)
-            if is_confirming:
-                self._shortcuts[pygame.K_RETURN]()
-            return True
-        entry = self._typing_in
-        text = entry and entry.get_text()
-        is_taken = self._manager.process_events(event)
-        if entry and entry.get_text() != text:
-            self._fire(next(name for name, element in self.elements.items() if element is entry), entry.get_text())
-        return is_taken or key is not None
+        elif event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+            self._bring_handle(event.pos)
+        return self._pass_on(event)
 
     def shortcut(self, key: int, action: Action) -> None:
         self._shortcuts[key] = action
@@ -143,13 +137,16 @@ class Widgets:
             palette = self._canvas.palette
             self.on_top(lambda: self._canvas.text(prompt, area.inset(12), 14, mix(palette.faint, palette.muted, 0.6)))
 
-    def slider(self, name: str, area: Area, percent: int, change: Callable[[int], object]) -> None:
-        slider = self._element(
-            name, area, change, lambda rect: UIHorizontalSlider(rect, percent, (0, 100), self._manager)
-        )
-        slider.increment = 10
-        if (moved_to := round(slider.get_current_value())) != percent:
+    def slider(self, name: str, area: Area, value: int, most: int, change: Callable[[int], object]) -> None:
+        """For a whole number from 0 to `most`."""
+        span = (0, max(1, most))
+        slider = self._element(name, area, change, lambda rect: UIHorizontalSlider(rect, value, span, self._manager))
+        is_moved, moved_to = slider.has_moved_recently, round(slider.get_current_value())
+        if is_moved and moved_to != value:
             change(moved_to)
+        elif moved_to != value:
+            slider.set_current_value(value)
+            slider.has_moved_recently = False
 
     def scroller(self, name: str, area: Area, height: float) -> float:
         """A bar to the right of `area`, if `height` does not fit in it. Returns how far that is scrolled."""
@@ -172,6 +169,27 @@ class Widgets:
         """Draw something after the widgets."""
         self._faces.append(draw)
 
+    def _handle_key(self, event: pygame.Event) -> None:
+        key, is_repeat = _SAME_KEYS.get(event.key, event.key), event.key in self._held_keys
+        self._held_keys.add(event.key)
+        if self._typing_in:
+            if key not in (pygame.K_RETURN, pygame.K_ESCAPE):
+                self._pass_on(event)
+                return
+            self._manager.set_focus_set(None)
+            if key == pygame.K_ESCAPE:
+                return
+        if key in self._shortcuts and not event.mod & _MODIFIERS and (key in _REPEATING_KEYS or not is_repeat):
+            self._shortcuts[key]()
+
+    def _pass_on(self, event: pygame.Event) -> bool:
+        entry = self._typing_in
+        text = entry and entry.get_text()
+        is_taken = self._manager.process_events(event)
+        if entry and entry.get_text() != text:
+            self._fire(next(name for name, element in self.elements.items() if element is entry), entry.get_text())
+        return is_taken
+
     def _element(
         self, name: str, area: Area, action: Callable[..., object], make: Callable[[pygame.Rect], E], *kind: Hashable
     ) -> E:
@@ -192,15 +210,28 @@ class Widgets:
                     self._manager.set_focus_set(None)
                 element.kill()
 
+    def _bring_handle(self, point: tuple[int, int]) -> None:
+        """A press on the track of a slider or a scroll bar brings its handle there, to be dragged on."""
+        for name, bar in self.elements.items():
+            handle = getattr(bar, "sliding_button", None)
+            if handle and bar.rect.collidepoint(point) and not handle.rect.collidepoint(point):
+                if isinstance(bar, UIHorizontalSlider):
+                    share = (point[0] - bar.rect.left - handle.rect.width / 2) / (bar.rect.width - handle.rect.width)
+                    bar.set_current_value(round(share * bar.value_range[1]), warn=False)
+                    self._fire(name, bar.get_current_value())
+                else:
+                    bar.set_scroll_from_start_percentage(
+                        (point[1] - bar.rect.top - handle.rect.height / 2) / bar.rect.height
+                    )
+
     def _follow_focus(self) -> None:
-        """An input method is on only while text is typed, as it would swallow the games' keys."""
         entries = (element for element in self.elements.values() if isinstance(element, UITextEntryLine))
         entry = next((entry for entry in entries if entry.is_focused), None)
         if entry and entry is not self._typing_in:
             pygame.key.set_text_input_rect(entry.rect)
             pygame.key.start_text_input()
         elif self._typing_in and not entry:
-            pygame.key.stop_text_input()
+            _take_keys()
         self._typing_in = entry
 
     def _face(self, area: Area, text: str, icon: str, colour: Colour, bold: bool, align: Align) -> None:
@@ -212,3 +243,9 @@ class Widgets:
             canvas.icon(icon, room.take_left(_ICON, _GAP).center if text else area.center, _ICON, colour)
         if text:
             canvas.text(text, room, 15, colour, bold=bold)
+
+
+def _take_keys() -> None:
+    """An input method is on only while text is typed, as it would swallow the games' keys."""
+    pygame.key.stop_text_input()
+    pygame.key.set_repeat(350, 70)

@@ -1,0 +1,167 @@
+"""`griddojo play` itself, under Xvfb. A twin in this process, with the same seed, says where things are."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from desk import COMPILING_SECONDS
+from griddojo.rendering.themes import THEMES
+from griddojo_agents import solve_lianliankan, solve_puzzle
+from griddojo_app.cli import main
+from griddojo_app.storage.records import Records
+from helpers import XWindow, eventually, python
+
+SLOW_AGENT = """
+import pathlib, time
+class Agent:
+    def __init__(self, env, seed): ...
+    def act(self, observation, mask):
+        while pathlib.Path("wait").exists():
+            time.sleep(0.02)
+        return mask.nonzero()[0][-1]
+"""
+
+
+class Played(XWindow):
+    def __init__(self, display, program, records):
+        super().__init__(display, program)
+        self.program, self.records = program, records
+
+    def shows(self, title):
+        eventually(lambda: self.xdotool("getwindowname", self.id).split(" \N{EN DASH}")[0] == title, COMPILING_SECONDS)
+
+    def score(self, board):
+        (entry,) = eventually(lambda: self.records.leaderboard(board), COMPILING_SECONDS)
+        return entry
+
+
+@pytest.fixture
+def play(display, tmp_path):
+    """Starts the command with the tests' kernels, but a data folder of its own."""
+    from griddojo.core.folders import cache_folder
+
+    (home := tmp_path / "home").mkdir()
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    (home / "cache").symlink_to(cache_folder())
+    environment = {**display, "GRIDDOJO_HOME": str(home), "SDL_AUDIODRIVER": "dummy"}
+
+    @contextmanager
+    def start(*arguments):
+        command = [sys.executable, "-m", "griddojo_app", "play", "--seed=0", "--language=en", *arguments]
+        with subprocess.Popen(command, cwd=tmp_path, env=environment) as program:
+            try:
+                yield Played(display, program, Records(home / "data", pytest.fail))
+            finally:
+                program.kill()
+
+    return start
+
+
+def test_lianliankan_from_the_menu_to_a_signed_score(play, desk):
+    def press(name):
+        window.click(*desk.widget(name).rect.center)
+        desk.press(name)
+
+    with play() as window:
+        for name in ("new.lianliankan", "mode.levels", "start"):
+            press(name)
+        window.shows("Lianliankan")
+        press("resume")
+        for first, second in solve_lianliankan(desk.flow.state.board[0], border=True).moves:
+            window.click(*desk.point(first)), window.click(*desk.point(second))
+            desk.click(first, second)
+        assert window.score("lianliankan/levels").score.moves == 0
+        press("name")
+        window.key("a"), window.key("n"), window.key("n"), window.key("Return")
+        eventually(lambda: window.score("lianliankan/levels").name == "ann")
+        press("menu"), press("quit")
+        assert window.program.wait(60) == 0
+
+
+def test_the_puzzle_in_a_resized_window_with_mouse_and_arrows(play, open_desk):
+    desk = open_desk(size=(901, 750))
+    desk.start("puzzle", size=3)
+    desk.key("space")
+    moves = solve_puzzle(desk.flow.state.board[0]).moves
+    with play("puzzle", "--size=3") as window:
+        window.shows("Sliding puzzle")
+        window.xdotool("windowmove", window.id, 0, 0, "windowsize", "--sync", window.id, 901, 750)
+        corner = desk.widget("settings").rect.center
+        eventually(lambda: (window.pixels()[corner[::-1]] == desk.pixels()[corner[::-1]]).all())
+        window.key("space")
+        for number, move in enumerate(moves):
+            desk.flow.move(move)
+            if number % 2:
+                window.key(("Down", "Up", "Right", "Left")[move])
+            else:
+                window.click(*desk.point(desk.flow.state.position.blank[0]))
+        assert window.score("puzzle/3x3").score.moves == len(moves)
+
+
+def test_gomoku_to_a_win_and_then_closed_while_the_agent_thinks(play, desk, tmp_path):
+    (tmp_path / "slow.py").write_text(SLOW_AGENT)
+    desk.start("gomoku", size=9, white=None)
+
+    def stone(cell):
+        x, y = desk.point(cell)
+        blue = window.pixels()[y + 16, x + 16, 2]
+        return 1 if blue < 45 else -1 if blue > 180 else 0
+
+    with play("--size=9", "--opponent=python:slow:Agent") as window:
+        window.shows("Gomoku")
+        for cell in range(4):
+            window.click(*desk.point(cell))
+            eventually(lambda cell=cell: (stone(cell), stone(80 - cell)) == (1, -1))
+        window.click(*desk.point(4))
+        eventually(lambda: tuple(window.pixels()[desk.point(2)[::-1]]) == THEMES["light"].accent)
+        assert window.score("gomoku/other").score.moves == 5
+
+        window.click(*desk.widget("restart").rect.center)
+        eventually(lambda: stone(0) == 0 and stone(80) == 0)
+        window.shows("Gomoku")
+        (tmp_path / "wait").touch()
+        window.click(*desk.point(40))
+        eventually(lambda: stone(40) == 1)
+        window.key("u")  # the window still answers while its opponent thinks
+        eventually(lambda: stone(40) == 0)
+        window.click(*desk.point(41))
+        eventually(lambda: stone(41) == 1)
+        window.program.terminate()
+        assert window.program.wait(60) == 0
+        assert '"actions": [41]' in window.records.saved_games()["gomoku"]
+
+
+def test_the_menu_needs_neither_torch_nor_numba_and_the_games_no_torch(tmp_path):
+    code = f"""
+import pathlib, sys
+import griddojo_app.cli, griddojo_app.desktop.launch as launch
+app = launch.App(pathlib.Path({str(tmp_path)!r}))
+print("numba" in sys.modules)
+launch.Window(app).turn([])
+launch.games.imports().result()
+print("torch" in sys.modules)
+"""
+    assert python(code).stdout.split() == ["False", "False"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "no display"),
+        ("puzzle --size 6", "from 3 to 5"),
+        ("puzzle --opponent random", "--opponent does not go with puzzle"),
+        ("puzzle --picture missing.png", "Cannot use missing.png"),
+        ("--mode timed", "Choose from: basic, casual, levels"),
+        ("--opponent treat:1", "Did you mean 'threat:1'"),
+        ("gomoku --size 4", "from 5 to 25"),
+        ("gomoku --color red", "Choose from: black, white"),
+        ("--replay missing.json", "Cannot read missing.json"),
+        ("--theme pink", "Choose from: light, dark, jade"),
+    ],
+)
+def test_bad_input_exits_2_before_any_window(arguments, message, capsys):
+    with pytest.raises(SystemExit) as ending:
+        main(["play", *arguments.split()])
+    assert (ending.value.code, message in capsys.readouterr().err) == (2, True)
