@@ -47,8 +47,8 @@ class Saved(_Strict):
     setup: Setup
     seed: int = Field(ge=0, lt=2**63)
     actions: list[int] = []
-    seconds: float = Field(0, ge=0, le=1e9)
-    helps: int = Field(0, ge=0, le=10**9)
+    seconds: float = Field(default=0, ge=0, le=1e9)
+    helps: int = Field(default=0, ge=0, le=10**9)
     is_ranked: bool = True
 
 

@@ -100,7 +100,7 @@ class Records:
             self._report(Trouble("broken_game", path))
 
     def flush(self) -> None:
-        if self._unsaved and self._on_disk(self._apply):
+        if len(self._unsaved) and self._on_disk(self._apply):
             self._unsaved.clear()
 
     def _write(self, key: object, statement: str, *values: Any) -> None:

@@ -19,13 +19,13 @@ MAX_NAME_LENGTH = 20
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    name: str = Field("", max_length=MAX_NAME_LENGTH)
+    name: str = Field(default="", max_length=MAX_NAME_LENGTH)
     language: Literal["en", "zh"] | None = None  # None follows the system
     theme: str = DEFAULT_THEME
     track: Literal["bamboo", "waltz", "night"] = "bamboo"
     music: bool = True
     effects: bool = True
-    volume: int = Field(60, ge=0, le=100)
+    volume: int = Field(default=60, ge=0, le=100)
     move_numbers: bool = False
     setups: dict[str, dict[str, Any]] = {}  # each game's last choices, which that game checks
 

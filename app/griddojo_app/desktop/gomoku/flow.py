@@ -23,7 +23,7 @@ _REPLY_SECONDS, _WATCHING_SECONDS = 0.25, 0.6  # an agent's move takes at least 
 
 class SavedGomoku(Saved):
     setup: GomokuSetup
-    ply: int | None = Field(None, ge=0)  # how many of the actions are on the board, if not all
+    ply: int | None = Field(default=None, ge=0)  # how many of the actions are on the board, if not all
     is_reviewing: bool = False
     conceded: Literal[-1, 0, 1] = 0  # the colour that has resigned or forfeited
     names: tuple[str, ...] = ()  # of a loaded game's players, only to be shown

@@ -22,7 +22,7 @@ DEFAULT_OPPONENT = "threat:3"
 class GomokuSetup(Setup):
     """A side is an agent's name, or None for a person."""
 
-    size: int = Field(19, ge=MIN_SIZE, le=MAX_SIZE)
+    size: int = Field(default=19, ge=MIN_SIZE, le=MAX_SIZE)
     rule: Literal["freestyle", "standard", "renju"] = "freestyle"
     black: str | None = None
     white: str | None = DEFAULT_OPPONENT
@@ -32,7 +32,7 @@ class GomokuSetup(Setup):
         own = check_choice("color", options.pop("color", "black"), COLOURS)
         opponent = anchored(options.pop("opponent", DEFAULT_OPPONENT))
         Gomoku(**options)  # which checks the size and the rule
-        return cls(**options, **{colour: None if colour == own else opponent for colour in COLOURS})
+        return cls.model_validate(options | {colour: None if colour == own else opponent for colour in COLOURS})
 
     @property
     def agents(self) -> dict[int, str]:

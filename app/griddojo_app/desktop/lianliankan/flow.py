@@ -18,7 +18,7 @@ RESHUFFLE_SECONDS = 10
 
 class SavedLianliankan(Saved):
     setup: LianliankanSetup
-    points: int = Field(0, ge=0, le=10**9)
+    points: int = Field(default=0, ge=0, le=10**9)
 
 
 class Removal(NamedTuple):

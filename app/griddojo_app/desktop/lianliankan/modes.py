@@ -43,7 +43,7 @@ MODES = ("basic", "casual", "levels")
 
 class LianliankanSetup(Setup):
     mode: Literal["basic", "casual", "levels"] = "basic"
-    level: int = Field(1, ge=1, le=len(LEVELS))
+    level: int = Field(default=1, ge=1, le=len(LEVELS))
 
     @classmethod
     def of_options(cls, **options: Any) -> Self:

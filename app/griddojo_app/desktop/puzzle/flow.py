@@ -21,7 +21,7 @@ AUTO_SECONDS = 0.2  # for each move
 
 
 class PuzzleSetup(Setup):
-    size: int = Field(4, ge=SIZES[0], le=SIZES[-1])
+    size: int = Field(default=4, ge=SIZES[0], le=SIZES[-1])
     face: Literal["numbers", "sunset", "own"] = "numbers"
     picture: str = ""  # the path of the player's own
 
