@@ -7,36 +7,50 @@ from griddojo_agents.base import Agent, Analysis
 from griddojo_agents.registry import make_agent
 
 if TYPE_CHECKING:
+    from griddojo_agents.datasets import dataset
     from griddojo_agents.evaluation import evaluate
     from griddojo_agents.gomoku.solving import solve_gomoku
-    from griddojo_agents.learning.ppo import train
+    from griddojo_agents.learning.training import train
     from griddojo_agents.learning.vec_env import make_sb3_vec_env
     from griddojo_agents.lianliankan.solver import solve_lianliankan
     from griddojo_agents.puzzle.solving import solve_puzzle
     from griddojo_agents.recording import record
+    from griddojo_agents.replays import Replay, load_replay
+    from griddojo_agents.reports.training import report
+    from griddojo_agents.tournaments import tournament
 
 __all__ = [
     "Agent",
     "Analysis",
+    "Replay",
+    "dataset",
     "evaluate",
+    "load_replay",
     "make_agent",
     "make_sb3_vec_env",
     "record",
+    "report",
     "solve_gomoku",
     "solve_lianliankan",
     "solve_puzzle",
+    "tournament",
     "train",
 ]
 
 # These bring torch, pygame or compiled searches with them, which an env's opponent must not wait for.
 _LAZY = {
+    "Replay": "replays",
+    "dataset": "datasets",
     "evaluate": "evaluation",
+    "load_replay": "replays",
     "make_sb3_vec_env": "learning.vec_env",
     "record": "recording",
+    "report": "reports.training",
     "solve_gomoku": "gomoku.solving",
     "solve_lianliankan": "lianliankan.solver",
     "solve_puzzle": "puzzle.solving",
-    "train": "learning.ppo",
+    "tournament": "tournaments",
+    "train": "learning.training",
 }
 
 

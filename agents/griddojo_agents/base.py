@@ -47,6 +47,9 @@ class BuiltInAgent(ABC):
         return self.act_seeded(observations, masks, self._rng.bit_generator.random_raw(len(masks)))
 
     def act_seeded(self, observations: Array, masks: Array, seeds: Any) -> Array:
+        return self._choose(*self._checked(observations, masks, seeds))
+
+    def _checked(self, observations: Any, masks: Any, seeds: Any) -> tuple[Array, Array, Array]:
         observations, masks = self.game.check_observations(observations), as_numbers("the masks", masks)
         expected = (len(observations), self.game.num_actions)
         if masks.shape != expected or np.shape(seeds) != expected[:1]:
@@ -54,8 +57,37 @@ class BuiltInAgent(ABC):
         masks = np.require(masks, np.bool_, ["C", "W"])
         if not masks.any(axis=1).all():
             raise InputError("A mask offers no action. Pass the one from info['action_mask'].")
-        return self._choose(observations, masks, np.array(seeds, np.uint64))
+        return observations, masks, np.array(seeds, np.uint64)
 
     @abstractmethod
     def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
         """int64 actions for checked arguments. `rng` is the caller's own array of generator states."""
+
+
+class Advice(NamedTuple):
+    actions: Array  # int64 (boards,)
+    probabilities: Array  # float (boards, actions)
+    values: Array  # float (boards,); NaN where there is none
+
+
+class Adviser(BuiltInAgent):
+    """An agent that also says how good each action is, for many boards at once. Imitation learns the most from it."""
+
+    def advise(self, observations: Array, masks: Array, seeds: Any) -> Advice:
+        return self._advise(*self._checked(observations, masks, seeds))
+
+    def analyse(self, observation: Array, action_mask: Array) -> Analysis:
+        batch = as_numbers("the observation", observation)[None]
+        actions, probabilities, values = self.advise(batch, as_numbers("the mask", action_mask)[None], [0])
+        return Analysis(probabilities[0], None if np.isnan(values[0]) else float(values[0]), (int(actions[0]),))
+
+    def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
+        return self._advise(observations, masks, rng).actions
+
+    @abstractmethod
+    def _advise(self, observations: Array, masks: Array, rng: Array) -> Advice: ...
+
+
+def softmax(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)

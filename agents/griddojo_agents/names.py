@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from griddojo import InputError
 
 _LAST_OPTION = re.compile(r"(?P<rest>.*)(?P<separator>[,:])\s*(?P<key>[A-Za-z_]\w*)=(?P<value>[^,]*)", re.DOTALL)
-_PROGRAMS = ("python:", "gomocup:")
+_PROGRAM = re.compile(r"^\s*(python|gomocup):|[,:]\s*trust=")
 _WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -42,7 +42,7 @@ def check_trusted(value: Any, source: object, trust: bool) -> None:
     if isinstance(value, list | tuple):
         for item in value:
             check_trusted(item, source, trust)
-    elif isinstance(value, str) and value.strip().startswith(_PROGRAMS) and not trust:
+    elif isinstance(value, str) and _PROGRAM.search(value) and not trust:
         raise InputError(f"{source} names the agent {value!r}, which runs a program. If you trust it, add --trust.")
 
 

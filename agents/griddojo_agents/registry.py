@@ -14,6 +14,8 @@ from griddojo.core.errors import check_names, unknown
 from griddojo.core.planning import game_of
 from griddojo_agents.base import Agent
 from griddojo_agents.names import parse_name
+from griddojo_agents.pretrained import PREFIX, pretrained_names
+from griddojo_agents.trust import is_trusting
 
 
 class BuiltIn(NamedTuple):
@@ -27,6 +29,9 @@ BUILT_INS = {
     "random": BuiltIn(None, "uniform:RandomAgent", "uniform over the mask"),
     "greedy": BuiltIn("lianliankan", "lianliankan.greedy:GreedyAgent", "the first link in reading order"),
     "solver": BuiltIn("lianliankan", "lianliankan.solver:SolverAgent", "searches for a clearing order; option nodes="),
+    "rollout": BuiltIn(
+        "lianliankan", "lianliankan.rollout:RolloutAgent", "tries each link at random; option playouts="
+    ),
     "astar": BuiltIn("puzzle", "puzzle.solvers:AStar", "A*, optimal; options weight=, memory="),
     "idastar": BuiltIn("puzzle", "puzzle.solvers:IdaStar", "IDA*, optimal; options tables=7-8, nodes="),
     "quick": BuiltIn("puzzle", "puzzle.solvers:Quick", "a short solution at any size; option width="),
@@ -44,7 +49,7 @@ BUILT_INS = {
 def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) -> Agent:
     """The agent of this name, for a single, batched, SB3 or PettingZoo env.
 
-    A name is built in, or `python:MODULE:NAME`, or the path of a run folder or a weights file. Options follow
+    A name is built in, `pretrained:NAME`, `python:MODULE:NAME`, or the path of a run folder or a weights file. Options follow
     as `key=value`, the first after a colon or a comma and the rest after commas.
     """
     if not isinstance(name, str | os.PathLike):
@@ -63,14 +68,19 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
         return _call("gomocup", factory, (game, head.removeprefix("gomocup:")), options)
     if head.startswith("python:"):
         return _users_agent(head, env, seed, options)
+    if head.startswith(PREFIX):
+        return _call(head, _import(f"{__package__}.learning.agent:load_agent"), (game, seed, head), options)
     if os.path.exists(path := Path(os.path.expanduser(head))) and head:  # noqa: PTH110, PTH111 - these never raise
-        return _call(head, _import(f"{__package__}.learning.agent:load_agent"), (game, seed, path), options)
+        loader = "sb3_agent:Sb3Agent" if path.suffix.lower() == ".zip" else "agent:load_agent"
+        options = {"trust": is_trusting(), **options} if loader.startswith("sb3") else options
+        return _call(head, _import(f"{__package__}.learning.{loader}"), (game, seed, path), options)
     error = unknown("agent", head, names_for(game.name))
     raise InputError(f"{error} A run folder, a weights file or python:MODULE:NAME also works.")
 
 
 def names_for(game: str) -> list[str]:
-    return [name for name, entry in BUILT_INS.items() if entry.game in (None, game)]
+    scripted = [name for name, entry in BUILT_INS.items() if entry.game in (None, game)]
+    return scripted + [PREFIX + name for name in pretrained_names(game)]
 
 
 @contextmanager

@@ -4,11 +4,12 @@ from typing import Any
 
 from griddojo.registration import GAMES, NAMESPACE
 from griddojo_agents.learning.recipes import load_recipe, shipped_recipes
+from griddojo_agents.pretrained import PREFIX, cards
 from griddojo_agents.registry import BUILT_INS
 from griddojo_app.output import print_json, print_table
 
 _OTHER_AGENTS = {
-    "FOLDER or FILE": "a run from `griddojo train`, or its weights; options checkpoint=, temperature=",
+    "FOLDER or FILE": "a run from `griddojo train`, or its weights; options checkpoint=, temperature=, beam=, sims=",
     "gomocup:PATH": "Gomoku only: any Gomocup engine; options ms=, grace=",
     "python:MODULE:NAME": "your own, called as NAME(env, seed=seed, **options)",
 }
@@ -21,8 +22,10 @@ def print_catalogue(as_json: bool) -> None:
         for name, preset in presets.items()
     ]
     agents = [{"name": name, "game": a.game or "all", "summary": a.summary} for name, a in BUILT_INS.items()]
+    agents += [{"name": PREFIX + name, "game": c["game"], "summary": c["summary"]} for name, c in cards().items()]
     agents += [{"name": name, "game": "all", "summary": summary} for name, summary in _OTHER_AGENTS.items()]
-    recipes = [{"name": name, **load_recipe(name).model_dump(include={"env", "steps"})} for name in shipped_recipes()]
+    shown = {"algorithm", "env", "steps"}
+    recipes = [{"name": name, **load_recipe(name).model_dump(include=shown)} for name in shipped_recipes()]
     sections: dict[str, list[dict[str, Any]]] = {"environment": envs, "agent": agents, "recipe": recipes}
     for kind, entries in sections.items():
         if as_json:

@@ -1,56 +1,67 @@
-"""A network as an agent."""
+"""Networks as agents: bare, or with a search."""
 
-from pathlib import Path
+import os
 
 import numpy as np
-import torch
-from torch import nn
 
 from griddojo import InputError
 from griddojo.core.arrays import Array
-from griddojo.core.errors import check_number
+from griddojo.core.errors import check_int, check_number
 from griddojo.core.game import Game
-from griddojo.core.jit import kernel
 from griddojo.core.planning import from_observation, observe
-from griddojo.core.rng import random_word
-from griddojo_agents.base import BuiltInAgent
-from griddojo_agents.learning.runs import Run
-from griddojo_agents.learning.weights import load_weights
+from griddojo.gomoku import Gomoku
+from griddojo_agents.base import Advice, Adviser, Agent
+from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.recipes import MAX_SIMS
+from griddojo_agents.learning.search.beam import MAX_BEAM, BeamAgent
+from griddojo_agents.learning.search.gumbel import TreeAgent
+from griddojo_agents.learning.search.noise import perturbed
+from griddojo_agents.learning.weights import find_weights, load_weights
 
 
-class NetworkAgent(BuiltInAgent):
+class NetworkAgent(Adviser):
     """Samples from the masked policy, since arg-max play can go round in circles. Temperature 0 is arg-max."""
 
-    def __init__(self, game: Game, seed: int | None, network: nn.Module, temperature: float = 1) -> None:
+    def __init__(
+        self, game: Game, seed: int | None, network: Network, temperature: float = 1, reward_scale: float = 1
+    ) -> None:
         super().__init__(game, seed)
-        self.network, self._temperature = network, check_number("temperature", temperature, 0)
+        self._network, self._temperature, self._reward_scale = network, temperature, reward_scale
 
     def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
+        actions, is_open = masks.argmax(axis=1), masks.sum(axis=1) > 1
+        if is_open.any():
+            actions[is_open] = self._advise(observations[is_open], masks[is_open], rng[is_open]).actions
+        return actions
+
+    def _advise(self, observations: Array, masks: Array, rng: Array) -> Advice:
         if observations.ndim == 3:
             observations = observe(from_observation(observations, self.game), "planes")
-        with torch.inference_mode():
-            planes = torch.from_numpy(observations).to(next(self.network.parameters()).device, torch.float32)
-            logits = np.nan_to_num(self.network(planes)[0].cpu().numpy()).astype(np.float64)
-        if self._temperature:
-            _add_gumbel_noise(logits, self._temperature, rng)
-        return np.where(masks, logits, -np.inf).argmax(axis=1)
+        logits, values = self._network.predict(observations, masks)
+        values = (values / self._reward_scale).clip(*(-1, 1) if isinstance(self.game, Gomoku) else (None, np.inf))
+        return Advice(perturbed(logits, masks, self._temperature, rng).argmax(axis=1), np.exp(logits), values)
 
 
 def load_agent(
-    game: Game, seed: int | None, path: Path, *, checkpoint: str | None = None, temperature: float = 1
-) -> NetworkAgent:
-    """The agent in a run folder or a weights file."""
-    if path.is_dir():
-        path = Run(path).find_weights(checkpoint)
-    elif checkpoint is not None:
-        raise InputError(f"checkpoint= chooses among a run folder's weights, but {path} is one file.")
-    return NetworkAgent(game, seed, load_weights(path, game), temperature)
-
-
-@kernel
-def _add_gumbel_noise(logits: Array, temperature: float, rng: Array) -> None:
-    """After this, the arg-max of a row is a sample from the softmax of its logits over `temperature`."""
-    for i in range(len(logits)):
-        for action in range(logits.shape[1]):
-            uniform = ((random_word(rng, i) >> np.uint64(12)) + 0.5) / 2.0**52
-            logits[i, action] -= temperature * np.log(-np.log(uniform))
+    game: Game,
+    seed: int | None,
+    name: str | os.PathLike[str],
+    *,
+    checkpoint: str | int | None = None,
+    temperature: float | None = None,
+    beam: int = 0,
+    sims: int | None = None,
+) -> Agent:
+    """The agent behind `pretrained:NAME`, a run folder or a weights file. The weights hold its default options."""
+    network, description = load_weights(find_weights(name, checkpoint), game)
+    if check_int("beam", beam, 0, MAX_BEAM):
+        if sims:
+            raise InputError("beam= and sims= are two kinds of search. Give one of them.")
+        if isinstance(game, Gomoku):
+            raise InputError("A beam search takes no account of an opponent. For Gomoku, use sims=, as in sims=400.")
+        return BeamAgent(game, network, description, beam)
+    sims = check_int("sims", description.play.sims if sims is None else sims, 0, MAX_SIMS)
+    temperature = check_number("temperature", description.play.temperature if temperature is None else temperature, 0)
+    if sims:
+        return TreeAgent(game, seed, network, description, sims=sims, temperature=temperature)
+    return NetworkAgent(game, seed, network, temperature, description.reward_scale)

@@ -6,11 +6,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from griddojo import InputError
 from griddojo.core.errors import unknown
 from griddojo.core.text import read_text
+from griddojo_agents.names import check_trusted
+
+MAX_SIMS = 30_000
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -21,8 +25,16 @@ class _Section(BaseModel):
 
 
 class NetworkSettings(_Section):
-    kind: Literal["mlp", "conv", "pairs"] = "mlp"
+    kind: Literal["mlp", "conv", "lines", "pairs"] = "mlp"
     layers: list[Annotated[int, Field(ge=1, le=4096)]] = Field(default=[256, 128], min_length=1, max_length=64)
+    symmetric: bool = True
+
+
+class PlaySettings(_Section):
+    """The options that the trained agent has by default."""
+
+    temperature: float = Field(default=1, ge=0)
+    sims: int = Field(default=0, ge=0, le=MAX_SIMS)
 
 
 class PpoSettings(_Section):
@@ -35,7 +47,7 @@ class PpoSettings(_Section):
     gae_lambda: Share = 0.9
     clip: Positive = 0.2
     entropy: float = Field(default=0.01, ge=0)
-    reward_scale: Positive = 1
+    value_weight: float = Field(default=0.5, ge=0)
 
 
 class CurriculumSettings(_Section):
@@ -43,27 +55,102 @@ class CurriculumSettings(_Section):
     promote_at: Share = 0.8
 
 
+class PoolSettings(_Section):
+    share: Share = 0
+    size: int = Field(default=4, ge=1, le=64)
+    every: int = Field(default=100_000, ge=1)
+
+
+class FittingSettings(_Section):
+    """For the learners that play episodes into a buffer, and fit the network to that."""
+
+    jobs: int = Field(default=2, ge=1, le=4096)
+    episodes: int = Field(default=64, ge=1, le=4096)
+    buffer: int = Field(default=200_000, ge=1, le=100_000_000)
+    batch: int = Field(default=256, ge=1, le=65536)
+    reuse: Positive = 4
+    learning_rate: Positive = 2e-3
+    value_weight: float = Field(default=1, ge=0)
+    outcome_share: Share = 0
+
+
+class ImitationSettings(FittingSettings):
+    teacher: str = ""
+    dataset: str = ""
+    steps: int = Field(default=0, ge=0)
+    student_share: Share = 0
+
+
+class AlphaZeroSettings(FittingSettings):
+    outcome_share: Share = 0.9
+    sims: int = Field(default=32, ge=2, le=MAX_SIMS)
+    considered: int = Field(default=8, ge=2, le=625)
+
+
 class ValidationSettings(_Section):
     times: int = Field(default=10, ge=1)
     episodes: int = Field(default=256, ge=1, le=1_000_000)
+    opponents: list[str] = []
 
 
 class Recipe(_Section):
     """docs/training.md explains each key."""
 
     version: Literal[1] = 1
-    algorithm: Literal["ppo"] = "ppo"
+    algorithm: Literal["ppo", "imitation", "alphazero"] = "ppo"
     env: str
     steps: int = Field(ge=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
     device: str = "auto"
     threads: int = Field(default=0, ge=0, le=1024)
+    checkpoint_seconds: float = Field(default=60, ge=0)
+    keep_every: int = Field(default=0, ge=0)
+    start_from: str = ""
+    optimizer: Literal["adam", "muon"] = "adam"
+    weight_decay: Share = 0
+    reward_scale: Positive = 1
     env_args: dict[str, Any] = {}
     train_args: dict[str, Any] = {}
     network: NetworkSettings = NetworkSettings()
+    play: PlaySettings = PlaySettings()
     ppo: PpoSettings = PpoSettings()
     curriculum: CurriculumSettings = CurriculumSettings()
+    pool: PoolSettings = PoolSettings()
+    imitation: ImitationSettings = ImitationSettings()
+    alphazero: AlphaZeroSettings = AlphaZeroSettings()
     validation: ValidationSettings = ValidationSettings()
+
+    @property
+    def phases(self) -> list[tuple[str, int]]:
+        """Each algorithm with its steps. A warm start by imitation comes on top of `steps`."""
+        warms_up = self.algorithm != "imitation" and self.imitation.steps
+        return [*([("imitation", self.imitation.steps)] if warms_up else []), (self.algorithm, self.steps)]
+
+    @property
+    def total_steps(self) -> int:
+        return sum(steps for _, steps in self.phases)
+
+    def as_toml(self) -> str:
+        """With every key filled in, except in the tables that its algorithms do not read."""
+        used = {algorithm for algorithm, _ in self.phases}
+        unused = {table for algorithm, tables in _TABLES.items() if algorithm not in used for table in tables}
+        return tomli_w.dumps(_without_none(self.model_dump(exclude=unused)))
+
+
+_TABLES = {"ppo": ("ppo", "curriculum", "pool"), "imitation": ("imitation",), "alphazero": ("alphazero",)}
+
+
+def _without_none(value: Any) -> Any:
+    """TOML has no None. `Task` reads "none" as it."""
+    if isinstance(value, dict):
+        return {key: _without_none(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_none(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if not isinstance(value, str | int | float | None):
+        raise InputError(f"A recipe holds text, numbers, lists and tables, not {value!r}. Give agents by name.")
+    return "none" if value is None else value
 
 
 def shipped_recipes() -> dict[str, Path]:
@@ -73,8 +160,13 @@ def shipped_recipes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def load_recipe(source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Recipe:
-    """A shipped recipe by name, or a file. `overrides` has dotted keys such as `ppo.envs`."""
+def load_recipe(
+    source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, trust: bool = False
+) -> Recipe:
+    """A shipped recipe by name, or a file. `overrides` has dotted keys such as `ppo.envs`.
+
+    Without `trust`, the file must name no agent that is a program.
+    """
     shipped, path = shipped_recipes(), Path(source).expanduser()
     if source in shipped:
         path = shipped[str(source)]
@@ -84,6 +176,9 @@ def load_recipe(source: str | os.PathLike[str], overrides: Mapping[str, Any] | N
         values = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise InputError(f"{path} nests its tables or lists too deeply to be a recipe.") from None
+    check_trusted(values, path, trust)
     for key, value in (overrides or {}).items():
         *sections, last = key.split(".")
         table = values
@@ -93,11 +188,21 @@ def load_recipe(source: str | os.PathLike[str], overrides: Mapping[str, Any] | N
                 raise InputError(f"Cannot set {key}: {section} is a value, not a table.")
         table[last] = value
     try:
-        return Recipe.model_validate(values)
+        recipe = Recipe.model_validate(values)
     except ValidationError as error:
         # A misspelt key also shows up as a missing one, and is the more useful of the two to hear about.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         raise InputError(f"{source}: {_explain(fault)}") from None
+    _check_imitation(recipe, source)
+    return recipe
+
+
+def _check_imitation(recipe: Recipe, source: object) -> None:
+    sources = bool(recipe.imitation.teacher) + bool(recipe.imitation.dataset)
+    if recipe.phases[0][0] == "imitation" and sources != 1:
+        raise InputError(f"{source}: Imitation needs either imitation.teacher or imitation.dataset, and not both.")
+    if recipe.phases[0][0] != "imitation" and sources and "steps" not in recipe.imitation.model_fields_set:
+        raise InputError(f"{source}: Give imitation.steps, the length of the warm start, or algorithm = 'imitation'.")
 
 
 def _keys(model: type[BaseModel]) -> list[str]:

@@ -1,24 +1,28 @@
-"""Run folders. docs/training.md lists what is in one."""
+"""Run folders. docs/training.md lists what is in one. Reading one does not import torch."""
 
+import csv
 import itertools
 import json
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import tomli_w
+from filelock import FileLock, Timeout
 
 from griddojo import InputError
-from griddojo.core.errors import check_choice
+from griddojo.core.errors import unknown
 from griddojo.core.folders import atomic_path
 from griddojo.core.text import read_text
-from griddojo_agents.learning.recipes import Recipe
 
 VERSION = 1
-CHECKPOINTS = ("best", "latest")
+
+Row = dict[str, float]
 
 _LIBRARIES = ("griddojo", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+_LOCK, _PARTIAL = ".lock", ".*.partial*"
 
 
 def claim_numbered_folder(stem: Path) -> Path:
@@ -34,57 +38,105 @@ def claim_numbered_folder(stem: Path) -> Path:
     return folder
 
 
+def check_unused(folder: Path) -> None:
+    if folder.is_dir():
+        is_used = any(path.name != _LOCK and not path.match(_PARTIAL) for path in folder.iterdir())
+    else:
+        is_used = folder.exists()
+    if is_used:
+        raise InputError(
+            f"{folder} is in use already, and a run overwrites nothing. Choose another folder, or --resume this one."
+        )
+
+
+def seed_folders(folder: Path) -> list[Path]:
+    """The runs that `train --seeds` has put in `folder`."""
+    return sorted((path.parent for path in folder.glob("seed-*/recipe.toml")), key=lambda path: (len(path.name), path))
+
+
 class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.recipe_path, self.state_path = folder / "recipe.toml", folder / "state.safetensors"
+        self._status_path, self._metrics_path = folder / "run.json", folder / "metrics.csv"
 
     @classmethod
-    def create(cls, folder: Path, recipe: Recipe) -> "Run":
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(f"{folder} is in use already, and a run overwrites nothing. Choose another folder.")
-        (folder / "checkpoints").mkdir(parents=True)
-        with atomic_path(folder / "recipe.toml") as partial:
-            partial.write_text(tomli_w.dumps(_without_none(recipe.model_dump())), "utf-8")
-        return cls(folder)
+    def open(cls, folder: str | Path) -> "Run":
+        run = cls(Path(folder).expanduser())
+        if seeds := seed_folders(run.folder):
+            raise InputError(f"{folder} holds a run for each of several seeds. Give one of them, such as {seeds[0]}.")
+        if not run.recipe_path.is_file() and not run._status_path.is_file():
+            raise InputError(f"{folder} has no run.json. Give a folder that `griddojo train` wrote.")
+        run.status()
+        return run
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only one who writes here, and clear away what a killed writer left."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.folder / _LOCK).acquire(timeout=0)
+        except Timeout:
+            raise InputError(f"Another process is training in {self.folder}. Stop it, or wait for it.") from None
+        with lock:
+            for path in self.folder.rglob(_PARTIAL):
+                path.unlink()
+            yield
+
+    def status(self) -> dict[str, Any]:
+        if not self._status_path.exists():  # it was killed before its first checkpoint was complete
+            return {"version": VERSION, "status": "running", "steps": 0}
+        try:
+            status = json.loads(read_text(self._status_path))
+            version = status["version"]
+        except (json.JSONDecodeError, KeyError, TypeError, RecursionError):
+            raise InputError(f"{self._status_path} is damaged. Delete it: `train --resume` writes it anew.") from None
+        if version != VERSION:
+            raise InputError(
+                f"{self._status_path} has format version {version}, and this release reads {VERSION}. Upgrade griddojo."
+            )
+        return status
+
+    def recipe_text(self) -> str:
+        return read_text(self.recipe_path)
+
+    def metrics(self) -> list[Row]:
+        """The rows of metrics.csv, each without its empty cells."""
+        if not self._metrics_path.exists():
+            return []
+        try:
+            rows = csv.DictReader(read_text(self._metrics_path).splitlines())
+            numbers = [{name: float(cell) for name, cell in row.items() if cell} for row in rows]
+            return sorted(numbers, key=lambda row: row["steps"])
+        except (ValueError, TypeError, KeyError, csv.Error):
+            raise InputError(f"{self._metrics_path} is damaged. `train --resume` writes it anew.") from None
+
+    def weights_path(self, checkpoint: str | int) -> Path:
+        return self.folder / "checkpoints" / f"{checkpoint}.safetensors"
+
+    def find_weights(self, checkpoint: str | int | None) -> Path:
+        """The named checkpoint. By default the best, or the latest in a run that was never validated."""
+        kept = [path.stem for path in (self.folder / "checkpoints").glob("[!.]*.safetensors")]
+        for name in ("best", "latest") if checkpoint is None else (str(checkpoint),):
+            if name in kept:
+                return self.weights_path(name)
+        if checkpoint in (None, "best", "latest"):
+            raise InputError(f"{self.folder} has no {checkpoint or 'saved'} checkpoint yet. Let it train for longer.")
+        raise unknown("checkpoint", checkpoint, sorted(kept, key=lambda name: (len(name), name)))
+
+    def write_recipe(self, text: str) -> None:
+        with atomic_path(self.recipe_path) as partial:
+            partial.write_text(text, "utf-8")
 
     def write_status(self, **facts: Any) -> None:
-        versions = {
-            "python": platform.python_version(),
-            **{name: metadata.version(name) for name in _LIBRARIES},
-        }
-        with atomic_path(self.folder / "run.json") as partial:
+        versions = {"python": platform.python_version(), **{name: metadata.version(name) for name in _LIBRARIES}}
+        with atomic_path(self._status_path) as partial:
             partial.write_text(
                 json.dumps({"version": VERSION, **facts, "versions": versions}, indent=2) + "\n", "utf-8"
             )
 
-    def weights_path(self, checkpoint: str) -> Path:
-        return self.folder / "checkpoints" / f"{check_choice('checkpoint', checkpoint, CHECKPOINTS)}.safetensors"
-
-    def find_weights(self, checkpoint: str | None) -> Path:
-        """The named checkpoint. By default the best, or the latest in a run that was never validated."""
-        status = self.folder / "run.json"
-        if not status.exists():
-            raise InputError(f"{self.folder} has no run.json. Give a folder that `griddojo train` wrote.")
-        try:
-            version = json.loads(read_text(status))["version"]
-        except (json.JSONDecodeError, KeyError, TypeError):
-            raise InputError(f"{status} is damaged. Give one of the files in checkpoints/ instead.") from None
-        if version != VERSION:
-            raise InputError(
-                f"{status} has format version {version}, and this release reads {VERSION}. Upgrade griddojo."
-            )
-        for name in CHECKPOINTS if checkpoint is None else [checkpoint]:
-            if self.weights_path(name).exists():
-                return self.weights_path(name)
-        raise InputError(
-            f"{self.folder} has no {checkpoint or 'saved'} checkpoint yet. Let the training run for longer."
-        )
-
-
-def _without_none(value: Any) -> Any:
-    """TOML has no None. `Task` reads "none" as it."""
-    if isinstance(value, dict):
-        return {key: _without_none(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_without_none(item) for item in value]
-    return "none" if value is None else value
+    def write_metrics(self, rows: list[Row]) -> None:
+        with atomic_path(self._metrics_path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, list(dict.fromkeys(["steps", *itertools.chain(*rows)])))
+            writer.writeheader()
+            writer.writerows(rows)

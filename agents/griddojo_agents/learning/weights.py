@@ -1,67 +1,78 @@
 """Weights files: safetensors, with a JSON description in the header. Reading one runs no code from it."""
 
+import dataclasses
+import os
 from pathlib import Path
+from typing import Any
 
-import safetensors.torch
+import numpy as np
 import torch
-from pydantic import BaseModel, ValidationError
-from safetensors import SafetensorError
-from torch import nn
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from griddojo import InputError
-from griddojo.core.folders import atomic_path
 from griddojo.core.game import Game
-from griddojo_agents.learning.networks import build_network
-from griddojo_agents.learning.recipes import NetworkSettings
+from griddojo_agents.learning.archives import read_archive, write_archive
+from griddojo_agents.learning.networks import Network, build_network
+from griddojo_agents.learning.recipes import NetworkSettings, PlaySettings
+from griddojo_agents.learning.runs import Run
+from griddojo_agents.pretrained import PREFIX, pretrained_path
 
 VERSION = 1
-_KEY = "griddojo"
 
 
-class _Versioned(BaseModel):
-    version: int
+class Description(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-
-class Description(_Versioned):
     env: str
     game: str
-    planes: tuple[int, int, int]  # the shape of the observations that the weights fit
+    planes: tuple[int, int, int]  # the shape of the observations that it was trained on
+    any_size: bool  # whether it also fits the game's other boards
     network: NetworkSettings
-    steps: int
+    play: PlaySettings
+    reward: str | None  # the env's `reward`, whose return the values stand for
+    reward_scale: float = Field(gt=0)
+    discount: float = Field(ge=0, le=1)
+    steps: int = 0
+
+    def as_learnt(self, game: Game) -> Game:
+        """`game` with the observation and the reward that the network knows."""
+        changes: dict[str, Any] = {"reward": self.reward} if "reward" in game.option_names() else {}
+        return dataclasses.replace(game, observation="planes", **changes)
 
 
-def describe(env_id: str, game: Game, network: NetworkSettings, steps: int) -> Description:
-    planes = (game.num_planes, *game.shape)
-    return Description(version=VERSION, env=env_id, game=game.name, planes=planes, network=network, steps=steps)
+def find_weights(name: str | os.PathLike[str], checkpoint: str | int | None = None) -> Path:
+    """The file behind `pretrained:NAME`, a run folder or a file's own path."""
+    is_pretrained = isinstance(name, str) and name.startswith(PREFIX)
+    path = pretrained_path(str(name).removeprefix(PREFIX)) if is_pretrained else Path(name).expanduser()
+    if path.is_dir():
+        return Run.open(path).find_weights(checkpoint)
+    if checkpoint is not None:
+        raise InputError(f"checkpoint= chooses among a run folder's weights, but {name} is one file.")
+    return path
 
 
-def save_weights(path: Path, network: nn.Module, description: Description) -> None:
-    tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in network.state_dict().items()}
-    with atomic_path(path) as partial:
-        partial.write_bytes(safetensors.torch.save(tensors, {_KEY: description.model_dump_json()}))
+def save_weights(path: Path, network: Network, description: Description, dtype: type = np.float32) -> None:
+    arrays: dict[str, Any] = {name: array.astype(dtype) for name, array in network.get_arrays().items()}
+    write_archive(path, "weights", VERSION, {**description.model_dump(), "tensors": arrays})
 
 
-def load_weights(path: Path, game: Game) -> nn.Module:
+def load_weights(path: Path, game: Game) -> tuple[Network, Description]:
+    content = read_archive(path, "weights", VERSION)
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            header = (file.metadata() or {}).get(_KEY, "")
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - it is no dict
-        if (version := _Versioned.model_validate_json(header).version) != VERSION:
-            raise InputError(
-                f"{path} has format version {version}, and this release reads {VERSION}. Upgrade griddojo."
-            )
-        description = Description.model_validate_json(header)
-    except (SafetensorError, ValidationError, OSError):
-        raise InputError(f"{path} is damaged, or is not a .safetensors file from `griddojo train`.") from None
-    if (description.game, description.planes) != (game.name, (game.num_planes, *game.shape)):
+        description = Description.model_validate(content)
+    except ValidationError:
+        raise InputError(f"{path} is damaged: its description of the network is not valid.") from None
+    planes = (game.num_planes, *game.shape)
+    if description.game != game.name or (description.planes != planes and not description.any_size):
         raise InputError(
             f"{path} was trained on {description.env}, with planes of shape {description.planes}. It does not fit "
-            f"{game.name} with planes of shape {(game.num_planes, *game.shape)}. Use the env that it was trained on."
+            f"{game.name} with planes of shape {planes}. Use the env that it was trained on."
         )
     with torch.device("meta"):  # no memory is taken, and no random number drawn, until the shapes agree
         network = build_network(description.network, game)
     try:
-        network.load_state_dict({name: tensor.float() for name, tensor in tensors.items()}, assign=True)
-    except RuntimeError:
-        raise InputError(f"The tensors in {path} do not match the network that it describes for this env.") from None
-    return network.eval()
+        tensors = {name: torch.tensor(array, dtype=torch.float32) for name, array in content["tensors"].items()}
+        network.load_state_dict(tensors, assign=True)
+    except (RuntimeError, KeyError, TypeError, ValueError, AttributeError):
+        raise InputError(f"{path} is damaged: its tensors do not match the network that it describes.") from None
+    return network, description

@@ -13,7 +13,7 @@ from griddojo.core.errors import check_choice, check_int, check_number
 from griddojo.puzzle import Puzzle, is_solvable
 from griddojo.puzzle.notation import UNSOLVABLE, check_board
 from griddojo.puzzle.rules import UP
-from griddojo_agents.base import BuiltInAgent
+from griddojo_agents.base import Advice, Adviser
 from griddojo_agents.puzzle.astar import OUT_OF_MEMORY, allocate, astar
 from griddojo_agents.puzzle.beam import allocate_beam, beam_search
 from griddojo_agents.puzzle.construction import place_line
@@ -43,7 +43,7 @@ class Solution(NamedTuple):
     reason: str = ""  # why there is no solution, and what to try
 
 
-class Solver(BuiltInAgent):
+class Solver(Adviser):
     """As an agent it solves each board once, and then follows its plan."""
 
     game: Puzzle
@@ -51,7 +51,7 @@ class Solver(BuiltInAgent):
     def __init__(self, game: Puzzle, seed: int | None) -> None:
         super().__init__(game, seed)
         self._stop = np.zeros(1, np.uint8)
-        self._plans: dict[bytes, int] = {}
+        self._plans: dict[bytes, tuple[int, int]] = {}  # a board's move, and the moves left
         self._is_warm = False
 
     def solve(self, board: Any, time_limit: float | None = None) -> Solution:
@@ -80,14 +80,15 @@ class Solver(BuiltInAgent):
         """Have all tables and kernels loaded."""
         self._search(goal, False)
 
-    def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
+    def _advise(self, observations: Array, masks: Array, rng: Array) -> Advice:
         if len(self._plans) > _MAX_PLANNED_BOARDS:
             self._plans.clear()
         boards = self.game.decode(observations)[0].board
         for board in boards:
             if board.tobytes() not in self._plans:
                 self._plan(board)
-        return np.array([self._plans[board.tobytes()] for board in boards], np.int64)
+        moves, left = np.array([self._plans[board.tobytes()] for board in boards], np.int64).reshape(-1, 2).T
+        return Advice(moves.copy(), np.eye(4)[moves], 0.0 - left)
 
     def _plan(self, board: Array) -> None:
         solution = self.solve(board.reshape(self.game.shape))
@@ -95,8 +96,8 @@ class Solver(BuiltInAgent):
             raise (SearchLimitError if solution.status == "unknown" else InputError)(solution.reason)
         tiles, steps = bytearray(board.tobytes()), (-self.game.cols, self.game.cols, -1, 1)
         blank = tiles.index(0)
-        for move in solution.moves or (UP,):  # a solved board gets any legal move
-            self._plans[bytes(tiles)] = move
+        for made, move in enumerate(solution.moves or (UP,)):  # a solved board gets any legal move
+            self._plans[bytes(tiles)] = move, len(solution.moves) - made
             tiles[blank], tiles[blank + steps[move]] = tiles[blank + steps[move]], 0
             blank += steps[move]
 

@@ -19,6 +19,8 @@ from griddojo.gomoku.dynamics import BOTH
 from griddojo.gomoku.game import Gomoku
 from griddojo.gomoku.opponents import Lineup
 
+DEFAULT_OPPONENT = "threat:1"
+
 
 class GomokuBatch(Batch):
     """Boards whose games each have an opponent, unless the agent plays both colours.
@@ -30,7 +32,7 @@ class GomokuBatch(Batch):
     option_names = (*Batch.option_names, "opponent")
     game: Gomoku
 
-    def __init__(self, game: Gomoku, size: int, *, opponent: Any = "threat:1", **options: Any) -> None:
+    def __init__(self, game: Gomoku, size: int, *, opponent: Any = DEFAULT_OPPONENT, **options: Any) -> None:
         super().__init__(game, size, **options)
         self._lineups: dict[int, Lineup | None] = {}
         self._newest = -1

@@ -1,0 +1,65 @@
+"""Turns episodes into samples."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+
+from griddojo.core.arrays import Array
+from griddojo.core.asking import move_seeds
+from griddojo.core.hooks import RUNNING, SUCCEEDED, TRUNCATED
+from griddojo.core.rng import seed_words
+from griddojo.gomoku import Gomoku
+from griddojo_agents.base import Advice
+from griddojo_agents.learning.fitting.buffer import Samples
+from griddojo_agents.learning.weights import Description
+from griddojo_agents.tasks import Task
+
+Advise = Callable[[Array, Array, Array], Advice]  # from planes, masks and a seed for each
+
+
+class Played(NamedTuple):
+    samples: Samples
+    lengths: Array  # one for each episode
+    successes: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Played"]) -> "Played":
+        samples, lengths, successes = zip(*parts, strict=True)
+        return cls(Samples.joined(samples), np.concatenate(lengths), np.concatenate(successes))
+
+
+def as_played(task: Task) -> Task:
+    """With varied starts and planes, and in Gomoku with the one player on both sides."""
+    both_sides = {"opponent": None} if issubclass(task.game_type, Gomoku) else {}
+    return task.varied().changed({"observation": "planes", **both_sides})
+
+
+def play_out(task: Task, seeds: range, advise: Advise, description: Description, outcome_share: float) -> Played:
+    """Play an episode for each seed, all at once.
+
+    A step's value is `outcome_share` of the return that followed, worked out in this same way, and the rest
+    the advice's value. Where the advice has none, it is all the return.
+    """
+    with closing(task.make_batch(len(seeds), "Disabled")) as env:
+        batch, game, words = env.batch, env.game, seed_words(seeds, "agent")
+        boards, report, steps = batch.all, batch.reset(batch.all, seeds), []
+        planes, masks = report.observation, report.mask.view(np.bool_)
+        while len(boards):
+            shaped = planes.reshape(len(boards), *game.observation_shape)
+            advice = advise(shaped, masks, move_seeds(words[boards], batch.episodes.steps[boards]))
+            report = game.new_report(len(boards))
+            batch.step(boards, advice.actions, report)
+            steps.append((boards, planes, masks, advice, report.reward))
+            running = batch.episodes.status[boards] == RUNNING
+            boards, planes, masks = boards[running], report.observation[running], report.mask[running].view(np.bool_)
+    discount = -description.discount if isinstance(game, Gomoku) else description.discount
+    parts, later = [], np.where(batch.episodes.status == TRUNCATED, np.nan, 0)
+    for boards, planes, masks, advice, rewards in reversed(steps):
+        outcomes = rewards + discount * later[boards]
+        mixed = outcome_share * outcomes + (1 - outcome_share) * advice.values
+        fallback = np.where(np.isnan(advice.values), np.where(np.isnan(outcomes), rewards, outcomes), advice.values)
+        later[boards] = np.where(np.isnan(mixed), fallback, mixed)
+        parts.append(Samples.of(planes, masks, advice.probabilities, later[boards] * description.reward_scale))
+    return Played(Samples.joined(parts), batch.episodes.steps, batch.episodes.status == SUCCEEDED)

@@ -1,0 +1,82 @@
+"""The loop that imitation and AlphaZero share."""
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from griddojo import InputError
+from griddojo_agents.learning.fitting.buffer import Buffer
+from griddojo_agents.learning.fitting.episodes import Played
+from griddojo_agents.learning.learner import TRAINING_SEED, Metrics, Student
+from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.optimizer import scheduled
+from griddojo_agents.learning.recipes import FittingSettings
+from griddojo_agents.learning.symmetry import turns_of
+from griddojo_agents.workers import Pool
+
+
+class FittingLearner(ABC):
+    """A step is a sample: a position with a choice in it."""
+
+    def __init__(self, student: Student, settings: FittingSettings) -> None:
+        self._student, self._settings = student, settings
+        self._buffer = Buffer(student.game, settings.buffer)
+        self._turns = [] if student.recipe.network.symmetric else turns_of(student.game)
+
+    def iterate(self, seed: int, progress: float, pool: Pool) -> tuple[int, Metrics]:
+        settings, first = self._settings, TRAINING_SEED + seed
+        jobs = [range(first + n * settings.episodes, first + (n + 1) * settings.episodes) for n in range(settings.jobs)]
+        played = dict(self._play(jobs, pool))
+        samples, lengths, successes = Played.joined([played[index] for index in range(len(jobs))])
+        if not (steps := len(samples.values)):
+            raise InputError("These episodes hold nothing to learn: no legal move in them was chosen among others.")
+        self._buffer.add(samples)
+        rng, rate = np.random.default_rng(seed), scheduled(settings.learning_rate, progress)
+        self._student.optimizer.set_rate(rate)
+        losses = np.mean([self._fit(rng) for _ in range(math.ceil(steps * settings.reuse / settings.batch))], axis=0)
+        return steps, {
+            "train/learning_rate": rate,
+            "train/policy_loss": losses[0],
+            "train/value_loss": losses[1],
+            "play/success_rate": successes.mean(),
+            "play/mean_length": lengths.mean(),
+        }
+
+    def get_state(self) -> dict[str, Any]:
+        return {"buffer": self._buffer.get_state()}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self._buffer.set_state(state["buffer"])
+
+    def close(self) -> None:  # noqa: B027 - most have nothing to close
+        pass
+
+    @abstractmethod
+    def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Played]]:
+        """The episodes for each job's seeds, beside the job's index."""
+
+    def _network_for(self, pool: Pool) -> Network:
+        """Workers play on their CPUs."""
+        return self._student.network if pool.size == 1 else copy.deepcopy(self._student.network).cpu()
+
+    def _fit(self, rng: np.random.Generator) -> tuple[float, float]:
+        network, optimizer = self._student.network, self._student.optimizer
+        drawn = self._buffer.draw(self._settings.batch, rng)
+        for first, turn in enumerate(self._turns):  # a network that is not symmetric by itself sees turned samples
+            rows = slice(first, None, len(self._turns))
+            for array, sources in zip(drawn, (turn.planes, turn.actions, turn.actions), strict=False):
+                array[rows] = array[rows][:, sources]
+        planes, masks, policies, values = (torch.from_numpy(array).to(network.device) for array in drawn)
+        logits, predicted = network(planes.view(-1, *self._student.game.observation_shape), masks)
+        policy_loss = -(policies.float() * logits.log_softmax(1)).sum(1).mean()
+        value_loss = nn.functional.mse_loss(predicted, values)
+        optimizer.zero_grad()
+        (policy_loss + self._settings.value_weight * value_loss).backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1)
+        optimizer.step()
+        return policy_loss.item(), value_loss.item()

@@ -1,0 +1,73 @@
+"""Imitation: the network learns the choices of another agent."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from griddojo.core.arrays import Array
+from griddojo.core.asking import ask, is_seeded, start_episode
+from griddojo.core.planning import from_observation, observe
+from griddojo.core.rng import seed_words
+from griddojo_agents.base import Advice, Adviser
+from griddojo_agents.learning.agent import NetworkAgent
+from griddojo_agents.learning.fitting.episodes import Played, as_played, play_out
+from griddojo_agents.learning.fitting.learner import FittingLearner
+from griddojo_agents.learning.learner import Student
+from griddojo_agents.registry import agents_in_use
+from griddojo_agents.workers import Pool
+
+
+class TeacherLearner(FittingLearner):
+    def __init__(self, student: Student) -> None:
+        super().__init__(student, student.recipe.imitation)
+        with _Lesson(student, NetworkAgent(student.game, 0, student.network)).teacher(0):
+            pass  # a wrong name shows now
+
+    def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Played]]:
+        pupil = NetworkAgent(self._student.game, 0, self._network_for(pool))
+        return list(pool.map(_Lesson(self._student, pupil), jobs))
+
+
+class _Lesson:
+    """The teacher labels every position. The pupil makes some of the moves, and so meets its own mistakes.
+
+    Each job has a teacher of its own, so that what one remembers does not depend on the number of workers.
+    """
+
+    def __init__(self, student: Student, pupil: NetworkAgent) -> None:
+        self._task, self._observation = as_played(student.task), student.task.arguments.get("observation", "planes")
+        self._settings, self._description = student.recipe.imitation, student.description
+        self._game, self._pupil = student.game, pupil
+
+    def __call__(self, seeds: range) -> Played:
+        with self.teacher(seeds.start) as teacher:
+            size = len(seeds) if is_seeded(teacher) or hasattr(teacher, "act_batch") else 1
+            return Played.joined([self._play(teacher, seeds[n : n + size]) for n in range(0, len(seeds), size)])
+
+    @contextmanager
+    def teacher(self, seed: int) -> Iterator[Any]:
+        task = self._task.changed({"observation": self._observation})
+        with task.make() as env, agents_in_use(self._settings.teacher, env, seed % 2**31) as ((_, agent),):
+            yield agent
+
+    def _play(self, teacher: Any, seeds: range) -> Played:
+        def advise(planes: Array, masks: Array, words: Array) -> Advice:
+            advice = self._ask(teacher, planes, masks, words)
+            is_pupils = np.random.default_rng(int(words[0])).random(len(words)) < self._settings.student_share
+            if is_pupils.any():
+                advice.actions[is_pupils] = self._pupil.act_seeded(
+                    planes[is_pupils], masks[is_pupils], words[is_pupils]
+                )
+            return advice
+
+        start_episode(teacher, seed_words(seeds[:1], "agent")[0])
+        return play_out(self._task, seeds, advise, self._description, self._settings.outcome_share)
+
+    def _ask(self, teacher: Any, planes: Array, masks: Array, words: Array) -> Advice:
+        seen = planes if self._observation == "planes" else observe(from_observation(planes, self._game), "board")
+        if isinstance(teacher, Adviser):
+            return teacher.advise(seen, masks, words)
+        actions = ask(teacher, seen.copy(), masks.copy(), words).copy()
+        return Advice(actions, actions[:, None] == np.arange(masks.shape[1]), np.full(len(masks), np.nan))

@@ -1,0 +1,141 @@
+"""Keeps a trainer going, and its run folder up to date."""
+
+import errno
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from griddojo import GriddojoError, InputError
+from griddojo_agents.learning.archives import read_archive, write_archive
+from griddojo_agents.learning.curves import SCORE, save_curve
+from griddojo_agents.learning.events import EventLog
+from griddojo_agents.learning.recipes import Recipe
+from griddojo_agents.learning.runs import VERSION, Row, Run
+from griddojo_agents.learning.trainer import Trainer
+from griddojo_agents.learning.weights import save_weights
+from griddojo_agents.progress import progress_bar
+from griddojo_agents.workers import Pool
+
+_KIND = "a run's state"
+
+
+def restore(run: Run, recipe: Recipe, trust: bool) -> Trainer:
+    """The trainer as it was at the last checkpoint."""
+    if not run.state_path.exists() and not run.weights_path("latest").exists():
+        return Trainer(recipe, fresh=True, trust=trust)
+    remedy = f"A new run can start from its weights, with --set start_from={run.folder}"
+    try:
+        state = read_archive(run.state_path, _KIND, VERSION)
+    except InputError as error:
+        raise InputError(f"{error} {remedy}") from None
+    trainer = Trainer(recipe, fresh=False, trust=trust)
+    try:
+        trainer.set_state(state)
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError):
+        trainer.close()
+        raise InputError(f"{run.state_path} is damaged, or does not go with recipe.toml. {remedy}") from None
+    return trainer
+
+
+def save(trainer: Trainer, run: Run, status: str = "running") -> None:
+    """The state file alone is what a resume reads. The others follow from it, so a kill between two loses nothing."""
+    write_archive(run.state_path, _KIND, VERSION, trainer.get_state())
+    _save_weights(trainer, run, "latest")
+    run.write_metrics(trainer.rows)
+    run.write_status(
+        env=trainer.student.task.id,
+        algorithm=trainer.recipe.algorithm,
+        seed=trainer.recipe.seed,
+        status="finished" if trainer.is_finished else status,
+        steps=trainer.steps,
+        seconds=round(trainer.seconds, 1),
+        cpu_seconds=round(trainer.cpu_seconds, 1),
+        best=trainer.best,
+    )
+
+
+def carry_on(trainer: Trainer, run: Run, pool: Pool, time_limit: float | None, progress: bool) -> None:
+    """Train until the end or the time limit. Ctrl-C and SIGTERM take effect after a last checkpoint."""
+    recipe, title = trainer.recipe, f"Training on {trainer.student.task.id}"
+    with ExitStack() as stack:
+        stack.enter_context(_explaining_a_full_disk(run))
+        signals = stack.enter_context(_held_signals())
+        update = stack.enter_context(progress_bar(title, recipe.total_steps, show=progress, keep=True))
+        save(trainer, run)
+        events, note = EventLog(run.folder / "tensorboard", trainer.rows), ""
+        started = saved = time.monotonic()
+        origin, deadline = started - trainer.seconds, started + (math.inf if time_limit is None else time_limit)
+        cpu_origin = time.process_time() - trainer.cpu_seconds
+        while not (trainer.is_finished or signals) and time.monotonic() < deadline:
+            before, metrics = trainer.steps, trainer.advance(pool)
+            trainer.seconds, trainer.cpu_seconds = time.monotonic() - origin, time.process_time() - cpu_origin
+            if metrics is not None:
+                trainer.rows.append({"steps": trainer.steps, "seconds": round(trainer.seconds, 1), **metrics})
+                events.add(trainer.rows[-1])
+            if trainer.best and trainer.best["steps"] == trainer.steps:
+                _save_weights(trainer, run, "best")
+            if recipe.keep_every and trainer.steps // recipe.keep_every > before // recipe.keep_every:
+                _save_weights(trainer, run, trainer.steps)
+            if metrics and "validation/mean_return" in metrics:
+                note = _summary(metrics)
+                run.write_metrics(trainer.rows)
+                save_curve(run)
+            if time.monotonic() - saved >= recipe.checkpoint_seconds:
+                save(trainer, run)
+                saved = time.monotonic()
+            update(trainer.steps, note)
+        save(trainer, run, "stopped")
+        save_curve(run)
+
+
+def _save_weights(trainer: Trainer, run: Run, checkpoint: str | int) -> None:
+    description = trainer.student.description.model_copy(update={"steps": trainer.steps})
+    save_weights(run.weights_path(checkpoint), trainer.student.network, description)
+
+
+def _summary(row: Row) -> str:
+    scores = [f"{value:.0%} against {name.removeprefix(SCORE)}" for name, value in row.items() if SCORE in name]
+    return (
+        ", ".join(scores) or f"success {row['validation/success_rate']:.0%}, length {row['validation/mean_length']:.1f}"
+    )
+
+
+@contextmanager
+def _explaining_a_full_disk(run: Run) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise GriddojoError(
+            f"Cannot write to {run.folder}: {error.strerror}. The last checkpoint is whole. "
+            f'Make room, and go on with: griddojo train --resume "{run.folder}"'
+        ) from error
+
+
+@contextmanager
+def _held_signals() -> Iterator[list[int]]:
+    """Collects the first Ctrl-C or SIGTERM, and delivers it after the block. A second one is delivered at once."""
+    held: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {n: signal.getsignal(n) for n in numbers if signal.getsignal(n) not in (None, signal.SIG_IGN)}
+
+    def release() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+    def hold(number: int, _: object) -> None:
+        held.append(number)
+        release()
+
+    for number in handlers:
+        signal.signal(number, hold)
+    try:
+        yield held
+    finally:
+        release()
+    if held:
+        signal.raise_signal(held[0])

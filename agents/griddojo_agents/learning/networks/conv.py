@@ -1,0 +1,65 @@
+"""The fully convolutional network, which the networks for Gomoku and Lianliankan extend."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from griddojo.core.arrays import Array
+from griddojo_agents.learning.networks.base import Network, Wire, quiet, with_skip
+from griddojo_agents.learning.symmetry import Turn, in_blocks, joined
+
+_POOLED = 64
+
+
+class Conv(Network):
+    """One logit a cell. The value, and any further actions, see features pooled over the board."""
+
+    def __init__(
+        self, inputs: int, layers: list[int], further_actions: int, first: int = 5, dilations: tuple[int, ...] = (1,)
+    ) -> None:
+        super().__init__()
+        self.stem = nn.Conv2d(inputs, layers[0], first, padding=first // 2)
+        steps = zip(itertools.pairwise(layers), itertools.cycle(dilations))
+        self.layers = nn.ModuleList(nn.Conv2d(a, b, 3, padding=step, dilation=step) for (a, b), step in steps)
+        self.policy = quiet(nn.Linear(layers[-1], 1))
+        self.summary, self.value = nn.Linear(2 * layers[-1], _POOLED), quiet(nn.Linear(_POOLED, 1 + further_actions))
+
+    def _judge(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.stem(planes.float().contiguous(memory_format=torch.channels_last)).relu_()
+        for layer in self.layers:
+            features = with_skip(features, layer(features).relu_())
+        return self._heads(features)
+
+    def _heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        overall = self.value(self.summary(pooled(features)).relu_())
+        return torch.cat([self.policy(by_cell(features))[..., 0], overall[:, 1:]], 1), overall[:, 0]
+
+    def _wires(self, turn: Turn, turns: list[Turn]) -> Iterator[Wire]:
+        inputs = self._turned_inputs(turn)
+        for layer in (self.stem, *self.layers):
+            assert isinstance(layer, nn.Conv2d)
+            yield Wire(layer, inputs, inputs := self._turned(turn, layer.out_channels))
+        yield Wire(self.policy, inputs, np.arange(1))
+        yield Wire(self.summary, joined(inputs, inputs), np.arange(_POOLED))
+
+    def _turned_inputs(self, turn: Turn) -> Array:
+        return np.arange(self.stem.in_channels)
+
+    def _turned(self, turn: Turn, width: int) -> Array:
+        """Half of the channels have no direction, a quarter lie along an axis, and a quarter point one way."""
+        pointing = width // 32 * 8
+        return joined(in_blocks(turn.axes, width - pointing, width // 2), in_blocks(turn.compass, pointing))
+
+
+def by_cell(features: Tensor) -> Tensor:
+    """`(n, cells, channels)`, which for channels-last features costs nothing."""
+    return features.permute(0, 2, 3, 1).flatten(1, 2)
+
+
+def pooled(features: Tensor) -> Tensor:
+    """Each channel's mean, and then its maximum."""
+    largest = nn.functional.max_pool2d(features, list(features.shape[2:])).flatten(1)
+    return torch.cat([by_cell(features).sum(1) / features[0, 0].numel(), largest], 1)

@@ -1,0 +1,112 @@
+"""The optimiser of all learners."""
+
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from griddojo.core.game import Game
+from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.recipes import Recipe
+from griddojo_agents.learning.symmetry import turns_of
+
+_WARM_UP, _LAST_SHARE = 0.01, 0.02
+_MOMENTUM = 0.9
+_NARROWEST_MATRIX = 16
+
+
+def scheduled(rate: float, progress: float) -> float:
+    """The learning rate rises over the first hundredth of the steps, and then falls in a line."""
+    return rate * max(_LAST_SHARE, min(0.2 + progress / _WARM_UP, 1 - progress))
+
+
+class Optimizer(torch.optim.AdamW):
+    """AdamW, which can keep a network symmetric, and can leave the hidden layers' matrices to Muon.
+
+    A network is symmetric, so that turning the board turns its policy and keeps its value, when the weights
+    that the turns exchange are equal. Each such *orbit* of weights gets the mean of its gradients, which is
+    the same as training on every turned copy of each sample, at no cost. The saved network is a plain one.
+
+    Muon follows the momentum with all its singular values set to 1. torch's own takes no convolutions, and
+    works in bfloat16, which most CPUs emulate slowly.
+    """
+
+    def __init__(self, network: Network, recipe: Recipe, game: Game) -> None:
+        super().__init__(network.parameters(), betas=(_MOMENTUM, 0.99), weight_decay=recipe.weight_decay, fused=True)
+        self._orbits = _orbits(network, game) if recipe.network.symmetric else {}
+        wide = (p for p in network.parameters() if p.ndim > 1 and min(len(p), p[0].numel()) >= _NARROWEST_MATRIX)
+        self._matrices = list(wide) if recipe.optimizer == "muon" else []
+        self._tie()
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for parameter, (firsts, shares) in self._orbits.items():
+            if parameter.grad is not None:
+                sums = torch.zeros_like(shares).index_add_(0, firsts, parameter.grad.flatten())
+                parameter.grad.copy_(sums.mul_(shares).index_select(0, firsts).view_as(parameter))
+        for parameter in self._matrices:
+            self._muon_step(parameter)
+        super().step()
+        if self._matrices:  # its sums round differently within an orbit
+            self._tie()
+
+    def set_rate(self, rate: float) -> None:
+        self.param_groups[0]["lr"] = rate
+
+    def get_state(self) -> dict[str, Any]:
+        state = self.state_dict()["state"]
+        return {str(n): {name: tensor.cpu().numpy() for name, tensor in kept.items()} for n, kept in state.items()}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        tensors = {int(n): {name: torch.tensor(array) for name, array in kept.items()} for n, kept in state.items()}
+        for number, kept in tensors.items():  # the fused step checks no shapes
+            if any(t.shape != self.param_groups[0]["params"][number].shape for k, t in kept.items() if k != "step"):
+                raise ValueError("The optimiser's state does not fit the network.")
+        self.load_state_dict({**self.state_dict(), "state": tensors})
+
+    @torch.no_grad()
+    def _tie(self) -> None:
+        for parameter, (firsts, _) in self._orbits.items():
+            parameter.copy_(parameter.flatten().index_select(0, firsts).view_as(parameter))
+
+    def _muon_step(self, parameter: Tensor) -> None:
+        gradient, parameter.grad = parameter.grad, None  # so that AdamW passes it over
+        if gradient is None:
+            return
+        if not self.state[parameter]:
+            self.state[parameter] = {"step": torch.zeros(()), "momentum": torch.zeros_like(parameter)}
+        momentum, group = self.state[parameter]["momentum"].lerp_(gradient, 1 - _MOMENTUM), self.param_groups[0]
+        direction = _orthogonalised(gradient.lerp_(momentum, _MOMENTUM).flatten(1))
+        size = 0.2 * math.sqrt(max(direction.shape))  # that of a typical AdamW step
+        parameter.mul_(1 - group["lr"] * group["weight_decay"])
+        parameter.add_(direction.reshape(parameter.shape), alpha=-group["lr"] * size)
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    """Five Newton-Schulz steps, with the coefficients of Jordan et al.'s Muon."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+    return matrix
+
+
+def _orbits(network: Network, game: Game) -> dict[Tensor, tuple[Tensor, Tensor]]:
+    """For each weight of each parameter: the first of its orbit; and for each first, 1 over its orbit's size."""
+    firsts: dict[Tensor, Any] = {}
+    for turn, wires in network.wirings(turns_of(game)):
+        for layer, inputs, outputs in wires:
+            assert layer.bias is not None
+            side = layer.kernel_size[0] if isinstance(layer, nn.Conv2d) else 1
+            weights = (outputs[:, None, None] * len(inputs) + inputs[:, None]) * side**2 + turn.of_square(side)
+            for parameter, images in ((layer.weight, weights.ravel()), (layer.bias, outputs)):
+                firsts[parameter] = np.minimum(firsts.get(parameter, images), images)
+    orbits = {}
+    for parameter, first in firsts.items():
+        shares = 1 / np.bincount(first, minlength=len(first)).clip(1)
+        orbits[parameter] = torch.tensor(first, device=parameter.device), parameter.new_tensor(shares)
+    return orbits

@@ -1,0 +1,1 @@
+"""MaskablePPO, with a curriculum and a pool of past versions."""

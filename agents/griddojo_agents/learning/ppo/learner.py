@@ -1,0 +1,71 @@
+"""One MaskablePPO update at a time."""
+
+from typing import Any
+
+import numpy as np
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from griddojo import InputError
+from griddojo_agents.learning.learner import TRAINING_SEED, Metrics, Student
+from griddojo_agents.learning.optimizer import scheduled
+from griddojo_agents.learning.ppo.curriculum import Curriculum
+from griddojo_agents.learning.ppo.env import LENGTH, RETURN, SUCCESS, TrainingEnv
+from griddojo_agents.learning.ppo.policy import NetworkPolicy
+from griddojo_agents.workers import Pool
+
+_LOGGED = ("approx_kl", "clip_fraction", "entropy_loss", "explained_variance", "learning_rate", "value_loss")
+_SEEDS_PER_RUN = 2**20
+_LAST_ENTROPY = 0.1
+
+
+class PpoLearner:
+    """It calls the two halves of `MaskablePPO.learn` itself, which would restart counters and schedules."""
+
+    def __init__(self, student: Student) -> None:
+        ppo = student.recipe.ppo
+        if ppo.envs * ppo.rollout % ppo.batch == 1:
+            raise InputError("ppo.batch leaves one sample over. Use a divisor of ppo.envs * ppo.rollout.")
+        self._env, self._entropy = TrainingEnv(student), ppo.entropy
+        self._curriculum = Curriculum(student, self._env.batch)
+        self._env.start(TRAINING_SEED + student.recipe.seed * _SEEDS_PER_RUN)
+        self._model = MaskablePPO(
+            NetworkPolicy,
+            self._env,
+            policy_kwargs={"student": student},
+            n_steps=ppo.rollout,
+            batch_size=ppo.batch,
+            n_epochs=ppo.epochs,
+            learning_rate=lambda remaining: scheduled(ppo.learning_rate, 1 - remaining),
+            gamma=ppo.gamma,
+            gae_lambda=ppo.gae_lambda,
+            clip_range=ppo.clip,
+            vf_coef=ppo.value_weight,
+            device=student.network.device,
+        )
+        self._model.set_logger(Logger(None, []))
+        self._callback = self._model._setup_learn(student.recipe.steps)[1]
+
+    def iterate(self, seed: int, progress: float, pool: Pool) -> tuple[int, Metrics]:
+        model, env = self._model, self._env
+        model._last_obs, model._current_progress_remaining = env.reset(), 1 - progress
+        model.ent_coef = self._entropy * max(_LAST_ENTROPY, 1 - progress)
+        model.collect_rollouts(env, self._callback, model.rollout_buffer, model.n_steps)
+        model.train()
+        steps, ended, env.ended = model.n_steps * env.num_envs, np.concatenate([np.zeros((0, 3)), *env.ended]), []
+        metrics = {f"train/{name}": float(model.logger.name_to_value[f"train/{name}"]) for name in _LOGGED}
+        for name, column in {"success_rate": SUCCESS, "mean_return": RETURN, "mean_length": LENGTH}.items():
+            metrics[f"play/{name}"] = float(ended[:, column].mean()) if len(ended) else np.nan
+        metrics["curriculum/stage"] = self._curriculum.stage
+        self._curriculum.review(steps, ended[:, SUCCESS])
+        return steps, metrics
+
+    def get_state(self) -> dict[str, Any]:
+        return {"env": self._env.get_state(), "curriculum": self._curriculum.get_state()}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self._curriculum.set_state(state["curriculum"])
+        self._env.set_state(state["env"])
+
+    def close(self) -> None:
+        self._env.close()

@@ -1,0 +1,133 @@
+"""Gumbel tree search, for many boards at once."""
+
+import math
+
+import numpy as np
+
+from griddojo.core.arrays import Array, as_numbers
+from griddojo.core.game import Game
+from griddojo.core.planning import from_observation, legal_mask, next_state, observe
+from griddojo.core.state import State, put, take
+from griddojo.core.stepping import Episodes
+from griddojo.gomoku import Gomoku
+from griddojo_agents.base import Advice, Adviser, Analysis, softmax
+from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.search.noise import perturbed
+from griddojo_agents.learning.search.tree import NO_CHILD, allocate, back_up, descend, judge_roots
+from griddojo_agents.learning.weights import Description
+
+_MOST_EDGES = 2**23  # in memory at once
+
+
+class TreeAgent(Adviser):
+    """Draws `considered` moves from the policy, and halves them round by round until `sims` are spent.
+
+    The subtrees of those moves do not depend on each other. So they grow together, and even a single board
+    gives the network a batch.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        seed: int | None,
+        network: Network,
+        description: Description,
+        *,
+        sims: int,
+        temperature: float,
+        considered: int | None = None,
+    ) -> None:
+        super().__init__(game, seed)
+        self.network, self.description, self.sims, self.temperature = network, description, sims, temperature
+        self.considered = min(considered or min(16, max(2, sims // 8)), sims, game.num_actions)
+        self.is_stopping = False
+
+    def analyse(self, observation: Array, action_mask: Array) -> Analysis:
+        batch = as_numbers("the observation", observation)[None], as_numbers("the mask", action_mask)[None]
+        self.is_stopping = False
+        search = _Search(self, *self._checked(*batch, [0]))
+        actions, probabilities, values = search.run()
+        return Analysis(probabilities[0], float(values[0]), search.line(int(actions[0])))
+
+    def interrupt(self) -> None:
+        """From another thread: settle for the best move so far."""
+        self.is_stopping = True
+
+    def _advise(self, observations: Array, masks: Array, rng: Array) -> Advice:
+        self.is_stopping = False
+        size = max(1, _MOST_EDGES // (self.sims * self.game.num_actions))
+        parts = (slice(first, first + size) for first in range(0, max(1, len(masks)), size))
+        advice = [_Search(self, observations[part], masks[part], rng[part]).run() for part in parts]
+        return Advice(*map(np.concatenate, zip(*advice, strict=True)))
+
+
+class _Search:
+    def __init__(self, agent: TreeAgent, observations: Array, masks: Array, rng: Array) -> None:
+        self._agent, self._game = agent, agent.description.as_learnt(agent.game)
+        self._count, nodes = len(masks), len(masks) * (1 + agent.sims)
+        sign = -1 if isinstance(self._game, Gomoku) else 1
+        self._tree = allocate(nodes, self._game.num_actions, sign * agent.description.discount)
+        self._positions = self._game.allocate(nodes)
+        self._episodes = Episodes(np.zeros(nodes, np.uint64), np.zeros(nodes, np.int32), np.zeros(nodes, np.int8))
+        seen = from_observation(observations, agent.game)
+        roots = State(self._game, seen.position, seen.episodes._replace(rng=rng.copy()))
+        self._masks = masks & legal_mask(roots)
+        self._masks[~self._masks.any(axis=1)] = legal_mask(roots)[~self._masks.any(axis=1)]
+        self._size = 0
+        back_up(self._tree, self._add(roots, self._masks))
+        self._scores = perturbed(self._tree.logits[: self._count], self._masks, agent.temperature, rng)
+
+    def run(self) -> Advice:
+        agent, roots = self._agent, np.arange(self._count)[:, None]
+        candidates, left = np.argsort(-self._scores, axis=1, kind="stable")[:, : agent.considered], agent.sims
+        for rounds_left in range(max(1, math.ceil(math.log2(agent.considered))), 0, -1):
+            width = candidates.shape[1]
+            lanes = np.nonzero(self._masks[roots, candidates])
+            for _ in range(min(left // width, max(1, left // (width * rounds_left)))):
+                if not agent.is_stopping:
+                    self._simulate(lanes[0].copy(), candidates[lanes])
+                    left -= width
+            values, gains = self._judge()
+            ranks = np.argsort(-(self._scores + gains)[roots, candidates], axis=1, kind="stable")
+            candidates = candidates[roots, ranks[:, : (width + 1) // 2]]
+        probabilities = softmax(self._tree.logits[: self._count] + gains)
+        expected = (probabilities * values).sum(axis=1) / agent.description.reward_scale
+        return Advice(candidates[:, 0].copy(), probabilities, expected)
+
+    def line(self, action: int) -> tuple[int, ...]:
+        """On the first board: `action`, and then the most visited moves."""
+        line, tree, node = [action], self._tree, self._tree.children[0, action]
+        while node != NO_CHILD and (children := tree.children[node]).any():
+            line.append(int(np.where(children == NO_CHILD, 0, tree.visits[children]).argmax()))
+            node = children[line[-1]]
+        return tuple(line)
+
+    def _judge(self) -> tuple[Array, Array]:
+        """Each root move's value, and what that adds to its logit."""
+        values, worths = np.empty(self._masks.shape), np.empty(self._count)
+        judge_roots(self._tree, values, worths)
+        return values, values * worths[:, None]
+
+    def _simulate(self, nodes: Array, actions: Array) -> None:
+        tree = self._tree
+        descend(tree, nodes, actions, np.empty(self._game.num_actions))
+        if (is_new := tree.children[nodes, actions] == NO_CHILD).any():
+            parents, moves = nodes[is_new], actions[is_new]
+            before = State(self._game, take(self._positions, parents), take(self._episodes, parents))
+            after, rewards, _ = next_state(before, moves)
+            tree.children[parents, moves] = leaves = self._add(after, legal_mask(after))
+            tree.parent[leaves], tree.reward[leaves] = parents, rewards * self._agent.description.reward_scale
+        back_up(tree, tree.children[nodes, actions].astype(np.int64))
+
+    def _add(self, state: State, masks: Array) -> Array:
+        tree, nodes = self._tree, np.arange(self._size, self._size + len(state))
+        self._size += len(state)
+        put(self._positions, nodes, state.position)
+        put(self._episodes, nodes, state.episodes)
+        tree.has_ended[nodes] = ended = state.terminated
+        asked = ~ended | (nodes < self._count)
+        if asked.any():
+            logits, values = self._agent.network.predict(observe(state)[asked], masks[asked])
+            tree.logits[nodes[asked]] = logits
+            tree.value[nodes[asked]] = values.clip(-1, 1) if tree.discount < 0 else values
+        return nodes

@@ -1,0 +1,115 @@
+"""The search trees of many boards in one set of arrays, and the kernels that walk them.
+
+The rules for choosing and for judging moves are those of Danihelka et al., "Policy improvement by planning with
+Gumbel" (2022). Values are in the network's units, for the side to act at a node.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from griddojo.core.arrays import Array
+from griddojo.core.jit import inline, kernel, subroutine
+from griddojo_agents.learning.networks.base import MASKED
+
+#: The roots come first, so this is no node's child.
+NO_CHILD = 0
+
+_BASE_VISITS, _VALUE_SCALE = 50, 0.2
+_NEGLIGIBLE = -20  # a log-probability
+
+
+class Tree(NamedTuple):
+    logits: Array  # float32 (nodes, actions): log-probabilities, or MASKED
+    children: Array  # int32 (nodes, actions)
+    parent: Array  # int32 (nodes,): -1 for a root
+    reward: Array  # float64 (nodes,): for the move that leads here
+    value: Array  # float64 (nodes,): the network's, or 0 where the game has ended
+    has_ended: Array  # bool (nodes,)
+    visits: Array  # int32 (nodes,)
+    total: Array  # float64 (nodes,): the sum of the visits' values
+    discount: float  # negative if the sides take turns
+
+
+def allocate(nodes: int, actions: int, discount: float) -> Tree:
+    return Tree(
+        logits=np.empty((nodes, actions), np.float32),
+        children=np.zeros((nodes, actions), np.int32),
+        parent=np.full(nodes, -1, np.int32),
+        reward=np.zeros(nodes),
+        value=np.zeros(nodes),
+        has_ended=np.zeros(nodes, np.bool_),
+        visits=np.zeros(nodes, np.int32),
+        total=np.zeros(nodes),
+        discount=float(discount),
+    )
+
+
+@inline
+def _move_value(tree: Tree, child: int) -> float:
+    return tree.reward[child] + tree.discount * tree.total[child] / tree.visits[child]
+
+
+@subroutine
+def _judge(tree: Tree, node: int, values: Array) -> float:
+    """Write each action's value. Returns how many logits a unit of value is worth.
+
+    Untried actions get a mix of the network's value and the tried actions' values.
+    """
+    most, visits, mass, weighted = 0, 0, 1e-30, 0.0
+    for action in range(len(values)):
+        child = tree.children[node, action]
+        if child != NO_CHILD:
+            prior, values[action] = np.exp(max(tree.logits[node, action], _NEGLIGIBLE)), _move_value(tree, child)
+            most, visits = max(most, tree.visits[child]), visits + tree.visits[child]
+            mass, weighted = mass + prior, weighted + prior * values[action]
+    mixed = (tree.value[node] + visits * weighted / mass) / (1 + visits)
+    for action in range(len(values)):
+        if tree.children[node, action] == NO_CHILD:
+            values[action] = mixed
+    return (_BASE_VISITS + most) * _VALUE_SCALE
+
+
+@subroutine
+def _select(tree: Tree, node: int, scores: Array) -> int:
+    """The action whose share of the visits lags furthest behind its improved probability."""
+    worth, highest, mass = _judge(tree, node, scores), -np.inf, 0.0
+    for action in range(len(scores)):
+        scores[action] = tree.logits[node, action] + worth * scores[action]
+        highest = max(highest, scores[action])
+    for action in range(len(scores)):
+        scores[action] = np.exp(scores[action] - highest) if scores[action] - highest > _NEGLIGIBLE else 0.0
+        mass += scores[action]
+    best, widest = 0, -np.inf
+    for action in range(len(scores)):
+        child = tree.children[node, action]
+        lag = scores[action] / mass - (0 if child == NO_CHILD else tree.visits[child]) / tree.visits[node]
+        if lag > widest and tree.logits[node, action] > MASKED * 0.75:
+            best, widest = action, lag
+    return best
+
+
+@kernel
+def descend(tree: Tree, nodes: Array, actions: Array, scratch: Array) -> None:
+    """Follow each move down to one that is untried or ends the game, and put that in its place."""
+    for lane in range(len(nodes)):
+        child = tree.children[nodes[lane], actions[lane]]
+        while child != NO_CHILD and not tree.has_ended[child]:
+            nodes[lane], actions[lane] = child, _select(tree, child, scratch)
+            child = tree.children[child, actions[lane]]
+
+
+@kernel
+def back_up(tree: Tree, leaves: Array) -> None:
+    for node in leaves:
+        value = tree.value[node]
+        while node >= 0:
+            tree.visits[node] += 1
+            tree.total[node] += value
+            node, value = tree.parent[node], tree.reward[node] + tree.discount * value
+
+
+@kernel
+def judge_roots(tree: Tree, values: Array, worths: Array) -> None:
+    for root in range(len(values)):
+        worths[root] = _judge(tree, root, values[root])

@@ -1,0 +1,64 @@
+"""Carries several runs on at once, one to a worker."""
+
+import math
+import tempfile
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+from griddojo.core.folders import atomic_path
+from griddojo_agents.learning.loop import carry_on, restore
+from griddojo_agents.learning.recipes import load_recipe
+from griddojo_agents.learning.runs import Run
+from griddojo_agents.progress import progress_bar
+from griddojo_agents.workers import Pool
+from griddojo_agents.workers.pool import InProcess
+
+Files = dict[str, bytes]
+
+_SHORTEST_STINT = 20  # seconds; starting one takes about one
+
+
+class _Stint(NamedTuple):
+    """Some seconds of one run. Its files travel both ways, so a worker needs no shared disk."""
+
+    files: Files
+    seconds: float
+    trust: bool
+
+
+def train_side_by_side(runs: list[Run], pool: Pool, time_limit: float | None, trust: bool, progress: bool) -> None:
+    recipes = {run: load_recipe(run.recipe_path, trust=True) for run in runs}
+    total = sum(recipe.total_steps for recipe in recipes.values())
+    deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
+
+    def stint(run: Run) -> _Stint:
+        seconds = min(max(recipes[run].checkpoint_seconds, _SHORTEST_STINT), deadline - time.monotonic())
+        return _Stint({path.name: path.read_bytes() for path in (run.recipe_path, run.state_path)}, seconds, trust)
+
+    with ExitStack() as stack:
+        update = stack.enter_context(progress_bar(f"Training {len(runs)} seeds", total, show=progress, keep=True))
+        while time.monotonic() < deadline and (left := [run for run in runs if run.status()["status"] != "finished"]):
+            for index, files in pool.map(_work, map(stint, left)):
+                _unpack(files, left[index])
+                update(sum(run.status()["steps"] for run in runs))
+
+
+def _work(stint: _Stint) -> Files:
+    with tempfile.TemporaryDirectory() as name:
+        run = Run(Path(name))
+        _unpack(stint.files, run)
+        with closing(restore(run, load_recipe(run.recipe_path, trust=True), stint.trust)) as trainer:
+            carry_on(trainer, run, InProcess(), stint.seconds, progress=False)
+        files = (path for path in run.folder.rglob("*") if path.is_file())
+        return {path.relative_to(run.folder).as_posix(): path.read_bytes() for path in files}
+
+
+def _unpack(files: Files, run: Run) -> None:
+    """The state goes after the weights that it speaks of, and the status last."""
+    for earlier in run.folder.glob("tensorboard/*.griddojo"):
+        earlier.unlink()
+    for name in sorted(files, key=lambda name: (name == "run.json", name == run.state_path.name)):
+        with atomic_path(run.folder / name) as partial:
+            partial.write_bytes(files[name])

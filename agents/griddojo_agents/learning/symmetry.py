@@ -1,0 +1,67 @@
+"""A game's symmetries as permutations of flat planes and actions, for augmenting data and for tying weights.
+
+Every permutation here lists sources: the image of `x` is `x[..., permutation]`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from griddojo.core.arrays import Array
+from griddojo.core.game import Game
+from griddojo.core.grid import grid_symmetries
+from griddojo.puzzle import Puzzle
+
+
+class Turn(NamedTuple):
+    """A reflection or rotation of the board."""
+
+    number: int  # in `grid_symmetries` of any square
+    planes: Array
+    actions: Array
+
+    def of_square(self, side: int) -> Array:
+        return grid_symmetries(side, side)[self.number].source
+
+    @property
+    def compass(self) -> Array:
+        """Of a cell's eight neighbours, in reading order."""
+        cells = np.delete(self.of_square(3), 4)
+        return cells - (cells > 4)
+
+    @property
+    def axes(self) -> Array:
+        """Of the four lines through a cell, in the order of the first four neighbours."""
+        return np.minimum(self.compass, 7 - self.compass)[:4]
+
+
+LEFT_RIGHT, _TRANSPOSED = 1, 4
+
+
+def turns_of(game: Game) -> list[Turn]:
+    """The symmetries of the rules in force, the identity first."""
+    grid = grid_symmetries(*game.shape)
+    position = game.allocate(0)
+    turns = []
+    for number, (_, targets) in enumerate(game.symmetries(position)):
+        actions, planes = np.argsort(targets), np.arange(game.num_planes)
+        if isinstance(game, Puzzle):  # its one reflection also renumbers the tiles
+            index = _TRANSPOSED * number
+            planes[1:] = grid[index].source[:-1] + 1
+        else:
+            index = next(i for i, each in enumerate(grid) if np.array_equal(each.source, actions[: game.cells]))
+        turns.append(Turn(index, (planes[:, None] * game.cells + grid[index].source).ravel(), actions))
+    return turns
+
+
+def in_blocks(block: Array, count: int, first: int = 0) -> Array:
+    """Of `count` channels: those from `first` on are permuted in blocks. The others, and any left over, stay."""
+    channels, blocks = np.arange(count), (count - first) // len(block)
+    channels[first : first + blocks * len(block)] = first + (np.arange(blocks)[:, None] * len(block) + block).ravel()
+    return channels
+
+
+def joined(*permutations: Array) -> Array:
+    """The permutation of concatenated channels."""
+    starts = np.cumsum([0, *map(len, permutations)])
+    return np.concatenate([start + part for start, part in zip(starts, permutations, strict=False)])

@@ -1,0 +1,100 @@
+"""Retrain a shipped agent, measure it, and write its weights and its card into the package.
+
+    python scripts/pretrain.py puzzle15
+
+The run is kept in runs/pretrained-NAME, or in --run. If it is there already, it is resumed.
+"""
+
+import json
+import platform
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import typer
+
+from griddojo.core.errors import check_choice
+from griddojo_agents import evaluate, train
+from griddojo_agents.learning.recipes import load_recipe
+from griddojo_agents.learning.runs import Run
+from griddojo_agents.learning.weights import find_weights, load_weights, save_weights
+from griddojo_agents.pretrained import FOLDER
+from griddojo_agents.tasks import Task
+
+
+class Trial(NamedTuple):
+    env: str
+    options: str
+    episodes: int
+    env_args: dict[str, Any] = {}  # noqa: RUF012 - never changed
+
+
+class Shipped(NamedTuple):
+    recipe: str
+    summary: str
+    trials: tuple[Trial, ...]
+
+
+SHIPPED = {
+    "puzzle15": Shipped(
+        "puzzle15-imitation",
+        "a network that imitates the optimal solver; try beam=1024",
+        (
+            Trial("Puzzle15-v0", "temperature=0.7", 1000),
+            Trial("Puzzle15-v0", "temperature=0", 1000),
+            Trial("Puzzle15-v0", "beam=16", 1000),
+        ),
+    ),
+    "lianliankan-small": Shipped(
+        "lianliankan-small-ppo",
+        "a network trained by PPO on Small; it fits any board",
+        (Trial("LianliankanSmall-v0", "temperature=0", 1000), Trial("LianliankanHard-v0", "temperature=0", 1000)),
+    ),
+}
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    return next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.processor())
+
+
+def measure(weights: Path, trial: Trial) -> dict[str, Any]:
+    (result,) = evaluate(
+        trial.env, f"{weights},{trial.options}", episodes=trial.episodes, env_args=trial.env_args, progress=True
+    )
+    figures = {name: getattr(result, name) for name in ("success_rate", "score", "mean_length")}
+    return {**trial._asdict(), **{name: round(value, 3) for name, value in figures.items() if value is not None}}
+
+
+def main(name: str, run: Path | None = None, workers: int = 1) -> None:
+    shipped, folder = SHIPPED[check_choice("agent", name, SHIPPED)], run or Path("runs", f"pretrained-{name}")
+    if folder.exists():
+        train(resume=folder, workers=workers, progress=True)
+    else:
+        train(shipped.recipe, folder, workers=workers, progress=True)
+    recipe, status = load_recipe(Run(folder).recipe_path), Run(folder).status()
+    with Task.of(recipe.env, recipe.env_args).make() as env:
+        network, description = load_weights(find_weights(folder, "latest"), env.game)
+    save_weights(weights := FOLDER / f"{name}.safetensors", network, description, np.float16)
+    card = {
+        "version": 1,
+        "summary": shipped.summary,
+        "game": description.game,
+        "trained_on": description.env,
+        "fits": "any board of its game" if description.any_size else "that board alone",
+        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+        "recipe": shipped.recipe,
+        "seed": recipe.seed,
+        "steps": status["steps"],
+        "training_seconds": round(status["seconds"]),
+        "cpu_seconds": round(status["cpu_seconds"]),
+        "trained_with": {"processor": processor(), "threads": recipe.threads, "workers": workers, **status["versions"]},
+        "results": [measure(weights, trial) for trial in shipped.trials],
+    }
+    (FOLDER / f"{name}.json").write_text(text := json.dumps(card, indent=2) + "\n", "utf-8")
+    print(text)
+
+
+if __name__ == "__main__":
+    typer.run(main)

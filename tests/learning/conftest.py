@@ -1,0 +1,43 @@
+import pytest
+
+from griddojo_agents import train
+
+
+@pytest.fixture(scope="session")
+def small_run(tmp_path_factory):
+    """A 2x3 puzzle, which is learnt in seconds."""
+    overrides = {
+        "env_args.rows": 2,
+        "steps": 150_000,
+        "keep_every": 50_000,
+        "network.layers": [64, 64],
+        "ppo.envs": 128,
+        "ppo.batch": 256,
+        "validation.times": 2,
+        "curriculum.stages": [{"scramble": 4}],
+    }
+    return train("puzzle8-ppo", tmp_path_factory.mktemp("runs") / "训练, 1", overrides=overrides)
+
+
+@pytest.fixture
+def tiny():
+    """Overrides that make any recipe run in a moment."""
+    return {
+        "steps": 512,
+        "threads": 1,
+        "network.layers": [16, 16],
+        "ppo.envs": 8,
+        "ppo.rollout": 8,
+        "ppo.batch": 32,
+        "pool.every": 100,
+        "curriculum.promote_at": 0,
+        "imitation.episodes": 2,
+        "imitation.buffer": 300,
+        "imitation.batch": 128,
+        "alphazero.episodes": 2,
+        "alphazero.sims": 4,
+        "alphazero.buffer": 300,
+        "alphazero.batch": 128,
+        "validation.times": 2,
+        "validation.episodes": 4,
+    }
