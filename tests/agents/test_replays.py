@@ -97,6 +97,8 @@ def test_other_programs_records_and_openings(reference):
     [
         ("h8i9h8", "Move 3, h8, is on a stone"),
         ("h8a1i8a2j8a3k8a4l8a5", "Move 10, a5, comes after the end"),
+        ("n/a,0, 1,1\n0,0, 1,1", "Line 1: Expected pairs of offsets"),
+        ("Games on 15x15\nh8h8", "Move 2, h8"),
         ("h8\ni9z3", "Line 2: Move 2, z3, is off the board"),
         ("Piskvorky 15x15, 11:11, 0\n1,1,0\n16,2,0", "Line 3: move 2, 16,2, is off the 15x15 board"),
         ("Piskvorky 15x15, 11:11, 0\n1,1,0\n2,x,0\n3,3,0", "move 2 should be x,y"),

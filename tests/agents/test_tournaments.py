@@ -101,7 +101,7 @@ class Faulty:
 @pytest.mark.parametrize(
     ("answer", "reason"),
     [
-        (lambda mask: 1 / 0, "raised ZeroDivisionError"),
+        (lambda mask: 1 / 0, "raised ZeroDivisionError in test_tournaments.py, line"),
         (lambda mask: sys.exit(3), "raised SystemExit"),
         (lambda mask: mask.argmin(), "is illegal"),
         (lambda mask: mask.fill(True) or 40, "e5, which is illegal"),
@@ -112,6 +112,7 @@ class Faulty:
 def test_a_failing_agent_forfeits_and_the_rest_go_on(answer, reason, tmp_path):
     table = tournament(["random", Faulty(answer), "threat:1"], size=9, openings=["e5"], out=tmp_path)
     assert [(row.wins, row.forfeits) for row in table] == [(2, 0), (0, 4), (4, 0)]
+    assert reason in table[1].first_forfeit
     assert reason in load_replay(tmp_path / "games" / "1-2-0001.json").note
 
 

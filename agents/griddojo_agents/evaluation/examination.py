@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.errors import check_int
 from griddojo.core.game import Game
 from griddojo.gomoku.notation import COLOUR_NAMES
 from griddojo_agents.documents import write_csv
 from griddojo_agents.entrants import Entrant, Stage
 from griddojo_agents.episodes.playing import EPISODE, play_lot, warm_up
 from griddojo_agents.episodes.replaying import replay_of
-from griddojo_agents.episodes.starts import Lot, Starts
+from griddojo_agents.episodes.starts import MAX_EPISODES, Lot, Starts
 from griddojo_agents.evaluation.summary import Evaluation, summarise
 from griddojo_agents.progress import progress_bar
 from griddojo_agents.registry import BUILT_INS
@@ -41,6 +42,7 @@ class _Done(NamedTuple):
 
 class Examination:
     def __init__(self, task: Task, game: Game, entrants: list[Entrant], starts: Starts) -> None:
+        check_int("The episodes of all agents together", len(entrants) * starts.count, 1, MAX_EPISODES)
         self.task, self.game, self.entrants, self.starts = task, game, entrants, starts
         self.results = np.zeros((len(entrants), starts.count), EPISODE)
         #: Each agent's first failures, and then its first successes.

@@ -31,7 +31,7 @@ class _Stored(Document):
     version: ClassVar[int] = 1
 
     game: str
-    options: dict[str, str | bool | int | None]
+    options: dict[str, Any]
     players: list[str] = Field([])
     start: dict[str, Any] = Field({})
     opening: int = 0

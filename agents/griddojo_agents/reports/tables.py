@@ -48,6 +48,7 @@ def tournament_tables(standings: Sequence["Standing"]) -> list[Table]:
         ]
         for row in ranked
     ]
+    forfeits = [row.first_forfeit for row in ranked if row.first_forfeit]
     cross = [
         [Cell(f"{rank}. {row.agent}"), *(_meeting(row.against.get(rival.agent)) for rival in ranked)]
         for rank, row in enumerate(ranked, 1)
@@ -57,7 +58,7 @@ def tournament_tables(standings: Sequence["Standing"]) -> list[Table]:
             "Ratings",
             ("agent", "Elo", "score", "as Black", "as White", "forfeits", "per move"),
             ratings,
-            "Intervals are 95%, and are of the gap to the anchor. A draw is half a point.",
+            "\n".join(["Intervals are 95%, and are of the gap to the anchor. A draw is half a point.", *forfeits]),
         ),
         Table(
             "Cross table",

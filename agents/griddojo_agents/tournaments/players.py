@@ -2,7 +2,9 @@
 
 import operator
 import time
+import traceback
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -33,7 +35,9 @@ class Player:
         except ForfeitError as error:
             raise ForfeitError(str(error)[:_MAX_REASON]) from None
         except (Exception, SystemExit) as error:
-            raise ForfeitError(f"it raised {type(error).__name__}: {error}"[:_MAX_REASON]) from None
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            reason = f"it raised {type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}: {error}"
+            raise ForfeitError(reason[:_MAX_REASON]) from None
 
     def close(self) -> None:
         with suppress(ForfeitError):

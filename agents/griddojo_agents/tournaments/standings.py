@@ -30,6 +30,7 @@ class Standing:
     seconds_per_move: float = field(compare=False)
     by_colour: dict[str, Tally]
     against: dict[str, Tally]  # its row of the cross table
+    first_forfeit: str | None  # the reason
 
 
 def points_of(fixture: Fixture, game: Replay, agent: int) -> float:
@@ -60,6 +61,7 @@ def _standing(labels: list[str], games: Games, agent: int, elo: float, low: floa
     points = np.array([points_of(fixture, game, agent) for fixture, game, _ in own])
     sides, rivals = np.array([(side, fixture.sides[1 - side]) for fixture, _, side in own]).T
     moves = sum(ply % 2 == side for _, game, side in own for ply in range(game.opening, len(game.actions)))
+    forfeits = [game.note for fixture, game, _ in own if is_forfeit(game) and not points_of(fixture, game, agent)]
     total = Tally.of(points)
     return Standing(
         agent=labels[agent],
@@ -70,8 +72,9 @@ def _standing(labels: list[str], games: Games, agent: int, elo: float, low: floa
         elo=elo,
         elo_interval=(low, high),
         score=total.score,
-        forfeits=sum(is_forfeit(game) and not points_of(fixture, game, agent) for fixture, game, _ in own),
+        forfeits=len(forfeits),
         seconds_per_move=sum(game.info["seconds"][side] for _, game, side in own) / max(1, moves),
         by_colour={name: Tally.of(points[sides == side]) for side, name in enumerate(("black", "white"))},
         against={labels[rival]: Tally.of(points[rivals == rival]) for rival in np.unique(rivals)},
+        first_forfeit=forfeits[0] if forfeits else None,
     )

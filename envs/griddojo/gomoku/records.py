@@ -16,7 +16,7 @@ _PSQ_RESULTS = {0: 0, BLACK: 1, WHITE: 2}
 _SEPARATORS = re.compile(r"[\s,;\"、]+")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,12}")
 _DAMAGED_MOVE = re.compile(r"[0-9]+,|.*,[0-9]")
-_MOVE_START = re.compile(r"(?<![a-z])[a-z][0-9]", re.IGNORECASE)
+_MOVE_START = re.compile(r"(?<![a-z0-9])[a-z][0-9]", re.IGNORECASE)
 
 
 class Record(NamedTuple):
@@ -87,7 +87,7 @@ def parse_lines(text: str, size: int) -> list[tuple[int, list[int]]]:
     games = []
     for number, line in lines:
         try:
-            is_offsets = not any(character.isalpha() for character in line)
+            is_offsets = not _MOVE_START.search(line)
             games.append((number, _parse_offsets(line, size) if is_offsets else parse_moves(line, size)))
         except InputError as error:
             raise InputError(f"Line {number}: {error}") from None
@@ -112,8 +112,10 @@ def read_openings(path: str | os.PathLike[str], game: Gomoku) -> list[list[int]]
 
 
 def _is_title(line: str) -> bool:
-    """It starts with a word, and nothing in it starts as a move does."""
-    return _SEPARATORS.sub("", line)[0].isalpha() and not _MOVE_START.search(line)
+    """It starts with a word, is not mostly numbers, and nothing in it starts as a move does."""
+    words = _SEPARATORS.sub(" ", line).split()
+    numbers = sum(bool(_NUMBER.fullmatch(word)) for word in words)
+    return words[0][0].isalpha() and 2 * numbers <= len(words) and not _MOVE_START.search(line)
 
 
 def _parse_offsets(line: str, size: int) -> list[int]:
