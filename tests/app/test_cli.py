@@ -63,6 +63,18 @@ def test_a_tournament_keeps_its_games_in_a_new_folder_each_time(griddojo):
     assert [len(list(folder.glob("games/*"))) for folder in Path("tournaments").iterdir()] == [4, 4]
 
 
+def test_an_sb3_model_plays_only_with_trust(griddojo):
+    from sb3_contrib import MaskablePPO
+
+    from griddojo_agents import make_sb3_vec_env
+
+    MaskablePPO("MlpPolicy", make_sb3_vec_env("griddojo/Puzzle8-v0", 1)).save("model.zip")
+    arguments = ["evaluate", "Puzzle8-v0", "model.zip", "--episodes", 2, "--json"]
+    assert records(griddojo(*arguments, "--trust"))[0]["agent"] == "model.zip"
+    status, _, errors = griddojo(*arguments)
+    assert (status, "--trust" in errors) == (2, True)
+
+
 def test_none_is_a_gravity_and_also_no_opponent(griddojo):
     for env, argument in (("LianliankanSmall-v0", "gravity=none"), ("Gomoku9-v0", "opponent=none")):
         assert records(griddojo("evaluate", env, "random", "--episodes", 2, "--env-arg", argument, "--json"))

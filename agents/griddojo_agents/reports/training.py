@@ -22,6 +22,7 @@ from griddojo_agents.reports.clips import example_clips
 from griddojo_agents.reports.page import Page, Plot
 from griddojo_agents.reports.tables import Cell, Table, evaluation_tables
 from griddojo_agents.tasks import Task
+from griddojo_agents.trust import trusting
 from griddojo_agents.workers import open_pool
 
 MAX_RUNS = 64
@@ -53,7 +54,7 @@ def report(
         check_trusted(recipes[label].env_args if episodes else None, run.recipe_path, trust)
         groups[_task_name(recipes[label])][label] = run
     tables, figures, examples = [_overview(opened, recipes)], [], dict[str, list[Example]]()
-    with open_pool(workers, ray) as pool:
+    with open_pool(workers, ray) as pool, trusting(trust):
         for name, group in groups.items():
             figures += _curves(name, group)
             ready = {
