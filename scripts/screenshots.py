@@ -13,6 +13,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import typer
 from PIL import Image
 
@@ -20,7 +21,7 @@ from griddojo.gomoku import parse_moves
 from griddojo.lianliankan import find_links
 from griddojo.rendering.paint import to_pixels
 from griddojo.rendering.themes import THEMES
-from griddojo_agents import solve_lianliankan, solve_puzzle
+from griddojo_agents import Analysis, solve_lianliankan, solve_puzzle
 from griddojo_app.desktop import games
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.files import FileDialog
@@ -178,6 +179,10 @@ class Tour:
         screen.flow.switch_analysis()
         self.wait(83, lambda: screen.flow.analysis)
         yield "gomoku-analysis"
+        screen.flow.switch_analysis()
+        odds = np.where(screen.flow.state.position.board[0], 0, np.random.default_rng(0).random(225) ** 60)
+        screen.flow.analyst, screen.flow.analysis = screen.flow.adviser, Analysis(odds / odds.sum(), 0.3)
+        yield "gomoku-probabilities"
         screen.flow.switch_analysis()
         yield from self.behind("save", SaveDialog(self.app, screen.replay()))
         yield from self.behind("help-gomoku", HelpDialog(self.app, "gomoku"))

@@ -100,7 +100,7 @@ def test_a_damaged_database_is_set_aside_as_it_is(tmp_path, damage):
     records = Records(tmp_path, troubles.append)
     records.add_score("new", Score("b"))
     (trouble,) = troubles
-    assert (trouble.kind, (tmp_path / trouble.detail).read_bytes(), names(records)) == ("damaged", data, ["new"])
+    assert (trouble.kind, (tmp_path / trouble.aside).read_bytes(), names(records)) == ("damaged", data, ["new"])
 
 
 def test_values_of_the_wrong_type_are_read_as_their_columns_type(tmp_path):
@@ -169,6 +169,17 @@ def test_settings_as_an_editor_saves_them(tmp_path, encoding):
     assert SettingsFile(tmp_path, untroubled).current.name == "王小明"
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"version": 1,\n}', "line 2"), ('{"version": 1, "volume": 200}', "volume: "), ("[]", "version")],
+)
+def test_damaged_settings_are_reported_with_the_cause(tmp_path, text, cause):
+    troubles = []
+    (tmp_path / "settings.json").write_text(text)
+    assert SettingsFile(tmp_path, troubles.append).current == Settings()
+    assert cause in troubles[0].cause
+
+
 JSON = st.recursive(st.none() | st.floats() | st.text() | st.integers(), lambda inner: st.lists(inner, max_size=2))
 SETTINGS = st.dictionaries(st.sampled_from(list(Settings.model_fields)), JSON).map(lambda more: {"version": 1, **more})
 
@@ -179,7 +190,7 @@ def test_any_settings_file_is_read_or_set_aside(tmp_path_factory, data):
     (folder / "settings.json").write_bytes(data)
     SettingsFile(folder, troubles.append)
     (kept,) = folder.iterdir()
-    assert (kept.read_bytes(), kept.name) == (data, troubles[0].detail if troubles else "settings.json")
+    assert (kept.read_bytes(), kept.name) == (data, troubles[0].aside if troubles else "settings.json")
 
 
 def test_the_files_of_the_first_release_open(open_desk, tmp_path):

@@ -121,8 +121,12 @@ class App:
 
     def poll(self) -> None:
         if self._untold and not isinstance(self.foremost, Notice):
-            kind, path, detail = self._untold.popleft()
-            self.open(Notice(self, f"trouble.{kind}.title", self.say(f"trouble.{kind}.text", path=path, detail=detail)))
+            trouble = self._untold.popleft()
+            self.open(
+                Notice(
+                    self, f"trouble.{trouble.kind}.title", self.say(f"trouble.{trouble.kind}.text", **trouble._asdict())
+                )
+            )
         self.foremost.poll()
         if self.now() - self._saved_at >= SAVE_SECONDS:
             self._saved_at = self.now()

@@ -102,7 +102,7 @@ class GameScreen(BoardScreen, Generic[F]):
         app, self._entry = self.app, None
         self.ended_at = app.now()
         if score := self.flow.score():
-            self._entry = app.records.add_score(app.settings.current.name, score)
+            self._entry = app.records.add_score(app.settings.current.name.strip(), score)
             ids = [entry.id for entry in app.records.leaderboard(score.board)]
             self._rank = ids.index(self._entry) + 1 if self._entry in ids else 0
         self.flow.is_ranked = False  # whatever is taken back and played again
@@ -111,7 +111,7 @@ class GameScreen(BoardScreen, Generic[F]):
     def _sign(self, name: str) -> None:
         self.app.settings.change(name=name)
         if self._entry:
-            self.app.records.rename(self._entry, name)
+            self.app.records.rename(self._entry, name.strip())
 
     def _leaderboard(self) -> LeaderboardDialog:
         return LeaderboardDialog(self.app, self.flow.board, self._entry)

@@ -13,7 +13,8 @@ import platformdirs
 class Trouble(NamedTuple):
     kind: Literal["damaged", "broken_game", "newer", "unwritable"]
     path: Path
-    detail: str = ""  # where a damaged file has gone, or why a file cannot be written
+    cause: str = ""
+    aside: str = ""  # the name that a damaged file has been given
 
 
 Report = Callable[[Trouble], None]

@@ -161,11 +161,11 @@ class Records:
         with FileLock(self.path.with_suffix(".lock"), _WAIT_SECONDS):
             try:
                 self._connected(_check)  # another window may have replaced it meanwhile
-            except _DamagedError:
+            except _DamagedError as error:
                 aside = set_aside(self.path)
                 with suppress(FileNotFoundError):
                     Path(f"{self.path}-journal").rename(f"{aside}-journal")
-                self._report(Trouble("damaged", self.path, aside.name))
+                self._report(Trouble("damaged", self.path, str(error), aside.name))
 
 
 def _typed(table: str) -> str:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from griddojo.core.errors import check_choice
 from griddojo.core.folders import atomic_path
@@ -19,7 +19,7 @@ MAX_NAME_LENGTH = 20
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    name: str = Field(default="", max_length=MAX_NAME_LENGTH)
+    name: str = ""
     language: Literal["en", "zh"] | None = None  # None follows the system
     theme: str = DEFAULT_THEME
     track: Literal["bamboo", "waltz", "night"] = "bamboo"
@@ -28,6 +28,11 @@ class Settings(BaseModel):
     volume: int = Field(default=60, ge=0, le=100)
     move_numbers: bool = False
     setups: dict[str, dict[str, Any]] = {}  # each game's last choices, which that game checks
+
+    @field_validator("name")
+    @classmethod
+    def _shorten_name(cls, name: str) -> str:
+        return name[:MAX_NAME_LENGTH]
 
     @field_validator("theme")
     @classmethod
@@ -75,9 +80,16 @@ class SettingsFile:
                     self._report(Trouble("newer", self.path))
                     return None
                 return Settings(**{key: value for key, value in stored.items() if key != "version"})
-            except (ValueError, TypeError, KeyError, RecursionError):
-                self._report(Trouble("damaged", self.path, set_aside(self.path).name))
+            except (ValueError, TypeError, KeyError, RecursionError) as error:
+                self._report(Trouble("damaged", self.path, _cause(error), set_aside(self.path).name))
                 return Settings()
         except OSError as error:
             self._report(Trouble("unwritable", self.path, error.strerror or str(error)))
             return None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        fault = error.errors()[0]
+        return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
+    return str(error) if isinstance(error, ValueError) else 'it is no JSON object with a number as its "version"'

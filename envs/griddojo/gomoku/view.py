@@ -20,7 +20,8 @@ _PADDING = 0.62  # of wood around the outermost cells, where the coordinates go
 _INK, _PAPER, _ADVICE, _FORBIDDEN = (58, 36, 16), (250, 248, 242), (16, 104, 216), (196, 24, 24)
 _CROSS = stroke(0.09, (-0.17, -0.17), (0.17, 0.17)) + stroke(0.09, (-0.17, 0.17), (0.17, -0.17))
 _LAST_RING, _HINT_RING = disc(0, 0, 0.23) + cut(disc(0, 0, 0.14)), disc(0, 0, 0.56) + cut(disc(0, 0, 0.44))
-_NUMBER_DISC, _HEAT_DISC = disc(0, 0, 0.37), disc(0, 0, 0.45)
+_NUMBER_DISC, _HEAT_DISC, _HEAT_DOT = disc(0, 0, 0.37), disc(0, 0, 0.42), disc(0, 0, 0.15)
+_LABELLED_MOVES = 8
 
 
 class GomokuView(View):
@@ -58,11 +59,15 @@ class GomokuView(View):
             self._mark(surface, moves[0], _HINT_RING, _ADVICE)
 
     def draw_probabilities(self, surface: pygame.Surface, probabilities: Array) -> None:
-        """Shade each likely move, and write its percentage on it."""
-        for cell in np.flatnonzero(probabilities >= 0.005).tolist():
-            strength = float(probabilities[cell] / probabilities.max()) ** 0.5
-            self._mark(surface, cell, _HEAT_DISC, _ADVICE, 0.42 + 0.58 * strength)
-            self._write(surface, cell, max(1, round(100 * float(probabilities[cell]))), True)
+        """The likeliest moves get a disc with their percentage, and any others from half a per cent a dot."""
+        for rank, cell in enumerate(np.argsort(-probabilities, kind="stable").tolist()):
+            if (share := float(probabilities[cell])) < 0.005:
+                break
+            if rank < _LABELLED_MOVES:
+                self._mark(surface, cell, _HEAT_DISC, _ADVICE, min(1, 0.5 + share**0.5 / 1.4))
+                self._write(surface, cell, max(1, round(100 * share)), True)
+            else:
+                self._mark(surface, cell, _HEAT_DOT, _ADVICE, 0.6)
 
     def _write(self, surface: pygame.Surface, cell: int, number: int, is_on_dark: bool) -> None:
         layout = self.layout(surface.get_size())

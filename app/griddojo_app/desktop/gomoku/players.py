@@ -14,6 +14,7 @@ from griddojo.core.planning import from_observation, legal_mask, observe
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku, GomokuEnv
 from griddojo_agents import Analysis, make_agent
+from griddojo_agents.base import BuiltInAgent
 from griddojo_agents.gomoku.agent import SearchAgent, TimedAgent, WindowAgent
 from griddojo_agents.gomoku.gomocup import GomocupAgent
 from griddojo_app.desktop.gomoku.setup import GomokuSetup
@@ -88,7 +89,7 @@ def seat_players(setup: GomokuSetup, seed: int) -> dict[int, Player]:
         agent = make_agent(name, env, seed)
         if isinstance(agent, SearchAgent):
             agent.engine.warm_up()
-        elif isinstance(agent, WindowAgent):
+        elif isinstance(agent, BuiltInAgent):  # which remembers nothing of a move
             agent.act(*_question(from_observation(np.zeros((1, *env.game.shape)), env)))
         return agent
 

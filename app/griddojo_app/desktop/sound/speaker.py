@@ -1,6 +1,11 @@
 """Plays what the settings ask for. Without an audio device it is silent."""
 
+import os
+import sys
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
 
 import pygame
 
@@ -24,8 +29,9 @@ class Speaker:
 
     def open(self) -> None:
         try:
-            pygame.mixer.init(RATE, -16, 2, 1024, allowedchanges=0)
-        except (pygame.error, NotImplementedError):  # the latter where pygame has no mixer
+            with _muted_errors():
+                pygame.mixer.init(RATE, -16, 2, 1024, allowedchanges=0)
+        except (pygame.error, OSError, NotImplementedError):  # the last where pygame has no mixer
             return
         pygame.mixer.set_reserved(1)
         self._music, self.has_device = pygame.mixer.Channel(0), True
@@ -60,3 +66,19 @@ class Speaker:
         if self.has_device:
             pygame.mixer.quit()
         self.has_device, self.playing, self._effects_volume = False, None, 0
+
+
+@contextmanager
+def _muted_errors() -> Iterator[None]:
+    """Where there is no sound card, ALSA prints a screenful of complaints."""
+    if sys.platform != "linux":
+        yield
+        return
+    original = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)

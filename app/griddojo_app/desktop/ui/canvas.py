@@ -144,7 +144,7 @@ class Canvas:
         width = min(self.width_of(text, size, bold=True), self.whole().width - 120)
         area = Area(centre, (0, 0)).centred(width + 2.2 * size, 2.4 * size)
         area.clamp_ip(self.whole().inset(6))
-        self.box(area, self.palette.text, area.height / 2, 0.94 * opacity)
+        self.box(area, self.palette.text, area.height / 2, opacity)
         words = area.centred(width + 2, size)
         self.text(text, words, size, self.palette.card, bold=True, align="centre", keep_end=True, opacity=opacity)
 
