@@ -49,8 +49,8 @@ BUILT_INS = {
 def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) -> Agent:
     """The agent of this name, for a single, batched, SB3 or PettingZoo env.
 
-    A name is built in, `pretrained:NAME`, `python:MODULE:NAME`, or the path of a run folder or a weights file. Options follow
-    as `key=value`, the first after a colon or a comma and the rest after commas.
+    A name is built in, `pretrained:NAME`, `python:MODULE:NAME`, or the path of a run folder or a weights file.
+    Options follow as `key=value`, the first after a colon or a comma and the rest after commas.
     """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent's name is text such as 'random', not {name!r}.")

@@ -8,13 +8,14 @@ def small_run(tmp_path_factory):
     """A 2x3 puzzle, which is learnt in seconds."""
     overrides = {
         "env_args.rows": 2,
-        "steps": 150_000,
+        "steps": 110_000,
         "keep_every": 50_000,
+        "train_args": {"max_steps": 25},
         "network.layers": [64, 64],
-        "ppo.envs": 128,
-        "ppo.batch": 256,
+        "ppo": {"envs": 128, "rollout": 16, "batch": 256, "epochs": 2, "learning_rate": 0.01, "gae_lambda": 0.7},
+        "ppo.entropy": 0.1,
         "validation.times": 2,
-        "curriculum.stages": [{"scramble": 4}],
+        "curriculum.stages": [{"scramble": 6}, {"scramble": 12}],
     }
     return train("puzzle8-ppo", tmp_path_factory.mktemp("runs") / "训练, 1", overrides=overrides)
 

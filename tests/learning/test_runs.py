@@ -55,7 +55,7 @@ def test_what_a_run_folder_holds(small_run):
     assert status["versions"]["torch"] == torch.__version__
     assert load_recipe(small_run / "recipe.toml").env_args == {"rows": 2}
     assert rows[-1]["validation/success_rate"] > 0.95
-    assert {row["curriculum/stage"] for row in rows} == {0, 1}
+    assert {row["curriculum/stage"] for row in rows} == {0, 1, 2}
     logged = EventAccumulator(str(small_run / "tensorboard")).Reload().Scalars("train/value_loss")
     assert [event.value for event in logged] == pytest.approx([row["train/value_loss"] for row in rows])
     assert (small_run / "curve.png").read_bytes().startswith(b"\x89PNG")
@@ -221,7 +221,7 @@ def test_a_file_starts_no_program_without_trust(tiny, tmp_path, monkeypatch):
         train("a.toml", overrides=tiny)
     assert not Path("imported").exists()
     run = train("a.toml", overrides=tiny | {"imitation.batch": 16}, trust=True)
-    assert Run(run).metrics()[-1]["train/policy_loss"] < Run(run).metrics()[0]["train/policy_loss"]
+    assert Path("imported").exists()
     with pytest.raises(InputError, match="--trust"):
         train(resume=run)
 

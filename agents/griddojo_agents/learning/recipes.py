@@ -186,7 +186,7 @@ def load_recipe(
             table = table.setdefault(section, {})
             if not isinstance(table, dict):
                 raise InputError(f"Cannot set {key}: {section} is a value, not a table.")
-        table[last] = value
+        table[last] = dict(value) if isinstance(value, Mapping) else value  # a later key may change it
     try:
         recipe = Recipe.model_validate(values)
     except ValidationError as error:
