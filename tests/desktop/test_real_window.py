@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from desk import COMPILING_SECONDS
+from griddojo.core.folders import cache_folder
 from griddojo.rendering.themes import THEMES
 from griddojo_agents import solve_lianliankan, solve_puzzle
 from griddojo_app.cli import main
@@ -40,8 +41,6 @@ class Played(XWindow):
 @pytest.fixture
 def play(display, tmp_path):
     """Starts the command with the tests' kernels, but a data folder of its own."""
-    from griddojo.core.folders import cache_folder
-
     (home := tmp_path / "home").mkdir()
     cache_folder().mkdir(parents=True, exist_ok=True)
     (home / "cache").symlink_to(cache_folder())
@@ -68,10 +67,12 @@ def test_lianliankan_from_the_menu_to_a_signed_score(play, desk):
         for name in ("new.lianliankan", "mode.levels", "start"):
             press(name)
         window.shows("Lianliankan")
-        press("resume")
-        for first, second in solve_lianliankan(desk.flow.state.board[0], border=True).moves:
-            window.click(*desk.point(first)), window.click(*desk.point(second))
-            desk.click(first, second)
+        start = desk.widget("resume").rect.center
+        desk.press("resume")
+        cells = [cell for pair in solve_lianliankan(desk.flow.state.board[0], border=True).moves for cell in pair]
+        desk.click(*cells)
+        for point in (start, *map(desk.point, cells)):
+            window.click(*point)
         assert window.score("lianliankan/levels").score.moves == 0
         press("name")
         window.key("a"), window.key("n"), window.key("n"), window.key("Return")
@@ -119,8 +120,8 @@ def test_gomoku_to_a_win_and_then_closed_while_the_agent_thinks(play, desk, tmp_
         assert window.score("gomoku/other").score.moves == 5
 
         window.click(*desk.widget("restart").rect.center)
-        eventually(lambda: stone(0) == 0 and stone(80) == 0)
-        window.shows("Gomoku")
+        corner = desk.point(0)[::-1]
+        eventually(lambda: (window.pixels()[corner] == desk.pixels()[corner]).all())
         (tmp_path / "wait").touch()
         window.click(*desk.point(40))
         eventually(lambda: stone(40) == 1)

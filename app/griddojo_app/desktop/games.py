@@ -66,6 +66,7 @@ def enter(app: "App", game: str) -> None:
 
 
 def start(app: "App", game: str, setup: "Setup") -> None:
+    app.settings.change(setups={**app.settings.current.setups, game: setup.model_dump()})
     _load(app, game, screen_type(game).saved_type(setup=setup, seed=app.next_seed()), is_stored=False)
 
 

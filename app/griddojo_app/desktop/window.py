@@ -69,6 +69,7 @@ class Window:
         sys.setswitchinterval(_GIL_SECONDS)
         self.turn([])
         self.native.show()  # only now, as SDL may replace a window when it is first drawn on
+        self.turn(pygame.event.get())
         self.app.speaker.open()  # which can be slow, and so comes after the first frame
         while self.app.is_running:
             started = time.monotonic()

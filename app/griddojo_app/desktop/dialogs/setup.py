@@ -41,8 +41,6 @@ class SetupDialog(Dialog, Generic[S]):
         self.setup = self.setup.model_copy(update=changes)
 
     def start(self) -> None:
-        settings = self.app.settings
-        settings.change(setups={**settings.current.setups, self.game: self.setup.model_dump()})
         games.start(self.app, self.game, self.setup)
 
     @abstractmethod
