@@ -23,6 +23,7 @@ import typer
 from griddojo_agents.pretrained import PREFIX, pretrained_names
 from griddojo_app.desktop import games
 from griddojo_app.desktop.app import App
+from griddojo_app.desktop.jobs import spare_a_core, workers_have_stopped
 from griddojo_app.desktop.window import Window, require_display
 from griddojo_app.output import print_table
 
@@ -100,6 +101,9 @@ def main(seconds: float = 30, opponent: list[str] | None = None, size: int = 19)
         rows = [("menu, warm start", f"median {statistics.median(starts):.2f} s, longest {max(starts):.2f} s")]
 
         require_display()
+        spare_a_core()
+        games.imports().result()
+        stack.callback(workers_have_stopped, 60)
         stack.callback(pygame.display.quit)
         app = stack.enter_context(closing(App(Path(stack.enter_context(tempfile.TemporaryDirectory())), seed=0)))
         app.settings.override(move_numbers=True)

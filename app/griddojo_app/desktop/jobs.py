@@ -1,5 +1,6 @@
 """Work off the window's thread."""
 
+import os
 import queue
 import threading
 from collections.abc import Callable
@@ -63,6 +64,11 @@ class Worker:
                 except (Exception, SystemExit) as error:
                     with self._lock:
                         job.set_exception(error)
+
+
+def spare_a_core() -> None:
+    """Keep a network's threads off one core, which the window needs. Call this before torch is imported."""
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:

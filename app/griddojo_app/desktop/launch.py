@@ -14,7 +14,7 @@ from griddojo.core.errors import check_choice, check_int
 from griddojo.rendering.themes import THEMES
 from griddojo_app.desktop import games
 from griddojo_app.desktop.app import App
-from griddojo_app.desktop.jobs import workers_have_stopped
+from griddojo_app.desktop.jobs import spare_a_core, workers_have_stopped
 from griddojo_app.desktop.scene import Scene
 from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.window import Window, require_display
@@ -43,6 +43,7 @@ def play(
         app.settings.override(theme=check_choice("theme", theme, THEMES))
     if language is not None:
         app.settings.override(language=check_choice("language", language, LANGUAGES))
+    spare_a_core()
     with closing(app):
         # What the command names is made before there is a window, so that a mistake ends it with a message.
         chosen = _chosen_screen(app, game, options, replay)
