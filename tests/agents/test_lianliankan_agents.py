@@ -95,3 +95,14 @@ def test_any_text_gives_a_board_or_our_error(text):
     except InputError:
         return
     assert not (np.bincount(board.ravel())[1:] % 2).any()
+
+
+def test_rollout_beats_the_hint_and_shares_its_advice_among_offered_clicks():
+    greedy, rollout = evaluate("LianliankanSmall-v0", ["greedy", "rollout:playouts=8"], episodes=60)
+    assert rollout.success_rate > greedy.success_rate + 0.15
+    assert rollout.illegal_actions == 0
+    env = make("LianliankanSmall")
+    observation, info = env.reset(seed=0)
+    probabilities, value, line = make_agent("rollout", env).analyse(observation, info["action_mask"])
+    assert (probabilities * info["action_mask"]).sum() == pytest.approx(1)
+    assert (probabilities[line[0]], 0 < value <= 2) == (probabilities.max(), True)

@@ -190,6 +190,7 @@ def test_workers_change_nothing(tiny, tmp_path):
         ({"network.kind": "conv"}, "does not suit puzzle"),
         ({"curriculum.stages": [{"scramble": 2}, {"scramble": -1}]}, "scramble must be"),
         ({"device": "quantum"}, "not available"),
+        ({"ppo.envs": 60_000, "ppo.rollout": 60_000}, "over 16 GB"),
         ({"pool.share": 0.5}, "needs an opponent"),
         ({"validation.opponents": ["random"]}, "is for Gomoku"),
         ({"algorithm": "imitation"}, "either imitation.teacher or"),

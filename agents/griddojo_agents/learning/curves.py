@@ -29,7 +29,7 @@ def curve_figure(runs: Mapping[str, Run]) -> Figure:
             points = [row for row in found if name in row]
             lines += axes.plot([row["steps"] for row in points], [row[name] for row in points], ".-", linewidth=1.4)
         axes.set_title(title, fontsize=11, parse_math=False)
-        axes.set(xlabel="steps", xlim=(0, None), ylim=(0, None))
+        axes.set(xlabel="steps", xlim=(0, None), ylim=(0, 1.08 * axes.get_ylim()[1]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)

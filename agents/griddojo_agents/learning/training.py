@@ -13,6 +13,7 @@ from griddojo_agents.learning.recipes import Recipe, load_recipe
 from griddojo_agents.learning.runs import Run, check_unused, claim_numbered_folder, seed_folders
 from griddojo_agents.learning.seeds import train_side_by_side
 from griddojo_agents.learning.trainer import Trainer
+from griddojo_agents.trust import trusting
 from griddojo_agents.workers import open_pool
 
 MAX_SEEDS = 1000
@@ -52,6 +53,7 @@ def train(
     elif out is not None or seeds is not None:
         raise InputError("A resumed run stays in its folder, with its seeds. Leave --out and --seeds out.")
     with ExitStack() as stack:
+        stack.enter_context(trusting(trust))
         pool = stack.enter_context(open_pool(workers, ray))
         if recipe is not None:
             trainer = stack.enter_context(closing(Trainer(recipes[0], fresh=True, trust=trust)))

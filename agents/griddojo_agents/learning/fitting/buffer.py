@@ -9,8 +9,7 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.game import Game
 from griddojo.core.state import put, take
-
-_MOST_BYTES = 16 * 2**30
+from griddojo_agents.learning.learner import MOST_BYTES
 
 
 class Samples(NamedTuple):
@@ -37,7 +36,7 @@ class Buffer:
     def __init__(self, game: Game, capacity: int) -> None:
         self._game, self._capacity, self._added = game, capacity, 0
         planes, masks = (-(-bits // 8) for bits in (game.num_planes * game.cells, game.num_actions))
-        if capacity > (most := _MOST_BYTES // (planes + masks + 2 * game.num_actions + 4)):
+        if capacity > (most := MOST_BYTES // (planes + masks + 2 * game.num_actions + 4)):
             raise InputError(f"A buffer of {capacity:,} samples would take over 16 GB. The most here is {most:,}.")
         self._samples = Samples(
             np.empty((capacity, planes), np.uint8),

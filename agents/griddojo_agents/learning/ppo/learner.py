@@ -7,7 +7,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from griddojo import InputError
-from griddojo_agents.learning.learner import TRAINING_SEED, Metrics, Student
+from griddojo_agents.learning.learner import MOST_BYTES, TRAINING_SEED, Metrics, Student
 from griddojo_agents.learning.optimizer import scheduled
 from griddojo_agents.learning.ppo.curriculum import Curriculum
 from griddojo_agents.learning.ppo.env import LENGTH, RETURN, SUCCESS, TrainingEnv
@@ -26,6 +26,9 @@ class PpoLearner:
         ppo = student.recipe.ppo
         if ppo.envs * ppo.rollout % ppo.batch == 1:
             raise InputError("ppo.batch leaves one sample over. Use a divisor of ppo.envs * ppo.rollout.")
+        sample = student.game.num_planes * student.game.cells + 5 * student.game.num_actions
+        if ppo.envs * ppo.rollout > (most := MOST_BYTES // sample):
+            raise InputError(f"A rollout would take over 16 GB. Here ppo.envs * ppo.rollout can be at most {most:,}.")
         self._env, self._entropy = TrainingEnv(student), ppo.entropy
         self._curriculum = Curriculum(student, self._env.batch)
         self._env.start(TRAINING_SEED + student.recipe.seed * _SEEDS_PER_RUN)
