@@ -38,9 +38,9 @@ class Shipped(NamedTuple):
 SHIPPED = {
     "puzzle15": Shipped(
         "puzzle15-imitation",
-        "a network that imitates the optimal solver; try beam=1024",
+        "a network that imitates the optimal solver, with a beam of 16",
         (
-            Trial("Puzzle15-v0", "temperature=0.7", 1000),
+            Trial("Puzzle15-v0", "temperature=1.5", 1000),
             Trial("Puzzle15-v0", "temperature=0", 1000),
             Trial("Puzzle15-v0", "beam=16", 1000),
         ),

@@ -5,17 +5,17 @@ from griddojo_agents import train
 
 @pytest.fixture(scope="session")
 def small_run(tmp_path_factory):
-    """A 2x3 puzzle, which is learnt in seconds."""
+    """Short scrambles of the 8-puzzle, which are learnt in seconds."""
     overrides = {
-        "env_args.rows": 2,
-        "steps": 110_000,
-        "keep_every": 50_000,
-        "train_args": {"max_steps": 25},
+        "env_args": {"scramble": 8, "max_steps": 20},
+        "steps": 60_000,
+        "keep_every": 20_000,
+        "train_args": {"reward": "shaped"},
         "network.layers": [64, 64],
         "ppo": {"envs": 128, "rollout": 16, "batch": 256, "epochs": 2, "learning_rate": 0.01, "gae_lambda": 0.7},
         "ppo.entropy": 0.1,
         "validation.times": 2,
-        "curriculum.stages": [{"scramble": 6}, {"scramble": 12}],
+        "curriculum.stages": [{"scramble": 3}, {"scramble": 5}],
     }
     return train("puzzle8-ppo", tmp_path_factory.mktemp("runs") / "训练, 1", overrides=overrides)
 

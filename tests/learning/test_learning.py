@@ -10,13 +10,13 @@ TWO_BY_THREE = {"env_args": {"rows": 2, "observation": "board"}, "episodes": 200
 
 def test_ppo_learns_and_the_run_is_an_agent(small_run, tmp_path):
     agents = ["random", small_run, f"{small_run},checkpoint=latest,temperature=0"]
-    random, best, latest, file = evaluate(
-        "Puzzle8-v0", [*agents, small_run / "checkpoints" / "best.safetensors"], **TWO_BY_THREE
-    )
+    agents.append(small_run / "checkpoints" / "best.safetensors")
+    arguments = {"scramble": 8, "max_steps": 20, "observation": "board"}
+    random, best, latest, file = evaluate("Puzzle8-v0", agents, episodes=200, env_args=arguments)
     assert random.success_rate < 0.3
-    assert min(best.success_rate, latest.success_rate + 0.15) > 0.95
+    assert min(best.success_rate, latest.success_rate) > 0.85
     assert file.mean_length == best.mean_length
-    assert record("Puzzle8-v0", small_run, tmp_path / "a.gif", resolution=64, env_args={"rows": 2}).stat().st_size
+    assert record("Puzzle8-v0", small_run, tmp_path / "a.gif", resolution=64, env_args=arguments).stat().st_size
 
 
 def test_ppo_learns_gomoku_in_both_colours(tmp_path):

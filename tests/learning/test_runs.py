@@ -53,8 +53,8 @@ def test_what_a_run_folder_holds(small_run):
     status, rows = json.loads((small_run / "run.json").read_text()), Run.open(small_run).metrics()
     assert (status["version"], status["status"], status["seed"]) == (1, "finished", 0)
     assert status["versions"]["torch"] == torch.__version__
-    assert load_recipe(small_run / "recipe.toml").env_args == {"rows": 2}
-    assert rows[-1]["validation/success_rate"] > 0.95
+    assert load_recipe(small_run / "recipe.toml").env_args == {"scramble": 8, "max_steps": 20}
+    assert rows[-1]["validation/success_rate"] > 0.85
     assert {row["curriculum/stage"] for row in rows} == {0, 1, 2}
     logged = EventAccumulator(str(small_run / "tensorboard")).Reload().Scalars("train/value_loss")
     assert [event.value for event in logged] == pytest.approx([row["train/value_loss"] for row in rows])
@@ -64,12 +64,12 @@ def test_what_a_run_folder_holds(small_run):
 
 
 def test_earlier_checkpoints_are_kept(small_run):
-    env = make("Puzzle8", rows=2)
+    env = make("Puzzle8", scramble=8)
     observation, info = env.reset(seed=0)
-    early, late = (make_agent(f"{small_run},checkpoint={step}", env) for step in (51200, "latest"))
+    early, late = (make_agent(f"{small_run},checkpoint={step}", env) for step in (20480, "latest"))
     assert early.analyse(observation, info["action_mask"]).value != late.analyse(observation, info["action_mask"]).value
-    with pytest.raises(InputError, match="Choose from: best, 51200, 100352"):
-        make_agent(f"{small_run},checkpoint=50000", env)
+    with pytest.raises(InputError, match="Choose from: best, 20480, 40960"):
+        make_agent(f"{small_run},checkpoint=20000", env)
 
 
 @pytest.mark.parametrize("name", shipped_recipes())
@@ -117,12 +117,14 @@ def test_a_killed_run_goes_on(tiny, tmp_path):
     for steps in (500, 2000):
         command = [sys.executable, "-m", "griddojo_app", "train", "--resume", str(killed)]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-            while process.poll() is None and Run(killed).status()["steps"] < steps:
-                time.sleep(0.005)
-            process.send_signal(signal.SIGSTOP)
-            with pytest.raises(InputError, match="Another process is training"):
-                train(resume=killed)
-            process.kill()
+            try:
+                while process.poll() is None and Run(killed).status()["steps"] < steps:
+                    time.sleep(0.005)
+                process.send_signal(signal.SIGSTOP)
+                with pytest.raises(InputError, match="Another process is training"):
+                    train(resume=killed)
+            finally:
+                process.kill()
         assert steps <= Run(killed).status()["steps"] < 6400
     assert latest(train(resume=killed)) == latest(whole)
     assert not list(killed.rglob("*partial*"))
@@ -156,10 +158,10 @@ def test_a_finished_run_can_be_made_longer_and_nothing_else(tiny, tmp_path):
 
 
 def test_a_run_starts_from_other_weights(small_run, tiny, tmp_path):
-    settings = tiny | {"env_args.rows": 2, "start_from": str(small_run), "validation.episodes": 50}
+    settings = tiny | {"env_args.scramble": 8, "start_from": str(small_run), "validation.episodes": 50}
     run = train("puzzle8-ppo", tmp_path / "run", overrides=settings | {"ppo.learning_rate": 1e-5})
     assert load_recipe(run / "recipe.toml").network.layers == [64, 64]
-    assert Run(run).status()["best"]["success_rate"] > 0.9
+    assert Run(run).status()["best"]["success_rate"] > 0.8
 
 
 def test_workers_change_nothing(tiny, tmp_path):
@@ -228,7 +230,7 @@ def test_a_file_starts_no_program_without_trust(tiny, tmp_path, monkeypatch):
 
 
 def test_files_that_cannot_be_used_say_why(small_run, tmp_path):
-    env, copy = make("Puzzle8", rows=2), shutil.copytree(small_run, tmp_path / "copy")
+    env, copy = make("Puzzle8", scramble=8), shutil.copytree(small_run, tmp_path / "copy")
     with pytest.raises(InputError, match="does not fit"):
         make_agent(small_run, make("Puzzle15"))
     best, state = copy / "checkpoints" / "best.safetensors", copy / "state.safetensors"

@@ -5,7 +5,7 @@ import pytest
 
 from griddojo import InputError
 from griddojo.gomoku.notation import format_moves
-from griddojo_agents import evaluate, make_agent, train
+from griddojo_agents import evaluate, make_agent, solve_puzzle, train
 from helpers import make
 
 
@@ -21,7 +21,7 @@ def test_a_wide_beam_is_breadth_first_search(untrained):
 
 
 def test_a_beam_plans_anew_when_the_game_leaves_its_line(small_run):
-    env = make("Puzzle8", rows=2)
+    env = make("Puzzle8", scramble=8)
     agent, (observation, info) = make_agent(f"{small_run},beam=8", env), env.reset(seed=1)
     line = agent.analyse(observation, info["action_mask"]).line
     observation, *_, info = env.step(next(a for a in np.flatnonzero(info["action_mask"]) if a != line[0]))
@@ -66,3 +66,10 @@ def test_options_that_do_not_fit_say_why(untrained):
     for options, message in {"beam=4": "use sims=", "sims=-1": "sims must be", "temperature=-1": "at least 0"}.items():
         with pytest.raises(InputError, match=message):
             make_agent(f"{run},{options}", env)
+
+
+def test_a_time_limit_stops_a_beam(untrained):
+    """Left alone, this one would search 500 layers."""
+    board = make("Puzzle15", observation="board").reset(seed=0)[0]
+    found = solve_puzzle(board, f"{untrained('puzzle15-ppo')},beam=65536", time_limit=0.2)
+    assert (found.status, found.nodes) == ("unknown", 1)

@@ -12,8 +12,8 @@ from griddojo.core.planning import from_observation, observe
 from griddojo.gomoku import Gomoku
 from griddojo_agents.base import Advice, Adviser, Agent
 from griddojo_agents.learning.networks import Network
-from griddojo_agents.learning.recipes import MAX_SIMS
-from griddojo_agents.learning.search.beam import MAX_BEAM, BeamAgent
+from griddojo_agents.learning.recipes import MAX_BEAM, MAX_SIMS
+from griddojo_agents.learning.search.beam import BeamAgent
 from griddojo_agents.learning.search.gumbel import TreeAgent
 from griddojo_agents.learning.search.noise import perturbed
 from griddojo_agents.learning.weights import find_weights, load_weights
@@ -49,11 +49,13 @@ def load_agent(
     *,
     checkpoint: str | int | None = None,
     temperature: float | None = None,
-    beam: int = 0,
+    beam: int | None = None,
     sims: int | None = None,
 ) -> Agent:
     """The agent behind `pretrained:NAME`, a run folder or a weights file. The weights hold its default options."""
     network, description = load_weights(find_weights(name, checkpoint), game)
+    if beam is None:  # a beam has no use for the other two options
+        beam = description.play.beam if sims is None and temperature is None else 0
     if check_int("beam", beam, 0, MAX_BEAM):
         if sims:
             raise InputError("beam= and sims= are two kinds of search. Give one of them.")

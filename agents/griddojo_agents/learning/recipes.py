@@ -14,7 +14,7 @@ from griddojo.core.errors import unknown
 from griddojo.core.text import read_text
 from griddojo_agents.names import check_trusted
 
-MAX_SIMS = 30_000
+MAX_SIMS, MAX_BEAM = 30_000, 65_536
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -34,6 +34,7 @@ class PlaySettings(_Section):
     """The options that the trained agent has by default."""
 
     temperature: float = Field(default=1, ge=0)
+    beam: int = Field(default=0, ge=0, le=MAX_BEAM)
     sims: int = Field(default=0, ge=0, le=MAX_SIMS)
 
 

@@ -10,12 +10,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from griddojo import InputError
 from griddojo.core.errors import unknown
 from griddojo.core.folders import atomic_path
 from griddojo.core.text import read_text
+from griddojo_agents.documents import sole_use
 
 VERSION = 1
 
@@ -73,12 +72,7 @@ class Run:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Be the only one who writes here, and clear away what a killed writer left."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.folder / _LOCK).acquire(timeout=0)
-        except Timeout:
-            raise InputError(f"Another process is training in {self.folder}. Stop it, or wait for it.") from None
-        with lock:
+        with sole_use(self.folder, f"training in {self.folder}"):
             for path in self.folder.rglob(_PARTIAL):
                 path.unlink()
             yield

@@ -1,9 +1,10 @@
 """Solves given boards with any agent."""
 
 import functools
+import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,21 @@ def solve_boards(boards: Iterable[Array], agent: Any, *, time_limit: float | Non
             elif isinstance(player, Solver):
                 yield player.solve(board, time_limit)
             else:
-                yield _play_out(env, player, board, time_limit, seed)
+                with _interrupted_after(player, time_limit):
+                    solution = _play_out(env, player, board, time_limit, seed)
+                yield solution
+
+
+@contextmanager
+def _interrupted_after(agent: Any, seconds: float | None) -> Iterator[None]:
+    """A network's beam search does all its work within one move."""
+    timer = threading.Timer(min(seconds or 0, threading.TIMEOUT_MAX), getattr(agent, "interrupt", lambda: None))
+    if seconds is not None:
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def _play_out(env: PuzzleEnv, agent: Any, board: Array, time_limit: float | None, seed: int) -> Solution:

@@ -7,7 +7,7 @@ import typer
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice
-from griddojo_app.options import AsJson, Seed, TimeLimit
+from griddojo_app.options import AsJson, Seed, TimeLimit, Trust
 from griddojo_app.output import print_json, results_only
 
 app = typer.Typer(help="Solve given boards.", no_args_is_help=True)
@@ -22,11 +22,13 @@ def puzzle(
     goal: Annotated[str, typer.Option(help="blank-last or blank-first.")] = "blank-last",
     time_limit: TimeLimit = None,
     seed: Seed = 0,
+    trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Print the blank's moves (U, D, L, R) that solve a sliding puzzle."""
     from griddojo.puzzle.notation import format_moves, from_blank_first, parse_board, parse_size, read_boards
     from griddojo_agents.puzzle.solving import solve_boards
+    from griddojo_agents.trust import trusting
 
     is_turned = check_choice("goal", goal, ["blank-last", "blank-first"]) == "blank-first"
     shape = parse_size(size) if size else None
@@ -37,7 +39,7 @@ def puzzle(
         map(from_blank_first, boards) if is_turned else boards, agent, time_limit=time_limit, seed=seed
     )
     for number in range(1, len(boards) + 1):
-        with results_only(as_json):
+        with results_only(as_json), trusting(trust):
             solution = next(solutions)
         moves, is_solved = format_moves(move ^ is_turned for move in solution.moves), solution.status == "solved"
         quality = "optimal" if solution.optimal else "not proved optimal"

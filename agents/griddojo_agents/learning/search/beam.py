@@ -11,8 +11,6 @@ from griddojo_agents.base import Analysis
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.weights import Description
 
-MAX_BEAM = 65_536
-
 _PRIOR = 0.05  # what a line's log-probability counts for, beside the value in the network's own units
 _LOOKED_AT = 4  # children for each place in the beam, since some are repeats
 

@@ -63,6 +63,8 @@ class Player:
             self._agent.engine.memory["stop"][0] = True
         elif isinstance(self._agent, GomocupAgent):
             self._agent.close()  # the protocol cannot stop a search, and the next move starts the engine again
+        elif isinstance(self._agent, BuiltInAgent) and hasattr(self._agent, "interrupt"):
+            self._agent.interrupt()
 
 
 class _Adviser(TimedAgent):
