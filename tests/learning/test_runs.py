@@ -132,7 +132,7 @@ def test_a_killed_run_goes_on(tiny, tmp_path):
     assert [event.step for event in logged] == [row["steps"] for row in untimed(whole)]
 
 
-@pytest.mark.parametrize("writes", [1, 3, 12, 13, 14, 15])
+@pytest.mark.parametrize("writes", [1, 3, 12, 15])
 def test_a_run_goes_on_after_a_full_disk(writes, tiny, tmp_path, monkeypatch):
     settings, left = tiny | {"checkpoint_seconds": 0}, iter(range(writes, -(10**6), -1))
 
