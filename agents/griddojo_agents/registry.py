@@ -39,9 +39,9 @@ BUILT_INS = {
         "gomoku", "gomoku.agent:WindowAgent", "one move ahead; cheap enough to train against; option noise="
     ),
     "threat:2": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "one ply, with forced replies and VCF", (2,)),
-    "threat:3": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a search of 300 nodes", (3,)),
-    "threat:4": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a search of 4,000 nodes", (4,)),
-    "threat:5": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a search of 100,000 nodes", (5,)),
+    "threat:3": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a search of 450 nodes", (3,)),
+    "threat:4": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a search of 3,000 nodes", (4,)),
+    "threat:5": BuiltIn("gomoku", "gomoku.agent:LevelAgent", "a search of 200,000 nodes", (5,)),
     "threat": BuiltIn("gomoku", "gomoku.agent:TimedAgent", "the best in a time, as in threat:ms=100"),
 }
 

@@ -22,7 +22,7 @@ class Level(NamedTuple):
     whim: int  # the largest random bonus for a move, in the units of the score
 
 
-LEVELS = {2: Level(1, 200, 300), 3: Level(60, 300, 80), 4: Level(60, 4_000, 20), 5: Level(60, 100_000, 10)}
+LEVELS = {2: Level(1, 200, 300), 3: Level(60, 450, 60), 4: Level(60, 3_000, 20), 5: Level(60, 200_000, 10)}
 
 _NODES_PER_SECOND = 1_000_000  # only sizes the table
 _MARGIN_SECONDS = 0.002
