@@ -72,7 +72,7 @@ def lianliankan() -> None:
         results = [solve_lianliankan(board, border=True, gravity="down") for board in boards]
         print(f"Hard, {solvable=}: {dict(Counter(r.status for r in results))}; {timing(results)}", flush=True)
     for env in ("Lianliankan-v0", "LianliankanSmall-v0", "LianliankanHard-v0"):
-        scores = evaluate(env, ["random", "greedy", "rollout", "solver"], episodes=1000)
+        scores = evaluate(env, ["random", "greedy", "solver", *(["rollout"] if "Small" in env else [])], episodes=1000)
         print(f"{env}:", ", ".join(f"{score.agent} {score.success_rate:.1%}" for score in scores), flush=True)
 
 
