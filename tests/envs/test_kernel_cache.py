@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+from faults import DAMAGES, READ_ONLY, full_disk
+from griddojo.core import kernel_cache
+from griddojo.core.jit import kernel
 from helpers import ONE_ID_EACH, python
 
 CALLER = """
@@ -28,31 +31,60 @@ def toy(tmp_path):
     for name, source in {"__init__": "", "caller": CALLER, "callee": CALLEE, "numbers": "NUMBER = 1"}.items():
         (tmp_path / "toy" / f"{name}.py").write_text(source)
 
-    def run(home):
+    def run(home, first=""):
         env = {
             **os.environ,
             "GRIDDOJO_HOME": str(home),
             "PYTHONDONTWRITEBYTECODE": "1",
             "NUMBA_CACHE_DIR": "",
         }
-        return python("from toy.caller import answer; print(answer())", cwd=tmp_path, env=env)
+        return python(f"{first}\nfrom toy.caller import answer; print(answer())", cwd=tmp_path, env=env)
 
     return run
 
 
 def test_a_kernel_is_cached_until_a_file_that_it_depends_on_changes(toy, tmp_path):
-    first, second = toy(tmp_path / "home"), toy(tmp_path / "home")
+    first, second = toy(tmp_path / "home"), toy(tmp_path / "home", READ_ONLY)
     assert "compiling the kernels of toy" in first.stderr
     assert (first.stdout, second.stdout, second.stderr) == ("1\n", "1\n", "")
     (tmp_path / "toy" / "numbers.py").write_text("NUMBER = 2")
-    assert toy(tmp_path / "home").stdout == "2\n"
+    changed = toy(tmp_path / "home", READ_ONLY)
+    assert changed.stdout == "2\n"
+    assert "(Read-only file system). Set GRIDDOJO_HOME" in changed.stderr
 
 
-def test_kernels_work_without_a_writable_cache(toy, tmp_path):
-    (tmp_path / "file").touch()
-    result = toy(tmp_path / "file")
-    assert result.stdout == "1\n"
-    assert "set GRIDDOJO_HOME" in result.stderr
+def doubled(number):
+    return 2 * number
+
+
+@pytest.fixture
+def compiles(tmp_path, monkeypatch):
+    """Whether `doubled` has to be compiled for a number, as it would in a new process."""
+    monkeypatch.setattr(kernel_cache, "_folder_for", lambda *modules: tmp_path)
+    monkeypatch.setattr(kernel_cache.KernelCache, "_has_complained", False)
+
+    def call(number):
+        compiled = kernel(doubled)
+        assert compiled(number) == 2 * number
+        return not compiled.stats.cache_hits
+
+    return call
+
+
+def test_a_damaged_kernel_is_compiled_again(compiles, tmp_path):
+    assert [compiles(3), compiles(3)] == [True, False]
+    (path,) = tmp_path.iterdir()
+    assert compiles(0.25)
+    for damage in DAMAGES.values():
+        path.write_bytes(damage(path.read_bytes()))
+        assert [compiles(3), compiles(3), compiles(0.25)] == [True, False, False]
+
+
+def test_kernels_work_on_a_full_disk(compiles, tmp_path, capsys):
+    with full_disk(1000):
+        assert [compiles(3), compiles(3)] == [True, True]
+    assert capsys.readouterr().err.count("cannot keep kernels") == 1
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("env_id", ONE_ID_EACH)

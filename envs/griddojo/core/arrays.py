@@ -20,15 +20,23 @@ def as_numbers(what: str, value: Any) -> Array:
     return array
 
 
-def as_int8(what: str, value: Any, low: int, high: int) -> Array:
-    """`value` as a contiguous, writable int8 array, all of whose entries lie from `low` to `high`."""
-    array = as_numbers(what, value)
-    if array.dtype.kind == "f" and not np.array_equal(array, np.round(array)):
-        raise InputError(f"Expected whole numbers for {what}, not fractions or NaN.")
+def check_range(what: str, array: Array, low: int, high: int) -> None:
     if array.size and (array.min() < low or array.max() > high):
         wrong = array[(array < low) | (array > high)][0]
         raise InputError(f"Values in {what} must be from {low} to {high}, but one is {wrong}.")
-    return np.require(array, np.int8, ["C", "W"])
+
+
+def as_integers(what: str, value: Any, low: int, high: int, dtype: Any) -> Array:
+    """`value` as a contiguous, writable array, all of whose entries lie from `low` to `high`."""
+    array = as_numbers(what, value)
+    if array.dtype.kind == "f" and not np.array_equal(array, np.round(array)):
+        raise InputError(f"Expected whole numbers for {what}, not fractions or NaN.")
+    check_range(what, array, low, high)
+    return np.require(array, dtype, ["C", "W"])
+
+
+def as_int8(what: str, value: Any, low: int, high: int) -> Array:
+    return as_integers(what, value, low, high, np.int8)
 
 
 def as_board(value: Any, shape: tuple[int, int], low: int, high: int) -> Array:
