@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from griddojo import InputError
 from griddojo.core.errors import check_choice
 from griddojo.core.folders import atomic_path
+from griddojo.core.paths import user_path
 
 Place = str | os.PathLike[str] | None
 
@@ -29,9 +31,11 @@ class Document(BaseModel):
     @classmethod
     def parse(cls, text: str) -> Self:
         try:
-            fields = json.loads(text)
+            fields = json.loads(text, object_pairs_hook=_unique)
         except json.JSONDecodeError as error:
             raise InputError(f"Line {error.lineno} is damaged or cut short: {error.msg}.") from None
+        except InputError:
+            raise
         except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict) or fields.pop("format", None) != f"griddojo-{cls.kind}":
@@ -58,11 +62,18 @@ class Document(BaseModel):
         return "{\n  " + ",\n  ".join(entries) + "\n}\n"
 
 
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"The entry {repeated[:40]!r} occurs twice. Remove one.")
+    return fields
+
+
 def output_path(given: Place, suffix: str) -> Path | None:
     """A file that is to be written after long work, checked before that work."""
     if given is None:
         return None
-    path = Path(given).expanduser()
+    path = user_path(given)
     check_choice("file type", path.suffix.lower(), [suffix])
     nearest = next(folder for folder in path.absolute().parents if folder.exists())
     if path.is_dir() or not (nearest.is_dir() and os.access(nearest, os.W_OK)):

@@ -3,13 +3,19 @@
 import ast
 import os
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from griddojo import InputError
+from griddojo.core.lines import plain
+from griddojo.core.paths import user_path
 
-_LAST_OPTION = re.compile(r"(?P<rest>.*)(?P<separator>[,:])\s*(?P<key>[A-Za-z_]\w*)=(?P<value>[^,]*)", re.DOTALL)
-_PROGRAM = re.compile(r"^\s*(python|gomocup):|[,:]\s*trust=")
+_COMMAS = ",\N{FULLWIDTH COMMA}"
+_KEY = r"\s*+([A-Za-z_]\w*+)\s*+="
+_FIRST_OPTION = re.compile(f"[:{_COMMAS}]{_KEY}")
+_OPTION = re.compile(rf"""{_KEY}\s*+("[^"]*"|'[^']*'|.*?)\s*(?:[{_COMMAS}](?={_KEY})|\Z)""", re.DOTALL)
+_PROGRAM = re.compile(rf"^\s*(python|gomocup):|[:{_COMMAS}]\s*trust\s*=")
 _WORDS = {"true": True, "false": False, "null": None}
 
 
@@ -23,16 +29,33 @@ def parse_name(name: str | os.PathLike[str]) -> AgentName:
     """Split trailing `key=value` pairs off. A path object, or the text of an existing path, is taken whole."""
     text = os.fspath(name)
     if isinstance(name, os.PathLike):
-        return AgentName(os.path.join(os.curdir, text), {}, text)  # noqa: PTH118 - pathlib drops the "./"
-    head, texts = text.strip(), dict[str, str]()
-    while not os.path.exists(os.path.expanduser(head)) and (match := _LAST_OPTION.fullmatch(head)):  # noqa: PTH110, PTH111
-        if match["key"] in texts:
-            raise InputError(f"The option {match['key']!r} is given twice in {text!r}.")
-        head, texts[match["key"]] = match["rest"], match["value"].strip()
-        if match["separator"] == ":":
-            break
-    label = texts.pop("label", text)
-    return AgentName(head, {key: parse_value(value) for key, value in reversed(texts.items())}, label)
+        return AgentName(os.path.join(os.curdir, user_path(name)), {}, text)  # noqa: PTH118 - pathlib drops the "./"
+    end = _end_of_head(text := text.strip())
+    texts = dict[str, str]()
+    for match in _OPTION.finditer(text, end + 1):
+        key, value = match[1], match[2]
+        if key in texts:
+            raise InputError(f"The option {key!r} is given twice in {text!r}.")
+        if set(value) & set(_COMMAS) and value[0] not in "\"'[({" and not _exists(value):
+            raise InputError(f"In {text!r}, a comma is followed by no key=value. Put a value with a comma in quotes.")
+        texts[key] = value
+    label = re.sub(r"""^(["'])(.*)\1$""", r"\2", texts.pop("label")) if "label" in texts else os.fspath(name)
+    head = text[:end] if _exists(text[:end]) else text[:end].rstrip()
+    return AgentName(head, {key: parse_value(value) for key, value in texts.items()}, label)
+
+
+def _end_of_head(text: str) -> int:
+    """At the first option, unless a path that exists reaches further. Built-in names win over paths."""
+    from griddojo_agents.registry import BUILT_INS  # which imports this module
+
+    ends = [*(match.start() for match in _FIRST_OPTION.finditer(text)), len(text)]
+    if text[: ends[0]] in BUILT_INS:
+        return ends[0]
+    return next((end for end in reversed(ends) if _exists(text[:end].removeprefix("gomocup:"))), ends[0])
+
+
+def _exists(path: str) -> bool:
+    return "\0" not in path and os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 - Path's may raise
 
 
 def check_trusted(value: Any, source: object, trust: bool) -> None:
@@ -50,10 +73,13 @@ def parse_value(text: str) -> Any:
     """A number, True, False, None, a list or a quoted string, as in Python or TOML. Anything else is text."""
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
+    source = plain(text) if re.fullmatch(r"[-+0-9.,\[\] ]+", plain(text)) else text
     try:
-        return ast.literal_eval(text)
+        with warnings.catch_warnings(action="ignore"):  # about what would be odd in Python, such as a Windows path
+            value = ast.literal_eval(f"({source})")  # so that a "#" hides the bracket, and starts no comment
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return text
+    return value if text.strip() and isinstance(value, str | int | float | list | tuple | dict | None) else text
 
 
 def parse_assignments(texts: list[str]) -> dict[str, Any]:

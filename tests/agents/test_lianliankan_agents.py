@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import oracles
 from griddojo import InputError
@@ -77,7 +75,7 @@ def test_ways_to_write_a_board(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("1 1\n2 2\n3 3 3", "Line 3 has 3 cells"),
+        ("1 1\n2 2\n3 3 3", "Line 3: It has 3 cells"),
         ("a a\nb c", "1 of kind 'b'"),
         ("1,,1\n2,2,0", "Line 1"),
         ("", "no board"),
@@ -86,15 +84,6 @@ def test_ways_to_write_a_board(text):
 def test_bad_boards(text, cause):
     with pytest.raises(InputError, match=cause):
         parse_board(text)
-
-
-@given(st.text() | st.text("ab0 .,;#\n"))
-def test_any_text_gives_a_board_or_our_error(text):
-    try:
-        board = parse_board(text)
-    except InputError:
-        return
-    assert not (np.bincount(board.ravel())[1:] % 2).any()
 
 
 def test_rollout_beats_the_hint_and_shares_its_advice_among_offered_clicks():

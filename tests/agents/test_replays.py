@@ -8,9 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from griddojo import InputError
-from griddojo.gomoku import Gomoku, parse_moves
-from griddojo.gomoku.records import Record, format_psq, parse_lines, parse_psq, read_openings
-from griddojo.gomoku.sgf import format_sgf, parse_sgf
+from griddojo.gomoku import Gomoku, parse_moves, read_positions
 from griddojo_agents import Replay, load_replay
 from griddojo_agents.replays import load_replays
 from helpers import make, pick
@@ -87,8 +85,8 @@ def test_other_programs_records_and_openings(reference):
     assert [game.final.position.winner[0] for game in load_replays(games / "four_games.sgf")] == [1, -1, -1, 1]
     for path in (reference.folder / "gomoku" / "openings").iterdir():
         game = Gomoku(size=int(path.stem[-2:]), rule=path.stem.rpartition("_")[2][:-2])
-        assert len(read_openings(path, game)) in (12, 60)
-    offsets = read_openings(games.with_name("openings") / "gomocup_freestyle15.txt", Gomoku(size=15))
+        assert len(read_positions(path, game)) in (12, 60)
+    offsets = read_positions(games.with_name("openings") / "gomocup_freestyle15.txt", Gomoku(size=15))
     assert load_replay(games / "four_games.sgf").actions[:3] == tuple(offsets[0])
 
 
@@ -97,11 +95,11 @@ def test_other_programs_records_and_openings(reference):
     [
         ("h8i9h8", "Move 3, h8, is on a stone"),
         ("h8a1i8a2j8a3k8a4l8a5", "Move 10, a5, comes after the end"),
-        ("n/a,0, 1,1\n0,0, 1,1", "Line 1: Expected pairs of offsets"),
-        ("Games on 15x15\nh8h8", "Move 2, h8"),
-        ("h8\ni9z3", "Line 2: Move 2, z3, is off the board"),
-        ("Piskvorky 15x15, 11:11, 0\n1,1,0\n16,2,0", "Line 3: move 2, 16,2, is off the 15x15 board"),
-        ("Piskvorky 15x15, 11:11, 0\n1,1,0\n2,x,0\n3,3,0", "move 2 should be x,y"),
+        ("n/a,0, 1,1\n0,0, 1,1", "line 1: Expected moves such as h8i7, or pairs of offsets"),
+        ("Games on 15x15\nh8h8", "line 2: Move 2, h8"),
+        ("h8\ni9z3", "line 2: Move 2, z3, is off the board"),
+        ("Piskvorky 15x15, 11:11, 0\n1,1,0\n16,2,0", "line 3: Move 2, 16,2,0, is off the board"),
+        ("Piskvorky 15x15, 11:11, 0\n1,1,0\n2,x,0\n3,3,0", "line 3: Move 2 should be x,y"),
         ("Piskvorky 15x15, 11:11, 0\n1,1,0\n2,x,0\nfirst\nsecond\n-1", "Move 2 should be x,y"),
         ("Piskvorky 99x99, 11:11, 0\n", "from 5 to 25"),
         ("(;SZ[15];B[aa];B[bb])", r"Move 2, B\[bb\], is out of turn"),
@@ -117,7 +115,7 @@ def test_other_programs_records_and_openings(reference):
 )
 def test_a_bad_record_names_its_fault(text, message, tmp_path):
     (path := tmp_path / "game.txt").write_text(text)
-    with pytest.raises(InputError, match=f"game.txt: .*{message}"):
+    with pytest.raises(InputError, match=f"game.txt.*{message}"):
         load_replay(path)
 
 
@@ -138,46 +136,6 @@ def test_a_tampered_replay_is_refused(change, message, tmp_path):
     )
     with pytest.raises(InputError, match=message):
         load_replay(path)
-
-
-NAMES = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\r"), min_size=1)
-
-
-@given(st.integers(5, 25), st.lists(st.integers(0, 624)), st.tuples(NAMES, NAMES), st.sampled_from([None, 0, 1, -1]))
-def test_round_trips(size, cells, names, winner):
-    record = Record(size, tuple(cell % size**2 for cell in cells), "standard", names, winner)
-    assert parse_sgf(format_sgf(record) * 2) == [record, record]
-    assert parse_psq(format_psq(record))[:3] == record[:3]
-
-
-PIECES = [
-    "(;",
-    ")",
-    "(",
-    ";",
-    "B[aa]",
-    "W[",
-    "]",
-    "\\",
-    "SZ[9]",
-    "AB",
-    "[bb]",
-    "h8",
-    "1,2",
-    ",",
-    "-3",
-    "\n",
-    " ",
-    "#",
-    "²",
-]
-
-
-@given(st.sampled_from(["", "(;", "Piskvorky 9x9\n"]), st.lists(st.sampled_from(PIECES) | st.text(max_size=2)))
-def test_any_text_gives_a_record_or_our_error(start, pieces):
-    for parse in (parse_sgf, parse_psq, lambda text: parse_lines(text, 15)):
-        with suppress(InputError):
-            parse(start + "".join(pieces))
 
 
 VALUES = st.recursive(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import oracles
 from griddojo import InputError
 from griddojo.puzzle import is_solvable, parse_board, read_boards
-from griddojo.puzzle.notation import format_board, from_blank_first
+from griddojo.puzzle.notation import from_blank_first
 from helpers import make, make_vec, tiles
 
 UP, DOWN, LEFT, RIGHT = range(4)
@@ -114,21 +114,6 @@ def test_ways_to_write_a_board(text):
 def test_bad_text_names_its_fault(text, size, cause):
     with pytest.raises(InputError, match=cause):
         parse_board(text, size)
-
-
-@given(st.integers(2, 10), st.integers(2, 10), st.randoms())
-def test_text_round_trip(rows, cols, random):
-    board = np.reshape(random.sample(range(rows * cols), rows * cols), (rows, cols))
-    assert np.array_equal(parse_board(format_board(board)), board)
-
-
-@given(st.text() | st.text("0123 _./;,#\n[]x"))
-def test_any_text_gives_a_board_or_our_error(text):
-    try:
-        board = parse_board(text)
-    except InputError:
-        return
-    assert sorted(board.flat) == list(range(board.size))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gbk"])

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,11 +11,11 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
-from griddojo.core.text import read_text
-from griddojo.gomoku import Gomoku, parse_moves
-from griddojo.gomoku.records import read_openings
-from griddojo.lianliankan.notation import parse_board, read_board
-from griddojo.puzzle.notation import read_boards
+from griddojo.core.lines import at_line
+from griddojo.core.text import parse_file
+from griddojo.gomoku import Gomoku, parse_moves, read_positions
+from griddojo.lianliankan import notation as lianliankan
+from griddojo.puzzle import notation as puzzle
 from griddojo_agents.tasks import Task
 
 MAX_EPISODES = 10**7
@@ -88,16 +87,30 @@ def _has_free_colour(task: Task) -> bool:
 
 def read_starts(boards: Any, game: Game) -> list[Start]:
     """The starts in a file, or in a list of boards, of Gomoku move lists, or of reset options. Each is checked."""
-    is_file = isinstance(boards, str | os.PathLike)
-    if not is_file and not (isinstance(boards, Sequence | np.ndarray) and len(boards)):
+    if isinstance(boards, str | os.PathLike):
+        if isinstance(game, Gomoku):
+            return [{"moves": moves} for moves in read_positions(boards, game)]
+        return parse_file(boards, lambda text: _parse_starts(text, game))
+    if not (isinstance(boards, Sequence | np.ndarray) and len(boards)):
         raise InputError(f"Expected a file or a list with at least one board, not {boards!r}.")
     starts = []
-    for number, board in enumerate(_read(boards, game) if is_file else boards, 1):
+    for number, board in enumerate(boards, 1):
         try:
-            starts.append(_as_start(board, game))
-            game.start(starts[-1], game.rules())
+            starts.append(_checked(_as_start(board, game), game))
         except InputError as error:
-            raise InputError(f"{f'{boards}, board' if is_file else 'Board'} {number}: {error}") from None
+            raise InputError(f"Board {number}: {error}") from None
+    return starts
+
+
+def _parse_starts(text: str, game: Game) -> list[Start]:
+    if game.name == "puzzle":
+        boards = puzzle.parse_boards(text, game.shape)
+    else:
+        boards = lianliankan.parse_boards(text, game.shape[0])
+    starts = []
+    for number, board in boards:
+        with at_line(number):
+            starts.append(_checked({"board": board}, game))
     return starts
 
 
@@ -106,28 +119,11 @@ def _as_start(board: Any, game: Game) -> Start:
         return _as_start(board["moves"], game) if board.keys() == {"moves"} else board
     if isinstance(game, Gomoku):
         return {"moves": parse_moves(board, game.size) if isinstance(board, str) else board}
+    if isinstance(board, str):
+        board = puzzle.parse_board(board, game.shape) if game.name == "puzzle" else lianliankan.parse_board(board)
     return {"board": board}
 
 
-def _read(path: str | os.PathLike[str], game: Game) -> list[Any]:
-    if isinstance(game, Gomoku):
-        return read_openings(path, game)
-    return read_boards(path, game.shape) if game.name == "puzzle" else _read_tiles(path, game)
-
-
-def _read_tiles(path: str | os.PathLike[str], game: Game) -> list[Array]:
-    """One Lianliankan board, or several with empty lines between them."""
-    lines, (rows, _) = read_text(path).split("\n"), game.shape
-    filled = "".join("x" if line.strip(" \t,;\N{IDEOGRAPHIC SPACE}") else " " for line in lines)
-    blocks = [block.span() for block in re.finditer("x+", filled)]
-    if sum(end - start >= rows for start, end in blocks) < 2:
-        return [read_board(path)]
-    boards = []
-    for start, end in blocks:
-        is_remark = all(line.lstrip().startswith("#") for line in lines[start:end])
-        if end - start >= rows or not (is_remark or (start, end) == (blocks[0][0], blocks[0][0] + 1)):  # or a title
-            try:
-                boards.append(parse_board("\n" * start + "\n".join(lines[start:end])))
-            except InputError as error:
-                raise InputError(f"{path}, the board from line {start + 1}: {error}") from None
-    return boards
+def _checked(start: Start, game: Game) -> Start:
+    game.start(start, game.rules())
+    return start

@@ -10,18 +10,17 @@ from pydantic import Field
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int, check_names
-from griddojo.core.text import read_text
+from griddojo.core.lines import at_line
+from griddojo.core.text import in_file, parse_file
 from griddojo.gomoku import Gomoku, format_moves
-from griddojo.gomoku.notation import COLOURS
-from griddojo.gomoku.records import Record, format_psq, is_psq, parse_lines, parse_psq
-from griddojo.gomoku.sgf import format_sgf, is_sgf, parse_sgf
+from griddojo.gomoku.notation import COLOURS, parse_positions
+from griddojo.gomoku.records import Record, format_psq, is_psq, parse_psq
+from griddojo.gomoku.sgf import DEFAULT_SIZE, format_sgf, is_sgf, parse_sgf
 from griddojo.puzzle.pictures import BUILT_IN
 from griddojo.registration import GAMES
 from griddojo_agents.documents import Document, write_text
 from griddojo_agents.replays.replay import MAX_ACTIONS, Replay
 from griddojo_agents.tasks import Task
-
-DEFAULT_SIZE = 15
 
 _WINNERS: dict[Any, int | None] = {**COLOURS, "draw": 0, None: None}
 
@@ -47,7 +46,7 @@ def load_replay(
 ) -> Replay:
     """The game in a replay, `.psq`, SGF or `h8i9` file, or game `number` of several. Loading starts no agent.
 
-    `size` is for `h8i9`, which does not say it: 15 by default. `rule` overrides that of a Gomoku notation, which
+    `size` is for a Gomoku notation that does not say it: 15 by default. `rule` overrides that of a notation, which
     is freestyle if the file names none.
     """
     games = _games_in(path, size, rule)
@@ -102,37 +101,35 @@ REPLAY_SUFFIXES = (".json", *_NOTATIONS)
 
 
 def _games_in(path: str | os.PathLike[str], size: int | None, rule: str | None) -> list[Callable[[], Replay]]:
-    """The content tells the format, and failing that the suffix. A game is played only when it is asked for."""
-    text, suffix = read_text(path), Path(path).suffix.lower()
-    try:
-        if is_psq(text):
-            records = [parse_psq(text)]
-        elif is_sgf(text) or suffix == ".sgf":
-            records = parse_sgf(text)
-        elif text.lstrip().startswith("{") or suffix == ".json":
-            return [partial(_from_json, _Stored.parse(text))]
-        elif suffix == ".psq":
-            records = [parse_psq(text)]
-        else:
-            side = DEFAULT_SIZE if size is None else size
-            records = [Record(side, tuple(moves)) for _, moves in parse_lines(text, side)]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    if not records:
+    suffix, side = Path(path).suffix.lower(), DEFAULT_SIZE if size is None else size
+    if not (games := parse_file(path, lambda text: _parse_games(text, suffix, side, rule))):
         raise InputError(f"{path} holds no game. Give a replay's .json, a .psq, an .sgf, or moves such as h8i9.")
-    return [partial(_from_record, record, rule) for record in records]
+    return games
+
+
+def _parse_games(text: str, suffix: str, size: int, rule: str | None) -> list[Callable[[], Replay]]:
+    """The content tells the format, and failing that the suffix. A game is played only when it is asked for."""
+    tests = {".psq": is_psq(text), ".sgf": is_sgf(text), ".json": text.lstrip().startswith("{")}
+    match next((notation for notation, fits in tests.items() if fits), suffix):
+        case ".json":
+            return [partial(_from_json, _Stored.parse(text))]
+        case ".psq":
+            return [partial(_from_record, parse_psq(text), rule)]
+        case ".sgf":
+            return [partial(_from_record, record, rule) for record in parse_sgf(text, size)]
+    positions = parse_positions(text, size)
+    return [partial(_from_record, Record(size, tuple(moves), line=line), rule) for line, moves in positions]
 
 
 def _made(games: list[Callable[[], Replay]], number: int, path: object) -> Replay:
-    try:
+    with in_file(path):
         return games[number - 1]()
-    except InputError as error:
-        raise InputError(f"{path}: {f'Game {number}: ' if len(games) > 1 else ''}{error}") from None
 
 
 def _from_record(record: Record, rule: str | None) -> Replay:
-    game = Gomoku(size=record.size, rule=rule or record.rule or "freestyle")
-    return Replay.of_moves(game, record.moves, players=record.players, winner=record.winner, note=record.note)
+    with at_line(record.line):
+        game = Gomoku(size=record.size, rule=rule or record.rule or "freestyle")
+        return Replay.of_moves(game, record.moves, players=record.players, winner=record.winner, note=record.note)
 
 
 def _from_json(stored: _Stored) -> Replay:

@@ -26,7 +26,7 @@ def puzzle(
     as_json: AsJson = False,
 ) -> None:
     """Print the blank's moves (U, D, L, R) that solve a sliding puzzle."""
-    from griddojo.puzzle.notation import format_moves, from_blank_first, parse_board, parse_size, read_boards
+    from griddojo.puzzle.notation import format_moves, from_blank_first, parse_boards, parse_size, read_boards
     from griddojo_agents.puzzle.solving import solve_boards
     from griddojo_agents.trust import trusting
 
@@ -34,7 +34,7 @@ def puzzle(
     shape = parse_size(size) if size else None
     if bool(board) == bool(file):
         raise InputError("Give either a board, such as '1 2 3 / 4 5 6 / 0 7 8', or --file FILE.")
-    boards = read_boards(file, shape) if file else [parse_board(" ".join(board or []), shape)]
+    boards = read_boards(file, shape) if file else [each for _, each in parse_boards(_joined(board), shape)]
     solutions = solve_boards(
         map(from_blank_first, boards) if is_turned else boards, agent, time_limit=time_limit, seed=seed
     )
@@ -49,9 +49,15 @@ def puzzle(
             solution,
             facts if is_solved else {**facts, "reason": solution.reason},
             summary,
-            number if file else None,
+            number if file or len(boards) > 1 else None,
             as_json,
         )
+
+
+def _joined(arguments: list[str] | None) -> str:
+    """Arguments that were each put in quotes are lines. Others are the words of one line, which the shell split."""
+    words = arguments or []
+    return ("\n" if all(len(word.split()) > 1 for word in words) else " ").join(words)
 
 
 @app.command()
@@ -81,7 +87,10 @@ def lianliankan(
 
 @app.command()
 def gomoku(
-    position: Annotated[list[str] | None, typer.Argument(help="The moves so far, Black first, as in h8i9.")] = None,
+    position: Annotated[
+        list[str] | None,
+        typer.Argument(help="The moves so far, Black first: h8i9, or offsets from the centre after --, as in -- -1,0."),
+    ] = None,
     file: Annotated[Path | None, typer.Option(help="A position a line.")] = None,
     size: Annotated[int, typer.Option(help="The board's side.")] = 15,
     rule: Annotated[str, typer.Option(help="freestyle, standard or renju.")] = "freestyle",
@@ -90,13 +99,18 @@ def gomoku(
     as_json: AsJson = False,
 ) -> None:
     """Print a forced win for the side to move, if it has one."""
-    from griddojo.gomoku import Gomoku, format_moves, parse_moves, read_positions
+    from griddojo.gomoku import Gomoku, format_moves, read_positions
+    from griddojo.gomoku.notation import playable_positions
 
     if (position is None) == (file is None):
         raise InputError("Give either a position, such as h8i9h9, or --file FILE.")
     game = Gomoku(size=size, rule=rule)
     check_choice("method", method, ["vcf", "vct"])
-    positions = read_positions(file, game) if file else [parse_moves(" ".join(position or []), size)]
+    if file:
+        positions = read_positions(file, game)
+    else:
+        text = " ".join(position or [])
+        positions = playable_positions(text, game) if text.strip() else [[]]
     from griddojo_agents.gomoku.solving import Prover
 
     prover = Prover(size, rule)
@@ -108,7 +122,9 @@ def gomoku(
             "unsolvable": f"{side} has no {method.upper()}.",
             "unknown": "The time ran out before the search could tell. Give a longer --time-limit.",
         }
-        _print_result(found, {"moves": line}, summaries[found.status], number if file else None, as_json)
+        _print_result(
+            found, {"moves": line}, summaries[found.status], number if file or len(positions) > 1 else None, as_json
+        )
 
 
 def _print_result(result: Any, facts: dict[str, Any], summary: str, number: int | None, as_json: bool) -> None:

@@ -3,7 +3,6 @@
 import os
 import re
 import string
-import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,8 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError, check_int, unknown
-from griddojo.core.text import read_text
+from griddojo.core.lines import Line, at_line, split_cells, split_lines, without_margin, without_titles
+from griddojo.core.text import parse_file
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE
 
 if TYPE_CHECKING:
@@ -22,49 +22,80 @@ COLOURS = {"black": BLACK, "white": WHITE}
 COLOUR_NAMES = {BLACK: "Black", WHITE: "White"}
 
 _SYMBOLS = {BLACK: "X", WHITE: "O", EMPTY: "."}
-_MOVE = re.compile(r"([a-z])([0-9]{1,3})|[^\s_,;\"]")
-_STARTS_WITH_MOVE = re.compile(r"(?<![a-z])[a-z][0-9]")
+_MOVE = re.compile(r"([a-z])([0-9]{1,3})|[^\s_]")
+_NUMBER = re.compile(r"[-+]?[0-9]{1,12}")
+_SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}()[]'\"", "---      ")
 
 
 def parse_moves(text: str, size: int) -> list[int]:
-    """The actions of a record such as `h8i9`, Black first."""
+    """The actions of one record, Black first: `h8i9`, or Gomocup's offsets from the centre, `0,0, 1,1`."""
+    return [move for _, moves in parse_positions(text, size) for move in moves]
+
+
+def parse_positions(text: str, size: int) -> list[tuple[int, list[int]]]:
+    """Each line's number and moves. They are on the board, but only playing them shows whether they are legal."""
     check_int("size", size, MIN_SIZE, MAX_SIZE)
-    moves: list[int] = []
-    for match in _MOVE.finditer(_plain(text)):
-        where = f"Move {len(moves) + 1}"
-        if not match[1]:
-            raise InputError(f"{where} starts with {match[0]!r}. Write a letter and a number, such as h8.")
-        row, col = int(match[2]) - 1, COLUMNS.index(match[1])
-        if not (0 <= row < size and col < size):
-            last = format_moves([size * size - 1], size)
-            raise InputError(f"{where}, {match[0]}, is off the board, which runs from a1 to {last}.")
-        moves.append(row * size + col)
-    return moves
+    lines = without_titles(split_lines(text), lambda line: _looks_like_moves(line.lower(), size))
+    rows = without_margin([split_cells(line) for line in lines])
+    return [(line.number, _parse_line(line, cells, size)) for line, cells in zip(lines, rows, strict=True)]
+
+
+def playable_positions(text: str, game: "Gomoku") -> list[list[int]]:
+    """The records in a text, one a line, each checked by playing it."""
+    if not (positions := parse_positions(text, game.size)):
+        raise InputError("There is no position. Write one a line, as in h8i9h9 or '0,0, 1,1, 0,1'.")
+    for number, moves in positions:
+        with at_line(number):
+            game.start({"moves": moves}, game.rules())
+    return [moves for _, moves in positions]
 
 
 def read_positions(path: str | os.PathLike[str], game: "Gomoku") -> list[list[int]]:
-    """The records in a file, one a line, each checked by playing it. `#` starts a comment.
-
-    The first line may be a title, if no word in it starts as a move does.
-    """
-    lines = [(n, line.partition("#")[0]) for n, line in enumerate(read_text(path).split("\n"), 1)]
-    lines = [(n, line) for n, line in lines if _MOVE.search(_plain(line))]
-    if lines and not _STARTS_WITH_MOVE.search(_plain(lines[0][1])):
-        del lines[0]
-    if not lines:
-        raise InputError(f"{path} holds no position. Write one a line, as in h8i9h9.")
-    positions = []
-    for number, line in lines:
-        try:
-            positions.append(parse_moves(line, game.size))
-            game.start({"moves": positions[-1]}, game.rules())
-        except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
-    return positions
+    """The records in a file, one a line, each checked by playing it."""
+    return parse_file(path, lambda text: playable_positions(text, game))
 
 
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower()
+def whole_numbers(words: list[str]) -> list[int] | None:
+    """None unless that is what all of them are."""
+    return [int(word) for word in words] if all(map(_NUMBER.fullmatch, words)) else None
+
+
+def cell_at(col: int, row: int, size: int, what: str) -> int:
+    if not (0 <= col < size and 0 <= row < size):
+        raise InputError(f"{what} is off the board, which runs from a1 to {COLUMNS[size - 1]}{size}.")
+    return row * size + col
+
+
+def _looks_like_moves(text: str, size: int) -> bool:
+    """Whether it has a move, if need be right after a mistyped one, or only words that are as short as moves."""
+    words = re.findall(r"[^\W\d_]+", text)
+    has_move = re.search(f"(?<![a-z])[a-z]{{0,2}}[{COLUMNS[:size]}][0-9]", text)
+    return bool(has_move or (words and not re.search("[0-9]", text) and all(w.isascii() and len(w) < 3 for w in words)))
+
+
+def _parse_line(line: Line, cells: list[str], size: int) -> list[int]:
+    with at_line(line.number, line.text):
+        if "" in cells:
+            raise InputError(f"Cell {cells.index('') + 1} is empty. Fill in its move, or close the gap.")
+        text = " ".join(cells).translate(_SIGNS).lower()
+        return _parse_points(text, size) if re.search("[a-z][0-9]", text) else _parse_offsets(text, size)
+
+
+def _parse_points(text: str, size: int) -> list[int]:
+    moves = []
+    for number, match in enumerate(_MOVE.finditer(text), 1):
+        if not match[1]:
+            raise InputError(f"Move {number} starts with {match[0]!r}. Write a letter and a number, such as h8.")
+        moves.append(cell_at(COLUMNS.index(match[1]), int(match[2]) - 1, size, f"Move {number}, {match[0]},"))
+    return moves
+
+
+def _parse_offsets(text: str, size: int) -> list[int]:
+    values, centre = whole_numbers(text.split()), size // 2
+    if values is None or len(values) % 2:
+        raise InputError("Expected moves such as h8i7, or pairs of offsets from the centre, as in '0,0, 1,-1'.")
+    pairs = enumerate(zip(values[::2], values[1::2], strict=True), 1)
+    return [cell_at(centre + dx, centre + dy, size, f"Move {n}, {dx},{dy} from the centre,") for n, (dx, dy) in pairs]
 
 
 def format_moves(moves: Iterable[int], size: int) -> str:

@@ -1,69 +1,68 @@
 """Lianliankan boards as text."""
 
+import itertools
 import os
 import re
-import unicodedata
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
-from griddojo.core.text import read_text
-from griddojo.lianliankan.links import check_board, check_pairs
+from griddojo.core.lines import Line, at_line, has_word, may_be_title, plain, split_cells, split_lines, without_margin
+from griddojo.core.text import parse_file
+from griddojo.lianliankan.links import check_board
 from griddojo.lianliankan.rules import MAX_KINDS
 
-_SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
-_QUOTED = re.compile(r'"([^\s",;]+)"')  # as spreadsheets write cells
 _EMPTY_CELLS = ("0", ".")
+_NUMBER = re.compile(r"[0-9]{1,9}(?:\.[0-9]*)?(?:[eE]\+[0-9]{2})?")  # as in 07, 7.0 or 7.0e+00
+_BRACKETED = re.compile(r"[\[(]+[0-9.]+|[0-9.]+[\])]+")
+_RULED = re.compile(r"[-=*~_]{2,}")  # as around a title
+
+
+class _Row(NamedTuple):
+    line: Line
+    cells: list[str]
 
 
 def parse_board(text: str) -> Array:
-    """One row a line and a token a cell, with `0` or `.` for an empty one. Kinds are numbered as they appear.
-
-    Any symbol can be a tile, so `#` starts a comment only if the text makes no board with it as a tile.
-    """
-    numbered = list(enumerate(_QUOTED.sub(r"\1", unicodedata.normalize("NFKC", text)).split("\n"), 1))
-    try:
-        return _parse_rows(numbered)
-    except InputError:
-        return _parse_rows([(number, line.partition("#")[0]) for number, line in numbered])
-
-
-def _parse_rows(lines: list[tuple[int, str]]) -> Array:
-    rows = [(n, _SEPARATOR.split(line.strip().rstrip(",; \t"))) for n, line in lines if line.strip().strip(",; \t")]
-    uses = Counter(token for _, row in rows for token in row)
-    if len(rows) > 1 and _is_title(rows[0][1], uses):
-        del rows[0]
-    if not rows:
-        raise InputError("There is no board. Write one row a line, such as '1 2 . 1'.")
-    width = Counter(len(row) for _, row in rows).most_common(1)[0][0]
-    for number, row in rows:
-        if len(row) != width or "" in row:
-            raise InputError(
-                f"Line {number} has {len(row) - row.count('')} cells, but other rows have {width}. "
-                "Write 0 or '.' for an empty one."
-            )
-    names = list(dict.fromkeys(token for _, row in rows for token in row if token not in _EMPTY_CELLS))
-    if len(names) > MAX_KINDS:
-        raise InputError(f"The board has {len(names)} kinds of tile, and the limit is {MAX_KINDS}.")
-    kinds = {name: kind for kind, name in enumerate(names, 1)}
-    board = check_board(np.array([[kinds.get(token, 0) for token in row] for _, row in rows]))
-    check_pairs(board, names)
-    return board
-
-
-def _is_title(words: list[str], uses: Counter[str]) -> bool:
-    """No row can consist of tokens that occur only once."""
-    return not words[0].isdigit() and all(uses[word] == 1 and word not in _EMPTY_CELLS for word in words)
+    """One row a line and a token a cell, with `0` or `.` for an empty one. Kinds are numbered as they appear."""
+    return parse_boards(text)[0][1]
 
 
 def read_board(path: str | os.PathLike[str]) -> Array:
-    text = read_text(path)
+    return parse_file(path, parse_board)
+
+
+def parse_boards(text: str, height: int | None = None) -> list[tuple[int, Array]]:
+    """Boards of `height` rows with empty lines between them, or else one board. Each comes with its line.
+
+    Any symbol can be a tile. So a text with `#` is read both ways, and refused if both are plausible.
+    """
+    lines, whole_lines = split_lines(text), split_lines(text, comments=False)
+    if "#" not in plain(text):
+        return _boards(lines, height)
+    as_tiles = None
+    with suppress(InputError):
+        as_tiles = _boards(whole_lines, height)
     try:
-        return parse_board(text)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        boards = _boards(lines, height)
+    except InputError:
+        if as_tiles is None:
+            raise
+        return as_tiles
+    if as_tiles is not None and [b.tolist() for _, b in as_tiles] == [b.tolist() for _, b in boards]:
+        return boards
+    for line in whole_lines:
+        cells, is_wordy = split_cells(line), has_word(line.text.partition("#")[2])
+        is_like_a_row = not is_wordy and cells.count("#") > 1 and len(cells) == boards[0][1].shape[1]
+        if is_wordy if as_tiles else is_like_a_row:
+            with at_line(line.number):
+                raise InputError("This # may be a tile or start a comment. Rename the tile, or remove the comment.")
+    return as_tiles or boards
 
 
 def format_board(board: Array, selected: int) -> str:
@@ -72,3 +71,98 @@ def format_board(board: Array, selected: int) -> str:
     cells = [f"{kind or '.':>{width}}{'*' if cell == selected else ' '}" for cell, kind in enumerate(board.flat)]
     cols = board.shape[1]
     return "\n".join(" ".join(cells[start : start + cols]).rstrip() for start in range(0, board.size, cols))
+
+
+def _boards(lines: list[Line], height: int | None) -> list[tuple[int, Array]]:
+    rows = [_Row(line, [_name(cell) for cell in split_cells(line)]) for line in lines]
+    if not rows:
+        raise InputError("There is no board. Write one row a line, such as '1 2 . 1'.")
+    return [(part[0].line.number, _board(part)) for part in _by_board(rows, height)]
+
+
+def _name(cell: str) -> str:
+    """A number is the same tile however it is written."""
+    return f"{float(cell):.15g}" if _NUMBER.fullmatch(cell) else cell
+
+
+def _by_board(rows: list[_Row], height: int | None) -> Iterator[list[_Row]]:
+    start, step = 0, height or len(rows)
+    while start < len(rows):
+        start += _is_title(rows[start], rows[start + 1 : start + 1 + step])
+        part, start = rows[start : start + step], start + step
+        if height is None:
+            _check_single(part)
+        elif len(part) < height or (start < len(rows) and rows[start].line.number == part[-1].line.number + 1):
+            with at_line(part[0].line.number):
+                raise InputError(f"The board from here must have {height} rows, and an empty line before the next.")
+        yield part
+
+
+def _is_title(first: _Row, rest: list[_Row]) -> bool:
+    """A mistyped first row must not pass for one: if its tiles pair among themselves, the rest is still a board."""
+    words, text = [cell for cell in first.cells if cell], first.line.text
+    tiles, uses = {cell for row in rest for cell in row.cells if cell}, Counter(words)
+    paired = {word for word in words if (uses[word] > 1 and not _RULED.fullmatch(word)) or word in _EMPTY_CELLS}
+    if not (tiles and may_be_title(text)) or 2 * sum(word in tiles or word in paired for word in words) > len(words):
+        return False
+    width = sum(map(bool, rest[0].cells))
+    if len(words) == width:
+        return not paired and _is_unlike(words, tiles)
+    letters = "".join(words)
+    counts = Counter(letter for letter in letters if letter not in _EMPTY_CELLS)
+    lacks_spaces = len(letters) == width and all(count % 2 == 0 for count in counts.values())
+    return not lacks_spaces and (has_word(text) or len(letters) > width)
+
+
+def _is_unlike(words: list[str], tiles: set[str]) -> bool:
+    """Whether these are words or the names of columns above numbers, or words above single symbols."""
+    if all(tile.isdigit() or tile == "." for tile in tiles):
+        return any(map(has_word, words)) or (len(words) > 2 and all(map(str.isalpha, words)))
+    return all(len(tile) == 1 for tile in tiles) and any(has_word(word) and len(word) > 1 for word in words)
+
+
+def _check_single(rows: list[_Row]) -> None:
+    """Refuse what looks like several boards: blocks of one height, each in pairs, that use the same kinds."""
+    starts = [i for i, row in enumerate(rows) if i == 0 or row.line.after_gap]
+    spans = list(itertools.pairwise([*starts, len(rows)]))
+    if len(spans) > 1 and all(end - start == starts[1] > 1 for start, end in spans):
+        blocks = [Counter(_tiles(rows[start:end])) for start, end in spans]
+        if blocks[0] & blocks[1] and not any(count % 2 for block in blocks for count in block.values()):
+            with at_line(rows[starts[1]].line.number):
+                raise InputError("A second board may start here. Give one board, with no empty line inside it.")
+
+
+def _tiles(rows: list[_Row]) -> Iterator[str]:
+    return (cell for row in rows for cell in row.cells if cell and cell not in _EMPTY_CELLS)
+
+
+def _board(rows: list[_Row]) -> Array:
+    table = without_margin([row.cells for row in rows])
+    width = Counter(map(len, reversed(table))).most_common(1)[0][0]
+    for row, cells in zip(rows, table, strict=True):
+        with at_line(row.line.number, row.line.text):
+            _check_row(row.line.text, cells, width, len(rows))
+    uses = Counter(_tiles(rows))
+    kinds = {name: kind for kind, name in enumerate(uses, 1)}
+    rarest = min((name for name in uses if uses[name] % 2), key=uses.__getitem__, default=None)
+    with at_line(next((row for row in rows if rarest in row.cells), rows[0]).line.number):
+        if len(kinds) > MAX_KINDS:
+            raise InputError(f"The board has {len(kinds)} kinds of tile, and the limit is {MAX_KINDS}.")
+        if rarest is not None:
+            raise InputError(f"Tiles come in pairs, but the board has {uses[rarest]} of kind {rarest[:20]!r}.")
+        return check_board(np.array([[kinds.get(cell, 0) for cell in cells] for cells in table]))
+
+
+def _check_row(text: str, cells: list[str], width: int, height: int) -> None:
+    """Any symbol can be a tile, so other ways to write a board would pass as a different board."""
+    if "" in cells:
+        raise InputError(f"Cell {cells.index('') + 1} has nothing in it. Write 0 or '.' for an empty one.")
+    if len(cells) != width:
+        raise InputError(f"It has {len(cells)} cells, but other rows have {width}. Write 0 or '.' for an empty one.")
+    if width == 1 and len(cells[0]) > 1 and not (cells[0].isdigit() and int(cells[0][:9]) <= MAX_KINDS):
+        raise InputError(f"{cells[0][:20]!r} is a single cell. Put spaces or commas between the tiles of a row.")
+    has_bars = width > 2 and {"|"} in (set(cells[::2]), set(cells[1::2])) and text.count("|") > 2
+    lengths = ([len(re.findall(r"[^\s,;]+", part)) for part in text.strip(" ;").split(mark)] for mark in "/;")
+    has_rows = height == 1 and any(len(each) > 1 and min(each) == max(each) > 1 for each in lengths)
+    if has_bars or has_rows or any(map(_BRACKETED.fullmatch, cells)):
+        raise InputError("Write each row on a line of its own, without brackets or bars, as in '1 2 . 1'.")

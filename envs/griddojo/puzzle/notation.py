@@ -1,10 +1,8 @@
 """Puzzle boards and moves as text."""
 
-import itertools
 import math
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -13,7 +11,8 @@ import numpy as np
 
 from griddojo.core.arrays import Array, as_int8
 from griddojo.core.errors import InputError, check_int
-from griddojo.core.text import read_text
+from griddojo.core.lines import Line, at_line, plain, split_lines, without_titles
+from griddojo.core.text import parse_file
 from griddojo.puzzle.rules import MAX_SIDE, MIN_SIDE, solvable
 
 MOVE_LETTERS = "UDLR"
@@ -24,9 +23,11 @@ UNSOLVABLE = (
 
 Shape = tuple[int, int]
 
-_ROW_BREAK = re.compile(r"[/;\])}\n]")
-_TOKEN = re.compile(r"[^\s,;/\[\](){}|\"'、]+")
+# Rows end at marks and at line ends, unless one of the two comes between all tiles.
+_ROW_BREAKS = (r"[/;|\])}\n]", r"[/;|\])}]", r"\n")
+_TOKEN = re.compile(r"[^\s,;/\[\](){}|\"']+")
 _BLANKS = ("_", ".")
+_EMPTY = "The board is empty. Write its tiles row by row, as in '1 2 3 / 4 5 6 / 7 0 8'."
 
 
 def is_solvable(board: Any) -> bool:
@@ -58,7 +59,7 @@ def check_tiles(tiles: list[int]) -> None:
 
 
 def parse_size(text: str) -> Shape:
-    match = re.fullmatch(r"\s*([0-9]{1,6})\s*(?:[xX*\N{MULTIPLICATION SIGN}]\s*([0-9]{1,6}))?\s*", _plain(text))
+    match = re.fullmatch(r"([0-9]{1,6})(?:\s*[xX*,\N{MULTIPLICATION SIGN}]\s*([0-9]{1,6}))?", plain(text).strip())
     if not match:
         raise InputError(f"A size is rows and columns, such as 3x4, not {text!r}.")
     return _check_shape(int(match[1]), int(match[2] or match[1]))
@@ -66,38 +67,17 @@ def parse_size(text: str) -> Shape:
 
 def parse_board(text: str, size: Shape | None = None) -> Array:
     """One board from text such as `1 2 3 / 4 5 6 / 7 _ 8`. Without rows or `size` it must be square."""
-    uncommented = "\n".join(line.partition("#")[0] for line in _plain(text).splitlines())
-    rows = [tokens for part in _ROW_BREAK.split(uncommented) if (tokens := _TOKEN.findall(part))]
-    tiles = [_tile(token) for row in rows for token in row]
-    if not tiles:
-        raise InputError("The board is empty. Write its tiles row by row, as in '1 2 3 / 4 5 6 / 7 0 8'.")
-    has_rows = len(rows) > 1 and len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows)
-    side = math.isqrt(len(tiles))
-    shape = (len(rows), len(rows[0])) if has_rows else size or (side, side)
-    if size and (shape != size or len(tiles) != size[0] * size[1]):
-        found = f"{shape[0]}x{shape[1]}" if has_rows else f"{len(tiles)} cells"
-        raise InputError(f"The size is given as {size[0]}x{size[1]}, but the board is {found}.")
-    if len(tiles) != shape[0] * shape[1]:
-        raise InputError(
-            f"{len(tiles)} cells make no square; the nearest has {max(2, round(len(tiles) ** 0.5)) ** 2}. "
-            "For another shape, write rows of equal length with '/' between them, or give the size."
-        )
-    _check_shape(*shape)
-    check_tiles(tiles)
-    return np.array(tiles, np.int8).reshape(shape)
+    return _board(_board_lines(text), size)
+
+
+def parse_boards(text: str, size: Shape | None = None) -> list[tuple[int, Array]]:
+    """The boards in a text that has one a line, or grids with empty lines between them, each with its line."""
+    return [(lines[0].number, _board(lines, size)) for lines in _by_board(_board_lines(text), size)]
 
 
 def read_boards(path: str | os.PathLike[str], size: Shape | None = None) -> list[Array]:
     """The boards in a file that has one a line, or grids with empty lines between them."""
-    boards = []
-    for number, text in _board_texts(_plain(read_text(path))):
-        try:
-            boards.append(parse_board(text, size))
-        except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
-    if not boards:
-        raise InputError(f"{path} holds no board. Write one a line, as in '1 2 3 4 5 6 7 0 8'.")
-    return boards
+    return [board for _, board in parse_file(path, lambda text: parse_boards(text, size))]
 
 
 def format_board(board: Array) -> str:
@@ -117,21 +97,6 @@ def from_blank_first(board: Array) -> Array:
     return ((board.size - board[::-1, ::-1].astype(np.int64)) % board.size).astype(np.int8)
 
 
-def _plain(text: str) -> str:
-    """Full-width digits and punctuation become ASCII."""
-    return unicodedata.normalize("NFKC", text)
-
-
-def _is_tile(token: str) -> bool:
-    return token in _BLANKS or (token.isascii() and token.isdigit() and len(token) <= 6)
-
-
-def _tile(token: str) -> int:
-    if not _is_tile(token):
-        raise InputError(f"{token[:20]!r} is not a tile. Write tiles as numbers, and the blank as 0, _ or '.'.")
-    return 0 if token in _BLANKS else int(token)
-
-
 def _check_shape(rows: int, cols: int) -> Shape:
     return (
         check_int("The number of rows", rows, MIN_SIDE, MAX_SIDE),
@@ -139,22 +104,73 @@ def _check_shape(rows: int, cols: int) -> Shape:
     )
 
 
-def _board_texts(text: str) -> Iterator[tuple[int, str]]:
-    """Each board's first line number and text. A block with a blank in most lines has a board a line."""
-    lines = [(n, line.partition("#")[0]) for n, line in enumerate(text.split("\n"), 1) if line.lstrip()[:1] != "#"]
-    lines = list(itertools.dropwhile(lambda entry: _is_heading(entry[1]), lines))
-    for filled, group in itertools.groupby(lines, key=lambda entry: bool(_TOKEN.search(entry[1]))):
-        if filled:
-            block = list(group)
-            blanks = sum(any(t in _BLANKS or not t.strip("0") for t in _TOKEN.findall(line)) for _, line in block)
-            if 2 * blanks > len(block):
-                yield from block
-            else:
-                yield block[0][0], "\n".join(line for _, line in block)
+def _board_lines(text: str) -> list[Line]:
+    if not (lines := split_lines(text)):
+        raise InputError(_EMPTY)
+    return without_titles(lines, lambda line: set(_TOKEN.findall(line)) & set(_BLANKS))
 
 
-def _is_heading(line: str) -> bool:
-    """Whether a line before the first board is empty or a title: it starts with a word, and has few numbers."""
-    tokens = _TOKEN.findall(line)
-    numbers = sum(map(_is_tile, tokens))
-    return not tokens or (tokens[0][0].isalpha() and (numbers < 2 or 2 * numbers < len(tokens)))
+def _tiles(line: Line) -> list[int]:
+    tokens = _TOKEN.findall(line.text)
+    for token in tokens:
+        if token not in _BLANKS and not (token.isascii() and token.isdigit() and len(token) <= 6):
+            with at_line(line.number, line.text):
+                raise InputError(f"{token[:20]!r} is not a tile. Write tiles as numbers, and the blank as 0, _ or '.'.")
+    return [0 if token in _BLANKS else int(token) for token in tokens]
+
+
+def _by_board(lines: list[Line], size: Shape | None) -> Iterator[list[Line]]:
+    """A grid goes on after a comment, or after an empty line if it is incomplete, unless tiles then repeat."""
+    board, held = list[Line](), set[int]()
+    for piece in _pieces(lines):
+        tiles = {tile for line in piece for tile in _tiles(line)}
+        is_complete = len(held) >= size[0] * size[1] if size else len(held) > max(3, max(held, default=0))
+        if held & tiles or (is_complete and piece[0].after_gap):
+            yield board
+            board, held = [], set()
+        board += piece
+        held |= tiles
+    yield board
+
+
+def _pieces(lines: list[Line]) -> Iterator[list[Line]]:
+    """Runs of adjacent lines. One with a blank in most of its lines has a board a line, and is taken apart."""
+    starts = [i for i, line in enumerate(lines) if i == 0 or line.number > lines[i - 1].number + 1]
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
+        run = lines[start:end]
+        yield from ([line] for line in run) if 2 * sum(0 in _tiles(line) for line in run) > len(run) else [run]
+
+
+def _board(lines: list[Line], size: Shape | None) -> Array:
+    tiles = [tile for line in lines for tile in _tiles(line)]
+    with at_line(lines[0].number):
+        if tiles.count(0) != 1 and len(lines) > 1 and len(tiles) >= 2 * len(set(tiles)):
+            raise InputError("Several grids follow each other here. Put an empty line between them.")
+        if 0 not in tiles and max(tiles, default=0) <= len(tiles):
+            raise InputError("The board has no blank. Write it as 0, _ or '.'." if tiles else _EMPTY)
+        shape = _check_shape(*_shape("\n".join(line.text for line in lines), len(tiles), size))
+        check_tiles(tiles)
+    return np.array(tiles, np.int8).reshape(shape)
+
+
+def _shape(text: str, cells: int, size: Shape | None) -> Shape:
+    """That of the rows, if they are of one length. Otherwise `size`, or a square unless the rows suggest another."""
+    splits = ([n for row in re.split(marks, text) if (n := len(_TOKEN.findall(row)))] for marks in _ROW_BREAKS)
+    layouts = [lengths for lengths in splits if 1 < len(lengths) < cells]
+    shape = next(((len(lengths), lengths[0]) for lengths in layouts if len(set(lengths)) == 1), None)
+    if size and (shape not in (None, size) or cells != size[0] * size[1]):
+        found = f"{shape[0]}x{shape[1]}" if shape else f"{cells} cells"
+        raise InputError(f"The size is given as {size[0]}x{size[1]}, but the board is {found}.")
+    if shape := shape or size:
+        return shape
+    side = math.isqrt(cells)
+    for lengths in layouts:
+        if side**2 != cells or (len(lengths) != side and cells % len(lengths) == 0 and len(lengths) <= MAX_SIDE):
+            listed = ", ".join(map(str, lengths[: MAX_SIDE + 1]))
+            raise InputError(f"The board's rows must be of one length, but they have {listed} cells.")
+    if side**2 != cells:
+        raise InputError(
+            f"{cells} cells make no square; the nearest has {max(2, round(cells**0.5)) ** 2}. "
+            "For another shape, write rows of equal length with '/' between them, or give the size."
+        )
+    return side, side

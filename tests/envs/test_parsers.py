@@ -1,0 +1,236 @@
+"""Boards, positions and records as people save them: read alike, or refused with their file, line and cause."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from griddojo import InputError
+from griddojo.core.text import decode, read_text
+from griddojo.gomoku import notation as gomoku
+from griddojo.gomoku.records import Record, format_psq, parse_psq
+from griddojo.gomoku.sgf import format_sgf, parse_sgf
+from griddojo.lianliankan import notation as lianliankan
+from griddojo.puzzle import notation as puzzle
+
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gbk"]
+FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)} | {0x20: 0x3000}
+TITLES = [
+    "My boards",
+    "我的棋盘",
+    "15 puzzle",
+    "15数码",
+    "Level 1",
+    "Korf 100 (1985)",
+    "连连看 8x8",
+    "== Set 2 ==",
+]
+HEADER = "Piskvorky 9x9, 11:11, 0\n"
+
+PARSERS = {
+    "puzzle": lambda text: [board.tolist() for _, board in puzzle.parse_boards(text)],
+    "tiles": lambda text: lianliankan.parse_board(text).tolist(),
+    "pairs of rows": lambda text: [board.tolist() for _, board in lianliankan.parse_boards(text, 2)],
+    "gomoku": lambda text: [moves for _, moves in gomoku.parse_positions(text, 15)],
+    "psq": lambda text: parse_psq(text).moves,
+    "sgf": lambda text: [(record.size, *record.moves) for record in parse_sgf(text)],
+}
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("text", ["h8", "一　一\n", "連連看\n1 1", "木 水\n木 水\n", "PB[石头]\n", "联通 # 一\n"])
+def test_every_encoding_gives_the_same_text(text, encoding):
+    for end in ("\n", "\r\n", "\r", "\r\r\n"):
+        assert decode(text.replace("\n", end).encode(encoding)) == text
+
+
+@pytest.mark.parametrize("text", ["café", "α β ϵ", "да", "20°", "Şişli", "żółć", "Ağa", "ľ 棋"])
+def test_utf_8_that_is_also_gbk_stays_utf_8(text):
+    assert decode(text.encode()) == text
+
+
+@pytest.mark.parametrize(
+    ("data", "line"),
+    [
+        ("h8\n棋".encode("utf-8-sig")[:-1], 2),
+        ("h8\ni9\n".encode("utf-16")[:-1], 2),
+        ("(;B[hh]\nC[café];W[ii]C[x])".encode("cp1252"), 2),
+        ("h8".encode("utf-32"), 1),
+        (b"PK\x03\x04\x14\x00\x00\x00\x08\x00", 1),
+        (b"h8\ni9\n\xff\xff", 3),
+    ],
+)
+def test_what_is_no_text_is_refused(data, line, tmp_path):
+    (path := tmp_path / "a.txt").write_bytes(data)
+    with pytest.raises(InputError, match=rf"a\.txt, line {line} is not text"):
+        read_text(path)
+
+
+@given(st.binary())
+def test_any_bytes_give_text_or_our_error(data):
+    with suppress(InputError):
+        assert not set(decode(data)) & set("\0\r")
+
+
+@st.composite
+def saved(draw, rows):
+    """These rows of cells, in any mixture of the habits of people and spreadsheets, after a trip through bytes."""
+    separator = draw(st.sampled_from([" ", "   ", "\t", ",", ", ", ";", "; ", "、"]))
+    quote, margin = draw(st.sampled_from(["", '"'])), separator * draw(st.integers(0, 1))
+    ending = draw(st.sampled_from(["", " ", separator, separator * 3, "  # a remark"]))
+    lines = [margin + separator.join(f"{quote}{cell}{quote}" for cell in row) + ending for row in rows]
+    lines[-1] += draw(st.sampled_from(["", "\n", "\n\n\n", "\n,,,\n,,,", "\n# the end"]))
+    lines.insert(draw(st.integers(0, len(lines))), draw(st.sampled_from(["", " ", "# 注释 1 2 3", '"# so, yes",,'])))
+    text = "\n".join([draw(st.sampled_from(["", "sep=;", *TITLES])), *lines])
+    text = text.translate(FULL_WIDTH if draw(st.booleans()) else {})
+    return decode(text.replace("\n", draw(st.sampled_from(["\n", "\r\n"]))).encode(draw(st.sampled_from(ENCODINGS))))
+
+
+@given(st.integers(2, 10), st.integers(2, 10), st.integers(0), st.data())
+def test_puzzle_round_trip(rows, cols, seed, data):
+    board = np.random.default_rng(seed).permutation(rows * cols).reshape(rows, cols)
+    text = data.draw(saved([row.split() for row in puzzle.format_board(board).splitlines()]))
+    assert np.array_equal(puzzle.parse_board(text), board)
+    assert [found.tolist() for _, found in puzzle.parse_boards(text, (rows, cols))] == [board.tolist()]
+    lines = puzzle.parse_boards(data.draw(saved([board.flatten()] * 3)), (rows, cols))
+    assert [found.tolist() for _, found in lines] == [board.tolist()] * 3
+
+
+@given(st.integers(1, 9), st.integers(2, 5), st.sampled_from(["123456", "aAbBcC", "木水猫狗@$"]), st.data())
+def test_lianliankan_round_trip(rows, half, symbols, data):
+    rng = np.random.default_rng(data.draw(st.integers(0)))
+    board = rng.permutation(np.repeat([1, *rng.integers(0, 7, rows * half - 1)], 2)).reshape(rows, -1)
+    kinds = [0, *dict.fromkeys(board[board > 0].tolist())]
+    expected = [[kinds.index(kind) for kind in row] for row in board.tolist()]
+    assert PARSERS["tiles"](lianliankan.format_board(board, -1)) == expected
+    text = data.draw(saved([[f".{symbols}"[kind] for kind in row] for row in board]))
+    try:
+        assert PARSERS["tiles"](text) == expected
+    except InputError as error:  # remarks that are all alike are also pairs of tiles
+        assert re.search("may be a tile|A second board may start", str(error))  # noqa: PT017
+
+
+@given(st.integers(5, 25), st.lists(st.lists(st.integers(0, 624), min_size=1, max_size=6), min_size=1), st.data())
+def test_gomoku_round_trip(size, lists, data):
+    games, case = [[cell % size**2 for cell in cells] for cells in lists], data.draw(st.sampled_from([str, str.upper]))
+    notations = [
+        lambda moves: [case(gomoku.format_moves(moves, size))],
+        lambda moves: [case(gomoku.format_moves([move], size)) for move in moves],
+        lambda moves: [offset - size // 2 for move in moves for offset in divmod(move, size)[::-1]],
+    ]
+    text = data.draw(saved(list(map(data.draw(st.sampled_from(notations)), games))))
+    assert [moves for _, moves in gomoku.parse_positions(text, size)] == games
+
+
+NAMES = st.text(st.characters(exclude_categories=["Cs"]), min_size=1) | st.text("a1,; -", min_size=1)
+
+
+@given(st.integers(5, 25), st.lists(st.integers(0, 624)), st.tuples(NAMES, NAMES), st.sampled_from([None, 0, 1, -1]))
+def test_record_round_trips(size, cells, names, winner):
+    record = Record(size, tuple(cell % size**2 for cell in cells), "standard", names, winner)
+    assert [found._replace(line=0) for found in parse_sgf(format_sgf(record) * 2)] == [record, record]
+    assert parse_psq(format_psq(record))[:3] == record[:3]
+
+
+PIECES = [*'();[]\\,\n \t#"/|._²①a0123', "(;", "B[aa]", "W[", "SZ[9]", "AB", "h8", "1,2", "-3", "1 1", "2 3 0", "title"]
+
+
+@pytest.mark.parametrize("parse", [*PARSERS.values(), puzzle.parse_board, puzzle.parse_size])
+@given(st.sampled_from(["", "(;", HEADER]), st.lists(st.sampled_from(PIECES)).map("".join) | st.text())
+def test_any_text_gives_a_result_or_our_error(parse, start, text):
+    for whole in (text, start + text):
+        with suppress(InputError):
+            parse(whole)
+
+
+@given(st.sampled_from(["1 2 3 0\n1 2 0 3\n", "h8i9\nh8g7\n", "0,0, 1,-1\n0,0, 1,1\n"]), st.data())
+def test_no_slip_of_a_key_makes_a_title_of_the_first_line(text, data):
+    at = data.draw(st.integers(0, text.index("\n") - 1))
+    text = text[:at] + data.draw(st.sampled_from(["", *"lOx.-?²啊 "])) + text[at + data.draw(st.integers(0, 1)) :]
+    for parse in (PARSERS["puzzle"], PARSERS["gomoku"]):
+        with suppress(InputError):
+            assert len(parse(text)) == 2
+
+
+WIDE = [[1, 2, 3, 4, 5, 6, 7, 8], [9, 10, 11, 12, 13, 14, 15, 0]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "expected"),
+    [
+        ("puzzle", "1;2;3;4;5;6;7;8\n9;10;11;12;13;14;15;0", [WIDE]),
+        ("puzzle", "1 2 3 4 5 6 7 8 | 9 10 11 12 13 14 15 0", [WIDE]),
+        ("puzzle", "[\n[\n1,\n2,\n3\n],\n[\n4,\n5,\n0\n]\n]", [[[1, 2, 3], [4, 5, 0]]]),
+        (
+            "puzzle",
+            "1 2\n\n3 0\n\n\n1 2\n0 3\n# third\n0 1\n2 3",
+            [[[1, 2], [3, 0]], [[1, 2], [0, 3]], [[0, 1], [2, 3]]],
+        ),
+        (
+            "puzzle",
+            "Boards\nSaved on 2024-05-01 at 12:30\n```text\n1 2 3 0\n\ufeff1 2 3 0\n```\x1a",
+            [[[1, 2], [3, 0]]] * 2,
+        ),
+        ("tiles", "01 00 2.0\n2 0.0 1", [[1, 0, 2], [2, 0, 1]]),
+        ("tiles", "① 1 ²\n① 1 ²", [[1, 2, 3], [1, 2, 3]]),
+        ("tiles", "@ #\n@ #", [[1, 2], [1, 2]]),
+        ("tiles", "A,B,C\n1,0,2\n2,0,1", [[1, 0, 2], [2, 0, 1]]),
+        ("tiles", "Level 1\n1 2\n1 2", [[1, 2], [1, 2]]),
+        ("tiles", "1 1\n2 2\n\n3 3\n4 4", [[1, 1], [2, 2], [3, 3], [4, 4]]),
+        ("pairs of rows", "First\na a\n\nb b\n\nSecond\na b\na b", [[[1, 1], [2, 2]], [[1, 2], [1, 2]]]),
+        ("gomoku", "Openings v2\n['h8', 'I9']\n(0, 0), (−1, –1)", [[112, 128], [112, 96]]),
+        ("psq", HEADER + "１，２，０\n3;1;0;;\n", (9, 2)),
+        ("sgf", "From a friend\n(;GaMe[4];SiZe[9];Black[ba];w[AB])", [(9, 1, 9)]),
+    ],
+)
+def test_ways_to_write(kind, text, expected):
+    assert PARSERS[kind](text) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "message"),
+    [
+        ("puzzle", "My first easy board is this: 1 2 3 0\n1 2 0 3", "1: 'My' is not a tile.*start it with #"),
+        ("puzzle", "A B C _\n1 2 0 3", "1: 'A' is not a tile"),
+        ("puzzle", "NaN,5\n1,2\n3,0", "1: 'NaN' is not a tile"),
+        ("puzzle", "1 2 3 0\n#N/A,2,0,3", "2: .*spreadsheet's error"),
+        ("puzzle", "1 2 3\n4 5 6\n7 O 8", "3: 'O' is not a tile"),
+        ("puzzle", "\n1 2 3\n4 5 6\n7 0 2³", "4: '2³' is not a tile"),
+        ("puzzle", "1,2,3\n4,,6\n7,5,8", "1: The board has no blank"),
+        ("puzzle", "1 2 3 4 5 6 7\n8 9 10 11 12 13 14 15 0", "1: .*they have 7, 9 cells"),
+        ("puzzle", "1 2\n3 0\n1 2\n0 3", "1: Several grids"),
+        ("tiles", "a A\nb b", "1: .*1 of kind 'a'"),
+        ("tiles", "cat cta\ndog dog", "1: .*1 of kind 'cat'"),
+        ("tiles", "猫猫狗狗\n1 1 2 2\n3 3 4 4", "1: It has 1 cells"),
+        ("tiles", "1 1\n1 2\n2 l", "3: .*1 of kind 'l'"),
+        ("tiles", "\ta\ta\nb\tb\t", "1: Cell 1 has nothing in it"),
+        ("tiles", "a a # same\nb b # same", "1: This # may be a tile"),
+        ("tiles", "b b c c\n# a A #", "2: This # may be a tile"),
+        ("tiles", "abab\nabab", "1: 'abab' is a single cell"),
+        ("tiles", "[0, 1]\n[0, 1]", "1: Write each row"),
+        ("tiles", "| a | b |\n| a | b |", "1: Write each row"),
+        ("tiles", "1 1 / 2 2 / 3 3\n", "1: Write each row"),
+        ("tiles", "1,1;2,2\n", "1: Write each row"),
+        ("tiles", "a a\nb b\n\na b\na b", "4: A second board"),
+        ("pairs of rows", "a a\nb b\n\na a\nb b\nc c", "4: .*must have 2 rows"),
+        ("gomoku", "hB\nh8i9", "1: Expected moves"),
+        ("gomoku", "hh ii jj\nh8i9", "1: Expected moves"),
+        ("gomoku", "The first opening 0,0\nh8i9", "1: Expected moves.*start it with #"),
+        ("gomoku", "The first opening h8\nh8i9", "1: Move 1 starts with 't'"),
+        ("gomoku", "h8,i9\nh8,,h9", "2: Cell 2 is empty"),
+        ("gomoku", "h8,i9\n,i9,h9", "2: Cell 1 is empty"),
+        ("gomoku", "h8,#REF!,h9\n", "1: .*spreadsheet's error"),
+        ("gomoku", "h8 i1²\n", "1: Move 3 starts with '²'"),
+        ("psq", HEADER + "1,1,0\n2,", "3: Move 2 should be"),
+        ("psq", HEADER + "1,1,0\n2,,3", "3: Move 2 should be"),
+        ("psq", HEADER + "1,1,0\nl,2,0\n-1", "3: Move 2 should be"),
+        ("sgf", "(;B[aa]\n;W[bb])\n;B[cc])", "3: A move stands outside"),
+        ("sgf", "(;B[aa])\n(;B[aa]\n;W[zz])", "3: Move 2"),
+    ],
+)
+def test_what_could_be_misread_is_refused(kind, text, message):
+    with pytest.raises(InputError, match=f"^Line {message}"):
+        PARSERS[kind](text)
