@@ -20,12 +20,12 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gbk"]
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)} | {0x20: 0x3000}
 TITLES = [
     "My boards",
-    "我的棋盘",
+    "连连看",
     "15 puzzle",
     "15数码",
     "Level 1",
     "Korf 100 (1985)",
-    "连连看 8x8",
+    "棋盘 8x8",
     "== Set 2 ==",
 ]
 HEADER = "Piskvorky 9x9, 11:11, 0\n"
@@ -201,8 +201,11 @@ def test_ways_to_write(kind, text, expected):
         ("puzzle", "\n1 2 3\n4 5 6\n7 0 2³", "4: '2³' is not a tile"),
         ("puzzle", "1,2,3\n4,,6\n7,5,8", "1: The board has no blank"),
         ("puzzle", "1 2 3 4 5 6 7\n8 9 10 11 12 13 14 15 0", "1: .*they have 7, 9 cells"),
+        ("puzzle", "4 5\n1/2\n3 0", "1: .*they have 2, 1, 1, 2 cells"),
         ("puzzle", "1 2\n3 0\n1 2\n0 3", "1: Several grids"),
         ("tiles", "a A\nb b", "1: .*1 of kind 'a'"),
+        ("tiles", "猫 猫x\n狗 狗", "1: .*1 of kind '猫'"),
+        ("tiles", "a,a.b,b\nc,c,d,d", "1: It has 3 cells"),
         ("tiles", "cat cta\ndog dog", "1: .*1 of kind 'cat'"),
         ("tiles", "猫猫狗狗\n1 1 2 2\n3 3 4 4", "1: It has 1 cells"),
         ("tiles", "1 1\n1 2\n2 l", "3: .*1 of kind 'l'"),
@@ -234,3 +237,8 @@ def test_ways_to_write(kind, text, expected):
 def test_what_could_be_misread_is_refused(kind, text, message):
     with pytest.raises(InputError, match=f"^Line {message}"):
         PARSERS[kind](text)
+
+
+def test_too_many_lines_are_refused():
+    with pytest.raises(InputError, match="more than 1,000,000 lines"):
+        lianliankan.parse_board("1\n" * (10**6 + 1))

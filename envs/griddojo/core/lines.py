@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from griddojo.core.errors import InputError
 
+MAX_LINES = 10**6
+
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _PUNCTUATION = str.maketrans("\u3001\u3002\u201c\u201d\u2018\u2019\u3010\u3011", ",.\"\"''[]")
 _INVISIBLE = dict.fromkeys(map(ord, "\x1a\u200b\u200e\u200f\u2060\ufe0f\ufeff"))
@@ -20,7 +22,7 @@ _WORD = re.compile(r"[\u2e80-\ud7ff]+|[^\W\d_]{3,}")  # one Chinese character is
 _NUMBER = re.compile(r"[\d\u2460-\u2473]+(?:[-.]\d+)?|\b(?:nan|inf|n/a)\b", re.IGNORECASE)
 _DATE_OR_SIZE = re.compile(
     r"(?<!\d)(?:(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|(?:\d\d?[-/.]){2}\d{4}|\d\d?(?::\d\d){1,2}"
-    r"|[1-9]\d? ?[xX*\u00d7] ?[1-9]\d?)(?!\d)"
+    r"|[1-9]\d?( ?)[xX*\u00d7]\1[1-9]\d?)(?!\d)"
 )
 
 
@@ -38,7 +40,9 @@ def plain(text: str) -> str:
 def split_lines(text: str, *, comments: bool = True) -> list[Line]:
     """The lines that hold something, as `plain` text. Without `comments`, `#` is a character like any other."""
     lines, after_gap, text = list[Line](), False, plain(text)
-    for number, whole in enumerate(raw := text.splitlines(), int(raw != [text])):
+    if len(raw := text.splitlines()) > MAX_LINES:
+        raise InputError(f"It has more than {MAX_LINES:,} lines. Split it into smaller files.")
+    for number, whole in enumerate(raw, int(raw != [text])):
         body, mark, _ = whole.partition("#") if comments else (whole, "", "")
         if mark and _FAILED_FORMULA.match(whole, len(body)):
             with at_line(number):

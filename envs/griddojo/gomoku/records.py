@@ -11,8 +11,8 @@ from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, RULES, WHITE
 _HEADER = re.compile(r'\s*"?piskvorky\s+([0-9]{1,4})\s*x\s*([0-9]{1,4})', re.IGNORECASE)
 _RESULTS = {0: 0, BLACK: 1, WHITE: 2}
 _EVENT = re.compile(r'"?-?[0-9]"?[,;\t](.+)')  # after a result code
-# What was meant as a move, and is no player's name: numbers alone, or short cells with a number among them.
-_MOVE = re.compile(r"\W*+[0-9]++\W[\W0-9]*+|(?=.*[0-9])[^,]{0,3},[^,]{0,3}(?:,.*)?")
+# What was meant as a move, and is no player's name: numbers alone or but for one slip, or short cells with a number.
+_MOVE = re.compile(r"\W*+[0-9]++\W[\W0-9]*+|(?=.*,)[0-9,]++.[0-9,]++|(?=.*[0-9])[^,]{0,3},[^,]{0,3}(?:,.*)?")
 
 
 class Record(NamedTuple):

@@ -106,12 +106,20 @@ def _is_title(first: _Row, rest: list[_Row]) -> bool:
     if not (tiles and may_be_title(text)) or 2 * sum(word in tiles or word in paired for word in words) > len(words):
         return False
     width = sum(map(bool, rest[0].cells))
+    if _is_slip(words, width):
+        return False
     if len(words) == width:
         return not paired and _is_unlike(words, tiles)
-    letters = "".join(words)
-    counts = Counter(letter for letter in letters if letter not in _EMPTY_CELLS)
-    lacks_spaces = len(letters) == width and all(count % 2 == 0 for count in counts.values())
-    return not lacks_spaces and (has_word(text) or len(letters) > width)
+    return has_word(text) or len("".join(words)) > width
+
+
+def _is_slip(words: list[str], width: int) -> bool:
+    """Whether its characters pair up as a row's would, if that lacked its spaces or had one key wrong."""
+    letters = "".join(word for word in words if not _RULED.fullmatch(word))
+    odd = sum(count % 2 for letter, count in Counter(letters).items() if letter not in _EMPTY_CELLS)
+    if not odd and len(letters) == width:
+        return True
+    return bool(letters) and odd <= 1 and len(words) >= width - 1 and (len(words) > 1 or letters[0] == letters[-1])
 
 
 def _is_unlike(words: list[str], tiles: set[str]) -> bool:

@@ -24,7 +24,7 @@ UNSOLVABLE = (
 Shape = tuple[int, int]
 
 # Rows end at marks and at line ends, unless one of the two comes between all tiles.
-_ROW_BREAKS = (r"[/;|\])}\n]", r"[/;|\])}]", r"\n")
+_ROW_BREAKS = (r"[/;|\])}\n]", r"\n", r"[/;|\])}]")
 _TOKEN = re.compile(r"[^\s,;/\[\](){}|\"']+")
 _BLANKS = ("_", ".")
 _EMPTY = "The board is empty. Write its tiles row by row, as in '1 2 3 / 4 5 6 / 7 0 8'."
@@ -125,7 +125,7 @@ def _by_board(lines: list[Line], size: Shape | None) -> Iterator[list[Line]]:
     for piece in _pieces(lines):
         tiles = {tile for line in piece for tile in _tiles(line)}
         is_complete = len(held) >= size[0] * size[1] if size else len(held) > max(3, max(held, default=0))
-        if held & tiles or (is_complete and piece[0].after_gap):
+        if held & tiles or len(held) > MAX_SIDE**2 or (is_complete and piece[0].after_gap):
             yield board
             board, held = [], set()
         board += piece
@@ -156,18 +156,18 @@ def _board(lines: list[Line], size: Shape | None) -> Array:
 def _shape(text: str, cells: int, size: Shape | None) -> Shape:
     """That of the rows, if they are of one length. Otherwise `size`, or a square unless the rows suggest another."""
     splits = ([n for row in re.split(marks, text) if (n := len(_TOKEN.findall(row)))] for marks in _ROW_BREAKS)
-    layouts = [lengths for lengths in splits if 1 < len(lengths) < cells]
-    shape = next(((len(lengths), lengths[0]) for lengths in layouts if len(set(lengths)) == 1), None)
+    lengths = next((lengths for lengths in splits if 1 < len(lengths) < cells), [])
+    shape = (len(lengths), lengths[0]) if len(set(lengths)) == 1 else None
     if size and (shape not in (None, size) or cells != size[0] * size[1]):
         found = f"{shape[0]}x{shape[1]}" if shape else f"{cells} cells"
         raise InputError(f"The size is given as {size[0]}x{size[1]}, but the board is {found}.")
     if shape := shape or size:
         return shape
     side = math.isqrt(cells)
-    for lengths in layouts:
-        if side**2 != cells or (len(lengths) != side and cells % len(lengths) == 0 and len(lengths) <= MAX_SIDE):
-            listed = ", ".join(map(str, lengths[: MAX_SIDE + 1]))
-            raise InputError(f"The board's rows must be of one length, but they have {listed} cells.")
+    may_be_oblong = side**2 != cells or any(cells % cols == 0 for cols in range(side + 1, min(cells, MAX_SIDE + 1)))
+    if lengths and may_be_oblong and not (side**2 == cells and len(lengths) == side):
+        listed = ", ".join(map(str, lengths[: MAX_SIDE + 1]))
+        raise InputError(f"The board's rows must be of one length, but they have {listed} cells.")
     if side**2 != cells:
         raise InputError(
             f"{cells} cells make no square; the nearest has {max(2, round(cells**0.5)) ** 2}. "
