@@ -6,11 +6,11 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from griddojo import InputError
 from griddojo.core.errors import check_names, unknown
+from griddojo.core.paths import user_path
 from griddojo.core.planning import game_of
 from griddojo_agents.base import Agent
 from griddojo_agents.names import parse_name
@@ -70,7 +70,7 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
         return _users_agent(head, env, seed, options)
     if head.startswith(PREFIX):
         return _call(head, _import(f"{__package__}.learning.agent:load_agent"), (game, seed, head), options)
-    if os.path.exists(path := Path(os.path.expanduser(head))) and head:  # noqa: PTH110, PTH111 - these never raise
+    if os.path.exists(path := user_path(head)) and head:  # noqa: PTH110 - this never raises
         loader = "sb3_agent:Sb3Agent" if path.suffix.lower() == ".zip" else "agent:load_agent"
         options = {"trust": is_trusting(), **options} if loader.startswith("sb3") else options
         return _call(head, _import(f"{__package__}.learning.{loader}"), (game, seed, path), options)

@@ -20,6 +20,7 @@ from griddojo import ForfeitError, InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
 from griddojo.core.game import Game
+from griddojo.core.paths import user_path
 from griddojo.gomoku import Gomoku, format_moves
 
 RULE_CODES = {"freestyle": 0, "standard": 1, "renju": 4}
@@ -95,7 +96,7 @@ class GomocupAgent:
     def __init__(self, game: Game, path: str, *, ms: float = 1000, grace: float = 2) -> None:
         if not isinstance(game, Gomoku):
             raise InputError(f"A Gomocup engine plays Gomoku, not {game.name}.")
-        given = Path(path).expanduser()
+        given = user_path(path)
         if (found := shutil.which(given.absolute()) or shutil.which(path)) is None:
             raise InputError(f"{path!r} is not an executable file. Give the path of a pbrain program.")
         self.game, self._path = game, Path(found).absolute()

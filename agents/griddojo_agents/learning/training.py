@@ -8,6 +8,7 @@ from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import check_int, check_number
+from griddojo.core.paths import user_path
 from griddojo_agents.learning.loop import carry_on, restore, save
 from griddojo_agents.learning.recipes import Recipe, load_recipe
 from griddojo_agents.learning.runs import Run, check_unused, claim_numbered_folder, seed_folders
@@ -46,7 +47,7 @@ def train(
     time_limit = None if time_limit is None else check_number("time_limit", time_limit, 0)
     if recipe is not None:
         settings = load_recipe(recipe, overrides, trust=trust)
-        folder = None if out is None else Path(out).expanduser()
+        folder = None if out is None else user_path(out)
         recipes = [settings] if seeds is None else _reseeded(settings, seeds)
         if folder is not None:
             check_unused(folder)
@@ -64,7 +65,7 @@ def train(
                 check_unused(run.folder)
                 run.write_recipe(trainer.recipe.model_copy(update={"seed": each.seed}).as_toml())
         else:
-            folder = Path(str(resume)).expanduser()
+            folder = user_path(str(resume))
             runs = [Run.open(each) for each in seed_folders(folder) or [folder]]
             recipes = [_changed(run, overrides or {}, trust) for run in runs]
             for run in runs:

@@ -9,6 +9,7 @@ from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import check_int
+from griddojo.core.paths import user_path
 from griddojo_agents.documents import output_path
 from griddojo_agents.entrants import enter
 from griddojo_agents.episodes.starts import MAX_EPISODES, Starts
@@ -84,7 +85,7 @@ def _open(runs: Any) -> dict[str, Run]:
     for given in runs if isinstance(runs, list | tuple) else [runs]:
         if not isinstance(given, str | os.PathLike):
             raise InputError(f"Expected the path of a run folder, not {given!r}.")
-        folders += seed_folders(folder := Path(given).expanduser()) or [folder]
+        folders += seed_folders(folder := user_path(given)) or [folder]
     check_int("The number of runs", len(folders), 1, MAX_RUNS)
     return {str(folder): Run.open(folder) for folder in folders}
 

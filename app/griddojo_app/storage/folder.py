@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 
 import platformdirs
 
+from griddojo.core.paths import user_path
+
 
 class Trouble(NamedTuple):
     kind: Literal["damaged", "broken_game", "newer", "unwritable"]
@@ -22,7 +24,7 @@ Report = Callable[[Trouble], None]
 
 def data_folder() -> Path:
     if home := os.environ.get("GRIDDOJO_HOME"):
-        return Path(home).expanduser().absolute() / "data"
+        return user_path(home).absolute() / "data"
     return platformdirs.user_data_path("griddojo", appauthor=False)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import pygame
 
+from griddojo.core.paths import user_path
 from griddojo_app.desktop.scene import ROW, Dialog
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
@@ -22,7 +23,7 @@ _LINE, _LINES = 38, 10
 
 def typed_path(text: str) -> Path:
     """Windows puts quotes around a path that is copied."""
-    return Path(os.path.expanduser(text.strip().strip('"'))).absolute()  # noqa: PTH111 - this never raises
+    return user_path(text.strip().strip('"')).absolute()
 
 
 class FileDialog(Dialog):

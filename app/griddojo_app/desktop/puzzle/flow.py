@@ -1,12 +1,12 @@
 """A sliding puzzle in play: moves, clock, undo, hints and auto-solve."""
 
 from concurrent.futures import Future
-from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field
 
 from griddojo.core.errors import check_int
+from griddojo.core.paths import user_path
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo.puzzle import Puzzle
@@ -31,7 +31,7 @@ class PuzzleSetup(Setup):
         if picture in (None, BUILT_IN):
             return cls(size=size, face=picture or "numbers")
         check_picture(picture)
-        return cls(size=size, face="own", picture=str(Path(picture).expanduser().absolute()))
+        return cls(size=size, face="own", picture=str(user_path(picture).absolute()))
 
     def game(self) -> Puzzle:
         return Puzzle(rows=self.size, cols=self.size)
