@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from griddojo import InputError
-from griddojo.core.arrays import Array, as_numbers
+from griddojo.core.arrays import Array, as_int8, as_numbers
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
 
@@ -31,6 +31,9 @@ class Agent(Protocol):
 class BuiltInAgent(ABC):
     """An agent whose move is a pure function of the position and a seed: see `griddojo.core.asking`."""
 
+    #: Whether a batch with `num_threads` may ask it about several parts of its boards at once.
+    is_thread_safe = False
+
     def __init__(self, game: Game, seed: int | None) -> None:
         self.game = game
         self._rng = np.random.default_rng(None if seed is None else check_int("seed", seed, 0))
@@ -44,7 +47,8 @@ class BuiltInAgent(ABC):
         return int(self.act_batch(batch, as_numbers("the mask", action_mask)[None])[0])
 
     def act_batch(self, observations: Array, masks: Array) -> Array:
-        return self.act_seeded(observations, masks, self._rng.bit_generator.random_raw(len(masks)))
+        masks = as_numbers("the masks", masks)
+        return self.act_seeded(observations, masks, self._rng.bit_generator.random_raw(masks.shape[:1]))
 
     def act_seeded(self, observations: Array, masks: Array, seeds: Any) -> Array:
         return self._choose(*self._checked(observations, masks, seeds))
@@ -54,7 +58,7 @@ class BuiltInAgent(ABC):
         expected = (len(observations), self.game.num_actions)
         if masks.shape != expected or np.shape(seeds) != expected[:1]:
             raise InputError(f"Expected masks of shape {expected} and a seed for each, not shape {masks.shape}.")
-        masks = np.require(masks, np.bool_, ["C", "W"])
+        masks = np.require(masks if masks.dtype == bool else as_int8("the masks", masks, 0, 1), np.bool_, ["C", "W"])
         if not masks.any(axis=1).all():
             raise InputError("A mask offers no action. Pass the one from info['action_mask'].")
         return observations, masks, np.array(seeds, np.uint64)

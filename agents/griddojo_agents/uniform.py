@@ -9,6 +9,8 @@ from griddojo_agents.base import BuiltInAgent
 
 
 class RandomAgent(BuiltInAgent):
+    is_thread_safe = True
+
     def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
         actions = np.empty(len(masks), np.int64)
         _pick(masks, rng, actions)

@@ -1,4 +1,6 @@
+import copy
 import itertools
+import threading
 
 import gymnasium as gym
 import numpy as np
@@ -46,6 +48,31 @@ def test_the_native_batch_matches_sync_vector_env(name, options, mode):
             assert np.array_equal(info["action_mask"][ended], expected["action_mask"][ended])
             assert np.array_equal(info["action_mask"], native.action_masks())
     assert endings >= 5
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+@pytest.mark.parametrize(("name", "options"), [CASES[n] for n in (0, 3, 5, 6)])
+def test_threads_change_no_result(name, options, mode):
+    alone, shared = (make_vec(name, 1001, autoreset_mode=mode, num_threads=n, **options) for n in (1, 3))
+    assert data_equivalence(alone.reset(seed=7), shared.reset(seed=7), exact=True)
+    rng, endings = np.random.default_rng(0), 0
+    for step in range(50):
+        actions = (rng.random(alone.action_masks().shape) + alone.action_masks()).argmax(axis=1)
+        ours, theirs = shared.step(actions), alone.step(actions)
+        assert data_equivalence((*ours[:4], ours[4]["action_mask"]), (*theirs[:4], theirs[4]["action_mask"]), True)
+        endings += (ours[2] | ours[3]).sum()
+        if step == 5:
+            shared = copy.deepcopy(shared)
+    assert endings > 100
+    assert any(thread.name.startswith("griddojo") for thread in threading.enumerate())
+
+
+def test_a_refusal_in_one_threads_boards_stops_all_threads():
+    env = make_vec("Puzzle8", 1024, num_threads=2)
+    before, info = env.reset(seed=0)
+    with pytest.raises(InputError, match="Action 4 on board 1023"):
+        env.step([*info["action_mask"].argmax(axis=1)[:-1], 4])
+    assert np.array_equal(env.set_state(env.get_state())[0], before)
 
 
 @pytest.mark.parametrize("env_id", ONE_ID_EACH)

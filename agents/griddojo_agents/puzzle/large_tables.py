@@ -12,7 +12,6 @@ entries take 200 MB. The build is a breadth-first search on bit sets, one row of
 import functools
 import itertools
 import math
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -22,6 +21,7 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import as_int, count_bits, fill_bytes, lowest_bit
 from griddojo.core.jit import inline, kernel
+from griddojo.core.threads import usable_cores
 from griddojo_agents.puzzle.heuristic import NOWHERE, neighbour_table
 from griddojo_agents.puzzle.store import load_tables
 
@@ -122,7 +122,7 @@ def _build_group(t: LargeTables, group: int, layouts: Array, words: int) -> Iter
     frontier[goal] = seen[goal] = 1
     first = t.row_starts[group, layouts[0, 0], 15]
     rows, tasks = slice(first, first + words * len(layouts)), np.array_split(layouts, len(layouts) // _ROWS_PER_TASK)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         for distance in itertools.count(1):
             advance = functools.partial(
                 _advance, t, group, words=words, frontier=frontier, following=following, seen=seen

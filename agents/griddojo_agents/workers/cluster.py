@@ -2,7 +2,6 @@
 
 import importlib.util
 import logging
-import os
 import socket
 import sys
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from griddojo import GriddojoError, InputError
+from griddojo.core.threads import usable_cores
 from griddojo_agents.workers.loopback import loopback_cluster
 from griddojo_agents.workers.pool import ONE_THREAD, RETRIES, RemotePool, lost_worker, run_job
 
@@ -30,7 +30,7 @@ def ray_pool(address: str, size: int | None) -> Iterator["RayPool"]:
         if address == "local":
             if is_connected:
                 raise InputError("This process is connected to a Ray cluster already. To use it, say ray='auto'.")
-            address = stack.enter_context(loopback_cluster([size or os.cpu_count() or 1])).address
+            address = stack.enter_context(loopback_cluster([size or usable_cores()])).address
             variables["HOME"] = str(Path.home())  # the nodes have a temporary one, without our caches
         elif not is_connected:
             _check_reachable(address)

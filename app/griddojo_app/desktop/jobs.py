@@ -7,6 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from griddojo.core.threads import usable_cores
+
 T = TypeVar("T")
 
 THREAD_NAME = "griddojo-worker"
@@ -68,7 +70,7 @@ class Worker:
 
 def spare_a_core() -> None:
     """Keep a network's threads off one core, which the window needs. Call this before torch is imported."""
-    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) - 1)))
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, usable_cores() - 1)))
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:

@@ -14,8 +14,8 @@ from griddojo.core.jit import pinned
 from griddojo.core.rng import seed_words
 from griddojo.core.state import State, clone, put, take
 from griddojo.core.stepping import ILLEGAL_ACTION_MODES, REFUSE, RESTART, Episodes, Referee, Report
+from griddojo.core.threads import Crew
 
-MAX_BOARDS = 2**20
 MAX_STEPS = 2**30
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Batch:
     """`size` boards of one game. `boards` arguments are contiguous int64 arrays of distinct board numbers."""
 
     #: The keyword arguments that belong to the batch and not to the game.
-    option_names: tuple[str, ...] = ("max_steps", "illegal_action")
+    option_names: tuple[str, ...] = ("max_steps", "illegal_action", "num_threads")
 
     def __init__(
         self,
@@ -50,9 +50,10 @@ class Batch:
         autoreset: bool = False,
         max_steps: int | None = None,
         illegal_action: str = "penalize",
+        num_threads: int = 1,
     ) -> None:
-        self.game = game
-        self.size = check_int("num_envs", size, 1, MAX_BOARDS)
+        self.game, self.crew = game, Crew(num_threads)
+        self.size = check_int("num_envs", size, 1, game.most_boards)
         self.referee = Referee(
             game.max_steps if max_steps is None else check_int("max_steps", max_steps, 1, MAX_STEPS),
             ILLEGAL_ACTION_MODES.index(check_choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)),
@@ -134,7 +135,7 @@ class Batch:
 
     def get_state(self) -> State:
         self._require_start()
-        return State(self.game, clone(self.position), clone(self.episodes))
+        return State.unchecked(self.game, clone(self.position), clone(self.episodes))
 
     def set_state(self, state: State, seeds: Sequence[int] | None = None) -> Report:
         """Continue from `state`, which has one board for each of ours, or one for all."""
@@ -154,13 +155,27 @@ class Batch:
         return out
 
     def close(self) -> None:
-        """Release what the batch has started. The base class starts nothing."""
+        self.crew.close()
 
     def _play(self, replying: bool, boards: Array, actions: Array, out: Report) -> int:
         arguments = (self._rules, self.position, self.episodes, self.referee, replying, boards, actions, out)
         if self._step is None:
             self._step = pinned(self.game.kernels.step, *arguments)
+        if self.crew.size > 1 and self.crew.shares(len(boards)):
+            return self._play_shared(self._step, arguments[:-3], boards, actions, out)
         return self._step(*arguments)
+
+    def _play_shared(self, step: Callable[..., int], common: Any, boards: Array, actions: Array, out: Report) -> int:
+        """All rows are vetted before any thread plays, so that a refusal still changes nothing."""
+
+        def play(rows: slice) -> None:
+            part = Report(out.observation[rows], out.mask[rows], out.reward[rows], out.flags[:, rows].copy())
+            step(*common, boards[rows], actions[rows], part)
+            out.flags[:, rows] = part.flags
+
+        if (refused := self.game.kernels.vet(*common, boards, actions)) < 0:
+            self.crew.map(play, len(boards))
+        return refused
 
     def _respond(self, boards: Array, out: Report) -> None:
         """Let an opponent move where it is to move, and bring `out` up to date."""
@@ -169,7 +184,7 @@ class Batch:
         """Fit a position from elsewhere to this batch's players."""
 
     def _snapshot(self, boards: Array) -> State:
-        return State(self.game, take(self.position, boards), take(self.episodes, boards))
+        return State.unchecked(self.game, take(self.position, boards), take(self.episodes, boards))
 
     def _start(self, options: Mapping[str, Any]) -> Any:
         if not isinstance(options, Mapping):

@@ -130,20 +130,10 @@ def look(rules: Any, position: Any, episodes: Episodes, planes: bool, boards: Ar
         _describe(rules, position, episodes.status[boards[row]], planes, boards[row], out, row)
 
 
-def step(
-    rules: Any,
-    position: Any,
-    episodes: Episodes,
-    referee: Referee,
-    replying: bool,
-    boards: Array,
-    actions: Array,
-    out: Report,
+def vet(
+    rules: Any, position: Any, episodes: Episodes, referee: Referee, replying: bool, boards: Array, actions: Array
 ) -> int:
-    """Play one action on each board, and report. With `replying` they are the opponent's actions.
-
-    Returns -1, or the first row that must be refused. In that case nothing has changed.
-    """
+    """The first row whose action must be refused, or -1."""
     strict = replying or referee.on_illegal == RAISE
     for row in range(len(boards)):
         i, action = boards[row], actions[row]
@@ -157,6 +147,26 @@ def step(
                 return row
         elif strict and not is_legal(rules, position, i, action):
             return row
+    return -1
+
+
+def step(
+    rules: Any,
+    position: Any,
+    episodes: Episodes,
+    referee: Referee,
+    replying: bool,
+    boards: Array,
+    actions: Array,
+    out: Report,
+) -> int:
+    """Play one action on each board, and report. With `replying` they are the opponent's actions.
+
+    Returns what `vet` does. If a row is refused, nothing has changed.
+    """
+    refused = vet(rules, position, episodes, referee, replying, boards, actions)
+    if refused >= 0:
+        return refused
     for row in range(len(boards)):
         if replying and actions[row] == NO_REPLY:
             continue
@@ -175,6 +185,7 @@ def step(
 class Kernels(NamedTuple):
     begin: Callable[..., None]
     look: Callable[..., None]
+    vet: Callable[..., int]
     step: Callable[..., int]
 
 
@@ -191,10 +202,11 @@ def specialise(dynamics: ModuleType) -> Kernels:
         (_act, inline),
         (begin, entry_point),
         (look, entry_point),
+        (vet, entry_point),
         (step, entry_point),
     ]
     for template, compile_as in templates:
         copy = FunctionType(template.__code__, names)
         copy.__qualname__ = f"{dynamics.__name__}.{template.__name__}"
         names[template.__name__] = compile_as(copy)
-    return Kernels(names["begin"], names["look"], names["step"])
+    return Kernels._make(names[name] for name in Kernels._fields)

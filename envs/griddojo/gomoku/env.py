@@ -57,6 +57,7 @@ class GomokuBatch(Batch):
         self._update_rules(dealing)
 
     def close(self) -> None:
+        super().close()
         for lineup in filter(None, self._lineups.values()):
             lineup.close()
 
@@ -118,12 +119,20 @@ class GomokuBatch(Batch):
 
     def _reply(self, agent: Any, boards: Array, out: Report, rows: Array) -> None:
         """A board that awaits a reply is reported as the opponent sees it, so `out` has all that it needs."""
-        observations = out.observation.take(rows, axis=0).reshape(len(rows), *self.game.observation_shape)
-        masks = out.mask.take(rows, axis=0).view(np.bool_)
         seeds = move_seeds(self.position.lot ^ self.episodes.rng, self.episodes.steps)[boards[rows]]
-        thinker = functools.partial(ask, agent, observations, masks, seeds)
         actions = np.full(len(boards), NO_REPLY)
-        actions[rows] = thinker() if self.spectator is None else self.spectator.wait_for(thinker)
+
+        def think(part: slice = slice(None)) -> None:
+            observations = out.observation.take(rows[part], axis=0).reshape(-1, *self.game.observation_shape)
+            masks = out.mask.take(rows[part], axis=0).view(np.bool_)
+            actions[rows[part]] = ask(agent, observations, masks, seeds[part])
+
+        if self.spectator is not None:
+            self.spectator.wait_for(think)
+        elif getattr(agent, "is_thread_safe", False):
+            self.crew.map(think, len(rows))
+        else:
+            think()
         if (refused := self._play(True, boards, actions, out)) >= 0:
             raise IllegalActionError(f"The opponent chose action {actions[refused]}, which its mask does not offer.")
 
