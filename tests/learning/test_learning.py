@@ -81,15 +81,15 @@ def test_imitation_learns_from_a_dataset(observation, tmp_path, monkeypatch):
 
 def test_alphazero_learns_from_self_play_alone(tmp_path):
     overrides = {
-        "algorithm": "alphazero",
         "env_args.size": 6,
         "steps": 3000,
-        "threads": 1,
         "train_args": {},
         "network.layers": [16, 16],
         "alphazero": {"episodes": 12, "jobs": 1, "sims": 16, "batch": 64, "reuse": 6, "learning_rate": 5e-3},
         "validation": {"times": 1, "episodes": 8},
     }
-    run = train("gomoku9-ppo", tmp_path / "run", overrides=overrides)
-    (result,) = evaluate("Gomoku9-v0", run, episodes=200, env_args={"size": 6, "opponent": "random"})
-    assert result.score > 0.9
+    before = train("gomoku9-alphazero", tmp_path / "before", overrides=overrides, time_limit=0)
+    after = train("gomoku9-alphazero", tmp_path / "after", overrides=overrides)
+    agents, arguments = [f"{run},sims=0" for run in (before, after)], {"size": 6, "opponent": "random"}
+    untrained, trained = evaluate("Gomoku9-v0", agents, episodes=200, env_args=arguments)
+    assert untrained.score < 0.8 < 0.9 < trained.score

@@ -9,7 +9,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, FREESTYLE, RULES, STANDARD, WHITE, overline_wins
-from griddojo_agents.base import BuiltInAgent
+from griddojo_agents.base import Advice, BuiltInAgent
 from griddojo_agents.gomoku.windows import choose_moves
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class WindowAgent(BuiltInAgent):
     """`threat:1`. With `noise`, that share of its moves is random: a curriculum's steps up from `random`."""
 
     game: Gomoku
+    is_thread_safe = True
 
     def __init__(self, game: Gomoku, seed: int | None, *, noise: float = 0) -> None:
         super().__init__(game, seed)
@@ -71,14 +72,23 @@ class SearchAgent(BuiltInAgent):
     def _think(self, board: Array, colour: int, mask: Array, noise: Array) -> "Thought":
         """`noise` is a random word for each action."""
 
+    def advise(self, observations: Array, masks: Array, seeds: Any) -> Advice:
+        """For imitation: its move, and the value of its search."""
+        actions, values = self._judge(*self._checked(observations, masks, seeds))
+        return Advice(actions, actions[:, None] == np.arange(self.game.cells), values)
+
     def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
+        return self._judge(observations, masks, rng)[0]
+
+    def _judge(self, observations: Array, masks: Array, rng: Array) -> tuple[Array, Array]:
         stones, colours = self.game.relative_boards(observations)
         offered = masks & (stones == EMPTY)
-        actions = masks.argmax(axis=1)
+        actions, values = masks.argmax(axis=1), np.full(len(masks), np.nan)
         for i in np.flatnonzero(offered.any(axis=1)):
             colour, noise = int(colours[i]), np.random.PCG64(int(rng[i])).random_raw(self.game.cells)
-            actions[i] = self._think(stones[i] * colour, colour, offered[i], noise).line[0]
-        return actions
+            thought = self._think(stones[i] * colour, colour, offered[i], noise)
+            actions[i], values[i] = thought.line[0], thought.value if thought.is_searched else np.nan
+        return actions, values
 
 
 class LevelAgent(SearchAgent):

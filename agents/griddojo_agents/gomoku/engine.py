@@ -1,5 +1,6 @@
 """Drives the search: sets a position up, deepens step by step, and stops on a budget."""
 
+import math
 import time
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.jit import kernel
 from griddojo.gomoku.rules import BLACK, EMPTY, RENJU
 from griddojo_agents.gomoku.board import MEMORY, STRIDE, Memory, has, load, threat_at
-from griddojo_agents.gomoku.evaluation import Weights, install, shipped_weights, urge
+from griddojo_agents.gomoku.evaluation import SCORE_SCALE, Weights, install, shipped_weights, urge
 from griddojo_agents.gomoku.patterns import FIVE, FOUR, OPEN_FOUR, QUIET, info_table, pattern_table, reach
 from griddojo_agents.gomoku.search import INFINITE, PLY, search
 from griddojo_agents.gomoku.tactics import DECISIVE, WIN, defences
@@ -27,6 +28,16 @@ class Thought(NamedTuple):
     score: int
     depth: int
     nodes: int
+
+    @property
+    def is_searched(self) -> bool:
+        """Whether the score says much. A forced move is played after a glance."""
+        return self.depth > 1 or abs(self.score) >= DECISIVE
+
+    @property
+    def value(self) -> float:
+        """The score as an expected outcome, from -1 to 1."""
+        return math.tanh(self.score / (2 * SCORE_SCALE))
 
 
 def new_memory(size: int, rule: int, weights: Weights | None = None) -> Memory:

@@ -11,6 +11,7 @@ from griddojo.core.asking import ask, is_seeded, start_episode
 from griddojo.core.planning import from_observation, observe
 from griddojo.core.rng import seed_words
 from griddojo_agents.base import Advice, Adviser
+from griddojo_agents.gomoku.agent import SearchAgent
 from griddojo_agents.learning.agent import NetworkAgent
 from griddojo_agents.learning.fitting.episodes import Played, as_played, play_out
 from griddojo_agents.learning.fitting.learner import FittingLearner
@@ -67,7 +68,7 @@ class _Lesson:
 
     def _ask(self, teacher: Any, planes: Array, masks: Array, words: Array) -> Advice:
         seen = planes if self._observation == "planes" else observe(from_observation(planes, self._game), "board")
-        if isinstance(teacher, Adviser):
+        if isinstance(teacher, Adviser | SearchAgent):
             return teacher.advise(seen, masks, words)
         actions = ask(teacher, seen.copy(), masks.copy(), words).copy()
         return Advice(actions, actions[:, None] == np.arange(masks.shape[1]), np.full(len(masks), np.nan))

@@ -14,6 +14,7 @@ from griddojo_agents.learning.symmetry import Turn
 MASKED = -1e9
 
 _CELLS_AT_ONCE = 2**13  # more would push the features out of a processor's cache
+_CELLS_AT_ONCE_ON_A_GPU = 2**20
 
 Layer = TypeVar("Layer", nn.Linear, nn.Conv2d)
 
@@ -34,7 +35,8 @@ class Network(nn.Module):
 
     def predict(self, planes: Array, masks: Array) -> tuple[Array, Array]:
         """`forward` for arrays, with log-probabilities for logits. The results are finite whatever the weights."""
-        size = max(1, _CELLS_AT_ONCE // (planes.shape[2] * planes.shape[3]))
+        cells = _CELLS_AT_ONCE if self.device.type == "cpu" else _CELLS_AT_ONCE_ON_A_GPU
+        size = max(1, cells // (planes.shape[2] * planes.shape[3]))
         if len(planes) > size:
             parts = (self.predict(planes[n : n + size], masks[n : n + size]) for n in range(0, len(planes), size))
             all_logits, all_values = map(np.concatenate, zip(*parts, strict=True))

@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -24,8 +25,8 @@ _AXES = ((1, 1), (1, 0), (1, -1), (0, 1))  # in the order of `Turn.axes`
 class Lines(Conv):
     """Reads the nine cells of each line through a cell with one small MLP, and then convolves.
 
-    The MLP knows nothing of the rules, but whatever it learns holds on every line of the board. It runs once
-    for each distinct *window* of nine cells in a batch, so it costs less than one convolution. A dilated 3x3
+    The MLP knows nothing of the rules, but whatever it learns holds on every line of the board. In training it
+    runs once for each distinct *window* of nine cells in a batch, and in play it is a table. A dilated 3x3
     kernel lies on the same four lines.
     """
 
@@ -34,6 +35,10 @@ class Lines(Conv):
         self.reader = nn.Sequential(nn.Linear(3 * _LENGTH, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, _FEATURES))
         self._middle = len(self.layers) // 2
         self.overview = quiet(nn.Linear(2 * layers[self._middle], layers[self._middle]))
+        self._known: tuple[Tensor, Tensor] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_known": None}
 
     def _judge(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         inputs = torch.cat([self._read_lines(planes), planes.permute(0, 2, 3, 1).float()], 3)
@@ -51,9 +56,20 @@ class Lines(Conv):
         padded = nn.functional.pad(stones, (_REACH,) * 4, value=_WALL)
         codes = torch.stack([_codes(padded, down, right) for down, right in _AXES], 3)
         found = numbers.index_select(0, codes.flatten())
+        if torch.is_inference_mode_enabled():
+            return self._read_all(windows).index_select(0, found).view(*stones.shape, -1)
         is_present = torch.bincount(found, minlength=len(windows)) > 0
         read = self.reader(windows[is_present].float()).sum(1)
         return read.index_select(0, (is_present.cumsum(0) - 1)[found]).view(*stones.shape, -1)
+
+    def _read_all(self, windows: Tensor) -> Tensor:
+        """Every window's features, worked out again only when the reader's weights have changed."""
+        weights = torch.cat([parameter.flatten() for parameter in self.reader.parameters()])
+        known = self._known
+        if known is None or known[0].device != weights.device or not torch.equal(known[0], weights):
+            parts = [self.reader(part.float()).sum(1) for part in windows.split(2048)]
+            known = self._known = weights, torch.cat(parts)
+        return known[1]
 
     def _wires(self, turn: Turn, turns: list[Turn]) -> Iterator[Wire]:
         yield from super()._wires(turn, turns)

@@ -47,7 +47,7 @@ class BeamAgent:
 
     def _state(self, observation: Array) -> State:
         seen = from_observation(as_numbers("the observation", observation)[None], self.game)
-        return State(self._learnt, seen.position, seen.episodes)
+        return State.unchecked(self._learnt, seen.position, seen.episodes)
 
     def _line(self, state: State) -> tuple[int, ...]:
         key = observe(state).tobytes()

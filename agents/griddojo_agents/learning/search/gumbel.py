@@ -12,6 +12,7 @@ from griddojo.core.stepping import Episodes
 from griddojo.gomoku import Gomoku
 from griddojo_agents.base import Advice, Adviser, Analysis, softmax
 from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.networks.base import MASKED
 from griddojo_agents.learning.search.noise import perturbed
 from griddojo_agents.learning.search.tree import NO_CHILD, allocate, back_up, descend, judge_roots
 from griddojo_agents.learning.weights import Description
@@ -70,7 +71,7 @@ class _Search:
         self._positions = self._game.allocate(nodes)
         self._episodes = Episodes(np.zeros(nodes, np.uint64), np.zeros(nodes, np.int32), np.zeros(nodes, np.int8))
         seen = from_observation(observations, agent.game)
-        roots = State(self._game, seen.position, seen.episodes._replace(rng=rng.copy()))
+        roots = State.unchecked(self._game, seen.position, seen.episodes._replace(rng=rng.copy()))
         self._masks = masks & legal_mask(roots)
         self._masks[~self._masks.any(axis=1)] = legal_mask(roots)[~self._masks.any(axis=1)]
         self._size = 0
@@ -79,17 +80,15 @@ class _Search:
 
     def run(self) -> Advice:
         agent, roots = self._agent, np.arange(self._count)[:, None]
-        candidates, left = np.argsort(-self._scores, axis=1, kind="stable")[:, : agent.considered], agent.sims
+        candidates, left, is_first = self._open(), agent.sims, True
         for rounds_left in range(max(1, math.ceil(math.log2(agent.considered))), 0, -1):
             width = candidates.shape[1]
-            lanes = np.nonzero(self._masks[roots, candidates])
-            for _ in range(min(left // width, max(1, left // (width * rounds_left)))):
-                if not agent.is_stopping:
-                    self._simulate(lanes[0].copy(), candidates[lanes])
-                    left -= width
+            visits = min(left // width, max(1, left // (width * rounds_left)))
+            for _ in range(visits - is_first):
+                self._visit(candidates)
+            left, is_first = left - visits * width, False
             values, gains = self._judge()
-            ranks = np.argsort(-(self._scores + gains)[roots, candidates], axis=1, kind="stable")
-            candidates = candidates[roots, ranks[:, : (width + 1) // 2]]
+            candidates = candidates[roots, _best((self._scores + gains)[roots, candidates], (width + 1) // 2)]
         probabilities = softmax(self._tree.logits[: self._count] + gains)
         expected = (probabilities * values).sum(axis=1) / agent.description.reward_scale
         return Advice(candidates[:, 0].copy(), probabilities, expected)
@@ -102,6 +101,32 @@ class _Search:
             node = children[line[-1]]
         return tuple(line)
 
+    def _open(self) -> Array:
+        """Choose the moves to consider, and visit each once.
+
+        With an opponent, the later half also draws on its replies to the earlier half: where it wants to play is
+        often where we should. A policy that has learnt to attack thus finds the defence at once.
+        """
+        considered, tree, roots = self._agent.considered, self._tree, np.arange(self._count)[:, None]
+        earlier = _best(self._scores, (considered + 1) // 2 if tree.discount < 0 else considered)
+        self._visit(earlier)
+        if earlier.shape[1] == considered:
+            return earlier
+        children = tree.children[roots, earlier]
+        has_reply = (children != NO_CHILD) & ~tree.has_ended[children]
+        replies = np.where(has_reply[..., None], tree.logits[children], MASKED).max(axis=1)
+        scores = self._scores + np.maximum(replies - tree.logits[: self._count], 0)
+        scores[roots, earlier] = np.inf
+        later = _best(scores, considered)[:, earlier.shape[1] :]
+        self._visit(later)
+        return np.concatenate([earlier, later], axis=1)
+
+    def _visit(self, moves: Array) -> None:
+        """One simulation for each of these `(boards, n)` root moves that is offered."""
+        if not self._agent.is_stopping:
+            lanes = np.nonzero(np.take_along_axis(self._masks, moves, axis=1))
+            self._simulate(lanes[0].copy(), moves[lanes])
+
     def _judge(self) -> tuple[Array, Array]:
         """Each root move's value, and what that adds to its logit."""
         values, worths = np.empty(self._masks.shape), np.empty(self._count)
@@ -113,7 +138,7 @@ class _Search:
         descend(tree, nodes, actions, np.empty(self._game.num_actions))
         if (is_new := tree.children[nodes, actions] == NO_CHILD).any():
             parents, moves = nodes[is_new], actions[is_new]
-            before = State(self._game, take(self._positions, parents), take(self._episodes, parents))
+            before = State.unchecked(self._game, take(self._positions, parents), take(self._episodes, parents))
             after, rewards, _ = next_state(before, moves)
             tree.children[parents, moves] = leaves = self._add(after, legal_mask(after))
             tree.parent[leaves], tree.reward[leaves] = parents, rewards * self._agent.description.reward_scale
@@ -131,3 +156,7 @@ class _Search:
             tree.logits[nodes[asked]] = logits
             tree.value[nodes[asked]] = values.clip(-1, 1) if tree.discount < 0 else values
         return nodes
+
+
+def _best(scores: Array, count: int) -> Array:
+    return np.argsort(-scores, axis=1, kind="stable")[:, :count]

@@ -15,7 +15,7 @@ from griddojo_agents.learning.networks.base import MASKED
 #: The roots come first, so this is no node's child.
 NO_CHILD = 0
 
-_BASE_VISITS, _VALUE_SCALE = 50, 0.2
+_BASE_VISITS, _VALUE_SCALE = 50, 0.4
 _NEGLIGIBLE = -20  # a log-probability
 
 

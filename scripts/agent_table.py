@@ -1,0 +1,72 @@
+"""Play every shipped agent on every env that it fits, and write the table into docs/agents.md.
+
+    python scripts/agent_table.py --workers 2
+
+An agent fits an env if `make_agent` takes the two together.
+"""
+
+import re
+from pathlib import Path
+
+import typer
+
+from griddojo import ENV_IDS, GriddojoError, InputError
+from griddojo_agents import evaluate, make_agent
+from griddojo_agents.evaluation import Evaluation
+from griddojo_agents.pretrained import PREFIX
+from griddojo_agents.registry import names_for
+from griddojo_agents.tasks import Task
+
+PAGE = Path(__file__).parents[1] / "docs" / "agents.md"
+HEADINGS = ("env", "agent", "episodes", "result", "95% interval", "mean length")
+EPISODES, FEWER = 200, 20
+#: These think for a tenth of a second or more a move, or for seconds an episode.
+SLOW = ("threat:5", "threat:ms=100", "rollout", f"{PREFIX}gomoku9", f"{PREFIX}gomoku15")
+
+
+def contestants(game: str) -> list[str]:
+    names = ["threat:ms=100" if name == "threat" else name for name in names_for(game)]
+    return names + [f"{name},sims=0" for name in names if name.startswith(f"{PREFIX}gomoku")]
+
+
+def fits(name: str, task: Task) -> bool:
+    with task.make() as env:
+        try:
+            make_agent(name, env)
+        except InputError:
+            return False
+    return True
+
+
+def cells(result: Evaluation) -> tuple[str, ...]:
+    is_duel = result.score is not None
+    share = result.score if is_duel else result.success_rate
+    interval = result.score_interval if is_duel else result.success_interval
+    assert interval is not None
+    return str(result.episodes), f"{share:.1%}", f"{interval[0]:.0%} to {interval[1]:.0%}", f"{result.mean_length:.1f}"
+
+
+def row(task: Task, name: str, workers: int) -> tuple[str, ...]:
+    episodes = FEWER if name in SLOW or (task.id, name) == ("griddojo/Puzzle24-v0", "quick") else EPISODES
+    try:
+        return cells(evaluate(task.id, name, episodes=episodes, workers=workers)[0])
+    except InputError:
+        raise
+    except GriddojoError:  # a solver has reached its limit
+        return "", "gives up", "", ""
+
+
+def main(workers: int = 1) -> None:
+    rows = [HEADINGS, ("---",) * len(HEADINGS)]
+    for task in map(Task.of, ENV_IDS):
+        names = [name for name in contestants(task.game_type.name) if fits(name, task)]
+        for name in names:
+            title = f"`{task.id.removeprefix('griddojo/')}`" if name == names[0] else ""
+            rows.append((title, f"`{name}`", *row(task, name, workers)))
+            print(*rows[-1], flush=True)
+    table = "".join(f"| {' | '.join(each)} |\n".replace("|  ", "| ") for each in rows)
+    PAGE.write_text(re.sub(r"(^\|.*\n)+", lambda _: table, PAGE.read_text("utf-8"), count=1, flags=re.M), "utf-8")
+
+
+if __name__ == "__main__":
+    typer.run(main)
