@@ -10,10 +10,14 @@ import numpy as np
 
 from griddojo import InputError
 from griddojo.core.arrays import Array, as_actions, as_int8
+from griddojo.core.errors import check_int
 from griddojo.core.text import read_text
-from griddojo_agents.datasets.store import folder_of, require_minari
+from griddojo_agents.datasets.store import VERSION, VERSION_KEY, folder_of, require_minari
+from griddojo_agents.episodes.starts import MAX_EPISODES
 from griddojo_agents.names import check_trusted
 from griddojo_agents.tasks import Task
+
+MAX_EPISODE_BYTES = 2**30
 
 _DAMAGE = (OSError, KeyError, ValueError, TypeError, IndexError, AssertionError, NotImplementedError, RecursionError)
 
@@ -42,6 +46,8 @@ class Dataset:
 
     def __iter__(self) -> Iterator[Episode]:
         try:
+            if self._stored.storage.FORMAT == "hdf5":
+                _check_sizes(self._stored.storage.data_path / "main_data.hdf5", len(self))
             yield from map(self._checked, self._stored.iterate_episodes())
         except _DAMAGE as error:
             raise InputError(f"The dataset {self.name} is damaged: {error}") from None
@@ -58,6 +64,21 @@ class Dataset:
         if not (np.isfinite(rewards).all() and ((actions >= 0) & (actions < game.num_actions)).all()):
             raise InputError(f"Episode {episode.id} has an action outside the space, or a reward that is no number.")
         return Episode(observations, masks, actions, rewards, bool(episode.terminations[-1]))
+
+
+def _check_sizes(path: Path, episodes: int) -> None:
+    """Arrays are compressed, so a small file can hold one that no memory could."""
+    import h5py
+
+    def unpacked(entry: Any) -> int:
+        return sum(map(unpacked, entry.values())) if isinstance(entry, h5py.Group) else getattr(entry, "nbytes", 0)
+
+    with h5py.File(path, "r") as file:
+        for number in range(episodes):
+            if unpacked(file[f"episode_{number}"]) > MAX_EPISODE_BYTES:
+                raise InputError(
+                    f"Episode {number} unpacks to over {MAX_EPISODE_BYTES // 2**30} GB, which is the limit."
+                )
 
 
 def open_dataset(name: str | os.PathLike[str], trust: bool = False) -> Dataset:
@@ -80,6 +101,9 @@ def open_dataset(name: str | os.PathLike[str], trust: bool = False) -> Dataset:
             raise InputError(
                 "It lacks its spaces, so Minari would run the code that it names. If you trust it, add --trust."
             )
+        if (version := metadata.get(VERSION_KEY, VERSION)) != VERSION:
+            raise InputError(f"It has format version {version!r}, and this release reads {VERSION}. Upgrade griddojo.")
+        check_int("Its number of episodes", metadata["total_episodes"], 0, MAX_EPISODES)
         spec = json.loads(metadata["env_spec"])
         check_trusted(spec["kwargs"], "It", trust)
         arguments = {key: value for key, value in spec["kwargs"].items() if key != "render_mode"}

@@ -9,6 +9,9 @@ from pathlib import Path
 from griddojo import GriddojoError, InputError
 from griddojo_agents.documents import sole_use
 
+#: In the metadata: the version of what we put in a dataset. Minari records that of its own layout.
+VERSION_KEY, VERSION = "griddojo_format", 1
+
 _SPARE_BYTES = 64 * 2**20  # more than HDF5 ever holds back in its caches
 
 

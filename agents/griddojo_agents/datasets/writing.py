@@ -17,7 +17,7 @@ from griddojo import GriddojoError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
-from griddojo_agents.datasets.store import built_aside, check_room, unused_folder
+from griddojo_agents.datasets.store import VERSION, VERSION_KEY, built_aside, check_room, unused_folder
 from griddojo_agents.entrants import Entrant, Stage, enter
 from griddojo_agents.episodes.playing import play_lot
 from griddojo_agents.episodes.starts import Lot, Starts
@@ -81,6 +81,7 @@ def dataset(
                 "algorithm_name": entrant.label,
                 "description": f"{entrant.label} on {task.id}, from seed {seed}. The masks are infos['action_mask'].",
                 "requirements": [f"griddojo>={griddojo.__version__}"],
+                VERSION_KEY: VERSION,
                 "minari_version": minari.__version__,
             }
         )
