@@ -1,14 +1,22 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+RULE_AND_SEARCH_TESTS := \
+	$(patsubst %,tests/envs/test_%.py,bad_input gomoku lianliankan planning playthroughs puzzle vector) \
+	$(patsubst %,tests/agents/test_%.py,bad_input_to_agents lianliankan_agents puzzle_solvers threat) \
+	tests/learning/test_search.py
 
-.PHONY: demo test lint install benchmark
+.PHONY: demo test test-bounds lint install benchmark
 
 demo: install
 	$(BIN)/griddojo demo
 
 test: install
 	$(BIN)/python -m pytest
+
+# Numba checks no bounds unless it is told to. This runs the tests of the rules and the searches with those checks.
+test-bounds: install
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(RULE_AND_SEARCH_TESTS)
 
 lint: install
 	$(BIN)/ruff check .
