@@ -1,7 +1,10 @@
 """Ways to make things go wrong, which work for root too."""
 
+import mmap
 from contextlib import contextmanager
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 DAMAGES = {
@@ -24,12 +27,54 @@ sys.addaudithook(refuse)
 
 
 @contextmanager
-def full_disk(room):
-    """No file can grow beyond `room` bytes, whichever library writes it."""
+def _limited(name, value):
     resource = pytest.importorskip("resource")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    before = resource.getrlimit(which := getattr(resource, name))
+    resource.setrlimit(which, (value, before[1]))
     try:
         yield
     finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        resource.setrlimit(which, before)
+
+
+def full_disk(room):
+    """No file can grow beyond `room` bytes, whichever library writes it."""
+    return _limited("RLIMIT_FSIZE", room)
+
+
+def memory_cap():
+    """Half a gigabyte more: less than a cap of 2 GB leaves a new process, once it has imported everything."""
+    if not (sizes := Path("/proc/self/statm")).exists():
+        pytest.skip("it needs Linux")
+    return _limited("RLIMIT_AS", int(sizes.read_text().split()[0]) * mmap.PAGESIZE + 2**29)
+
+
+def bad_actions(boards, actions):
+    """None of these is an action for each board."""
+    values = (-1, actions, 2**32, 2**63, 2**64 - 1, 2**70, -(2**63), 0.5, np.nan, np.inf, 1j, "1", None)
+    yield from ([value] * boards for value in values)
+    yield from (np.zeros(shape, int) for shape in ((), 0, boards + 1, (boards, 1)))
+    yield from (np.zeros(boards, dtype) for dtype in (bool, np.float32, object))
+
+
+def spoilt(array):
+    """Arrays like this one, with a wrong shape, type or value."""
+    yield from (array[..., :-1], np.append(array, 0), array[None, None], array.astype(str), array.astype(complex), None)
+    for value in (np.nan, np.inf, 0.5, -128, 127, 256, 2**40):
+        wrong = array.astype(type(value))
+        wrong.flat[-1] = value
+        yield wrong
+
+
+def strange_boards(game, rng):
+    """Boards with the right pieces that play need not reach: unsolvable, unsettled, lopsided or won many times over."""
+    for share in (0, 0.1, 0.3, 0.5, 0.7, 0.95, 1):
+        filled = round(share * game.cells)
+        if game.name == "puzzle":
+            batches = [np.arange(game.cells)]
+        elif game.name == "gomoku":
+            batches = [rng.choice(colours, filled) for colours in ([1], [-1], [1, -1], [1, 1, 1, -1])]
+        else:
+            batches = [rng.integers(low, game.kinds + 1, filled // 2).repeat(2) for low in (1, game.kinds)]
+        for pieces in batches:
+            yield rng.permutation(np.pad(pieces, (0, game.cells - len(pieces)))).reshape(game.shape)

@@ -13,9 +13,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from griddojo.core.asking import is_seeded
+from griddojo.core.errors import check_int
+from griddojo.gomoku.opponents import MAX_OPPONENTS
 from griddojo_agents.names import parse_name
 from griddojo_agents.registry import BUILT_INS, agents_in_use, make_agent
 from griddojo_agents.tasks import Task
+
+MAX_AGENTS = 64
 
 
 class Entrant(NamedTuple):
@@ -43,9 +47,10 @@ class Entrant(NamedTuple):
                 agent.close()
 
 
-def enter(agents: Any, env: Any, seed: int) -> list[Entrant]:
+def enter(agents: Any, env: Any, seed: int, most: int = MAX_AGENTS) -> list[Entrant]:
     """One or several names or agent objects. Each is made once here, so that mistakes show before any play."""
     listed = list(agents) if isinstance(agents, list | tuple) else [agents]
+    check_int("The number of agents", len(listed) or 1, 1, most)
     with agents_in_use(listed, env, seed) as made:
         return [
             Entrant(
@@ -86,7 +91,7 @@ class Stage(NamedTuple):
         names, weights = zip(*(opponent if isinstance(opponent, list | tuple) else [(opponent, 1)]), strict=True)
         task = task.changed({"opponent": None})
         with task.make() as env:
-            entrants = enter(names, env, 0)
+            entrants = enter(names, env, 0, MAX_OPPONENTS)
         return cls(task, list(zip(entrants, weights, strict=True)))
 
     @contextmanager

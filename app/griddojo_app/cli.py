@@ -2,12 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 import griddojo
 from griddojo import GriddojoError, InputError
+from griddojo.core.folders import FULL_DISK
 from griddojo_app.commands import export, judge, play, solve, train
 from griddojo_app.options import AsJson, Seed
 
@@ -59,11 +60,16 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="griddojo")
     except GriddojoError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
     except OSError as error:
-        print(
-            f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""),
-            file=sys.stderr,
-        )
-        sys.exit(2 if error.filename else 1)
+        cause = f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+        if error.errno in FULL_DISK:
+            _fail(f"{cause}. Make room, and run the command again.", 1)
+        _fail(cause, 2 if error.filename else 1)
+    except MemoryError:
+        _fail("There is not enough memory for this. Ask for fewer boards, or a smaller search, buffer or frame.", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

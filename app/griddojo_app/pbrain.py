@@ -4,6 +4,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import numpy as np
 
@@ -21,6 +22,7 @@ OWN, OTHER = 1, 2
 
 _MOVES_TO_BUDGET = 16  # a move may take this fraction of what is left of a match's time
 _MARGIN_MS = 4  # for the pipes and the manager
+_MAX_LINE = 4096
 _NUMBERS = re.compile(r"\s*,\s*|\s+")
 
 
@@ -80,11 +82,12 @@ class Brain:
 
     def _read_board(self) -> bool:
         """Returns False if the input ends first. A faulty list is read to its end, and changes nothing."""
-        listed = []
+        listed: list[str] = []
         for line in self._lines:
             if line.strip().upper() == "DONE":
                 break
-            listed += [line.strip()] if line.strip() else []
+            if line.strip() and len(listed) <= MAX_SIZE**2:  # a longer list is sure to be faulty
+                listed.append(line.strip())
         else:
             return False
         before, self._board = self._started_board(), np.zeros_like(self._board)
@@ -145,10 +148,18 @@ def _numbers(text: str, count: int) -> list[int]:
     return [int(word) for word in words]
 
 
+def read_lines(stream: BinaryIO) -> Iterator[str]:
+    """Of a line that is longer than any command, only the start."""
+    while start := stream.readline(_MAX_LINE):
+        part = start
+        while len(part) == _MAX_LINE and not part.endswith(b"\n"):
+            part = stream.readline(_MAX_LINE)
+        yield start.decode("utf-8-sig", "replace")
+
+
 def main() -> None:
-    lines = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
     try:
-        for reply in Brain(lines).replies():
+        for reply in Brain(read_lines(sys.stdin.buffer)).replies():
             print(reply, flush=True)
     except (KeyboardInterrupt, BrokenPipeError):
         sys.exit(1)

@@ -72,7 +72,9 @@ def test_a_users_agent_is_found_in_the_current_folder(tmp_path, monkeypatch):
         make_agent("python:my_test_agent:Mine", make("Puzzle8"))
 
 
-@pytest.mark.parametrize(("game", "name"), [(g, n) for g in GAME_IDS for n in names_for(g) if n in BUILT_INS.keys() - {"threat"}])
+@pytest.mark.parametrize(
+    ("game", "name"), [(g, n) for g in GAME_IDS for n in names_for(g) if n in BUILT_INS.keys() - {"threat"}]
+)
 @pytest.mark.parametrize("observation", ["planes", "board"])
 def test_every_built_in_agent_keeps_the_contract(game, name, observation):
     env = make_vec(GAME_IDS[game], 3, observation=observation)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import oracles
+from faults import DAMAGES, full_disk
 from griddojo.puzzle import Puzzle, read_boards
 from griddojo_agents import evaluate, make_agent, solve_puzzle
 from griddojo_agents.puzzle import store
@@ -125,11 +126,7 @@ def test_as_an_agent_it_follows_the_shortest_path():
     assert result.mean_length == np.mean([distances(3, 3)[tuple(board.flat)] for board in deals(3, 3, 50)])
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [lambda data: data[:100], lambda data: b"", lambda data: data[:999] + bytes([data[999] ^ 1]) + data[1000:]],
-    ids=["cut short", "emptied", "one bit"],
-)
+@pytest.mark.parametrize("damage", DAMAGES.values(), ids=DAMAGES)
 def test_damaged_tables_are_rebuilt(damage, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(store, "cache_folder", lambda: tmp_path)
 
@@ -147,12 +144,37 @@ def test_damaged_tables_are_rebuilt(damage, tmp_path, monkeypatch, capsys):
     assert path.read_bytes() == whole
 
 
-def test_tables_work_without_a_writable_cache(tmp_path):
+def test_tables_work_on_a_full_disk_and_without_a_cache(tmp_path, monkeypatch, capsys):
+    expected = load_databases(3, 3, partition(3, 3))[0]
     (tmp_path / "file").touch()
-    code = (
-        "import pathlib, griddojo_agents.puzzle.store as store, griddojo_agents\n"
-        f"store.cache_folder = lambda: pathlib.Path({str(tmp_path / 'file')!r})\n"
-        "print(griddojo_agents.solve_puzzle('1 2 / 0 3').moves)"
-    )
-    result = python(code, env=os.environ)
-    assert (result.stdout, "cannot keep tables" in result.stderr) == ("(3,)\n", True)
+    for home in ("full", "file"):
+        monkeypatch.setenv("GRIDDOJO_HOME", str(tmp_path / home))
+        with full_disk(1000):
+            assert np.array_equal(load_databases(3, 3, partition(3, 3))[0], expected)
+        assert "cannot keep tables" in capsys.readouterr().err
+    assert not list(tmp_path.rglob("*.bin"))
+
+
+EIGHT_AT_ONCE = """
+import multiprocessing, os, sys
+from griddojo_agents import solve_puzzle
+
+def solve(barrier):
+    barrier.wait()
+    assert [solve_puzzle(board).moves for board in ("1 2 3 / 4 5 6 / 7 0 8", "1 2 3 4 5 / 6 7 8 0 9")] == [(3,), (3,)]
+
+solve_puzzle("1 2 / 0 3")  # the kernels are loaded once, and the eight inherit them
+os.environ["GRIDDOJO_HOME"] = "home"
+context = multiprocessing.get_context("fork")
+processes = [context.Process(target=solve, args=(barrier,)) for barrier in [context.Barrier(8)] * 8]
+for process in processes:
+    process.start()
+sys.exit(any(process.join() or process.exitcode for process in processes))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
+def test_eight_processes_on_a_cold_cache_build_each_table_once(tmp_path):
+    said = python(EIGHT_AT_ONCE, cwd=tmp_path).stderr
+    assert [said.count(f"Building the {shape}") for shape in ("3x3", "2x5")] == [1, 1]
+    assert len(list(tmp_path.glob("home/cache/tables/*.bin"))) == 2

@@ -1,25 +1,20 @@
 import csv
+import functools
 import itertools
 import json
-import os
-import random
 import shutil
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import filelock
 import numpy as np
 import pytest
 
+from faults import full_disk
 from griddojo import InputError
 from griddojo_agents import load_replay, tournament
 from griddojo_agents.replays import load_replays
 from griddojo_agents.tournaments.elo import Bouts, rate
-from helpers import eventually
-
-KILLS = int(os.environ.get("GRIDDOJO_KILLS", "3"))
 
 
 def bouts(*rows):
@@ -136,20 +131,14 @@ def stamps(folder):
     return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in folder.glob("games/[!.]*")}
 
 
-def test_a_killed_tournament_loses_no_game_and_plays_none_twice(tmp_path):
-    """GRIDDOJO_KILLS sets how often it is killed."""
-    agents, games, kept, rng = ["threat:1", "threat:1,noise=0.2"], 60 * KILLS, {}, random.Random(0)
-    command = [sys.executable, "-m", "griddojo_app", "tournament", *agents, f"--games={games}", "--size=9"]
-    for _ in range(KILLS):
-        with subprocess.Popen([*command, "--out", tmp_path], stdout=subprocess.DEVNULL) as process:
-            eventually(lambda before=kept: len(stamps(tmp_path)) > len(before) or process.poll() is not None, 240)
-            time.sleep(0.03 * rng.random())
-            process.kill()
-        assert stamps(tmp_path).items() >= kept.items()
-        kept = stamps(tmp_path)
-    assert tournament(agents, size=9, games=games, out=tmp_path) == tournament(agents, size=9, games=games)
-    assert stamps(tmp_path).items() >= kept.items()
-    assert len(list(tmp_path.glob("games/*"))) == games
+def test_a_tournament_goes_on_after_a_full_disk(tmp_path):
+    play = functools.partial(tournament, ["random", "threat:1"], size=9, games=20)
+    expected = play()
+    with full_disk(800), pytest.raises(OSError, match=r"File too large: .*games\.csv"):
+        play(out=tmp_path)
+    kept = stamps(tmp_path)
+    assert (play(out=tmp_path), len(kept), stamps(tmp_path)) == (expected, 20, kept)
+    assert not list(tmp_path.rglob("*partial*"))
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ import pytest
 
 from griddojo import InputError
 from griddojo_agents import evaluate, tournament
-from griddojo_agents.workers import WorkerLostError, open_pool
+from griddojo_agents.workers import open_pool
+from griddojo_agents.workers.pool import WorkerLostError
 from helpers import eventually, python
 
 SLOPPY = """

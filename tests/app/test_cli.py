@@ -7,23 +7,9 @@ from pathlib import Path
 import pytest
 
 import oracles
-from griddojo_app.cli import main
 from helpers import ALL_IDS, python
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def griddojo(capsys, tmp_path, monkeypatch):
-    """Runs a command in an empty folder, and returns its exit status, output and errors."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as ending:
-            main([str(argument) for argument in arguments])
-        return ending.value.code, *capsys.readouterr()
-
-    return run
 
 
 def records(result):

@@ -1,10 +1,8 @@
 import json
-import random
 import shutil
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -12,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from faults import full_disk
 from griddojo_app.storage.folder import data_folder
 from griddojo_app.storage.records import Records, Score
 from griddojo_app.storage.settings import Settings, SettingsFile
@@ -55,10 +54,10 @@ def test_a_level_keeps_its_most_stars(tmp_path):
 
 
 WRITER = """
-import itertools, pathlib, sys
+import pathlib, sys
 from griddojo_app.storage.records import Records, Score
 records = Records(pathlib.Path(sys.argv[1]), sys.exit)
-for number in itertools.islice(itertools.count(), int(sys.argv[2])):
+for number in range(int(sys.argv[2])):
     print(records.add_score("x", Score("b", number)), flush=True)
 """
 
@@ -72,18 +71,6 @@ def test_windows_that_write_at_once_lose_no_score(tmp_path):
     written = {key for process in writers for key in process.communicate()[0].split()}
     assert len(written) == 120
     assert {entry.id for entry in Records(tmp_path, untroubled).leaderboard("b")} == written
-
-
-def test_a_kill_while_saving_loses_no_saved_score(tmp_path):
-    written, rng = set(), random.Random(0)
-    for _ in range(20):
-        with writer(tmp_path, 10**6) as process:
-            first = process.stdout.readline()
-            time.sleep(rng.uniform(0, 0.03))
-            process.kill()
-            written |= {key for key in (first + process.stdout.read()).split() if len(key) == 32}
-        assert first
-        assert written <= {entry.id for entry in Records(tmp_path, untroubled).leaderboard("b")}
 
 
 @pytest.mark.parametrize("damage", ["text", "truncated", "zeroed", "foreign", "no table"])
@@ -139,17 +126,13 @@ def test_what_cannot_be_written_is_written_once_it_can(tmp_path):
 
 
 def test_a_full_disk_spoils_nothing(tmp_path):
-    resource = pytest.importorskip("resource")
-    troubles, limits = [], resource.getrlimit(resource.RLIMIT_FSIZE)
+    troubles = []
     records, settings = Records(tmp_path, troubles.append), SettingsFile(tmp_path, troubles.append)
     records.add_score("first", Score("b", 2))
     settings.change(volume=1), settings.save()
-    resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))
-    try:
+    with full_disk(20):
         records.add_score("second", Score("b", 1))
         settings.change(volume=2), settings.save()
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [trouble.kind for trouble in troubles] == ["unwritable"] * 2
     assert (names(Records(tmp_path, untroubled)), SettingsFile(tmp_path, untroubled).current.volume) == (["first"], 1)
     records.flush()

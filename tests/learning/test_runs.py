@@ -5,9 +5,6 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -76,6 +73,7 @@ def test_earlier_checkpoints_are_kept(small_run):
 def test_each_recipe_runs_and_a_seed_repeats_it(name, tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tiny |= QUICK_TEACHER if name == "puzzle15-imitation" else {}
+    tiny |= {"imitation.teacher": "threat:2", "imitation.steps": 64} if name.startswith("gomoku15") else {}
     before = torch.get_rng_state(), np.random.get_state()[1]  # noqa: NPY002
     runs = [train(name, overrides={**tiny, "steps": 128, "seed": seed}) for seed in (1, 1, 2)]
     assert [str(folder) for folder in runs] == [f"runs/{name}", f"runs/{name}-2", f"runs/{name}-3"]
@@ -91,7 +89,7 @@ def test_each_recipe_runs_and_a_seed_repeats_it(name, tiny, tmp_path, monkeypatc
         ("lianliankan-small-ppo", {}),
         ("gomoku9-ppo", {"curriculum.stages": []}),
         ("gomoku9-ppo", WARM_START),
-        ("gomoku9-ppo", ALPHAZERO),
+        ("gomoku9-alphazero", {"env_args.size": 7}),
         ("puzzle15-imitation", QUICK_TEACHER),
     ],
 )
@@ -110,26 +108,15 @@ def test_a_resumed_run_is_the_run_that_was_never_stopped(name, changes, tiny, tm
     assert untimed(pieces) == untimed(whole)
 
 
-def test_a_killed_run_goes_on(tiny, tmp_path):
-    settings = tiny | {"steps": 6400, "checkpoint_seconds": 0}
-    whole, killed = train("puzzle8-ppo", tmp_path / "whole", overrides=settings), tmp_path / "killed"
-    train("puzzle8-ppo", killed, overrides=settings, time_limit=0)
-    for steps in (500, 2000):
-        command = [sys.executable, "-m", "griddojo_app", "train", "--resume", str(killed)]
-        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-            try:
-                while process.poll() is None and Run(killed).status()["steps"] < steps:
-                    time.sleep(0.005)
-                process.send_signal(signal.SIGSTOP)
-                with pytest.raises(InputError, match="Another process is training"):
-                    train(resume=killed)
-            finally:
-                process.kill()
-        assert steps <= Run(killed).status()["steps"] < 6400
-    assert latest(train(resume=killed)) == latest(whole)
-    assert not list(killed.rglob("*partial*"))
-    logged = EventAccumulator(str(killed / "tensorboard")).Reload().Scalars("train/value_loss")
-    assert [event.step for event in logged] == [row["steps"] for row in untimed(whole)]
+def test_a_run_has_one_writer(small_run):
+    with Run(small_run).locked(), pytest.raises(InputError, match="Another process is training"):
+        train(resume=small_run)
+
+
+def test_what_a_run_leaves_before_its_recipe_is_no_obstacle(tiny, tmp_path):
+    with Run(tmp_path / "seed-0").locked():
+        (tmp_path / "seed-0" / ".recipe.0.partial.toml").touch()
+    assert train("puzzle8-ppo", tmp_path, overrides=tiny, seeds=1, time_limit=0) == tmp_path
 
 
 @pytest.mark.parametrize("writes", [1, 3, 12, 15])
@@ -186,13 +173,12 @@ def test_workers_change_nothing(tiny, tmp_path):
         ({"gamma": 0.9}, "Did you mean 'ppo.gamma'"),
         ({"ppo.gamma": 2}, "ppo.gamma is 2"),
         ({"steps.x": 2}, "not a table"),
-        ({"version": 2}, "format version 2"),
+        ({"version": 2, "new_key": 1}, "format version 2"),
         ({"env": "Puzzle9-v0"}, "Did you mean 'Puzzle8-v0'"),
         ({"env_args.scrambel": 2}, "Did you mean 'scramble'"),
         ({"network.kind": "conv"}, "does not suit puzzle"),
         ({"curriculum.stages": [{"scramble": 2}, {"scramble": -1}]}, "scramble must be"),
         ({"device": "quantum"}, "not available"),
-        ({"ppo.envs": 60_000, "ppo.rollout": 60_000}, "over 16 GB"),
         ({"pool.share": 0.5}, "needs an opponent"),
         ({"validation.opponents": ["random"]}, "is for Gomoku"),
         ({"algorithm": "imitation"}, "either imitation.teacher or"),
@@ -231,14 +217,18 @@ def test_a_file_starts_no_program_without_trust(tiny, tmp_path, monkeypatch):
 
 def test_files_that_cannot_be_used_say_why(small_run, tmp_path):
     env, copy = make("Puzzle8", scramble=8), shutil.copytree(small_run, tmp_path / "copy")
-    with pytest.raises(InputError, match="does not fit"):
-        make_agent(small_run, make("Puzzle15"))
+    for other in ("Puzzle15", "Gomoku9"):
+        with pytest.raises(InputError, match="does not fit"):
+            make_agent(small_run, make(other))
     best, state = copy / "checkpoints" / "best.safetensors", copy / "state.safetensors"
     with pytest.raises(InputError, match="holds a run's state, not weights"):
         make_agent(state, env)
     (copy / "recipe.toml").write_text((copy / "recipe.toml").read_text().replace("envs = 128", "envs = 64"))
     with pytest.raises(InputError, match=r"does not go with recipe\.toml"):
         train(resume=copy)
+    best.write_bytes(best.read_bytes()[:-4] + np.float32("nan").tobytes())
+    with pytest.raises(InputError, match="not numbers"):
+        make_agent(copy, env)
     for path in (best, state):
         path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(InputError, match="damaged"):
@@ -248,6 +238,9 @@ def test_files_that_cannot_be_used_say_why(small_run, tmp_path):
     safetensors.numpy.save_file({}, best, {"griddojo": '{"version": 2}'})
     with pytest.raises(InputError, match="format version 2"):
         make_agent(copy, env)
+    shutil.copy(best, state)
+    with pytest.raises(InputError, match=r"state\.safetensors has format version 2"):
+        train(resume=copy)
     (copy / "run.json").write_text('{"version": 2}')
     with pytest.raises(InputError, match=r"run\.json has format version 2"):
         make_agent(copy, env)

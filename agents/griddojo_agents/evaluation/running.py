@@ -16,7 +16,7 @@ from griddojo_agents.evaluation.summary import Evaluation
 from griddojo_agents.tasks import Task
 from griddojo_agents.workers import open_pool
 
-DEFAULT_EPISODES, MAX_AGENTS = 100, 64
+DEFAULT_EPISODES = 100
 
 
 def evaluate(
@@ -49,7 +49,6 @@ def evaluate(
     with task.make() as single:
         starts = _starts(task, single.game, episodes, boards, openings, seed)
         entrants = enter(agents, single, seed)
-    check_int("The number of agents", len(entrants), 1, MAX_AGENTS)
     folder = None if replays is None else Path(replays).expanduser()
     examination = Examination(task, single.game, entrants, starts)
     with open_pool(workers, ray) as pool:

@@ -18,6 +18,8 @@ from griddojo_agents.learning.search.gumbel import TreeAgent
 from griddojo_agents.learning.search.noise import perturbed
 from griddojo_agents.learning.weights import find_weights, load_weights
 
+_BEAM_BYTES = 256 * 2**20  # for the planes of all boards in a beam
+
 
 class NetworkAgent(Adviser):
     """Samples from the masked policy, since arg-max play can go round in circles. Temperature 0 is arg-max."""
@@ -56,7 +58,7 @@ def load_agent(
     network, description = load_weights(find_weights(name, checkpoint), game)
     if beam is None:  # a beam has no use for the other two options
         beam = description.play.beam if sims is None and temperature is None else 0
-    if check_int("beam", beam, 0, MAX_BEAM):
+    if check_int("beam", beam, 0, min(MAX_BEAM, _BEAM_BYTES // (game.num_planes * game.cells))):
         if sims:
             raise InputError("beam= and sims= are two kinds of search. Give one of them.")
         if isinstance(game, Gomoku):

@@ -4,6 +4,7 @@ The header's `griddojo` entry is the JSON, in which `{"$array": name}` stands fo
 """
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from safetensors import SafetensorError
 from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.folders import atomic_path
+from griddojo.core.text import MAX_TEXT_BYTES
 
 _HEADER, _ARRAY = "griddojo", "$array"
 
@@ -36,22 +38,33 @@ def write_archive(path: Path, kind: str, version: int, content: dict[str, Any]) 
         partial.write_bytes(safetensors.numpy.save(arrays, {_HEADER: header}))
 
 
-def read_archive(path: Path, kind: str, version: int) -> dict[str, Any]:
+def read_archive(path: Path, kind: str, version: int, most_bytes: float = math.inf) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
+    if path.stat().st_size > most_bytes:
+        raise InputError(f"{path} is larger than {most_bytes / 2**20:.0f} MB, which is the limit for {kind}.")
     try:
         with safetensors.safe_open(path, "np") as file:
-            content = json.loads(
-                (file.metadata() or {})[_HEADER],
-                object_hook=lambda table: file.get_tensor(table[_ARRAY]) if _ARRAY in table else table,
-            )
-        found_version, found_kind = int(content["version"]), str(content.get("kind"))
+            header, unread = (file.metadata() or {})[_HEADER], set(file.keys())
+
+            def with_array(table: dict[str, Any]) -> Any:
+                if _ARRAY not in table:
+                    return table
+                unread.remove(table[_ARRAY])  # named many times, one tensor could fill all memory
+                return file.get_tensor(table[_ARRAY])
+
+            if len(header) > MAX_TEXT_BYTES:
+                raise ValueError
+            _check_label(json.loads(header), path, kind, version)
+            return json.loads(header, object_hook=with_array)
+    except InputError:
+        raise
     except (SafetensorError, KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
         raise InputError(f"{path} is damaged, or is not a .safetensors file from `griddojo train`.") from None
-    if found_version != version:
-        raise InputError(
-            f"{path} has format version {found_version}, and this release reads {version}. Upgrade griddojo."
-        )
-    if found_kind != kind:
-        raise InputError(f"{path} holds {found_kind}, not {kind}.")
-    return content
+
+
+def _check_label(header: dict[str, Any], path: Path, kind: str, version: int) -> None:
+    if (found := int(header["version"])) != version:
+        raise InputError(f"{path} has format version {found}, and this release reads {version}. Upgrade griddojo.")
+    if header["kind"] != kind:
+        raise InputError(f"{path} holds {header['kind']}, not {kind}.")

@@ -14,7 +14,7 @@ Metrics = dict[str, float]
 
 #: Boards are seeded far from the small seeds that people evaluate with.
 VALIDATION_SEED, TRAINING_SEED = 2**60, 2**61
-#: For a rollout or a replay buffer.
+#: For a rollout, a replay buffer or a training step.
 MOST_BYTES = 16 * 2**30
 
 

@@ -1,6 +1,5 @@
 """Keeps a trainer going, and its run folder up to date."""
 
-import errno
 import math
 import signal
 import threading
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from griddojo import GriddojoError, InputError
+from griddojo.core.folders import FULL_DISK
 from griddojo_agents.learning.archives import read_archive, write_archive
 from griddojo_agents.learning.curves import SCORE, save_curve
 from griddojo_agents.learning.events import EventLog
@@ -108,7 +108,7 @@ def _explaining_a_full_disk(run: Run) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in FULL_DISK:
             raise
         raise GriddojoError(
             f"Cannot write to {run.folder}: {error.strerror}. The last checkpoint is whole. "

@@ -62,7 +62,8 @@ class Optimizer(torch.optim.AdamW):
     def set_state(self, state: dict[str, Any]) -> None:
         tensors = {int(n): {name: torch.tensor(array) for name, array in kept.items()} for n, kept in state.items()}
         for number, kept in tensors.items():  # the fused step checks no shapes
-            if any(t.shape != self.param_groups[0]["params"][number].shape for k, t in kept.items() if k != "step"):
+            shape = self.param_groups[0]["params"][number].shape
+            if kept["step"].numel() != 1 or any(t.shape != shape for name, t in kept.items() if name != "step"):
                 raise ValueError("The optimiser's state does not fit the network.")
         self.load_state_dict({**self.state_dict(), "state": tensors})
 

@@ -191,8 +191,10 @@ def load_recipe(
     try:
         recipe = Recipe.model_validate(values)
     except ValidationError as error:
-        # A misspelt key also shows up as a missing one, and is the more useful of the two to hear about.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        # A newer format has keys that are unknown here, and a misspelt key also shows up as a missing one.
+        fault = min(
+            error.errors(), key=lambda fault: (fault["loc"] != ("version",), fault["type"] != "extra_forbidden")
+        )
         raise InputError(f"{source}: {_explain(fault)}") from None
     _check_imitation(recipe, source)
     return recipe

@@ -21,7 +21,7 @@ VERSION = 1
 Row = dict[str, float]
 
 _LIBRARIES = ("griddojo", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
-_LOCK, _PARTIAL = ".lock", ".*.partial*"
+_LOCK, _PARTIAL, _SEED = ".lock", ".*.partial*", "seed-*"
 
 
 def claim_numbered_folder(stem: Path) -> Path:
@@ -38,8 +38,10 @@ def claim_numbered_folder(stem: Path) -> Path:
 
 
 def check_unused(folder: Path) -> None:
+    """What a run leaves if it is killed before its recipe is written does not count."""
     if folder.is_dir():
-        is_used = any(path.name != _LOCK and not path.match(_PARTIAL) for path in folder.iterdir())
+        entries = (path for path in folder.rglob("*") if not (path.is_dir() and path.match(_SEED)))
+        is_used = any(path.name != _LOCK and not path.match(_PARTIAL) for path in entries)
     else:
         is_used = folder.exists()
     if is_used:
@@ -50,7 +52,8 @@ def check_unused(folder: Path) -> None:
 
 def seed_folders(folder: Path) -> list[Path]:
     """The runs that `train --seeds` has put in `folder`."""
-    return sorted((path.parent for path in folder.glob("seed-*/recipe.toml")), key=lambda path: (len(path.name), path))
+    folders = (path.parent for path in folder.glob(f"{_SEED}/recipe.toml"))
+    return sorted(folders, key=lambda path: (len(path.name), path))
 
 
 class Run:

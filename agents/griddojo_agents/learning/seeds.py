@@ -12,6 +12,7 @@ from griddojo_agents.learning.loop import carry_on, restore
 from griddojo_agents.learning.recipes import load_recipe
 from griddojo_agents.learning.runs import Run
 from griddojo_agents.progress import progress_bar
+from griddojo_agents.trust import trusting
 from griddojo_agents.workers import Pool
 from griddojo_agents.workers.pool import InProcess
 
@@ -46,7 +47,7 @@ def train_side_by_side(runs: list[Run], pool: Pool, time_limit: float | None, tr
 
 
 def _work(stint: _Stint) -> Files:
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, trusting(stint.trust):
         run = Run(Path(name))
         _unpack(stint.files, run)
         with closing(restore(run, load_recipe(run.recipe_path, trust=True), stint.trust)) as trainer:

@@ -15,6 +15,7 @@ from griddojo.gomoku import Gomoku
 from griddojo.gomoku.env import DEFAULT_OPPONENT
 from griddojo_agents.evaluation import evaluate
 from griddojo_agents.learning.agent import NetworkAgent
+from griddojo_agents.learning.capacity import check_batches, check_network
 from griddojo_agents.learning.curves import SCORE
 from griddojo_agents.learning.fitting.alphazero import AlphaZeroLearner
 from griddojo_agents.learning.fitting.dataset import DatasetLearner
@@ -46,6 +47,7 @@ class Trainer:
             game = env.game.observing("planes")
         with self._isolated(recipe, 0):
             network, self.recipe = _first_network(recipe, game, fresh)
+            check_batches(self.recipe, game)
             optimizer = Optimizer(network.to(_device(recipe.device)), self.recipe, game)
             self.student = Student(self.recipe, training, game, _describe(self.recipe, task, game), network, optimizer)
             learners: dict[str, Callable[[Student], Learner]] = {
@@ -163,6 +165,7 @@ def _trials(recipe: Recipe, task: Task) -> dict[str, Task]:
 
 def _first_network(recipe: Recipe, game: Game, fresh: bool) -> tuple[Network, Recipe]:
     if not (fresh and recipe.start_from):
+        check_network(recipe.network, game)
         return build_network(recipe.network, game), recipe
     head, options, _ = parse_name(recipe.start_from)
     network, description = load_weights(find_weights(head, options.get("checkpoint")), game)

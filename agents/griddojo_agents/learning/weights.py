@@ -18,6 +18,7 @@ from griddojo_agents.learning.runs import Run
 from griddojo_agents.pretrained import PREFIX, pretrained_path
 
 VERSION = 1
+MAX_BYTES = 256 * 2**20
 
 
 class Description(BaseModel):
@@ -57,7 +58,7 @@ def save_weights(path: Path, network: Network, description: Description, dtype: 
 
 
 def load_weights(path: Path, game: Game) -> tuple[Network, Description]:
-    content = read_archive(path, "weights", VERSION)
+    content = read_archive(path, "weights", VERSION, MAX_BYTES)
     try:
         description = Description.model_validate(content)
     except ValidationError:
@@ -75,4 +76,6 @@ def load_weights(path: Path, game: Game) -> tuple[Network, Description]:
         network.load_state_dict(tensors, assign=True)
     except (RuntimeError, KeyError, TypeError, ValueError, AttributeError):
         raise InputError(f"{path} is damaged: its tensors do not match the network that it describes.") from None
+    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+        raise InputError(f"{path} is damaged: some of its weights are not numbers.")
     return network, description

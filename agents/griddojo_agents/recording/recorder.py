@@ -17,7 +17,7 @@ from griddojo_agents.episodes.playing import play_lot
 from griddojo_agents.episodes.replaying import replay_of
 from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.progress import progress_bar
-from griddojo_agents.recording.film import Film, Look
+from griddojo_agents.recording.film import MAX_TAKES, Film, Look
 from griddojo_agents.recording.takes import Take
 from griddojo_agents.recording.video import MAX_GIF_FPS, PICTURE_SUFFIXES, write_still, write_video
 from griddojo_agents.registry import agents_in_use
@@ -97,7 +97,7 @@ def record(
 def _played(task: Task, agents: Any, seed: int, with_analysis: bool, stack: ExitStack) -> list[Take]:
     env, takes = stack.enter_context(task.make()), []
     stage, lot = Stage.of(task), next(Starts.dealt(task, 1, seed).lots(in_batches=False))
-    for entrant in enter([] if agents is None else agents, env, seed):
+    for entrant in enter([] if agents is None else agents, env, seed, MAX_TAKES):
         (played,) = play_lot(stage, entrant, lot, "moves")
         replay = _with_picture(replay_of(played, 0), task.arguments)
         analyst = stack.enter_context(entrant.playing(env, seed)) if with_analysis else None

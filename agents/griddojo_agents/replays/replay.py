@@ -136,7 +136,8 @@ def _set_up(game: Game, setup: Setup, steps: int) -> State:
     if not options:
         raise InputError('A position needs a "board".')
     position = game.start(options, game.rules(**{key: setup[key] for key in setup.keys() - options}))
-    return State(game, position, Episodes(np.zeros(1, np.uint64), np.full(1, steps, np.int32), np.zeros(1, np.int8)))
+    episodes = Episodes(np.zeros(1, np.uint64), np.full(1, steps, np.int32), np.zeros(1, np.int8))
+    return State.unchecked(game, position, episodes)
 
 
 def _reshuffled(ours: State, board: Any, number: int) -> State:

@@ -14,7 +14,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.asking import is_seeded, move_seeds, start_episode
 from griddojo_agents.entrants import Entrant
 from griddojo_agents.tasks import Task
-from griddojo_agents.workers import WorkerLostError
+from griddojo_agents.workers.pool import WorkerLostError
 from griddojo_agents.workers.processes import Servant
 
 _SETTLING_SECONDS = 120  # on top of the time limit, for all but moves

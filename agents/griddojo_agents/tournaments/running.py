@@ -10,7 +10,7 @@ from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int, check_names, check_number
 from griddojo.gomoku import Gomoku, format_moves
 from griddojo_agents.documents import Place, output_path
-from griddojo_agents.entrants import Entrant, enter
+from griddojo_agents.entrants import MAX_AGENTS, Entrant, enter
 from griddojo_agents.episodes.starts import read_starts
 from griddojo_agents.progress import progress_bar
 from griddojo_agents.tasks import Task
@@ -20,7 +20,7 @@ from griddojo_agents.tournaments.schedule import fixtures, pairings, random_open
 from griddojo_agents.tournaments.standings import Standing, standings
 from griddojo_agents.workers import open_pool
 
-DEFAULT_GAMES, MAX_AGENTS, MAX_GAMES = 20, 64, 100_000
+DEFAULT_GAMES, MAX_GAMES = 20, 100_000
 
 
 def tournament(

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from griddojo.core.errors import check_int
-from griddojo_agents.workers.pool import InProcess, Pool, WorkerLostError
-
-__all__ = ["MAX_WORKERS", "Pool", "WorkerLostError", "open_pool"]
+from griddojo_agents.workers.pool import InProcess, Pool
 
 MAX_WORKERS, MAX_RAY_WORKERS = 256, 10_000
 

@@ -19,6 +19,8 @@ from griddojo_agents.workers.packing import pack
 from griddojo_agents.workers.pool import ONE_THREAD, RemotePool, WorkerLostError, environment, lost_worker, run_job
 
 _GRACE_SECONDS = 2
+# Otherwise a new process would run any file in the current folder that has a standard module's name.
+_SAFE_PATH = {"PYTHONSAFEPATH": "1"}
 
 
 class ProcessPool(RemotePool):
@@ -91,9 +93,10 @@ class _Worker:
         context = multiprocessing.get_context("spawn")
         theirs, self.lifeline = context.Pipe(duplex=False)
         self.key = ""
-        self.executor = ProcessPoolExecutor(1, context, _settle_in, (theirs, sys.path))
+        with environment(_SAFE_PATH):
+            self.executor = ProcessPoolExecutor(1, context, _settle_in, (theirs, sys.path))
         others = set(multiprocessing.active_children())
-        with theirs, environment(ONE_THREAD), _without_main_module(), _deaf_to_ctrl_c():
+        with theirs, environment(ONE_THREAD | _SAFE_PATH), _without_main_module(), _deaf_to_ctrl_c():
             self.executor.submit(int)  # the first job starts the process
         self.processes = set(multiprocessing.active_children()) - others
 
@@ -117,6 +120,7 @@ def _settle_in(lifeline: multiprocessing.connection.Connection, path: list[str])
         os._exit(0)
 
     sys.path[:] = path  # multiprocessing takes "" in it for the folder where the parent began, not where it is
+    del os.environ["PYTHONSAFEPATH"]  # an engine may be a script that imports its neighbours
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
     os.dup2(2, 1)  # standard output is for the parent's results
     threading.Thread(target=leave_when_cut_off, daemon=True).start()

@@ -54,5 +54,5 @@ def draw_cover(name: str, theme: str, background: Colour, size: Size) -> pygame.
     view, surface = game.view(theme), pygame.Surface(size)
     view.theme = view.theme._replace(background=background)
     view.margin = _MARGINS.get(name, view.margin)
-    view.draw(surface, State(game, position, Episodes(*np.zeros((3, 1), np.int8))))
+    view.draw(surface, State.unchecked(game, position, Episodes(*np.zeros((3, 1), np.int8))))
     return surface

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from griddojo.rendering.view import View
 
 OBSERVATIONS = ("planes", "board")
+MAX_BOARDS, MAX_BATCH_BYTES = 2**20, 2**30
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -95,6 +96,13 @@ class Game(ABC):
         """The position and the status behind a batch that `check_observations` has passed."""
 
     @abstractmethod
+    def restore(self, position: Any) -> Array:
+        """Check a position from outside, derive again what follows from its board, and return its status.
+
+        Its arrays are the caller's own copies, with the shapes and dtypes that `allocate` gives.
+        """
+
+    @abstractmethod
     def symmetries(self, position: Any) -> list[tuple[Any, Array]]:
         """Equivalent positions, each with the action there that each action here becomes."""
 
@@ -113,6 +121,12 @@ class Game(ABC):
     @property
     def cells(self) -> int:
         return self.shape[0] * self.shape[1]
+
+    @property
+    def most_boards(self) -> int:
+        """For one batch, so that its positions, observations and masks stay within `MAX_BATCH_BYTES`."""
+        size = sum(array.nbytes for array in self.allocate(1)) + math.prod(self.observation_shape) + self.num_actions
+        return min(MAX_BOARDS, MAX_BATCH_BYTES // size)
 
     @property
     def observation_shape(self) -> tuple[int, ...]:

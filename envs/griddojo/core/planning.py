@@ -55,7 +55,7 @@ def next_state(state: State, actions: Any) -> Transition:
     row = game.kernels.step(game.rules(), position, episodes, referee, False, boards, actions, out)
     if row >= 0:
         raise refusal(game, actions[row], f" on board {row}")
-    after = State(game, position, episodes)
+    after = State.unchecked(game, position, episodes)
     return Transition(after, out.reward, after.terminated)
 
 
@@ -65,16 +65,21 @@ def from_observation(observations: Any, env: Any, seed: int = 0) -> State:
     `env` gives the rules: any griddojo env, or a game. `seed` fixes future chance events (reshuffles).
     """
     game = game_of(env)
-    position, status = game.decode(game.check_observations(observations))
+    observations = game.check_observations(observations)
+    position, status = game.decode(observations)
     rng = seed_words([seed]) + np.arange(len(status), dtype=np.uint64)
-    return State(game, position, Episodes(rng, np.zeros(len(status), np.int32), status))
+    state = State.unchecked(game, position, Episodes(rng, np.zeros(len(status), np.int32), status))
+    is_wrong = observe(state, "planes" if observations.ndim == 4 else "board") != observations
+    if is_wrong.any():
+        raise InputError(f"Observation {is_wrong.nonzero()[0][0]} contradicts itself: no position looks like that.")
+    return state
 
 
 def symmetries(state: State) -> list[Symmetry]:
     """The state under each symmetry of the rules in force, the identity first."""
     game = _game_of_state(state)
     return [
-        Symmetry(State(game, position, state.episodes), actions)
+        Symmetry(State.unchecked(game, position, state.episodes), actions)
         for position, actions in game.symmetries(state.position)
     ]
 

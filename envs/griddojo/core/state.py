@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from griddojo.core.arrays import Array
+from griddojo.core.arrays import Array, as_integers, check_range
 from griddojo.core.errors import InputError
 from griddojo.core.game import Game
-from griddojo.core.hooks import FINISHED, TRUNCATED
+from griddojo.core.hooks import FINISHED, RUNNING, SUCCEEDED, TRUNCATED
 from griddojo.core.stepping import Episodes
 
 
@@ -28,11 +28,34 @@ def clone(arrays: Any) -> Any:
     return arrays._make(array.copy() for array in arrays)
 
 
+def _sealed(arrays: Any) -> Any:
+    """Views, which `setflags` cannot make writable again."""
+    views = []
+    for array in arrays:
+        owner = array if array.base is None else array.copy()
+        owner.setflags(False)
+        views.append(owner.view())
+    return arrays._make(views)
+
+
+def _copied_into(blank: Any, given: Any, what: str) -> Any:
+    if type(given) is not type(blank):
+        raise InputError(f"The {what} of a State must be of the same game's type as in one from get_state.")
+    for name, array, value in zip(blank._fields, blank, given, strict=True):
+        limits = np.iinfo(array.dtype)
+        values = as_integers(name, value, limits.min, limits.max, array.dtype)
+        if values.shape != array.shape:
+            raise InputError(f"In this State {name} must have shape {array.shape}, not {values.shape}.")
+        array[:] = values
+    return blank
+
+
 @dataclass(frozen=True, eq=False)
 class State:
     """A batch of boards, with their step counts and random generators. Its arrays are read-only.
 
     Index it as you would an array, to pick, reorder or repeat boards: the result is always a batch.
+    One that is made by hand is copied and checked, and what follows from its boards is derived again.
     """
 
     game: Game
@@ -40,8 +63,24 @@ class State:
     episodes: Episodes
 
     def __post_init__(self) -> None:
-        for array in (*self.position, *self.episodes):
-            array.setflags(write=False)
+        if not (isinstance(self.game, Game) and isinstance(self.episodes, Episodes)):
+            raise InputError("A State is made of a game, a position and episodes, as in one from get_state.")
+        count = np.size(self.episodes.status)
+        position = _copied_into(self.game.allocate(count), self.position, "position")
+        blank = Episodes(np.zeros(count, np.uint64), np.zeros(count, np.int32), np.zeros(count, np.int8))
+        episodes = _copied_into(blank, self.episodes, "episodes")
+        check_range("steps", episodes.steps, 0, 2**31 - 2)
+        check_range("status", episodes.status, RUNNING, SUCCEEDED)
+        status = self.game.restore(position)
+        np.copyto(episodes.status, status, where=(status != RUNNING) & (episodes.status < FINISHED))
+        vars(self).update(position=_sealed(position), episodes=_sealed(episodes))
+
+    @classmethod
+    def unchecked(cls, game: Game, position: Any, episodes: Episodes) -> "State":
+        """For arrays that the kernels have made, and that the caller gives up."""
+        state = object.__new__(cls)
+        vars(state).update(game=game, position=_sealed(position), episodes=_sealed(episodes))
+        return state
 
     def __reduce__(self) -> tuple[Any, ...]:
         return State, (self.game, self.position, self.episodes)
@@ -51,7 +90,7 @@ class State:
 
     def __getitem__(self, index: Any) -> "State":
         rows = np.arange(len(self))[index].reshape(-1)
-        return State(self.game, take(self.position, rows), take(self.episodes, rows))
+        return State.unchecked(self.game, take(self.position, rows), take(self.episodes, rows))
 
     @property
     def board(self) -> Array:
@@ -68,10 +107,10 @@ class State:
 
     @staticmethod
     def concatenate(states: Sequence["State"]) -> "State":
-        if not states or not all(states[0].game.plays_like(state.game) for state in states):
+        if not states or not all(isinstance(s, State) and states[0].game.plays_like(s.game) for s in states):
             raise InputError("Concatenating takes one or more states, all with the same rules and size.")
 
         def join(parts: list[Any]) -> Any:
             return parts[0]._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
 
-        return State(states[0].game, join([s.position for s in states]), join([s.episodes for s in states]))
+        return State.unchecked(states[0].game, join([s.position for s in states]), join([s.episodes for s in states]))

@@ -73,7 +73,7 @@ class GomokuAECEnv(AECEnv):
         """The board as this player sees it, and the moves that it would have if it were its turn."""
         state = self._env.get_state()
         colour = np.array([BLACK if agent == _PLAYERS[BLACK] else WHITE], np.int8)
-        seen = State(state.game, state.position._replace(to_play=colour), state.episodes)
+        seen = State.unchecked(state.game, state.position._replace(to_play=colour), state.episodes)
         return {"observation": observe(seen)[0], "action_mask": legal_mask(seen)[0].astype(np.int8)}
 
     def get_state(self) -> State:

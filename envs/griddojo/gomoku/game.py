@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from griddojo.core.arrays import Array, as_board
+from griddojo.core.arrays import Array, as_board, check_range
 from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game
 from griddojo.core.grid import grid_symmetries, move_cells
@@ -111,6 +111,18 @@ class Gomoku(Game):
         position.board[:] = stones * colours[:, None]
         position.to_play[:] = colours
         return position, self._survey(position)
+
+    def restore(self, position: Position) -> Array:
+        """A game that was forfeited keeps its winner."""
+        for name in ("board", "to_play", "winner", "seat"):
+            check_range(name, getattr(position, name), WHITE, BLACK)
+        check_range("last", position.last, -1, self.cells - 1)
+        if not position.to_play.all():
+            raise InputError("to_play must be 1 for Black or -1 for White, not 0.")
+        surveyed = position._replace(winner=np.zeros_like(position.winner))
+        status = self._survey(surveyed)
+        np.copyto(position.winner, surveyed.winner, where=status != RUNNING)
+        return status
 
     def relative_boards(self, observations: Array) -> tuple[Array, Array]:
         """From checked observations: flat boards with 1 for the observer's stones, and the observers' colours.

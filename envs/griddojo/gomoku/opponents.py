@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import GriddojoError, InputError, check_number
+from griddojo.core.errors import GriddojoError, InputError, check_int, check_number
 
 ENTRY_POINT_GROUP = "griddojo.agents"
+MAX_OPPONENTS = 256
 
 
 @functools.cache
@@ -29,6 +30,7 @@ class Lineup:
         entries = opponent if isinstance(opponent, list | tuple) else [(opponent, 1)]
         if not entries or not all(isinstance(entry, list | tuple) and len(entry) == 2 for entry in entries):
             raise InputError(f"A list of opponents holds (opponent, weight) pairs, unlike {opponent!r}.")
+        check_int("The number of opponents", len(entries), 1, MAX_OPPONENTS)
         weights = np.array([check_number("An opponent's weight", weight, 0) for _, weight in entries])
         if not weights.any():
             raise InputError("At least one opponent needs a weight above 0.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from griddojo.core.arrays import Array, as_board
+from griddojo.core.arrays import Array, as_board, check_range
 from griddojo.core.errors import InputError, check_choice, check_flag, check_int
 from griddojo.core.game import Game
 from griddojo.core.grid import GridSymmetry, grid_symmetries, move_cells
@@ -137,6 +137,20 @@ class Lianliankan(Game):
             position.shuffles[:] = self.shuffles
         return position, self._survey(position)
 
+    def restore(self, position: Position) -> Array:
+        for name, low, high in (
+            ("board", EMPTY, self.kinds),
+            ("removed", EMPTY, self.kinds),
+            ("selected", NOTHING, self.cells - 1),
+            ("shuffles", 0, self.shuffles),
+            ("path", -1, max(self.shape)),
+        ):
+            check_range(name, getattr(position, name), low, high)
+        rows = np.flatnonzero(position.selected != NOTHING)
+        if not position.board[rows, position.selected[rows]].all():
+            raise InputError("The selected cell is empty. Select a tile, or -1 for none.")
+        return self._survey(position)
+
     def symmetries(self, position: Position) -> list[tuple[Position, Array]]:
         found = []
         for symmetry in filter(self._keeps_gravity, grid_symmetries(self.rows, self.cols)):
@@ -168,6 +182,8 @@ class Lianliankan(Game):
         status = np.empty(len(position.board), np.int8)
         if (i := dynamics.survey(self.rules(), position, status)) >= 0:
             check_pairs(position.board[i])
+        if self.mask == "links" and not position.marks[position.selected != NOTHING].any(axis=1).all():
+            raise InputError("The selected tile has no link, which cannot happen under mask='links'.")
         return status
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from griddojo.core.arrays import Array, as_board
+from griddojo.core.arrays import Array, as_board, check_range
 from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING, SUCCEEDED
@@ -93,11 +93,16 @@ class Puzzle(Game):
             if (observations.sum(axis=1) != 1).any():
                 raise InputError("In a puzzle's planes, each cell must be set in exactly one plane.")
             observations = observations.argmax(axis=1)
-        boards = observations.reshape(len(observations), self.cells)
-        for board in boards[(np.sort(boards) != np.arange(self.cells)).any(axis=1)]:
+        position = self.allocate(len(observations))
+        position.board[:] = observations.reshape(len(observations), self.cells)
+        return position, self.restore(position)
+
+    def restore(self, position: Position) -> Array:
+        for board in position.board[(np.sort(position.board) != np.arange(self.cells)).any(axis=1)]:
+            check_range("the board", board, *self.board_range)
             check_tiles(board.tolist())
-        position = self._position(boards)
-        return position, np.where(position.distance == 0, SUCCEEDED, RUNNING).astype(np.int8)
+        dynamics.survey(self.rules(), position)
+        return np.where(position.distance == 0, SUCCEEDED, RUNNING).astype(np.int8)
 
     def symmetries(self, position: Position) -> list[tuple[Position, Array]]:
         """A square board may be reflected in its diagonal, if the tiles are renumbered to match."""

@@ -13,7 +13,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
 
 BUILT_IN = "sunset"
-MAX_PIXELS = 64_000_000
+MAX_PIXELS, MAX_BYTES = 64_000_000, 256 * 2**20
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP")  # for some others, Pillow would run another program
 
 
@@ -41,7 +41,9 @@ def load_picture(image: str | os.PathLike[str], size: tuple[int, int]) -> Array:
 @contextmanager
 def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     try:
-        with Image.open(Path(path).expanduser(), formats=_FORMATS) as picture:
+        if (file := Path(path).expanduser()).stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
+        with Image.open(file, formats=_FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise Image.DecompressionBombError(f"it has more than {MAX_PIXELS:,} pixels")
             yield picture
