@@ -9,9 +9,11 @@ import numpy as np
 from PIL import ImageGrab
 
 import griddojo
+from griddojo.registration import GAMES
 
 ALL_IDS = griddojo.ENV_IDS
-ONE_ID_EACH = ("griddojo/LianliankanSmall-v0", "griddojo/Puzzle8-v0", "griddojo/Gomoku9-v0")
+_SMALLEST = {"lianliankan": "LianliankanSmall-v0", "gomoku": "Gomoku9-v0"}  # where that is not a game's first id
+ONE_ID_EACH = tuple(f"griddojo/{_SMALLEST.get(game, next(iter(ids)))}" for game, ids in GAMES.items())
 
 
 def make(name, **options):

@@ -35,7 +35,7 @@ ENV_IDS = tuple(f"{NAMESPACE}/{name}" for presets in GAMES.values() for name in 
 
 for _game, _presets in GAMES.items():
     for _name, _preset in _presets.items():
-        _prefix = f"{NAMESPACE}.{_game}.env:{_game.title()}"
+        _prefix = f"{NAMESPACE}.{_game}.env:{_game.title().replace('_', '')}"
         gym.register(
             f"{NAMESPACE}/{_name}",
             entry_point=f"{_prefix}Env",

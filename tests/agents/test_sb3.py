@@ -31,7 +31,7 @@ for env_id in {ONE_ID_EACH}:
     print(MaskablePPO("MlpPolicy", env, n_steps=16, batch_size=32, n_epochs=1).learn(32).num_timesteps)
     env.close()
 """
-    assert python(code).stdout.split() == ["32"] * 3
+    assert python(code).stdout.split() == ["32"] * len(ONE_ID_EACH)
 
 
 @pytest.mark.parametrize("env_id", ONE_ID_EACH)

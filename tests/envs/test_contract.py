@@ -30,9 +30,11 @@ def play(env, steps, seed=0):
 def with_an_illegal_action(env):
     """Reset and play until the mask leaves something out, and return that."""
     env.reset(seed=1)
-    while env.action_masks().all():
+    for _ in range(env.max_steps):
+        if not env.action_masks().all():
+            return int(env.action_masks().argmin())
         play(env, 1)
-    return int(env.action_masks().argmin())
+    pytest.skip("this game offers every action")
 
 
 @every_id
@@ -50,7 +52,7 @@ def test_gymnasium_and_sb3_checkers_are_silent(env_id):
 def test_results_keep_their_form(env_id, observation):
     env = make(env_id, observation=observation)
     results = [env.reset(seed=0), *play(env, 220)]
-    keys = {"action_mask", "illegal_action", "is_success"} | ({"to_play", "winner"} if "Gomoku" in env_id else set())
+    keys = {"action_mask", "illegal_action", "is_success", *env.game.info_fields}
     for result in results:
         info = result[-1]
         assert result[0] in env.observation_space

@@ -7,6 +7,7 @@ import griddojo
 from griddojo import IllegalActionError, InputError
 from griddojo.core.planning import from_observation, legal_mask, next_state, observe, symmetries
 from griddojo.core.state import State
+from griddojo.registration import GAMES
 from helpers import make, make_vec, pick
 
 CASES = [
@@ -46,7 +47,7 @@ def test_planning_follows_the_env_and_commutes_with_symmetries(name, options, co
         running = ~terminated
 
 
-@pytest.mark.parametrize("game", ["lianliankan", "puzzle", "gomoku"])
+@pytest.mark.parametrize("game", GAMES)
 def test_every_game_exports_the_planning_functions(game):
     names = {"legal_mask", "next_state", "observe", "from_observation", "symmetries"}
     assert names <= set(getattr(griddojo, game).__all__)

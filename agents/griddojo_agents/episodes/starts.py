@@ -14,8 +14,6 @@ from griddojo.core.game import Game
 from griddojo.core.lines import at_line
 from griddojo.core.text import parse_file
 from griddojo.gomoku import Gomoku, parse_moves, read_positions
-from griddojo.lianliankan import notation as lianliankan
-from griddojo.puzzle import notation as puzzle
 from griddojo_agents.tasks import Task
 
 MAX_EPISODES = 10**7
@@ -103,12 +101,8 @@ def read_starts(boards: Any, game: Game) -> list[Start]:
 
 
 def _parse_starts(text: str, game: Game) -> list[Start]:
-    if game.name == "puzzle":
-        boards = puzzle.parse_boards(text, game.shape)
-    else:
-        boards = lianliankan.parse_boards(text, game.shape[0])
     starts = []
-    for number, board in boards:
+    for number, board in game.parse_boards(text):
         with at_line(number):
             starts.append(_checked({"board": board}, game))
     return starts
@@ -119,9 +113,7 @@ def _as_start(board: Any, game: Game) -> Start:
         return _as_start(board["moves"], game) if board.keys() == {"moves"} else board
     if isinstance(game, Gomoku):
         return {"moves": parse_moves(board, game.size) if isinstance(board, str) else board}
-    if isinstance(board, str):
-        board = puzzle.parse_board(board, game.shape) if game.name == "puzzle" else lianliankan.parse_board(board)
-    return {"board": board}
+    return {"board": game.parse_board(board) if isinstance(board, str) else board}
 
 
 def _checked(start: Start, game: Game) -> Start:

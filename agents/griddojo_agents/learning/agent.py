@@ -9,7 +9,6 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int, check_number
 from griddojo.core.game import Game
 from griddojo.core.planning import from_observation, observe
-from griddojo.gomoku import Gomoku
 from griddojo_agents.base import Advice, Adviser, Agent
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.recipes import MAX_BEAM, MAX_SIMS
@@ -40,7 +39,7 @@ class NetworkAgent(Adviser):
         if observations.ndim == 3:
             observations = observe(from_observation(observations, self.game), "planes")
         logits, values = self._network.predict(observations, masks)
-        values = (values / self._reward_scale).clip(*(-1, 1) if isinstance(self.game, Gomoku) else (None, np.inf))
+        values = (values / self._reward_scale).clip(*(-1, 1) if self.game.two_sided else (None, np.inf))
         return Advice(perturbed(logits, masks, self._temperature, rng).argmax(axis=1), np.exp(logits), values)
 
 
@@ -61,7 +60,7 @@ def load_agent(
     if check_int("beam", beam, 0, min(MAX_BEAM, _BEAM_BYTES // (game.num_planes * game.cells))):
         if sims:
             raise InputError("beam= and sims= are two kinds of search. Give one of them.")
-        if isinstance(game, Gomoku):
+        if game.two_sided:
             raise InputError("A beam search takes no account of an opponent. For Gomoku, use sims=, as in sims=400.")
         return BeamAgent(game, network, description, beam)
     sims = check_int("sims", description.play.sims if sims is None else sims, 0, MAX_SIMS)

@@ -10,7 +10,6 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.game import Game
 from griddojo.core.grid import grid_symmetries
-from griddojo.puzzle import Puzzle
 
 
 class Turn(NamedTuple):
@@ -35,23 +34,16 @@ class Turn(NamedTuple):
         return np.minimum(self.compass, 7 - self.compass)[:4]
 
 
-LEFT_RIGHT, _TRANSPOSED = 1, 4
+LEFT_RIGHT = 1
 
 
 def turns_of(game: Game) -> list[Turn]:
     """The symmetries of the rules in force, the identity first."""
     grid = grid_symmetries(*game.shape)
-    position = game.allocate(0)
-    turns = []
-    for number, (_, targets) in enumerate(game.symmetries(position)):
-        actions, planes = np.argsort(targets), np.arange(game.num_planes)
-        if isinstance(game, Puzzle):  # its one reflection also renumbers the tiles
-            index = _TRANSPOSED * number
-            planes[1:] = grid[index].source[:-1] + 1
-        else:
-            index = next(i for i, each in enumerate(grid) if np.array_equal(each.source, actions[: game.cells]))
-        turns.append(Turn(index, (planes[:, None] * game.cells + grid[index].source).ravel(), actions))
-    return turns
+    return [
+        Turn(number, (planes[:, None] * game.cells + grid[number].source).ravel(), np.argsort(actions))
+        for number, planes, actions in game.plane_symmetries()
+    ]
 
 
 def in_blocks(block: Array, count: int, first: int = 0) -> Array:

@@ -173,7 +173,7 @@ def _first_network(recipe: Recipe, game: Game, fresh: bool) -> tuple[Network, Re
 
 
 def _describe(recipe: Recipe, task: Task, game: Game) -> Description:
-    fitted_discount = _TWO_SIDED_DISCOUNT if isinstance(game, Gomoku) else 1
+    fitted_discount = _TWO_SIDED_DISCOUNT if game.two_sided else 1
     return Description(
         env=task.id,
         game=game.name,

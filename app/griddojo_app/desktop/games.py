@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from griddojo.registration import GAMES as REGISTERED
+from griddojo import InputError
 from griddojo_app.desktop.dialogs.messages import Question
 from griddojo_app.desktop.jobs import in_background
 from griddojo_app.desktop.scene import Scene
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from griddojo_app.desktop.flow import Saved, Setup
     from griddojo_app.desktop.game_screen import GameScreen
 
-GAMES = tuple(REGISTERED)
+GAMES = ("lianliankan", "puzzle", "gomoku")  # those with a screen, a cover and texts
 REPLAY_SUFFIXES = (".json", ".sgf", ".psq", ".txt")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
 
@@ -81,6 +81,8 @@ def replay_screen(app: "App", path: Path, **options: Any) -> Scene:
     from griddojo_app.desktop.replay_screen import ReplayScreen
 
     replay = load_replay(path, **options)
+    if replay.game.name not in GAMES:
+        raise InputError(f"The window does not show {replay.game.name}. Make a video of it with `griddojo record`.")
     if replay.is_duel and not replay.start:
         return GomokuScreen.reviewing(app, replay)
     return ReplayScreen(app, replay, path.name)

@@ -10,7 +10,9 @@ import numpy as np
 from gymnasium import spaces
 
 from griddojo.core.arrays import Array, as_int8, as_numbers
+from griddojo.core.boards import format_numbers, parse_numbers
 from griddojo.core.errors import InputError, check_choice
+from griddojo.core.grid import grid_symmetries
 from griddojo.core.hooks import SUCCEEDED
 from griddojo.core.stepping import Kernels, Report
 
@@ -40,6 +42,8 @@ class Game(ABC):
     info_fields: ClassVar[tuple[str, ...]] = ()
     #: Options that evaluation adds, so that deterministic players do not play one game over and over.
     varied_starts: ClassVar[Mapping[str, Any]] = {}
+    #: Whether two sides take turns, so that a position's value to one, from -1 to 1, is the other's loss.
+    two_sided: ClassVar[bool] = False
     #: Steps a second that a person can follow.
     render_fps: ClassVar[int]
 
@@ -103,15 +107,41 @@ class Game(ABC):
         """
 
     @abstractmethod
-    def symmetries(self, position: Any) -> list[tuple[Any, Array]]:
-        """Equivalent positions, each with the action there that each action here becomes."""
+    def view(self, theme: str) -> "View": ...
 
-    @abstractmethod
+    @property
+    def acts_on_cells(self) -> bool:
+        """Whether the first actions are the cells, in reading order."""
+        return self.num_actions >= self.cells
+
+    def symmetries(self, position: Any) -> list[tuple[Any, Array]]:
+        """Equivalent positions, the identity first, each with the action there that each action here becomes."""
+        return [(position, np.arange(self.num_actions))]
+
+    def plane_symmetries(self) -> list[tuple[int, Array, Array]]:
+        """For networks, each symmetry as its place in `grid_symmetries`, the source of each plane, and its actions.
+
+        By default planes keep their order, and only actions that are cells tell how the board turns.
+        """
+        planes = np.arange(self.num_planes)
+        if not self.acts_on_cells:
+            return [(0, planes, np.arange(self.num_actions))]
+        targets = [symmetry.target.tolist() for symmetry in grid_symmetries(*self.shape)]
+        images = self.symmetries(self.allocate(0))
+        return [(targets.index(actions[: self.cells].tolist()), planes, actions) for _, actions in images]
+
     def text(self, position: Any) -> str:
         """The first board, for a terminal."""
+        return format_numbers(position.board[0].reshape(self.shape))
 
-    @abstractmethod
-    def view(self, theme: str) -> "View": ...
+    def parse_boards(self, text: str) -> list[tuple[int, Array]]:
+        """The boards in a file's text, each with the number of its line. It is for `start` to check them."""
+        return parse_numbers(text, self.shape)
+
+    def parse_board(self, text: str) -> Array:
+        if len(boards := self.parse_boards(text)) > 1:
+            raise InputError(f"Expected one board, but the text has {len(boards)}. Give each on its own.")
+        return boards[0][1]
 
     def captions(self, agent: str, final: "State") -> tuple[str, str]:
         """A title for a video of this agent's episode, and a few words on how that ended."""

@@ -41,6 +41,7 @@ class Gomoku(Game):
     dealing_fields = ("color", "opening")
     info_fields = ("to_play", "winner")
     varied_starts: ClassVar[Mapping[str, Any]] = {"opening": 2}
+    two_sided = True
     render_fps = 3
 
     size: int = 19

@@ -15,7 +15,7 @@ from griddojo.lianliankan import dynamics
 from griddojo.lianliankan.dynamics import FIRST_KIND_PLANE, NOTHING, REWARDS, Position, Rules
 from griddojo.lianliankan.gravity import GRAVITIES, NONE, RIGHT, settled
 from griddojo.lianliankan.links import check_pairs
-from griddojo.lianliankan.notation import format_board
+from griddojo.lianliankan.notation import format_board, parse_board, parse_boards
 from griddojo.lianliankan.rules import EMPTY, MAX_KINDS, MAX_SIDE
 
 if TYPE_CHECKING:
@@ -164,6 +164,12 @@ class Lianliankan(Game):
     def text(self, position: Position) -> str:
         board = format_board(position.board[0].reshape(self.shape), position.selected[0])
         return f"{board}\nreshuffles left: {position.shuffles[0]}" if self.shuffles else board
+
+    def parse_boards(self, text: str) -> list[tuple[int, Array]]:
+        return parse_boards(text, self.rows)
+
+    def parse_board(self, text: str) -> Array:
+        return parse_board(text)
 
     def view(self, theme: str) -> "View":
         from griddojo.lianliankan.view import LianliankanView

@@ -14,7 +14,7 @@ from griddojo.core.hooks import RUNNING, SUCCEEDED
 from griddojo.core.stepping import specialise
 from griddojo.puzzle import dynamics
 from griddojo.puzzle.dynamics import REWARDS, UNIFORM, Position, Rules
-from griddojo.puzzle.notation import UNSOLVABLE, check_tiles, format_board, is_solvable
+from griddojo.puzzle.notation import UNSOLVABLE, check_tiles, format_board, is_solvable, parse_board, parse_boards
 from griddojo.puzzle.rules import DOWN, LEFT, MAX_SIDE, MIN_SIDE, RIGHT, UP
 
 if TYPE_CHECKING:
@@ -22,12 +22,15 @@ if TYPE_CHECKING:
 
 MAX_SCRAMBLE = 100_000
 
+_TRANSPOSED = 4  # in `grid_symmetries`
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Puzzle(Game):
     name = "puzzle"
     kernels = specialise(dynamics)
     dealing_fields = ("scramble",)
+    acts_on_cells = False
     render_fps = 6
 
     rows: int = 4
@@ -106,21 +109,37 @@ class Puzzle(Game):
 
     def symmetries(self, position: Position) -> list[tuple[Position, Array]]:
         """A square board may be reflected in its diagonal, if the tiles are renumbered to match."""
-        found = [(position, np.arange(4))]
+        found = super().symmetries(position)
         if self.rows == self.cols:
-            mirrored = np.arange(self.cells).reshape(self.shape).T.flatten()
-            renumbered = np.concatenate([[0], mirrored[:-1] + 1])
-            reflected = self._position(renumbered[position.board[:, mirrored]])
-            found.append((reflected, np.array([LEFT, RIGHT, UP, DOWN])))
+            mirrored, renumbered, actions = self._reflection()
+            found.append((self._position(renumbered[position.board[:, mirrored]]), actions))
+        return found
+
+    def plane_symmetries(self) -> list[tuple[int, Array, Array]]:
+        found = super().plane_symmetries()
+        if self.rows == self.cols:
+            _, renumbered, actions = self._reflection()
+            found.append((_TRANSPOSED, renumbered, actions))
         return found
 
     def text(self, position: Position) -> str:
         return format_board(position.board[0].reshape(self.shape))
 
+    def parse_boards(self, text: str) -> list[tuple[int, Array]]:
+        return parse_boards(text, self.shape)
+
+    def parse_board(self, text: str) -> Array:
+        return parse_board(text, self.shape)
+
     def view(self, theme: str) -> "View":
         from griddojo.puzzle.view import PuzzleView
 
         return PuzzleView(self.rows, self.cols, theme, self.image)
+
+    def _reflection(self) -> tuple[Array, Array, Array]:
+        """Of the cells, the tiles and the actions. Each is its own inverse."""
+        mirrored = np.arange(self.cells).reshape(self.shape).T.flatten()
+        return mirrored, np.concatenate([[0], mirrored[:-1] + 1]), np.array([LEFT, RIGHT, UP, DOWN])
 
     def _position(self, boards: Array) -> Position:
         position = self.allocate(len(boards))

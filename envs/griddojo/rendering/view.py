@@ -108,10 +108,9 @@ class View(ABC):
     @abstractmethod
     def _draw_still(self, surface: pygame.Surface, layout: Layout, state: State) -> None: ...
 
-    @abstractmethod
-    def _draw_move(
-        self, surface: pygame.Surface, layout: Layout, before: State, after: State, progress: float
-    ) -> None: ...
+    def _draw_move(self, surface: pygame.Surface, layout: Layout, before: State, after: State, progress: float) -> None:
+        """By default nothing is animated."""
+        self._draw_still(surface, layout, after)
 
     def _frame(self, layout: Layout, padding: float, radius: float) -> Shape:
         """A rounded box around the grid. The distances are in cells."""

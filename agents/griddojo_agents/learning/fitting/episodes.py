@@ -54,7 +54,7 @@ def play_out(task: Task, seeds: range, advise: Advise, description: Description,
             steps.append((boards, planes, masks, advice, report.reward))
             running = batch.episodes.status[boards] == RUNNING
             boards, planes, masks = boards[running], report.observation[running], report.mask[running].view(np.bool_)
-    discount = -description.discount if isinstance(game, Gomoku) else description.discount
+    discount = -description.discount if game.two_sided else description.discount
     parts, later = [], np.where(batch.episodes.status == TRUNCATED, np.nan, 0)
     for boards, planes, masks, advice, rewards in reversed(steps):
         outcomes = rewards + discount * later[boards]

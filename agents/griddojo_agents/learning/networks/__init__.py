@@ -15,7 +15,7 @@ from griddojo_agents.learning.recipes import NetworkSettings
 def build_network(settings: NetworkSettings, game: Game) -> Network:
     if settings.kind == "mlp":
         return Mlp(game.num_planes * game.cells, settings.layers, game.num_actions)
-    if settings.kind == "conv" and game.num_actions >= game.cells and game.name != "puzzle":
+    if settings.kind == "conv" and game.acts_on_cells:
         return Conv(game.num_planes, settings.layers, game.num_actions - game.cells)
     if settings.kind == "lines" and isinstance(game, Gomoku):
         return Lines(settings.layers)

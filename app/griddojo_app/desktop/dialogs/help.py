@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from griddojo.registration import GAMES
+from griddojo_app.desktop.games import GAMES
 from griddojo_app.desktop.scene import ROW, Dialog
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
