@@ -8,7 +8,7 @@ It needs two idle cores for about two minutes. The two sides of each ratio take 
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -55,20 +55,22 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def ratio(first: Timer, second: Timer, rounds: int) -> str:
+def ratio(timers: Iterable[Timer], rounds: int) -> str:
+    """The second's time over the first's."""
+    first, second = timers
     first()  # loads the kernels
     return f"{statistics.median(second() / first() for _ in range(rounds)):.2f}x"
 
 
 def rows(folder: Path) -> Iterator[tuple[str, str]]:
     for title in BATCHES:
-        yield f"{title}: ten times the boards", ratio(*(stepping(title, n * USUAL_BOARDS) for n in (1, 10)), rounds=7)
+        yield f"{title}: ten times the boards", ratio((stepping(title, n * USUAL_BOARDS) for n in (1, 10)), 7)
     plays = (partial(evaluate, "LianliankanHard-v0", "greedy", episodes=n) for n in (1000, 10_000))
-    yield "evaluation: ten times the episodes", ratio(*(partial(timed, play) for play in plays), rounds=1)
-    films = (partial(record, "Puzzle15-v0", "random", folder / "a.mp4", env_args={"max_steps": n}) for n in (100, 1000))
-    yield "video: ten times the moves", ratio(*(partial(timed, film) for film in films), rounds=1)
+    yield "evaluation: ten times the episodes", ratio((partial(timed, play) for play in plays), 1)
+    films = (partial(record, "Puzzle15-v0", "random", folder / "a.mp4", env_args={"max_steps": n}) for n in (50, 500))
+    yield "video: ten times the moves", ratio((partial(timed, film) for film in films), 1)
     for title in BATCHES:
-        yield f"{title}: the speed of two threads", ratio(*(stepping(title, MANY_BOARDS, n) for n in (2, 1)), rounds=7)
+        yield f"{title}: the speed of two threads", ratio((stepping(title, MANY_BOARDS, n) for n in (2, 1)), 7)
 
 
 def main() -> None:

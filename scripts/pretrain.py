@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import typer
 
+import tactics
 from griddojo.core.errors import check_choice
 from griddojo_agents import evaluate, train
 from griddojo_agents.learning.recipes import load_recipe
@@ -35,6 +36,11 @@ class Shipped(NamedTuple):
     trials: tuple[Trial, ...]
 
 
+def matches(env: str) -> tuple[Trial, ...]:
+    pairings = ((0, "threat:1"), (0, "threat:2"), (400, "threat:2"))
+    return tuple(Trial(env, f"sims={sims}", 200, {"opponent": opponent}) for sims, opponent in pairings)
+
+
 SHIPPED = {
     "puzzle15": Shipped(
         "puzzle15-imitation",
@@ -50,6 +56,12 @@ SHIPPED = {
         "a network trained by PPO on Small; it fits any board",
         (Trial("LianliankanSmall-v0", "temperature=0", 1000), Trial("LianliankanHard-v0", "temperature=0", 1000)),
     ),
+    "gomoku9": Shipped(
+        "gomoku9-alphazero", "AlphaZero from self-play alone on 9x9, with 400 simulations", matches("Gomoku9-v0")
+    ),
+    "gomoku15": Shipped(
+        "gomoku15-alphazero", "AlphaZero on 15x15 after a warm start, with 400 simulations", matches("Gomoku15-v0")
+    ),
 }
 
 
@@ -59,11 +71,12 @@ def processor() -> str:
     return next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.processor())
 
 
-def measure(weights: Path, trial: Trial) -> dict[str, Any]:
-    (result,) = evaluate(
-        trial.env, f"{weights},{trial.options}", episodes=trial.episodes, env_args=trial.env_args, progress=True
-    )
-    figures = {name: getattr(result, name) for name in ("success_rate", "score", "mean_length")}
+def measure(weights: Path, trial: Trial, workers: int) -> dict[str, Any]:
+    agent, arguments = f"{weights},{trial.options}", trial.env_args
+    (result,) = evaluate(trial.env, agent, episodes=trial.episodes, env_args=arguments, workers=workers, progress=True)
+    figures = {
+        name: getattr(result, name) for name in ("success_rate", "score", "wins", "draws", "losses", "mean_length")
+    }
     return {**trial._asdict(), **{name: round(value, 3) for name, value in figures.items() if value is not None}}
 
 
@@ -90,8 +103,10 @@ def main(name: str, run: Path | None = None, workers: int = 1) -> None:
         "training_seconds": round(status["seconds"]),
         "cpu_seconds": round(status["cpu_seconds"]),
         "trained_with": {"processor": processor(), "threads": recipe.threads, "workers": workers, **status["versions"]},
-        "results": [measure(weights, trial) for trial in shipped.trials],
+        "results": [measure(weights, trial, workers) for trial in shipped.trials],
     }
+    if description.game == "gomoku":
+        card["tactics"] = tactics.measure(f"{weights},sims=0", description.planes[1])
     (FOLDER / f"{name}.json").write_text(text := json.dumps(card, indent=2) + "\n", "utf-8")
     print(text)
 

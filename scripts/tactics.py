@@ -48,15 +48,13 @@ def positions(env: Any, count: int, seed: int) -> dict[str, list[Case]]:
         wins, dangers = five_cells(planes[:, 0], empty), five_cells(planes[:, 1], empty)
         kinds = (wins, wins.any(axis=1)), (dangers, ~wins.any(axis=1) & (dangers.sum(axis=1) == 1))
         for games, (answers, is_case) in zip(pending, kinds, strict=True):
-            for board in np.flatnonzero(is_case):
+            for board in np.flatnonzero(is_case).tolist():
                 games.setdefault(board, []).append(Case(planes[board].copy(), answers[board].copy()))
         seeds = rng.integers(2**63, size=BOARDS, dtype=np.uint64)
         planes, _, terminated, _, info = env.step(ask(players[ply % 2], planes, empty, seeds))
-        for board, (cases, games) in itertools.product(
-            np.flatnonzero(terminated), zip(found.values(), pending, strict=True)
-        ):
-            if choice := games.pop(board, None):
-                cases.append(choice[rng.integers(len(choice))])
+        for cases, games in zip(found.values(), pending, strict=True):
+            choices = (games.pop(board) for board in np.flatnonzero(terminated).tolist() if board in games)
+            cases.extend(choice[rng.integers(len(choice))] for choice in choices)
         if min(map(len, found.values())) >= count:
             break
     return {kind: cases[:count] for kind, cases in found.items()}

@@ -55,7 +55,7 @@ def _end_of_head(text: str) -> int:
 
 
 def _exists(path: str) -> bool:
-    return "\0" not in path and os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 - Path's may raise
+    return "\0" not in path and os.path.exists(user_path(path))  # noqa: PTH110 - Path's may raise
 
 
 def check_trusted(value: Any, source: object, trust: bool) -> None:

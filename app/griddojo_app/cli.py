@@ -9,6 +9,7 @@ import typer
 import griddojo
 from griddojo import GriddojoError, InputError
 from griddojo.core.folders import FULL_DISK
+from griddojo.core.paths import user_path
 from griddojo_app.commands import export, judge, play, solve, train
 from griddojo_app.options import AsJson, Seed
 
@@ -44,7 +45,7 @@ def demo(
     """Train on the 8-puzzle, compare each game's agents, and write a video of each game."""
     from griddojo_app.demo import run_demo
 
-    run_demo(out.expanduser(), seed)
+    run_demo(user_path(out), seed)
 
 
 @app.command("list")

@@ -176,5 +176,5 @@ sys.exit(any(process.join() or process.exitcode for process in processes))
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
 def test_eight_processes_on_a_cold_cache_build_each_table_once(tmp_path):
     said = python(EIGHT_AT_ONCE, cwd=tmp_path).stderr
-    assert [said.count(f"Building the {shape}") for shape in ("3x3", "2x5")] == [1, 1]
+    assert [said.count(f"Building the {shape} pattern databases: 100%") for shape in ("3x3", "2x5")] == [1, 1]
     assert len(list(tmp_path.glob("home/cache/tables/*.bin"))) == 2

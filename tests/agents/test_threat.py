@@ -116,7 +116,7 @@ def test_the_levels_play_their_stored_games():
 
 @pytest.mark.parametrize(("lower", "higher"), list(itertools.pairwise(["random", *LEVELS[:4]])))
 def test_each_level_beats_the_one_below(lower, higher):
-    assert evaluate("Gomoku15-v0", higher, episodes=40, env_args={"opponent": lower})[0].success_rate >= 0.6
+    assert evaluate("Gomoku15-v0", higher, episodes=100, env_args={"opponent": lower})[0].success_rate >= 0.6
 
 
 def test_a_searching_opponent_survives_a_copy():

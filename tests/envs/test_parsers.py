@@ -125,6 +125,10 @@ def test_gomoku_round_trip(size, lists, data):
     assert [moves for _, moves in gomoku.parse_positions(text, size)] == games
 
 
+def test_a_size_in_a_title_is_no_move_in_column_x():
+    assert gomoku.parse_moves("Board 8x8\nh8x8", 25) == [7 * 25 + 7, 7 * 25 + 23]
+
+
 NAMES = st.text(st.characters(exclude_categories=["Cs"]), min_size=1) | st.text("a1,; -", min_size=1)
 
 

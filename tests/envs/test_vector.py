@@ -56,7 +56,7 @@ def test_threads_change_no_result(name, options, mode):
     alone, shared = (make_vec(name, 1001, autoreset_mode=mode, num_threads=n, **options) for n in (1, 3))
     assert data_equivalence(alone.reset(seed=7), shared.reset(seed=7), exact=True)
     rng, endings = np.random.default_rng(0), 0
-    for step in range(50):
+    for step in range(70):
         actions = (rng.random(alone.action_masks().shape) + alone.action_masks()).argmax(axis=1)
         ours, theirs = shared.step(actions), alone.step(actions)
         assert data_equivalence((*ours[:4], ours[4]["action_mask"]), (*theirs[:4], theirs[4]["action_mask"]), True)

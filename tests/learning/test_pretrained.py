@@ -1,5 +1,6 @@
 import pytest
 
+import tactics
 from griddojo import InputError
 from griddojo_agents import evaluate, make_agent, train
 from griddojo_agents.learning.recipes import load_recipe
@@ -9,7 +10,7 @@ from helpers import make, python
 RESULTS = [(name, result) for name, card in cards().items() for result in card["results"]]
 
 
-@pytest.mark.parametrize("name", ["puzzle15", "lianliankan-small"])
+@pytest.mark.parametrize("name", ["puzzle15", "lianliankan-small", "gomoku9", "gomoku15"])
 def test_a_card_says_how_its_weights_were_made(name):
     card = cards()[name]
     recipe = load_recipe(card["recipe"])
@@ -22,13 +23,25 @@ def test_a_card_says_how_its_weights_were_made(name):
 @pytest.mark.parametrize(("name", "claim"), RESULTS, ids=lambda value: value if isinstance(value, str) else None)
 def test_an_agent_plays_as_its_card_says(name, claim):
     """On other seeds, and within three standard errors."""
-    episodes = 20 if "beam" in claim["options"] else 200
+    episodes = {"beam=16": 20, "sims=400": 6, "sims=0": 100}.get(claim["options"], 200)
     agent, arguments = f"pretrained:{name},{claim['options']}", claim["env_args"]
     (result,) = evaluate(claim["env"], agent, episodes=episodes, seed=10_000, env_args=arguments)
-    rate = claim["success_rate"]
-    assert result.success_rate == pytest.approx(rate, abs=3 * (rate * (1 - rate) / episodes) ** 0.5 + 1 / episodes)
+    figure = "score" if "score" in claim else "success_rate"
+    rate = claim[figure]
+    assert getattr(result, figure) == pytest.approx(rate, abs=3 * (rate * (1 - rate) / episodes) ** 0.5 + 1 / episodes)
     low, high = result.length_interval
     assert result.mean_length == pytest.approx(claim["mean_length"], abs=high - low)
+
+
+@pytest.mark.parametrize("size", [9, 15])
+def test_a_bare_network_takes_a_win_and_blocks_a_four(size):
+    assert min(tactics.measure(f"pretrained:gomoku{size},sims=0", size, count=300, seed=1).values()) >= 0.98
+    assert max(tactics.measure("random", size, count=50).values()) < 0.2
+
+
+def test_a_network_is_an_opponent_on_any_board():
+    (result,) = evaluate("Gomoku-v0", "threat:1", episodes=20, env_args={"opponent": "pretrained:gomoku15,sims=0"})
+    assert result.score < 0.3
 
 
 def test_weights_declare_the_boards_that_they_fit():
@@ -45,6 +58,12 @@ def test_a_run_starts_from_shipped_weights(tiny, tmp_path):
     run = train("puzzle15-ppo", tmp_path / "run", overrides=tiny | {"start_from": "pretrained:puzzle15"}, time_limit=0)
     ours, shipped = evaluate("Puzzle15-v0", [f"{run},temperature=1", "pretrained:puzzle15,temperature=1"], episodes=20)
     assert ours.mean_length == shipped.mean_length
+
+
+def test_self_play_goes_on_from_shipped_weights(tiny, tmp_path):
+    overrides = tiny | {"start_from": "pretrained:gomoku9", "steps": 64, "alphazero.learning_rate": 1e-4}
+    run = train("gomoku9-alphazero", tmp_path / "run", overrides=overrides)
+    assert evaluate("Gomoku9-v0", f"{run},sims=0", episodes=40)[0].score > 0.55
 
 
 def test_listing_them_needs_no_torch():

@@ -11,6 +11,7 @@ import numpy as np
 from griddojo import InputError
 from griddojo.core.arrays import Array, as_actions, as_int8
 from griddojo.core.errors import check_int
+from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
 from griddojo_agents.datasets.store import VERSION, VERSION_KEY, folder_of, require_minari
 from griddojo_agents.episodes.starts import MAX_EPISODES
@@ -90,7 +91,7 @@ def open_dataset(name: str | os.PathLike[str], trust: bool = False) -> Dataset:
     require_minari()
     import minari
 
-    given = Path(name).expanduser()
+    given = user_path(name)
     data = (given if (given / "data").is_dir() else folder_of(os.fspath(name))) / "data"
     if not data.is_dir():
         raise InputError(f"There is no dataset {name} in {data.parent}. Write one with `griddojo dataset`.")

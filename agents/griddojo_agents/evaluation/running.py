@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
+from griddojo.core.paths import user_path
 from griddojo_agents.documents import Place, output_path
 from griddojo_agents.entrants import enter
 from griddojo_agents.episodes.starts import Starts, read_starts
@@ -49,7 +49,7 @@ def evaluate(
     with task.make() as single:
         starts = _starts(task, single.game, episodes, boards, openings, seed)
         entrants = enter(agents, single, seed)
-    folder = None if replays is None else Path(replays).expanduser()
+    folder = None if replays is None else user_path(replays)
     examination = Examination(task, single.game, entrants, starts)
     with open_pool(workers, ray) as pool:
         examination.play(pool, with_examples=page is not None, folder=folder, progress=progress)

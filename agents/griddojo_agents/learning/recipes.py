@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from griddojo import InputError
 from griddojo.core.errors import unknown
+from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
 from griddojo_agents.names import check_trusted
 
@@ -168,7 +169,7 @@ def load_recipe(
 
     Without `trust`, the file must name no agent that is a program.
     """
-    shipped, path = shipped_recipes(), Path(source).expanduser()
+    shipped, path = shipped_recipes(), user_path(source)
     if source in shipped:
         path = shipped[str(source)]
     elif not path.suffix and not path.exists():

@@ -13,6 +13,7 @@ from typing import Any
 from griddojo import InputError
 from griddojo.core.errors import unknown
 from griddojo.core.folders import atomic_path
+from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
 from griddojo_agents.documents import sole_use
 
@@ -64,7 +65,7 @@ class Run:
 
     @classmethod
     def open(cls, folder: str | Path) -> "Run":
-        run = cls(Path(folder).expanduser())
+        run = cls(user_path(folder))
         if seeds := seed_folders(run.folder):
             raise InputError(f"{folder} holds a run for each of several seeds. Give one of them, such as {seeds[0]}.")
         if not run.recipe_path.is_file() and not run._status_path.is_file():
@@ -101,12 +102,16 @@ class Run:
         """The rows of metrics.csv, each without its empty cells."""
         if not self._metrics_path.exists():
             return []
+        lines = read_text(self._metrics_path).splitlines()
+        rows = csv.DictReader(lines, delimiter=max(",;\t", key="".join(lines[:1]).count))  # a spreadsheet's choice
         try:
-            rows = csv.DictReader(read_text(self._metrics_path).splitlines())
-            numbers = [{name: float(cell) for name, cell in row.items() if cell} for row in rows]
-            return sorted(numbers, key=lambda row: row["steps"])
-        except (ValueError, TypeError, KeyError, csv.Error):
-            raise InputError(f"{self._metrics_path} is damaged. `train --resume` writes it anew.") from None
+            numbers = ({name: float(cell) for name, cell in row.items() if cell and cell.strip()} for row in rows)
+            by_steps = {row["steps"]: row for row in numbers if row}
+            return [by_steps[steps] for steps in sorted(by_steps)]
+        except (ValueError, AttributeError, KeyError, csv.Error):
+            raise InputError(
+                f"{self._metrics_path}, line {rows.line_num} is damaged. `train --resume` writes the file anew."
+            ) from None
 
     def weights_path(self, checkpoint: str | int) -> Path:
         return self.folder / "checkpoints" / f"{checkpoint}.safetensors"

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from griddojo import InputError
 from griddojo.core.game import Game
+from griddojo.core.paths import user_path
 from griddojo_agents.learning.archives import read_archive, write_archive
 from griddojo_agents.learning.networks import Network, build_network
 from griddojo_agents.learning.recipes import NetworkSettings, PlaySettings
@@ -44,7 +45,7 @@ class Description(BaseModel):
 def find_weights(name: str | os.PathLike[str], checkpoint: str | int | None = None) -> Path:
     """The file behind `pretrained:NAME`, a run folder or a file's own path."""
     is_pretrained = isinstance(name, str) and name.startswith(PREFIX)
-    path = pretrained_path(str(name).removeprefix(PREFIX)) if is_pretrained else Path(name).expanduser()
+    path = pretrained_path(str(name).removeprefix(PREFIX)) if is_pretrained else user_path(name)
     if path.is_dir():
         return Run.open(path).find_weights(checkpoint)
     if checkpoint is not None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int, check_names, check_number
+from griddojo.core.paths import user_path
 from griddojo.puzzle import Puzzle
 from griddojo.registration import GAMES
 from griddojo.rendering.themes import DEFAULT_THEME, MAX_RENDER_SIZE, MIN_RENDER_SIZE, THEMES, check_render_size
@@ -61,7 +62,7 @@ def record(
         raise InputError("Say where to write, as in out='game.mp4'.")
     if (replay is None) == (env is None) or (replay is not None and agents):
         raise InputError("Give either an env and agents, or a replay.")
-    path, seed = Path(out).expanduser(), check_int("seed", seed, 0)
+    path, seed = user_path(out), check_int("seed", seed, 0)
     suffix = check_choice("file type", path.suffix.lower(), (*PICTURE_SUFFIXES, *REPLAY_SUFFIXES))
     fps = check_int("fps", fps, 1, MAX_GIF_FPS if suffix == ".gif" else MAX_FPS)
     speed = check_number("speed", speed, 1 / MAX_SPEED, MAX_SPEED)

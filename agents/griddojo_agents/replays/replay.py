@@ -13,6 +13,7 @@ from griddojo import InputError
 from griddojo.core.errors import check_int, check_names
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING, SUCCEEDED
+from griddojo.core.paths import user_path
 from griddojo.core.planning import next_state
 from griddojo.core.state import State
 from griddojo.core.stepping import Episodes
@@ -102,7 +103,7 @@ class Replay:
         """Write `.json`, or for Gomoku also `.psq`, `.sgf`, or `.txt` with moves such as `h8i9`."""
         from griddojo_agents.replays.files import save_replay
 
-        return save_replay(self, Path(path).expanduser())
+        return save_replay(self, user_path(path))
 
 
 def _play(state: State, action: Any, number: int) -> State:

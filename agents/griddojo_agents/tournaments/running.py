@@ -3,11 +3,11 @@
 import sys
 from collections.abc import Mapping
 from contextlib import closing, nullcontext
-from pathlib import Path
 from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int, check_names, check_number
+from griddojo.core.paths import user_path
 from griddojo.gomoku import Gomoku, format_moves
 from griddojo_agents.documents import Place, output_path
 from griddojo_agents.entrants import MAX_AGENTS, Entrant, enter
@@ -74,7 +74,7 @@ def tournament(
         time_limit=time_limit,
         openings=None if given is None else [format_moves(moves, game.size) for moves in given],
     )
-    with nullcontext() if out is None else open_folder(Path(out).expanduser(), settings) as folder:
+    with nullcontext() if out is None else open_folder(user_path(out), settings) as folder:
         played = folder.finished(schedule) if folder else {}
         if progress and folder:
             print(f"{len(played):,} of {len(schedule):,} games are in {folder.path}.", file=sys.stderr)

@@ -9,13 +9,15 @@ from pathlib import Path
 
 import platformdirs
 
+from griddojo.core.paths import user_path
+
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def cache_folder() -> Path:
     """Compiled kernels and tables live here. Everything in it is rebuilt when missing."""
     if home := os.environ.get("GRIDDOJO_HOME"):
-        return Path(home).expanduser().absolute() / "cache"
+        return user_path(home).absolute() / "cache"
     return platformdirs.user_cache_path("griddojo", appauthor=False)
 
 

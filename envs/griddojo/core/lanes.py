@@ -4,6 +4,7 @@ Only kernels may call them. They take contiguous arrays, and read or write a fix
 each index that they are given, so arrays need that much room.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -13,6 +14,7 @@ from numba.extending import intrinsic
 
 SCAN = 64
 STRIP = 8
+PIECE = 16
 
 
 def vector_at(context: Any, builder: Any, array_type: Any, array: Any, start: Any, lanes: int) -> Any:
@@ -66,6 +68,46 @@ def carry_through(typing: Any, target: Any, source: Any, masks: Any, width: Any,
         return context.get_dummy_value()
 
     return types.void(target, source, masks, types.intp, types.intp, types.intp), generate
+
+
+def _piecewise(target: Any, source: Any, operation: Callable[[Any, Any, Any], Any]) -> Any:
+    """An intrinsic that maps at least PIECE bytes. The last piece overlaps the others, so no slow loop is left over."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        count, operand = (
+            context.make_array(source)(context, builder, args[1]).nitems,
+            _repeated(builder, args[2], PIECE),
+        )
+
+        def write(start: Any) -> None:
+            piece = builder.load(vector_at(context, builder, source, args[1], start, PIECE), align=1)
+            into = vector_at(context, builder, target, args[0], start, PIECE)
+            builder.store(operation(builder, piece, operand), into, align=1)
+
+        last = builder.sub(count, count.type(PIECE))
+        with cgutils.for_range_slice(builder, count.type(0), last, count.type(PIECE)) as (start, _):
+            write(start)
+        write(last)
+        return context.get_dummy_value()
+
+    return types.void(target, source, types.int8), generate
+
+
+@intrinsic
+def write_equal(typing: Any, target: Any, source: Any, value: Any) -> Any:
+    """`target[k] = source[k] == value`, for each of at least PIECE bytes in `source`."""
+    return _piecewise(target, source, lambda builder, a, b: builder.zext(builder.icmp_signed("==", a, b), a.type))
+
+
+@intrinsic
+def write_signed(typing: Any, target: Any, source: Any, sign: Any) -> Any:
+    """`target[k] = source[k] * sign`, likewise. `sign` is 1 or -1."""
+
+    def signed(builder: Any, piece: Any, signs: Any) -> Any:
+        flips = builder.ashr(signs, ir.Constant(signs.type, [7] * PIECE))
+        return builder.sub(builder.xor(piece, flips), flips)
+
+    return _piecewise(target, source, signed)
 
 
 @intrinsic

@@ -9,6 +9,7 @@ from griddojo.core.grid import row_col
 from griddojo.core.hooks import FINISHED, RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import as_grid, fill_bytes
 from griddojo.core.jit import inline, kernel
+from griddojo.core.lanes import write_equal, write_signed
 from griddojo.core.rng import random_below, random_word
 from griddojo.gomoku.dealing import deal_opening
 from griddojo.gomoku.rules import (
@@ -18,6 +19,7 @@ from griddojo.gomoku.rules import (
     has_forbidden_cells,
     has_move,
     is_allowed,
+    may_win,
     strike_forbidden,
     winning_direction,
     winning_line,
@@ -73,7 +75,10 @@ def play(rules: Rules, position: Position, i: int, action: int, rng: Array) -> t
     row, col = row_col(action, rules.size)
     board[row, col] = colour
     position.last[i], position.to_play[i] = action, -colour
-    if winning_direction(board, row, col, colour, rules.rule) >= 0:
+    if (
+        may_win(position.board[i], rules.size, action, colour)
+        and winning_direction(board, row, col, colour, rules.rule) >= 0
+    ):
         position.winner[i] = colour
         return 1.0, SUCCEEDED
     return 0.0, RUNNING if has_move(board, -colour, rules.rule) else FINISHED
@@ -105,8 +110,7 @@ def awaits_reply(rules: Rules, position: Position, i: int) -> bool:
 @inline
 def write_mask(rules: Rules, position: Position, i: int, mask: Array) -> None:
     board = position.board[i]
-    for cell in range(len(board)):
-        mask[cell] = board[cell] == EMPTY
+    write_equal(mask, board, EMPTY)
     if has_forbidden_cells(position.to_play[i], rules.rule):
         strike_forbidden(as_grid(board, rules.size, rules.size), mask)
 
@@ -119,18 +123,15 @@ def _observer(position: Position, i: int, over: bool) -> np.int8:
 
 @inline
 def write_board(rules: Rules, position: Position, i: int, over: bool, out: Array) -> None:
-    board, observer = position.board[i], _observer(position, i, over)
-    for cell in range(len(board)):
-        out[cell] = board[cell] * observer
+    write_signed(out, position.board[i], _observer(position, i, over))
 
 
 @inline
 def write_planes(rules: Rules, position: Position, i: int, over: bool, out: Array) -> None:
     board, observer = position.board[i], _observer(position, i, over)
     planes = as_grid(out, 4, len(board))
-    own, other, rival = planes[OWN_PLANE], planes[OTHER_PLANE], np.int8(-observer)
-    for cell in range(len(board)):
-        own[cell], other[cell] = board[cell] == observer, board[cell] == rival
+    write_equal(planes[OWN_PLANE], board, observer)
+    write_equal(planes[OTHER_PLANE], board, -observer)
     fill_bytes(planes[BLACK_PLANE], observer == BLACK)
     fill_bytes(planes[WHITE_PLANE], observer == WHITE)
 

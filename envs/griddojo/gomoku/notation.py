@@ -68,6 +68,7 @@ def cell_at(col: int, row: int, size: int, what: str) -> int:
 
 def _looks_like_moves(text: str, size: int) -> bool:
     """Whether it has a move, if need be right after a mistyped one, or only words that are as short as moves."""
+    text = re.sub(r"(?<![a-z0-9])([0-9]+)x\1\b", " ", text)  # a size, though wide boards have a column x
     words = re.findall(r"[^\W\d_]+", text)
     has_move = re.search(f"(?<![a-z])[a-z]{{0,2}}[{COLUMNS[:size]}][0-9]", text)
     return bool(has_move or (words and not re.search("[0-9]", text) and all(w.isascii() and len(w) < 3 for w in words)))

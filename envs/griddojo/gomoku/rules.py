@@ -58,6 +58,27 @@ def winning_direction(board: Array, row: int, col: int, colour: int, rule: int) 
     return -1
 
 
+@inline
+def _holds(cells: Array, cell: int, colour: int) -> bool:
+    """Off the board it reads the last cell."""
+    return cells[min(np.uint64(cell), np.uint64(len(cells) - 1))] == colour
+
+
+@inline
+def may_win(cells: Array, size: int, cell: int, colour: int) -> bool:
+    """False for most stones that make no five, at the cost of no branch. It does not mind the board's edges.
+
+    A five has two more stones on each side of this one, or three on one side.
+    """
+    may = False
+    for step in (1, size - 1, size, size + 1):
+        ahead = _holds(cells, cell + step, colour) & _holds(cells, cell + 2 * step, colour)
+        behind = _holds(cells, cell - step, colour) & _holds(cells, cell - 2 * step, colour)
+        may |= ahead & (behind | _holds(cells, cell + 3 * step, colour))
+        may |= behind & _holds(cells, cell - 3 * step, colour)
+    return may
+
+
 @kernel
 def winning_line(board: Array, colour: int, rule: int) -> tuple[int, int]:
     """The flat cells at the two ends of a winning line of this colour, or (-1, -1)."""

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from PIL import Image, ImageOps
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
+from griddojo.core.paths import user_path
 
 BUILT_IN = "sunset"
 MAX_PIXELS, MAX_BYTES = 64_000_000, 256 * 2**20
@@ -41,7 +41,7 @@ def load_picture(image: str | os.PathLike[str], size: tuple[int, int]) -> Array:
 @contextmanager
 def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     try:
-        if (file := Path(path).expanduser()).stat().st_size > MAX_BYTES:
+        if (file := user_path(path)).stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
         with Image.open(file, formats=_FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:

@@ -9,7 +9,6 @@ from griddojo.core.game import Game
 from griddojo.core.planning import from_observation, legal_mask, next_state, observe
 from griddojo.core.state import State, put, take
 from griddojo.core.stepping import Episodes
-from griddojo.gomoku import Gomoku
 from griddojo_agents.base import Advice, Adviser, Analysis, softmax
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.networks.base import MASKED
@@ -66,7 +65,7 @@ class _Search:
     def __init__(self, agent: TreeAgent, observations: Array, masks: Array, rng: Array) -> None:
         self._agent, self._game = agent, agent.description.as_learnt(agent.game)
         self._count, nodes = len(masks), len(masks) * (1 + agent.sims)
-        sign = -1 if isinstance(self._game, Gomoku) else 1
+        sign = -1 if self._game.two_sided else 1
         self._tree = allocate(nodes, self._game.num_actions, sign * agent.description.discount)
         self._positions = self._game.allocate(nodes)
         self._episodes = Episodes(np.zeros(nodes, np.uint64), np.zeros(nodes, np.int32), np.zeros(nodes, np.int8))

@@ -69,13 +69,13 @@ class Player:
 
 class _Adviser(TimedAgent):
     def analyse(self, observation: Array, action_mask: Array) -> Analysis:
-        from griddojo_agents.gomoku.evaluation import SCORE_SCALE
         from griddojo_agents.gomoku.tactics import DECISIVE
 
         stones, colours = self.game.relative_boards(observation[None])
-        line, score, *_ = self.engine.think(stones[0] * colours[0], int(colours[0]), action_mask, seconds=self.seconds)
-        likely = min(0.98, max(-0.98, math.tanh(score / SCORE_SCALE / 2)))  # only a proof counts as certain
-        return Analysis(None, math.copysign(1, score) if abs(score) >= DECISIVE else likely, tuple(line))
+        thought = self.engine.think(stones[0] * colours[0], int(colours[0]), action_mask, seconds=self.seconds)
+        likely = min(0.98, abs(thought.value))  # only a proof counts as certain
+        value = math.copysign(1 if abs(thought.score) >= DECISIVE else likely, thought.score)
+        return Analysis(None, value, tuple(thought.line))
 
 
 def new_adviser(game: Gomoku) -> Player:
