@@ -129,6 +129,12 @@ def test_a_size_in_a_title_is_no_move_in_column_x():
     assert gomoku.parse_moves("Board 8x8\nh8x8", 25) == [7 * 25 + 7, 7 * 25 + 23]
 
 
+def test_an_offset_in_brackets_is_not_guessed_at():
+    assert gomoku.parse_moves("(0, 0), (-1, 1)", 15) == [112, 126]
+    with pytest.raises(InputError, match=r"\(1\) may be a spreadsheet's negative"):
+        gomoku.parse_moves("0,0,(1),1", 15)
+
+
 NAMES = st.text(st.characters(exclude_categories=["Cs"]), min_size=1) | st.text("a1,; -", min_size=1)
 
 

@@ -108,6 +108,13 @@ def test_a_resumed_run_is_the_run_that_was_never_stopped(name, changes, tiny, tm
     assert untimed(pieces) == untimed(whole)
 
 
+def test_a_table_for_alphazero_is_not_ignored(tmp_path):
+    (path := tmp_path / "a.toml").write_text("env = 'Gomoku9-v0'\nsteps = 1\n[alphazero]\nsims = 8")
+    with pytest.raises(InputError, match="Add algorithm"):
+        load_recipe(path)
+    assert load_recipe(path, {"algorithm": "alphazero"}).alphazero.sims == 8
+
+
 def test_a_run_has_one_writer(small_run):
     with Run(small_run).locked(), pytest.raises(InputError, match="Another process is training"):
         train(resume=small_run)

@@ -181,6 +181,8 @@ def load_recipe(
     except RecursionError:
         raise InputError(f"{path} nests its tables or lists too deeply to be a recipe.") from None
     check_trusted(values, path, trust)
+    if "alphazero" in values and "algorithm" not in {*values, *(overrides or ())}:
+        raise InputError(f"{path} has an [alphazero] table, which PPO would ignore. Add algorithm = 'alphazero'.")
     for key, value in (overrides or {}).items():
         *sections, last = key.split(".")
         table = values

@@ -13,11 +13,9 @@ from griddojo.core.arrays import Array, as_int8, as_numbers
 from griddojo.core.boards import format_numbers, parse_numbers
 from griddojo.core.errors import InputError, check_choice
 from griddojo.core.grid import grid_symmetries
-from griddojo.core.hooks import SUCCEEDED
 from griddojo.core.stepping import Kernels, Report
 
 if TYPE_CHECKING:
-    from griddojo.core.state import State
     from griddojo.rendering.view import View
 
 OBSERVATIONS = ("planes", "board")
@@ -142,11 +140,6 @@ class Game(ABC):
         if len(boards := self.parse_boards(text)) > 1:
             raise InputError(f"Expected one board, but the text has {len(boards)}. Give each on its own.")
         return boards[0][1]
-
-    def captions(self, agent: str, final: "State") -> tuple[str, str]:
-        """A title for a video of this agent's episode, and a few words on how that ended."""
-        ending = "solved" if final.episodes.status[0] == SUCCEEDED else "stopped" if final.truncated[0] else "lost"
-        return agent, f"{ending} at move {final.episodes.steps[0]}"
 
     @property
     def cells(self) -> int:

@@ -11,7 +11,6 @@ from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game
 from griddojo.core.grid import grid_symmetries, move_cells
 from griddojo.core.hooks import RUNNING
-from griddojo.core.state import State
 from griddojo.core.stepping import specialise
 from griddojo.gomoku import dynamics
 from griddojo.gomoku.dealing import MAX_OPENING
@@ -19,7 +18,6 @@ from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, RANDOM
 from griddojo.gomoku.notation import (
     COLOUR_NAMES,
     COLOURS,
-    describe_result,
     format_board,
     format_moves,
     parse_colour,
@@ -150,10 +148,6 @@ class Gomoku(Game):
 
     def text(self, position: Position) -> str:
         return format_board(position.board[0].reshape(self.shape))
-
-    def captions(self, agent: str, final: State) -> tuple[str, str]:
-        seat = COLOUR_NAMES.get(int(final.position.seat[0]))
-        return f"{agent} as {seat}" if seat else agent, describe_result(int(final.position.winner[0]))
 
     def view(self, theme: str) -> "View":
         from griddojo.gomoku.view import GomokuView

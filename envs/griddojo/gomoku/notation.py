@@ -78,6 +78,8 @@ def _parse_line(line: Line, cells: list[str], size: int) -> list[int]:
     with at_line(line.number, line.text):
         if "" in cells:
             raise InputError(f"Cell {cells.index('') + 1} is empty. Fill in its move, or close the gap.")
+        if bracketed := re.search(r"\(\s*[0-9]+\s*\)", " ".join(cells)):
+            raise InputError(f"{bracketed[0]} may be a spreadsheet's negative number. Write it without brackets.")
         text = " ".join(cells).translate(_SIGNS).lower()
         return _parse_points(text, size) if re.search("[a-z][0-9]", text) else _parse_offsets(text, size)
 
