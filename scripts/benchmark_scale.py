@@ -2,7 +2,7 @@
 
     python scripts/benchmark_scale.py
 
-It needs two idle cores for about two minutes. The two sides of each ratio take turns, and medians count.
+It needs two idle cores for about three minutes. The two sides of each ratio take turns, and medians count.
 """
 
 import statistics
@@ -18,7 +18,7 @@ import typer
 
 from griddojo_agents import evaluate, make_agent, record
 
-USUAL_BOARDS, MANY_BOARDS, STEPS = 1024, 32_768, 40
+USUAL_BOARDS, MANY_BOARDS, STEPS = 1024, 131_072, 20
 BATCHES: dict[str, tuple[str, dict[str, Any]]] = {
     "Puzzle15": ("Puzzle15-v0", {}),
     "Gomoku15, no opponent": ("Gomoku15-v0", {"opponent": None}),
@@ -58,13 +58,13 @@ def timed(work: Callable[[], object]) -> float:
 def ratio(timers: Iterable[Timer], rounds: int) -> str:
     """The second's time over the first's."""
     first, second = timers
-    first()  # loads the kernels
+    first(), second()  # loads the kernels, and keeps two batches at the same stage of their games
     return f"{statistics.median(second() / first() for _ in range(rounds)):.2f}x"
 
 
 def rows(folder: Path) -> Iterator[tuple[str, str]]:
     for title in BATCHES:
-        yield f"{title}: ten times the boards", ratio((stepping(title, n * USUAL_BOARDS) for n in (1, 10)), 7)
+        yield f"{title}: ten times the boards", ratio((stepping(title, n * USUAL_BOARDS) for n in (1, 10)), 21)
     plays = (partial(evaluate, "LianliankanHard-v0", "greedy", episodes=n) for n in (1000, 10_000))
     yield "evaluation: ten times the episodes", ratio((partial(timed, play) for play in plays), 1)
     films = (partial(record, "Puzzle15-v0", "random", folder / "a.mp4", env_args={"max_steps": n}) for n in (50, 500))

@@ -18,7 +18,7 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
 def measure(run: Run) -> None:
-    recipe, status, agent = load_recipe(run.recipe_path), run.status(), f"{run.folder},checkpoint=latest"
+    recipe, status, agent = load_recipe(run.recipe_path), run.status(), f"{run.folder},checkpoint=latest,sims=0"
     print(f"seed {recipe.seed}: {status['seconds']:.0f} s, of which {status['cpu_seconds']:.0f} s on a CPU")
     for opponent in ["random", *recipe.validation.opponents] if recipe.validation.opponents else []:
         (games,) = evaluate(recipe.env, agent, episodes=200, env_args={"opponent": opponent})

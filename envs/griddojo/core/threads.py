@@ -1,18 +1,17 @@
 """Shares a batch's rows among threads. Kernels release the GIL, so the threads really run at once."""
 
-import itertools
 import os
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, TypeVar
+from typing import Any
 
 from griddojo.core.errors import check_int
 
 MAX_THREADS = 1024
 
-_FEWEST_ROWS = 256  # fewer are done sooner than a thread wakes
-
-T = TypeVar("T")
+_FEWEST_ROWS, _MOST_ROWS = 256, 16_384  # in a slice
+_SLICES_EACH = 4
 
 
 def usable_cores() -> int:
@@ -34,20 +33,36 @@ class Crew:
     def shares(self, rows: int) -> bool:
         return self.size > 1 and rows >= 2 * _FEWEST_ROWS
 
-    def map(self, work: Callable[[slice], T], rows: int) -> list[T]:
-        """`work` for each of some slices that cover the rows, in order. No thread is still at it afterwards."""
+    def map(self, work: Callable[[slice], object], rows: int) -> None:
+        """`work` for each of some slices that cover the rows. No thread is still at it afterwards.
+
+        A thread can take half a millisecond to wake, so each takes slices as it gets to them. The caller's takes
+        them from the front and the others from the back, which mostly keeps a board in one core's cache.
+        """
         if not self.shares(rows):
-            return [work(slice(0, rows))]
+            work(slice(0, rows))
+            return
         if self._pool is None or self._owner != os.getpid():
             self._pool, self._owner = ThreadPoolExecutor(self.size - 1, "griddojo"), os.getpid()
-        count = min(self.size, rows // _FEWEST_ROWS)
-        own, *parts = itertools.starmap(slice, itertools.pairwise(rows * n // count for n in range(count + 1)))
-        others = [self._pool.submit(work, part) for part in parts]
+        length = min(_MOST_ROWS, max(_FEWEST_ROWS, -(-rows // (_SLICES_EACH * self.size))))
+        waiting = deque(slice(first, first + length) for first in range(0, rows, length))
+
+        def drain(take: Callable[[], slice]) -> None:
+            while True:
+                try:
+                    part = take()
+                except IndexError:
+                    return
+                work(part)
+
+        others = [self._pool.submit(drain, waiting.pop) for _ in range(min(self.size, len(waiting)) - 1)]
         try:
-            first = work(own)
+            drain(waiting.popleft)
         finally:
-            wait(others)
-        return [first, *(other.result() for other in others)]
+            waiting.clear()
+            wait(started := [other for other in others if not other.cancel()])
+        for other in started:
+            other.result()
 
     def close(self) -> None:
         if self._pool is not None:
