@@ -45,6 +45,8 @@ NO_REPLY = -(2**62) + 1
 #: The action of an agent that has forfeited. It ends the game as `illegal_action="terminate"` would.
 RESIGN = NO_REPLY + 1
 
+_NO_SIGN = 2**31 - 1  # an index that cannot be negative spares each access a test for that
+
 # The rows of `Report.flags`.
 IS_TERMINATED, IS_TRUNCATED, IS_ILLEGAL, IS_SUCCESS = range(4)
 
@@ -136,7 +138,7 @@ def vet(
     """The first row whose action must be refused, or -1."""
     strict = replying or referee.on_illegal == RAISE
     for row in range(len(boards)):
-        i, action = boards[row], actions[row]
+        i, action = boards[row] & _NO_SIGN, actions[row]
         if replying and action == NO_REPLY:
             continue
         if episodes.status[i] != RUNNING:
@@ -170,7 +172,7 @@ def step(
     for row in range(len(boards)):
         if replying and actions[row] == NO_REPLY:
             continue
-        i = boards[row]
+        i = boards[row] & _NO_SIGN
         reward, legal = 0.0, True
         if episodes.status[i] == RUNNING:
             reward, legal = _act(rules, position, episodes, referee, i, actions[row], replying)

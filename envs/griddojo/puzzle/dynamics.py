@@ -8,6 +8,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.hooks import RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import copy_into, fill_bytes
 from griddojo.core.jit import inline, kernel
+from griddojo.core.lanes import PIECE, write_signed
 from griddojo.puzzle.dealing import deal_uniform, deal_walk
 from griddojo.puzzle.rules import find_blank, legal_moves, manhattan, slide
 
@@ -80,7 +81,11 @@ def write_mask(rules: Rules, position: Position, i: int, mask: Array) -> None:
 
 @inline
 def write_board(rules: Rules, position: Position, i: int, over: bool, out: Array) -> None:
-    copy_into(out, position.board[i])
+    board = position.board[i]
+    if len(board) >= PIECE:
+        write_signed(out, board, 1)  # cheaper than a call to copy so few bytes
+    else:
+        copy_into(out, board)
 
 
 @inline
