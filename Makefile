@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 RULE_AND_SEARCH_TESTS := \
 	$(patsubst %,tests/envs/test_%.py,bad_input gomoku lianliankan planning playthroughs puzzle vector) \
 	$(patsubst %,tests/agents/test_%.py,bad_input_to_agents lianliankan_agents puzzle_solvers threat) \
@@ -12,11 +13,11 @@ demo: install
 	$(BIN)/griddojo demo
 
 test: install
-	$(BIN)/python -m pytest
+	$(PYTEST)
 
 # Numba checks no bounds unless it is told to. This runs the tests of the rules and the searches with those checks.
 test-bounds: install
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(RULE_AND_SEARCH_TESTS)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(RULE_AND_SEARCH_TESTS)
 
 lint: install
 	$(BIN)/ruff check .
