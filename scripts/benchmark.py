@@ -213,7 +213,7 @@ def contests() -> list[Contest]:
     ]
 
 
-def main(rounds: int = 7) -> None:
+def main(rounds: int = 21) -> None:
     rows = []
     for contest in contests():
         runs = [run for run in (contest.ours, contest.peer, contest.with_planes) if run]
