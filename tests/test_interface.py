@@ -32,7 +32,7 @@ def parameters(name, function):
 
 def members(name, kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("griddojo")]
-    names = {member for base in ours for member in (*vars(base), *vars(base).get("__annotations__", ()))}
+    names = {member for base in ours for member in (*vars(base), *inspect.get_annotations(base))}
     yield from (f"{name}.{member}" for member in names if not member.startswith("_") and member not in INSIDES)
 
 

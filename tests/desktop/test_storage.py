@@ -154,7 +154,7 @@ def test_settings_as_an_editor_saves_them(tmp_path, encoding):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [('{"version": 1,\n}', "line 2"), ('{"version": 1, "volume": 200}', "volume: "), ("[]", "version")],
+    [('{"version":\n}', "line 2"), ('{"version": 1, "volume": 200}', "volume: "), ("[]", "version")],
 )
 def test_damaged_settings_are_reported_with_the_cause(tmp_path, text, cause):
     troubles = []

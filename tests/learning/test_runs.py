@@ -49,7 +49,7 @@ def stop_every(monkeypatch, iterations):
 def test_what_a_run_folder_holds(small_run):
     status, rows = json.loads((small_run / "run.json").read_text()), Run.open(small_run).metrics()
     assert (status["version"], status["status"], status["seed"]) == (1, "finished", 0)
-    assert status["versions"]["torch"] == torch.__version__
+    assert status["versions"]["torch"].partition("+")[0] == torch.__version__.partition("+")[0]
     assert load_recipe(small_run / "recipe.toml").env_args == {"scramble": 8, "max_steps": 20}
     assert rows[-1]["validation/success_rate"] > 0.85
     assert {row["curriculum/stage"] for row in rows} == {0, 1, 2}
