@@ -24,8 +24,8 @@ def print_catalogue(as_json: bool) -> None:
     agents = [{"name": name, "game": a.game or "all", "summary": a.summary} for name, a in BUILT_INS.items()]
     agents += [{"name": PREFIX + name, "game": c["game"], "summary": c["summary"]} for name, c in cards().items()]
     agents += [{"name": name, "game": "all", "summary": summary} for name, summary in _OTHER_AGENTS.items()]
-    shown = {"algorithm", "env", "steps"}
-    recipes = [{"name": name, **load_recipe(name).model_dump(include=shown)} for name in shipped_recipes()]
+    loaded = {name: load_recipe(name) for name in shipped_recipes()}
+    recipes = [{"name": n, "algorithm": r.algorithm, "env": r.env, "steps": r.total_steps} for n, r in loaded.items()]
     sections: dict[str, list[dict[str, Any]]] = {"environment": envs, "agent": agents, "recipe": recipes}
     for kind, entries in sections.items():
         if as_json:
