@@ -66,6 +66,11 @@ def test_metrics_that_a_spreadsheet_has_saved(text, tmp_path):
         Run(tmp_path).metrics()
 
 
+def test_metrics_keep_rows_that_share_a_step(tmp_path):
+    (tmp_path / "metrics.csv").write_text("steps,loss\n64,1.5\n64,2")
+    assert [row["loss"] for row in Run(tmp_path).metrics()] == [1.5, 2]
+
+
 def test_an_entry_that_occurs_twice_is_refused(tmp_path):
     (path := tmp_path / "a.json").write_text('{"format": "griddojo-replay", "actions": [1], "actions": [2]}')
     with pytest.raises(InputError, match="'actions' occurs twice"):

@@ -106,8 +106,8 @@ class Run:
         rows = csv.DictReader(lines, delimiter=max(",;\t", key="".join(lines[:1]).count))  # a spreadsheet's choice
         try:
             numbers = ({name: float(cell) for name, cell in row.items() if cell and cell.strip()} for row in rows)
-            by_steps = {row["steps"]: row for row in numbers if row}
-            return [by_steps[steps] for steps in sorted(by_steps)]
+            keyed = [(row["steps"], row) for row in numbers if row]  # as each is read, so that a fault has its line
+            return [row for _, row in sorted(keyed, key=lambda pair: pair[0])]
         except (ValueError, AttributeError, KeyError, csv.Error):
             raise InputError(
                 f"{self._metrics_path}, line {rows.line_num} is damaged. `train --resume` writes the file anew."

@@ -161,7 +161,7 @@ class Batch:
         arguments = (self._rules, self.position, self.episodes, self.referee, replying, boards, actions, out)
         if self._step is None:
             self._step = pinned(self.game.kernels.step, *arguments)
-        if self.crew.size > 1 and self.crew.shares(len(boards)):
+        if self.crew.shares(len(boards)):
             return self._play_shared(self._step, arguments[:-3], boards, actions, out)
         return self._step(*arguments)
 
