@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -10,6 +11,9 @@ from PIL import ImageGrab
 
 import griddojo
 from griddojo.registration import GAMES
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
 
 ALL_IDS = griddojo.ENV_IDS
 _SMALLEST = {"lianliankan": "LianliankanSmall-v0", "gomoku": "Gomoku9-v0"}  # where that is not a game's first id

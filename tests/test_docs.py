@@ -7,18 +7,14 @@ with a file's name is that file, for the commands to use.
 
 import re
 import shlex
-from pathlib import Path
 
 import pytest
 
 from griddojo_app.cli import main
+from helpers import ROOT
+from manual import blocks, run_python_examples, write_files
 
-ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 def pages_with(language):
@@ -28,18 +24,14 @@ def pages_with(language):
 @pages_with("python")
 def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for block in blocks(page, "python"):
-        exec(compile(block, page.name, "exec"), names)
+    run_python_examples(page)
     assert any("griddojo" in block for block in blocks(page, "python"))
 
 
 @pages_with("console")
 def test_command_examples(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for block in blocks(page, "(?:python|text)"):
-        if named := re.match(r"# (\w+\.\w+)\n", block):
-            Path(named[1]).write_text(block, "utf-8")
+    write_files(page, tmp_path)
     for example in "".join(blocks(page, "console")).split("$ griddojo ")[1:]:
         command, *expected = example.splitlines()
         with pytest.raises(SystemExit) as ending:

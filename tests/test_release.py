@@ -1,22 +1,23 @@
-"""The game in docs/adding-a-game.md works, in a copy of the package that gains only what the page shows."""
+"""The Python examples in the manual of release 1955cf0 still run. Their copies in tests/data never change."""
 
 import os
 import re
 import shutil
 from pathlib import Path
 
-import griddojo
-from helpers import python
+import pytest
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "adding-a-game.md").read_text("utf-8")
+import griddojo
+from helpers import DATA, python
+from manual import blocks, run_python_examples, write_files
+
+PAGES = sorted((DATA / "release-1").glob("*.md"))
 
 TRIAL = """
 import gymnasium as gym, pytest
 from gymnasium.utils.env_checker import check_env
 from griddojo import InputError, lights_out
 from griddojo_agents import evaluate, record
-from griddojo_agents.learning.symmetry import turns_of
-from griddojo_app.desktop import games
 
 env = gym.make("griddojo/LightsOut-v0", render_mode="ansi").unwrapped
 check_env(env)
@@ -24,8 +25,7 @@ cross = "0 0 0 0 0 / 0 0 1 0 0 / 0 1 1 1 0 / 0 0 1 0 0 / 0 0 0 0 0"
 planes, _ = env.reset(options={"board": env.game.parse_board(cross)})
 assert env.render().splitlines() == cross.split(" / ")
 assert lights_out.next_state(lights_out.from_observation(planes[None], env), [12]).terminated.all()
-assert len(turns_of(env.game)) == 8
-assert "lights_out" not in games.GAMES
+assert len(lights_out.symmetries(env.get_state())) == 8
 
 batch = gym.make_vec("griddojo/LightsOut-v0", 50)
 batch.reset(seed=0)
@@ -56,12 +56,17 @@ for text, message in (
 """
 
 
-def test_the_guides_game_is_played_evaluated_and_recorded(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_python_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert run_python_examples(page).keys() - {"__builtins__"}
+
+
+def test_a_game_that_was_added_inside_the_package(tmp_path, monkeypatch):
+    guide = DATA / "release-1" / "adding-a-game.md"
     package = shutil.copytree(Path(griddojo.__file__).parent, tmp_path / "envs" / "griddojo")
-    for name, source in re.findall(r"^```py\n# (\S+)\n(.*?)^```", GUIDE, re.DOTALL | re.MULTILINE):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(source, "utf-8")
-    ((place, entry),) = re.findall(r"^```diff\n (.*\n)\+(.*\n)```", GUIDE, re.MULTILINE)
+    write_files(guide, tmp_path)
+    ((place, entry),) = re.findall(r"^ (.*\n)\+(.*\n)", blocks(guide, "diff")[0])
     registration = package / "registration.py"
     registration.write_text(registration.read_text("utf-8").replace(place, place + entry), "utf-8")
     monkeypatch.setenv("PYTHONPATH", str(package.parent), prepend=os.pathsep)
