@@ -3,9 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 RULE_AND_SEARCH_TESTS := \
-	$(patsubst %,tests/envs/test_%.py,bad_input gomoku lianliankan planning playthroughs puzzle vector) \
-	$(patsubst %,tests/agents/test_%.py,bad_input_to_agents lianliankan_agents puzzle_solvers threat) \
-	tests/learning/test_search.py
+	$(patsubst %,tests/envs/core/test_%.py,bad_input planning vector) tests/envs/test_playthroughs.py \
+	$(patsubst %,tests/envs/%,gomoku lianliankan puzzle) \
+	$(patsubst %,tests/agents/baselines/%,gomoku/test_engine.py lianliankan puzzle) \
+	tests/agents/agent/test_bad_input.py tests/agents/learning/test_search.py
 
 .PHONY: demo test test-bounds lint install benchmark
 

@@ -12,10 +12,10 @@ import typer
 
 from griddojo import ENV_IDS, GriddojoError, InputError
 from griddojo_agents import evaluate, make_agent
+from griddojo_agents.agent.registry import names_for
+from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation import Evaluation
 from griddojo_agents.pretrained import PREFIX
-from griddojo_agents.registry import names_for
-from griddojo_agents.tasks import Task
 
 PAGE = Path(__file__).parents[1] / "docs" / "agents.md"
 HEADINGS = ("env", "agent", "episodes", "result", "95% interval", "mean length")

@@ -20,7 +20,7 @@ import numpy as np
 import typer
 
 from griddojo.core.errors import check_choice
-from griddojo_agents.tournaments.elo import Bouts, rate
+from griddojo_agents.tournaments.elo import PairResults, rate
 
 TOURNAMENT_SECONDS = 70
 TRIALS = 1000
@@ -94,7 +94,7 @@ def coverage(elos: list[int], games: int, draws: float, bias: float) -> float:
         expected = even + np.outer([1, -1], bias * rng.random(len(even)) * np.minimum(even, 1 - even))
         drawn, luck = draws * np.minimum(expected, 1 - expected), rng.random(expected.shape)
         points = ((luck < expected - drawn) / 2 + (luck < expected + drawn) / 2).sum(axis=0)
-        _, low, high = rate(Bouts(first, second, np.full(len(even), 2), points), 0).T
+        _, low, high = rate(PairResults(first, second, np.full(len(even), 2), points), 0).T
         inside.append(((low <= truth) & (truth <= high))[1:])
     return float(np.mean(inside))
 

@@ -16,9 +16,9 @@ import typer
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.recipes import Recipe, load_recipe
 from griddojo_agents.learning.trainer import Trainer
-from griddojo_agents.workers import Pool, open_pool
-from griddojo_agents.workers.packing import pack
-from griddojo_agents.workers.pool import Finished
+from griddojo_agents.runtime.workers import Pool, open_pool
+from griddojo_agents.runtime.workers.packing import pack
+from griddojo_agents.runtime.workers.pool import Finished
 
 
 class Costs(NamedTuple):

@@ -22,9 +22,9 @@ from torch.nn import functional
 from griddojo.core.arrays import Array
 from griddojo.core.jit import kernel
 from griddojo.gomoku.rules import BLACK, EMPTY, FREESTYLE
-from griddojo_agents.gomoku.board import HIDDEN, STRIDE, Memory, has
-from griddojo_agents.gomoku.engine import Engine
-from griddojo_agents.gomoku.evaluation import (
+from griddojo_agents.baselines.gomoku.board import HIDDEN, STRIDE, Memory, has
+from griddojo_agents.baselines.gomoku.engine import Engine
+from griddojo_agents.baselines.gomoku.evaluation import (
     NEAR,
     OUTPUT_SHIFT,
     SCORE_SCALE,
@@ -32,8 +32,8 @@ from griddojo_agents.gomoku.evaluation import (
     read_weights,
     write_weights,
 )
-from griddojo_agents.gomoku.lanes import LANES
-from griddojo_agents.gomoku.patterns import (
+from griddojo_agents.baselines.gomoku.lanes import LANES
+from griddojo_agents.baselines.gomoku.patterns import (
     CLOSED_2,
     CODE_MASK,
     CODES,
@@ -41,7 +41,7 @@ from griddojo_agents.gomoku.patterns import (
     FIVE,
     PATTERNS,
 )
-from griddojo_agents.gomoku.tactics import DECISIVE, verdict
+from griddojo_agents.baselines.gomoku.tactics import DECISIVE, verdict
 
 SIZE = 15
 FEATURE_SCALE = 256

@@ -21,10 +21,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from griddojo.puzzle import Puzzle
 from griddojo_agents import make_agent, tournament, train
+from griddojo_agents.baselines.puzzle.databases import load_databases, partition
 from griddojo_agents.learning.runs import Run
-from griddojo_agents.puzzle.databases import load_databases, partition
 from griddojo_agents.replays import load_replay
-from griddojo_agents.workers.pool import environment
+from griddojo_agents.runtime.workers.pool import environment
 from griddojo_app.storage.folder import Trouble
 from griddojo_app.storage.records import Records, Score
 

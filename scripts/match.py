@@ -19,8 +19,8 @@ import typer
 from griddojo import ForfeitError
 from griddojo.core.arrays import Array
 from griddojo.gomoku import GomokuEnv, read_positions
+from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.evaluation import wilson_interval
-from griddojo_agents.registry import agents_in_use
 
 REPLAYS = 5
 

@@ -16,11 +16,11 @@ import typer
 import tactics
 from griddojo.core.errors import check_choice
 from griddojo_agents import evaluate, train
+from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.recipes import load_recipe
 from griddojo_agents.learning.runs import Run
 from griddojo_agents.learning.weights import find_weights, load_weights, save_weights
 from griddojo_agents.pretrained import FOLDER
-from griddojo_agents.tasks import Task
 
 
 class Trial(NamedTuple):

@@ -13,8 +13,8 @@ import gymnasium as gym
 import numpy as np
 import typer
 
+from griddojo.core.agent_calls import get_actions
 from griddojo.core.arrays import Array
-from griddojo.core.asking import ask
 from griddojo_agents import make_agent
 
 PLAYERS = ("threat:1,noise=0.1", "threat:2")
@@ -51,7 +51,7 @@ def positions(env: Any, count: int, seed: int) -> dict[str, list[Case]]:
             for board in np.flatnonzero(is_case).tolist():
                 games.setdefault(board, []).append(Case(planes[board].copy(), answers[board].copy()))
         seeds = rng.integers(2**63, size=BOARDS, dtype=np.uint64)
-        planes, _, terminated, _, info = env.step(ask(players[ply % 2], planes, empty, seeds))
+        planes, _, terminated, _, info = env.step(get_actions(players[ply % 2], planes, empty, seeds))
         for cases, games in zip(found.values(), pending, strict=True):
             choices = (games.pop(board) for board in np.flatnonzero(terminated).tolist() if board in games)
             cases.extend(choice[rng.integers(len(choice))] for choice in choices)
@@ -66,7 +66,7 @@ def measure(name: str, size: int, count: int = 1000, seed: int = 0) -> dict[str,
     for kind, cases in positions(env, count, seed).items():
         planes, answers = map(np.stack, zip(*cases, strict=True))
         empty = ~planes[:, :2].any(axis=1).reshape(count, -1)
-        moves = ask(agent, planes, empty, np.arange(count, dtype=np.uint64))
+        moves = get_actions(agent, planes, empty, np.arange(count, dtype=np.uint64))
         shares[kind] = float(answers[np.arange(count), moves].mean())
     return shares
 

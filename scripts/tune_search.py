@@ -16,12 +16,12 @@ import typer
 from fit_gomoku import SIZE, random_opening
 from griddojo.core.arrays import Array
 from griddojo.gomoku.rules import BLACK, EMPTY, FREESTYLE
+from griddojo_agents.agent.names import parse_assignments
+from griddojo_agents.baselines.gomoku.engine import Engine
+from griddojo_agents.baselines.gomoku.evaluation import read_weights
+from griddojo_agents.baselines.gomoku.tactics import DECISIVE
+from griddojo_agents.baselines.gomoku.tuning import Tuning
 from griddojo_agents.evaluation import wilson_interval
-from griddojo_agents.gomoku.engine import Engine
-from griddojo_agents.gomoku.evaluation import read_weights
-from griddojo_agents.gomoku.tactics import DECISIVE
-from griddojo_agents.gomoku.tuning import Tuning
-from griddojo_agents.names import parse_assignments
 
 EVEN, MAX_STONES = 120, 120
 

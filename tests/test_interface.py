@@ -10,10 +10,10 @@ import typer
 from pydantic import BaseModel
 
 import griddojo
+from griddojo_agents.agent.registry import BUILT_INS
 from griddojo_agents.learning.agent import load_agent
 from griddojo_agents.learning.recipes import Recipe, shipped_recipes
 from griddojo_agents.pretrained import cards
-from griddojo_agents.registry import BUILT_INS
 from griddojo_app.cli import app
 from helpers import make
 

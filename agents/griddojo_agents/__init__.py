@@ -3,20 +3,20 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from griddojo_agents.base import Agent, Analysis
-from griddojo_agents.registry import make_agent
+from griddojo_agents.agent.base import Agent, Analysis
+from griddojo_agents.agent.registry import make_agent
 
 if TYPE_CHECKING:
+    from griddojo_agents.baselines.gomoku.solving import solve_gomoku
+    from griddojo_agents.baselines.lianliankan.solver import solve_lianliankan
+    from griddojo_agents.baselines.puzzle.solving import solve_puzzle
     from griddojo_agents.datasets import dataset
     from griddojo_agents.evaluation import evaluate
-    from griddojo_agents.gomoku.solving import solve_gomoku
+    from griddojo_agents.learning.report import report
     from griddojo_agents.learning.training import train
     from griddojo_agents.learning.vec_env import make_sb3_vec_env
-    from griddojo_agents.lianliankan.solver import solve_lianliankan
-    from griddojo_agents.puzzle.solving import solve_puzzle
     from griddojo_agents.recording import record
     from griddojo_agents.replays import Replay, load_replay
-    from griddojo_agents.reports.training import report
     from griddojo_agents.tournaments import tournament
 
 __all__ = [
@@ -45,10 +45,10 @@ _LAZY = {
     "load_replay": "replays",
     "make_sb3_vec_env": "learning.vec_env",
     "record": "recording",
-    "report": "reports.training",
-    "solve_gomoku": "gomoku.solving",
-    "solve_lianliankan": "lianliankan.solver",
-    "solve_puzzle": "puzzle.solving",
+    "report": "learning.report",
+    "solve_gomoku": "baselines.gomoku.solving",
+    "solve_lianliankan": "baselines.lianliankan.solver",
+    "solve_puzzle": "baselines.puzzle.solving",
     "tournament": "tournaments",
     "train": "learning.training",
 }

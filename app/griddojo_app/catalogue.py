@@ -3,9 +3,9 @@
 from typing import Any
 
 from griddojo.registration import GAMES, NAMESPACE
+from griddojo_agents.agent.registry import BUILT_INS
 from griddojo_agents.learning.recipes import load_recipe, shipped_recipes
 from griddojo_agents.pretrained import PREFIX, cards
-from griddojo_agents.registry import BUILT_INS
 from griddojo_app.output import print_json, print_table
 
 _OTHER_AGENTS = {

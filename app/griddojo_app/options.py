@@ -20,6 +20,6 @@ TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For ea
 
 def assignments(texts: list[str] | None) -> dict[str, Any]:
     """The values of a `KEY=VALUE` option. The agents are imported late, to keep `--help` quick."""
-    from griddojo_agents.names import parse_assignments
+    from griddojo_agents.agent.names import parse_assignments
 
     return parse_assignments(texts or [])

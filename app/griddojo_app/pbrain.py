@@ -15,8 +15,8 @@ from griddojo.core.planning import from_observation, legal_mask
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, WHITE_PLANE
 from griddojo.gomoku.rules import MAX_SIZE, MIN_SIZE
-from griddojo_agents.gomoku.agent import TimedAgent
-from griddojo_agents.gomoku.gomocup import RULE_CODES
+from griddojo_agents.baselines.gomoku.agent import TimedAgent
+from griddojo_agents.baselines.gomoku.gomocup import RULE_CODES
 
 OWN, OTHER = 1, 2
 

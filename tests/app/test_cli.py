@@ -9,8 +9,6 @@ import pytest
 import oracles
 from helpers import ALL_IDS, python
 
-ROOT = Path(__file__).parents[2]
-
 
 def records(result):
     assert result[0] == 0, result[2]
@@ -179,6 +177,8 @@ def test_json_output_has_nothing_else_in_it(tmp_path):
 def test_only_learning_imports_torch():
     code = """
 import sys, contextlib
+from helpers import ROOT
+from helpers import ROOT
 from griddojo_app.cli import main
 for command in ("list", "evaluate Puzzle8-v0 astar --episodes 1", "play --opponent threat:1"):
     with contextlib.suppress(SystemExit):

@@ -12,10 +12,8 @@ import pytest
 from faults import READ_ONLY, full_disk
 from griddojo import InputError
 from griddojo_agents import make_agent, train
-from griddojo_agents.workers import open_pool
-from helpers import make, python
-
-ROOT = Path(__file__).parents[2]
+from griddojo_agents.runtime.workers import open_pool
+from helpers import ROOT, make, python
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")

@@ -2,13 +2,12 @@
 
 import json
 import zlib
-from pathlib import Path
 
 import pytest
 
-from helpers import ALL_IDS, make
+from helpers import ALL_IDS, DATA, make
 
-STORED = Path(__file__).parents[1] / "data" / "playthroughs.json"
+STORED = DATA / "playthroughs.json"
 
 
 def playthrough(env_id):

@@ -13,10 +13,10 @@ from griddojo.core.arrays import Array, as_actions, as_int8
 from griddojo.core.errors import check_int
 from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
+from griddojo_agents.agent.names import check_trusted
 from griddojo_agents.datasets.store import VERSION, VERSION_KEY, folder_of, require_minari
 from griddojo_agents.episodes.starts import MAX_EPISODES
-from griddojo_agents.names import check_trusted
-from griddojo_agents.tasks import Task
+from griddojo_agents.episodes.tasks import Task
 
 MAX_EPISODE_BYTES = 2**30
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from griddojo import GriddojoError, InputError
-from griddojo_agents.documents import sole_use
+from griddojo_agents.runtime.documents import locked_folder
 
 #: In the metadata: the version of what we put in a dataset. Minari records that of its own layout.
 VERSION_KEY, VERSION = "griddojo_format", 1
@@ -49,7 +49,7 @@ def built_aside(name: str) -> Iterator[Path]:
     from minari.storage import get_dataset_path
 
     hidden = get_dataset_path() / f".{name.replace('/', '.')}"
-    with sole_use(hidden, f"writing the dataset {name}"):
+    with locked_folder(hidden, f"writing the dataset {name}"):
         shutil.rmtree(aside := hidden / "dataset", ignore_errors=True)  # what a killed writer left
         try:
             aside.mkdir()

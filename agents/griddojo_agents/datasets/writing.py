@@ -18,12 +18,12 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
 from griddojo_agents.datasets.store import VERSION, VERSION_KEY, built_aside, check_room, unused_folder
-from griddojo_agents.entrants import Entrant, Stage, enter
 from griddojo_agents.episodes.playing import play_lot
+from griddojo_agents.episodes.specs import AgentSpec, Stage, agent_specs
 from griddojo_agents.episodes.starts import Lot, Starts
-from griddojo_agents.progress import progress_bar
-from griddojo_agents.tasks import Task
-from griddojo_agents.workers import open_pool
+from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.runtime.progress import progress_bar
+from griddojo_agents.runtime.workers import open_pool
 
 _BYTES_A_JOB = 2**27
 _COMPRESSED = ("observations", "infos/action_mask")
@@ -51,7 +51,7 @@ def dataset(
     task, seed = Task.of(env, env_args).varied(), check_int("seed", seed, 0, 2**62)
     starts, spec = Starts(episodes, seed), _spec(task)
     with task.make() as single:
-        (entrant,) = enter([agent], single, seed)
+        (entrant,) = agent_specs([agent], single, seed)
     longest = single.max_steps * (math.prod(single.game.observation_shape) + single.game.num_actions)
     lots = starts.lots(in_batches=True, largest=max(1, _BYTES_A_JOB // longest))
     import h5py
@@ -99,7 +99,7 @@ def _spec(task: Task) -> Any:
     return dataclasses.replace(gym.spec(task.id), kwargs=json.loads(json.dumps(task.arguments, default=as_text)))
 
 
-def _play(stage: Stage, entrant: Entrant, lot: Lot) -> list[tuple[int, Columns]]:
+def _play(stage: Stage, entrant: AgentSpec, lot: Lot) -> list[tuple[int, Columns]]:
     episodes = []
     for played in play_lot(stage, entrant, lot, "all"):
         game = played.first.game

@@ -8,14 +8,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from griddojo.core.agent_calls import get_actions, move_seeds, start_episode
 from griddojo.core.arrays import Array
-from griddojo.core.asking import ask, move_seeds, start_episode
 from griddojo.core.batch import Batch
+from griddojo.core.opponents import OpponentMix
 from griddojo.core.rng import seed_words
 from griddojo.core.state import State
-from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, Report
-from griddojo.gomoku.opponents import Lineup
-from griddojo_agents.entrants import Entrant, Stage
+from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, StepOutput
+from griddojo_agents.episodes.specs import AgentSpec, Stage
 from griddojo_agents.episodes.starts import Lot
 
 #: `colour` is the agent's in Gomoku, and `points` is 1 for a win, a half for a draw and otherwise 0.
@@ -47,7 +47,7 @@ class Played(NamedTuple):
     opponents: tuple[str, ...] = ()  # the label of each episode's
 
 
-def play_lot(stage: Stage, entrant: Entrant, lot: Lot, detail: Detail = "none") -> Iterator[Played]:
+def play_lot(stage: Stage, entrant: AgentSpec, lot: Lot, detail: Detail = "none") -> Iterator[Played]:
     """An agent or opponent that has only `act` may remember its episode, so it plays one at a time."""
     together = entrant.takes_batches and all(opponent.takes_batches for opponent, _ in stage.opponents)
     size = len(lot.seeds) if together else 1
@@ -60,16 +60,16 @@ def play_lot(stage: Stage, entrant: Entrant, lot: Lot, detail: Detail = "none") 
         for done in range(0, len(lot.seeds), size):
             played = _play(boards.batch, entrant.label, agent, lot.part(slice(done, done + size)), detail)
             if stage.opponents:
-                drawn = Lineup(task.arguments["opponent"], task.make).pick(played.first.position.lot)
+                drawn = OpponentMix(task.arguments["opponent"], task.make).pick(played.first.position.opponent_seed)
                 played = played._replace(opponents=tuple(stage.opponents[index][0].label for index in drawn))
             yield played
 
 
-def warm_up(stage: Stage, entrant: Entrant, lot: Lot) -> None:
+def warm_up(stage: Stage, entrant: AgentSpec, lot: Lot) -> None:
     """Have a spare copy of the agent make one move, so that loading kernels and tables is not on its clock."""
     with stage.task.make() as env, entrant.playing(env, 0) as agent:
         observation, _ = env.reset(seed=lot.seeds[0], options=dict(lot.starts[0]) if lot.starts else None)
-        ask(agent, observation[None], env.action_masks()[None], np.zeros(1, np.uint64))
+        get_actions(agent, observation[None], env.action_masks()[None], np.zeros(1, np.uint64))
 
 
 def _play(batch: Batch, label: str, agent: Any, lot: Lot, detail: Detail) -> Played:
@@ -82,9 +82,9 @@ def _play(batch: Batch, label: str, agent: Any, lot: Lot, detail: Detail) -> Pla
     while len(boards):
         shaped = observations.reshape(len(boards), *game.observation_shape)
         seeds, started = move_seeds(agent_seeds[boards], results["length"][boards]), time.perf_counter()
-        actions = ask(agent, shaped, masks.view(np.bool_), seeds)
+        actions = get_actions(agent, shaped, masks.view(np.bool_), seeds)
         seconds += time.perf_counter() - started
-        report = game.new_report(len(boards))
+        report = game.new_output(len(boards))
         batch.step(boards, actions, report)
         log.add(boards, actions, report)
         results["reward"][boards] += report.reward
@@ -107,7 +107,7 @@ class _Log:
         self._rows: list[dict[str, Array]] = []
         self._fields = [name for name in ("last", *batch.game.info_fields) if name in batch.position._fields]
 
-    def add(self, boards: Array, actions: Array, report: Report) -> None:
+    def add(self, boards: Array, actions: Array, report: StepOutput) -> None:
         if self._detail == "none":
             return
         row = {"board": boards, "action": actions, "reward": report.reward, "flags": report.flags.T}

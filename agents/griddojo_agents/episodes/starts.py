@@ -14,7 +14,7 @@ from griddojo.core.game import Game
 from griddojo.core.lines import at_line
 from griddojo.core.text import parse_file
 from griddojo.gomoku import Gomoku, parse_moves, read_positions
-from griddojo_agents.tasks import Task
+from griddojo_agents.episodes.tasks import Task
 
 MAX_EPISODES = 10**7
 BATCH_SIZE = 256

@@ -8,13 +8,13 @@ from griddojo import InputError
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
 from griddojo.core.paths import user_path
-from griddojo_agents.documents import Place, output_path
-from griddojo_agents.entrants import enter
+from griddojo_agents.episodes.specs import agent_specs
 from griddojo_agents.episodes.starts import Starts, read_starts
-from griddojo_agents.evaluation.examination import Examination
+from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.summary import Evaluation
-from griddojo_agents.tasks import Task
-from griddojo_agents.workers import open_pool
+from griddojo_agents.runtime.documents import Place, output_path
+from griddojo_agents.runtime.workers import open_pool
 
 DEFAULT_EPISODES = 100
 
@@ -48,21 +48,21 @@ def evaluate(
     task, seed = Task.of(env, env_args).varied(), check_int("seed", seed, 0)
     with task.make() as single:
         starts = _starts(task, single.game, episodes, boards, openings, seed)
-        entrants = enter(agents, single, seed)
+        entrants = agent_specs(agents, single, seed)
     folder = None if replays is None else user_path(replays)
-    examination = Examination(task, single.game, entrants, starts)
+    evaluator = Evaluator(task, single.game, entrants, starts)
     with open_pool(workers, ray) as pool:
-        examination.play(pool, with_examples=page is not None, folder=folder, progress=progress)
+        evaluator.play(pool, with_examples=page is not None, folder=folder, progress=progress)
         if optimal and single.game.name == "puzzle":
-            examination.find_optimum(pool, progress)
-    evaluations = examination.summary()
+            evaluator.find_optimum(pool, progress)
+    evaluations = evaluator.summary()
     if table:
-        examination.write_table(table)
+        evaluator.write_table(table)
     if page:
-        from griddojo_agents.reports.evaluation import write_evaluation
+        from griddojo_agents.evaluation.report import write_evaluation
 
         files = [os.fspath(given) for given in (boards, openings) if isinstance(given, str | os.PathLike)]
-        write_evaluation(page, examination, evaluations, "".join(files))
+        write_evaluation(page, evaluator, evaluations, "".join(files))
     return evaluations
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.gomoku.notation import COLOURS
-from griddojo_agents.intervals import Bootstrap, Interval, wilson_interval
+from griddojo_agents.evaluation.intervals import Bootstrap, Interval, wilson_interval
 
 
 @dataclass(frozen=True)

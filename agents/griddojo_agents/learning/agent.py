@@ -9,7 +9,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int, check_number
 from griddojo.core.game import Game
 from griddojo.core.planning import from_observation, observe
-from griddojo_agents.base import Advice, Adviser, Agent
+from griddojo_agents.agent.base import Advice, Adviser, Agent
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.recipes import MAX_BEAM, MAX_SIMS
 from griddojo_agents.learning.search.beam import BeamAgent

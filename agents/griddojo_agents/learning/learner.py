@@ -3,12 +3,12 @@
 from typing import Any, NamedTuple, Protocol
 
 from griddojo.core.game import Game
+from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.optimizer import Optimizer
 from griddojo_agents.learning.recipes import Recipe
 from griddojo_agents.learning.weights import Description
-from griddojo_agents.tasks import Task
-from griddojo_agents.workers import Pool
+from griddojo_agents.runtime.workers import Pool
 
 Metrics = dict[str, float]
 

@@ -16,8 +16,8 @@ from griddojo_agents.learning.recipes import Recipe
 from griddojo_agents.learning.runs import VERSION, Row, Run
 from griddojo_agents.learning.trainer import Trainer
 from griddojo_agents.learning.weights import save_weights
-from griddojo_agents.progress import progress_bar
-from griddojo_agents.workers import Pool
+from griddojo_agents.runtime.progress import progress_bar
+from griddojo_agents.runtime.workers import Pool
 
 _KIND = "a run's state"
 

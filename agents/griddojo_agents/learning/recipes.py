@@ -13,7 +13,7 @@ from griddojo import InputError
 from griddojo.core.errors import unknown
 from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
-from griddojo_agents.names import check_trusted
+from griddojo_agents.agent.names import check_trusted
 
 MAX_SIMS, MAX_BEAM = 30_000, 65_536
 

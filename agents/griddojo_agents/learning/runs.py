@@ -15,7 +15,7 @@ from griddojo.core.errors import unknown
 from griddojo.core.folders import atomic_path
 from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
-from griddojo_agents.documents import sole_use
+from griddojo_agents.runtime.documents import locked_folder
 
 VERSION = 1
 
@@ -76,7 +76,7 @@ class Run:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Be the only one who writes here, and clear away what a killed writer left."""
-        with sole_use(self.folder, f"training in {self.folder}"):
+        with locked_folder(self.folder, f"training in {self.folder}"):
             for path in self.folder.rglob(_PARTIAL):
                 path.unlink()
             yield

@@ -14,7 +14,7 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_flag, check_number
 from griddojo.core.game import Game
-from griddojo_agents.base import Advice, Adviser
+from griddojo_agents.agent.base import Advice, Adviser
 from griddojo_agents.learning.search.noise import perturbed
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from griddojo.core.folders import atomic_path
+from griddojo_agents.agent.trust import trusting
 from griddojo_agents.learning.loop import carry_on, restore
 from griddojo_agents.learning.recipes import load_recipe
 from griddojo_agents.learning.runs import Run
-from griddojo_agents.progress import progress_bar
-from griddojo_agents.trust import trusting
-from griddojo_agents.workers import Pool
-from griddojo_agents.workers.pool import InProcess
+from griddojo_agents.runtime.progress import progress_bar
+from griddojo_agents.runtime.workers import Pool
+from griddojo_agents.runtime.workers.pool import InProcess
 
 Files = dict[str, bytes]
 

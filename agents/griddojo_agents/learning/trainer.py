@@ -13,6 +13,8 @@ from griddojo import InputError
 from griddojo.core.game import Game
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.env import DEFAULT_OPPONENT
+from griddojo_agents.agent.names import parse_name
+from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation import evaluate
 from griddojo_agents.learning.agent import NetworkAgent
 from griddojo_agents.learning.capacity import check_batches, check_network
@@ -27,9 +29,7 @@ from griddojo_agents.learning.ppo.learner import PpoLearner
 from griddojo_agents.learning.recipes import Recipe
 from griddojo_agents.learning.runs import Row
 from griddojo_agents.learning.weights import Description, find_weights, load_weights
-from griddojo_agents.names import parse_name
-from griddojo_agents.tasks import Task
-from griddojo_agents.workers import Pool
+from griddojo_agents.runtime.workers import Pool
 
 _TWO_SIDED_DISCOUNT = 0.98  # a quick win is worth more than a slow one
 _ROWS = 200

@@ -9,13 +9,13 @@ from typing import Any
 from griddojo import InputError
 from griddojo.core.errors import check_int, check_number
 from griddojo.core.paths import user_path
+from griddojo_agents.agent.trust import trusting
 from griddojo_agents.learning.loop import carry_on, restore, save
 from griddojo_agents.learning.recipes import Recipe, load_recipe
 from griddojo_agents.learning.runs import Run, check_unused, claim_numbered_folder, seed_folders
 from griddojo_agents.learning.seeds import train_side_by_side
 from griddojo_agents.learning.trainer import Trainer
-from griddojo_agents.trust import trusting
-from griddojo_agents.workers import open_pool
+from griddojo_agents.runtime.workers import open_pool
 
 MAX_SEEDS = 1000
 

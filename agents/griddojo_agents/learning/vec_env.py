@@ -14,7 +14,7 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.vector import GameVectorEnv
-from griddojo_agents.tasks import Task
+from griddojo_agents.episodes.tasks import Task
 
 
 def make_sb3_vec_env(env_id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> "BatchVecEnv":

@@ -12,15 +12,15 @@ from griddojo.gomoku.view import GomokuView
 from griddojo.rendering.paint import Size, to_pixels
 from griddojo_agents.recording.captions import draw_caption, draw_heading
 from griddojo_agents.recording.overlays import draw_probabilities
-from griddojo_agents.recording.takes import Moment, Take, Timeline
+from griddojo_agents.recording.timeline import Moment, Timeline, Track
 
-MAX_TAKES, MAX_SIDE = 12, 8192
+MAX_TRACKS, MAX_SIDE = 12, 8192
 
 _CLOSING_SECONDS = 1.6
 _MAX_COLUMNS = 4
 
 
-class Look(NamedTuple):
+class Style(NamedTuple):
     size: int | Size  # of a board
     theme: str
     caption: str = ""
@@ -30,8 +30,8 @@ class Look(NamedTuple):
 class Film:
     """A sequence of frames, each drawn when it is asked for. A take that ends early holds its last frame."""
 
-    def __init__(self, takes: list[Take], look: Look, fps: int, speed: float = 1) -> None:
-        count = check_int("The number of boards side by side", len(takes), 1, MAX_TAKES)
+    def __init__(self, takes: list[Track], look: Style, fps: int, speed: float = 1) -> None:
+        count = check_int("The number of boards side by side", len(takes), 1, MAX_TRACKS)
         views = [take.replay.game.view(look.theme) for take in takes]
         width, height = map(max, zip(*(view.frame_size(look.size) for view in views), strict=True))
         rows = math.ceil(count / _MAX_COLUMNS)

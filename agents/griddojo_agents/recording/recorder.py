@@ -13,18 +13,18 @@ from griddojo.core.paths import user_path
 from griddojo.puzzle import Puzzle
 from griddojo.registration import GAMES
 from griddojo.rendering.themes import DEFAULT_THEME, MAX_RENDER_SIZE, MIN_RENDER_SIZE, THEMES, check_render_size
-from griddojo_agents.entrants import Stage, enter
+from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.episodes.playing import play_lot
 from griddojo_agents.episodes.replaying import replay_of
+from griddojo_agents.episodes.specs import Stage, agent_specs
 from griddojo_agents.episodes.starts import Starts
-from griddojo_agents.progress import progress_bar
-from griddojo_agents.recording.film import MAX_TAKES, Film, Look
-from griddojo_agents.recording.takes import Take
+from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.recording.film import MAX_TRACKS, Film, Style
+from griddojo_agents.recording.timeline import Track
 from griddojo_agents.recording.video import MAX_GIF_FPS, PICTURE_SUFFIXES, write_still, write_video
-from griddojo_agents.registry import agents_in_use
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.files import REPLAY_SUFFIXES
-from griddojo_agents.tasks import Task
+from griddojo_agents.runtime.progress import progress_bar
 
 MAX_FPS, MAX_SPEED = 120, 100
 
@@ -73,7 +73,7 @@ def record(
     if resolution is not None:
         check_int("resolution", resolution, MIN_RENDER_SIZE, MAX_RENDER_SIZE)
     size = check_render_size(resolution or arguments.get("render_size"))
-    look = Look(size, check_choice("theme", arguments.get("theme", DEFAULT_THEME), THEMES), caption, numbers)
+    look = Style(size, check_choice("theme", arguments.get("theme", DEFAULT_THEME), THEMES), caption, numbers)
     with ExitStack() as stack:
         takes = _shown(replay, game, arguments) if task is None else _played(task, agents, seed, overlay is True, stack)
         if suffix in REPLAY_SUFFIXES:
@@ -95,18 +95,18 @@ def record(
     return path
 
 
-def _played(task: Task, agents: Any, seed: int, with_analysis: bool, stack: ExitStack) -> list[Take]:
+def _played(task: Task, agents: Any, seed: int, with_analysis: bool, stack: ExitStack) -> list[Track]:
     env, takes = stack.enter_context(task.make()), []
     stage, lot = Stage.of(task), next(Starts.dealt(task, 1, seed).lots(in_batches=False))
-    for entrant in enter([] if agents is None else agents, env, seed, MAX_TAKES):
+    for entrant in agent_specs([] if agents is None else agents, env, seed, MAX_TRACKS):
         (played,) = play_lot(stage, entrant, lot, "moves")
         replay = _with_picture(replay_of(played, 0), task.arguments)
         analyst = stack.enter_context(entrant.playing(env, seed)) if with_analysis else None
-        takes.append(Take(replay, analyst, int(played.results["colour"][0])))
+        takes.append(Track(replay, analyst, int(played.results["colour"][0])))
     return takes
 
 
-def _shown(replays: Any, game: int, arguments: dict[str, Any]) -> list[Take]:
+def _shown(replays: Any, game: int, arguments: dict[str, Any]) -> list[Track]:
     """`size` and `rule` complete a Gomoku notation, and `image` gives a puzzle its picture."""
     check_names("argument for a replay", arguments, [*_LOOKS, "image", "size", "rule"])
     takes = []
@@ -115,7 +115,7 @@ def _shown(replays: Any, game: int, arguments: dict[str, Any]) -> list[Take]:
             replay = load_replay(replay, game, size=arguments.get("size"), rule=arguments.get("rule"))
         if not isinstance(replay, Replay):
             raise InputError(f"Expected a Replay or the path of one, not {replay!r}.")
-        takes.append(Take(_with_picture(replay, arguments)))
+        takes.append(Track(_with_picture(replay, arguments)))
     return takes
 
 

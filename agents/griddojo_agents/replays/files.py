@@ -18,9 +18,9 @@ from griddojo.gomoku.records import Record, format_psq, is_psq, parse_psq
 from griddojo.gomoku.sgf import DEFAULT_SIZE, format_sgf, is_sgf, parse_sgf
 from griddojo.puzzle.pictures import BUILT_IN
 from griddojo.registration import GAMES
-from griddojo_agents.documents import Document, write_text
+from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.replays.replay import MAX_ACTIONS, Replay
-from griddojo_agents.tasks import Task
+from griddojo_agents.runtime.documents import Document, write_text
 
 _WINNERS: dict[Any, int | None] = {**COLOURS, "draw": 0, None: None}
 

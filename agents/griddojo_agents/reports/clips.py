@@ -10,9 +10,9 @@ from pathlib import Path
 from PIL import Image
 
 from griddojo.rendering.themes import DEFAULT_THEME
-from griddojo_agents.evaluation.examination import Example
-from griddojo_agents.recording.film import Film, Look
-from griddojo_agents.recording.takes import Take
+from griddojo_agents.evaluation.evaluator import Example
+from griddojo_agents.recording.film import Film, Style
+from griddojo_agents.recording.timeline import Track
 from griddojo_agents.recording.video import write_video
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.files import format_json
@@ -20,14 +20,14 @@ from griddojo_agents.reports.page import Clip
 
 MAX_CLIPS = 6
 
-_LOOK, _FPS, _MAX_SECONDS = Look(440, DEFAULT_THEME), 15, 20
+_STYLE, _FPS, _MAX_SECONDS = Style(440, DEFAULT_THEME), 15, 20
 
 
 def clip(replay: Replay, title: str, verdict: str, *, is_failure: bool, note: str = "") -> Clip:
     """A long game is shown faster."""
-    takes = [Take(replay)]
-    speed = math.ceil(len(Film(takes, _LOOK, _FPS)) / (_FPS * _MAX_SECONDS))
-    film = Film(takes, _LOOK, _FPS, speed)
+    takes = [Track(replay)]
+    speed = math.ceil(len(Film(takes, _STYLE, _FPS)) / (_FPS * _MAX_SECONDS))
+    film = Film(takes, _STYLE, _FPS, speed)
     with tempfile.TemporaryDirectory() as folder:
         write_video(path := Path(folder, "clip.mp4"), film, _FPS)
         video = path.read_bytes()

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import jinja2
 
 import griddojo
-from griddojo_agents.documents import write_text
 from griddojo_agents.reports.tables import Table
+from griddojo_agents.runtime.documents import write_text
 
 
 class Plot(NamedTuple):

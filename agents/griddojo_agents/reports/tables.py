@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from griddojo_agents.evaluation.intervals import Interval
     from griddojo_agents.evaluation.summary import Difference, Evaluation, Tally
-    from griddojo_agents.intervals import Interval
     from griddojo_agents.tournaments.standings import Standing
 
 _ALL_PAIRS_UP_TO = 6

@@ -15,14 +15,14 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo_agents.intervals import Z_95
+from griddojo_agents.evaluation.intervals import Z_95
 
 _ELO = 400 / math.log(10)  # to a unit of log odds
 _TOLERANCE, _MAX_ROUNDS = 1e-6, 500
 _PRIOR_VARIANCE = 3  # as much as six even pairs of games have: with fewer, the scale stays near that of coin tosses
 
 
-class Bouts(NamedTuple):
+class PairResults(NamedTuple):
     """A row for all the games that two players had from one opening. The bouts connect all players."""
 
     first: Array
@@ -31,7 +31,7 @@ class Bouts(NamedTuple):
     points: Array  # the first player's
 
 
-def rate(bouts: Bouts, anchor: int) -> Array:
+def rate(bouts: PairResults, anchor: int) -> Array:
     """`(players, 3)`: each one's Elo above the anchor, and the ends of its interval."""
     players = int(max(bouts.first.max(), bouts.second.max())) + 1
     points = np.zeros((players, players))  # the row's against the column's
@@ -91,7 +91,7 @@ def _step(points: Array, ratings: Array, free: Array) -> Array:
     return ratings + step / max(1, np.ptp(step))
 
 
-def _dispersion(bouts: Bouts, ratings: Array, covariance: Array, player: int) -> float:
+def _dispersion(bouts: PairResults, ratings: Array, covariance: Array, player: int) -> float:
     """The variance of the bouts' points over that of coin tosses, weighted by their bearing on this rating."""
     pairs = bouts.first, bouts.second
     expected = _expected(ratings)[pairs]

@@ -10,9 +10,9 @@ from griddojo.core.text import read_text
 from griddojo.gomoku import format_moves
 from griddojo.gomoku.notation import COLOUR_NAMES
 from griddojo.gomoku.sgf import format_sgf
-from griddojo_agents.documents import Document, sole_use, write_csv, write_text
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.files import record_of
+from griddojo_agents.runtime.documents import Document, locked_folder, write_csv, write_text
 from griddojo_agents.tournaments.schedule import Fixture
 from griddojo_agents.tournaments.standings import Games, Standing
 
@@ -70,7 +70,7 @@ def open_folder(path: Path, settings: Settings) -> Iterator[Folder]:
     file = path / "tournament.json"
     if path.exists() and not file.exists() and (not path.is_dir() or any(path.glob("[!.]*"))):
         raise InputError(f"{path} is in use, and holds no tournament. Choose a new folder.")
-    with sole_use(path, f"playing the tournament in {path}"):
+    with locked_folder(path, f"playing the tournament in {path}"):
         if file.exists():
             _check_same(file, settings)
         for leftover in path.rglob(".*.partial.*"):

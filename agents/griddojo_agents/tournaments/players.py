@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from griddojo import ForfeitError
+from griddojo.core.agent_calls import is_seeded, move_seeds, start_episode
 from griddojo.core.arrays import Array
-from griddojo.core.asking import is_seeded, move_seeds, start_episode
-from griddojo_agents.entrants import Entrant
-from griddojo_agents.tasks import Task
-from griddojo_agents.workers.pool import WorkerLostError
-from griddojo_agents.workers.processes import Servant
+from griddojo_agents.episodes.specs import AgentSpec
+from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.runtime.workers.pool import WorkerLostError
+from griddojo_agents.runtime.workers.processes import Subprocess
 
 _SETTLING_SECONDS = 120  # on top of the time limit, for all but moves
 _GRACE_SECONDS = 1  # for a move's way between processes
@@ -25,7 +25,7 @@ _MAX_REASON = 300
 class Player:
     """Answers `("begin", seed)`, `("move", observation, mask, ply)` and `("end",)`. Each game has a new agent."""
 
-    def __init__(self, entrant: Entrant, task: Task) -> None:
+    def __init__(self, entrant: AgentSpec, task: Task) -> None:
         self._entrant, self._task, self._stack = entrant, task, ExitStack()
         self._is_cold = entrant.is_ours
 
@@ -72,21 +72,21 @@ class IsolatedPlayer:
     """A `Player` in a process of its own, which may crash or hang."""
 
     def __init__(self, player: Player, time_limit: float | None) -> None:
-        self._servant, self._time_limit = Servant(player), time_limit
+        self._process, self._time_limit = Subprocess(player), time_limit
 
     def __call__(self, request: tuple[Any, ...]) -> Any:
-        if request[0] == "end" and not self._servant.is_running:
+        if request[0] == "end" and not self._process.is_running:
             return None
         allowance = _GRACE_SECONDS if request[0] == "move" else _SETTLING_SECONDS
         try:
-            return self._servant.call(request, None if self._time_limit is None else self._time_limit + allowance)
+            return self._process.call(request, None if self._time_limit is None else self._time_limit + allowance)
         except TimeoutError:
             raise overtime(self._time_limit) from None
         except WorkerLostError:
             raise ForfeitError("its process crashed") from None
 
     def close(self) -> None:
-        self._servant.close()
+        self._process.close()
 
 
 def overtime(time_limit: float | None) -> ForfeitError:

@@ -9,16 +9,16 @@ from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int, check_names, check_number
 from griddojo.core.paths import user_path
 from griddojo.gomoku import Gomoku, format_moves
-from griddojo_agents.documents import Place, output_path
-from griddojo_agents.entrants import MAX_AGENTS, Entrant, enter
+from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec, agent_specs
 from griddojo_agents.episodes.starts import read_starts
-from griddojo_agents.progress import progress_bar
-from griddojo_agents.tasks import Task
+from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.runtime.documents import Place, output_path
+from griddojo_agents.runtime.progress import progress_bar
+from griddojo_agents.runtime.workers import open_pool
 from griddojo_agents.tournaments.folder import Settings, open_folder
-from griddojo_agents.tournaments.referee import Referee
+from griddojo_agents.tournaments.runner import Referee
 from griddojo_agents.tournaments.schedule import fixtures, pairings, random_openings
 from griddojo_agents.tournaments.standings import Standing, standings
-from griddojo_agents.workers import open_pool
 
 DEFAULT_GAMES, MAX_GAMES = 20, 100_000
 
@@ -57,7 +57,7 @@ def tournament(
     check_names("argument for a tournament", env_args or {}, ("observation", "size", "rule"))
     task = Task.of("Gomoku15-v0", {"size": size, "rule": rule, "opponent": None, **(env_args or {})})
     with task.make() as env:
-        game, entrants = env.game, _distinct(enter(agents, env, seed))
+        game, entrants = env.game, _distinct(agent_specs(agents, env, seed))
     assert isinstance(game, Gomoku)
     labels = [entrant.label for entrant in entrants]
     anchored = _find_anchor(entrants, anchor)
@@ -95,15 +95,15 @@ def tournament(
         if folder:
             folder.write_results(table, played)
     if page:
-        from griddojo_agents.reports.tournament import write_tournament
+        from griddojo_agents.tournaments.report import write_tournament
 
         write_tournament(page, settings, table, played, anchored)
     return table
 
 
-def _distinct(entrants: list[Entrant]) -> list[Entrant]:
+def _distinct(entrants: list[AgentSpec]) -> list[AgentSpec]:
     """An agent may meet itself: the second is labelled `name #2`."""
-    found: dict[str, Entrant] = {}
+    found: dict[str, AgentSpec] = {}
     for entrant in entrants:
         labels = (entrant.label, *(f"{entrant.label} #{n}" for n in range(2, len(entrants) + 1)))
         label = next(label for label in labels if label not in found)
@@ -111,7 +111,7 @@ def _distinct(entrants: list[Entrant]) -> list[Entrant]:
     return list(found.values())
 
 
-def _find_anchor(entrants: list[Entrant], anchor: str | None) -> int:
+def _find_anchor(entrants: list[AgentSpec], anchor: str | None) -> int:
     """It may be given by its label or by its name."""
     if anchor is None:
         return 0

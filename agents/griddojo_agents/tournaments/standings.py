@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from griddojo.gomoku.rules import BLACK, WHITE
+from griddojo_agents.evaluation.intervals import Interval
 from griddojo_agents.evaluation.summary import Tally
-from griddojo_agents.intervals import Interval
 from griddojo_agents.replays import Replay
-from griddojo_agents.tournaments.elo import Bouts, rate
+from griddojo_agents.tournaments.elo import PairResults, rate
 from griddojo_agents.tournaments.schedule import Fixture
 
 Games = Mapping[Fixture, Replay]
@@ -46,14 +46,14 @@ def standings(labels: list[str], games: Games, anchor: int, anchor_elo: float) -
     return [_standing(labels, games, agent, *elos[agent]) for agent in range(len(labels))]
 
 
-def _bouts(games: Games) -> Bouts:
+def _bouts(games: Games) -> PairResults:
     points = defaultdict(list)
     for fixture, game in games.items():
         points[fixture.first, fixture.second, game.actions[: game.opening]].append(
             points_of(fixture, game, fixture.first)
         )
     rows = [(first, second, len(each), sum(each)) for (first, second, _), each in points.items()]
-    return Bouts(*map(np.array, zip(*rows, strict=True)))
+    return PairResults(*map(np.array, zip(*rows, strict=True)))
 
 
 def _standing(labels: list[str], games: Games, agent: int, elo: float, low: float, high: float) -> Standing:

@@ -39,7 +39,7 @@ def evaluate(
 ) -> None:
     """Compare agents on the same episodes."""
     import griddojo_agents
-    from griddojo_agents.trust import trusting
+    from griddojo_agents.agent.trust import trusting
 
     with results_only(as_json), trusting(trust):
         results = griddojo_agents.evaluate(
@@ -86,7 +86,7 @@ def tournament(
 ) -> None:
     """Rate Gomoku agents by playing them against each other."""
     import griddojo_agents
-    from griddojo_agents.trust import trusting
+    from griddojo_agents.agent.trust import trusting
 
     folder = out or next(path for n in itertools.count(1) if not (path := Path("tournaments", str(n))).exists())
     try:

@@ -27,8 +27,8 @@ def puzzle(
 ) -> None:
     """Print the blank's moves (U, D, L, R) that solve a sliding puzzle."""
     from griddojo.puzzle.notation import format_moves, from_blank_first, parse_boards, parse_size, read_boards
-    from griddojo_agents.puzzle.solving import solve_boards
-    from griddojo_agents.trust import trusting
+    from griddojo_agents.agent.trust import trusting
+    from griddojo_agents.baselines.puzzle.solving import solve_boards
 
     is_turned = check_choice("goal", goal, ["blank-last", "blank-first"]) == "blank-first"
     shape = parse_size(size) if size else None
@@ -111,7 +111,7 @@ def gomoku(
     else:
         text = " ".join(position or [])
         positions = playable_positions(text, game) if text.strip() else [[]]
-    from griddojo_agents.gomoku.solving import Prover
+    from griddojo_agents.baselines.gomoku.solving import Prover
 
     prover = Prover(size, rule)
     for number, moves in enumerate(positions, 1):

@@ -35,9 +35,9 @@ def train(
 ) -> None:
     """Train an agent by PPO, imitation or AlphaZero. Its run folder is then its name."""
     import griddojo_agents
+    from griddojo_agents.agent.names import parse_assignments
     from griddojo_agents.learning.recipes import load_recipe
     from griddojo_agents.learning.runs import Run, seed_folders
-    from griddojo_agents.names import parse_assignments
 
     overrides = parse_assignments([*(settings or []), *(f"env_args.{text}" for text in env_args or [])])
     if seed is not None:

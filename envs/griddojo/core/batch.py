@@ -13,8 +13,8 @@ from griddojo.core.hooks import RUNNING
 from griddojo.core.jit import pinned
 from griddojo.core.rng import seed_words
 from griddojo.core.state import State, clone, put, take
-from griddojo.core.stepping import ILLEGAL_ACTION_MODES, REFUSE, RESTART, Episodes, Referee, Report
-from griddojo.core.threads import Crew
+from griddojo.core.stepping import ILLEGAL_ACTION_MODES, REFUSE, RESTART, Episodes, StepConfig, StepOutput
+from griddojo.core.threads import ThreadPool
 
 MAX_STEPS = 2**30
 
@@ -52,9 +52,9 @@ class Batch:
         illegal_action: str = "penalize",
         num_threads: int = 1,
     ) -> None:
-        self.game, self.crew = game, Crew(num_threads)
+        self.game, self.threads = game, ThreadPool(num_threads)
         self.size = check_int("num_envs", size, 1, game.most_boards)
-        self.referee = Referee(
+        self.config = StepConfig(
             game.max_steps if max_steps is None else check_int("max_steps", max_steps, 1, MAX_STEPS),
             ILLEGAL_ACTION_MODES.index(check_choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)),
             RESTART if autoreset else REFUSE,
@@ -89,7 +89,7 @@ class Batch:
         boards: Array,
         seeds: Sequence[int | None] | None = None,
         starts: Sequence[Mapping[str, Any] | None] | None = None,
-    ) -> Report:
+    ) -> StepOutput:
         """Start new episodes. `seeds` and `starts` have an entry for each of `boards`, or are None."""
         if not self.started and len(boards) < self.size:
             raise ResetNeeded("The first reset must include every board.")
@@ -105,7 +105,7 @@ class Batch:
             self.game.kernels.begin(self._rules, self.position, self.episodes, np.array(list(given)), False)
         dealt = np.setdiff1d(boards, list(given)) if given else boards
         self.game.kernels.begin(self._rules, self.position, self.episodes, dealt, True)
-        out = self._look(boards, self.game.new_report(len(boards)))
+        out = self._look(boards, self.game.new_output(len(boards)))
         self._respond(boards, out)
         if before and (self.episodes.status[boards] != RUNNING).any():
             self.position, self.episodes = before
@@ -113,7 +113,7 @@ class Batch:
         self.started = True
         return out
 
-    def step(self, boards: Array, actions: Array, out: Report) -> None:
+    def step(self, boards: Array, actions: Array, out: StepOutput) -> None:
         """Play int64 `actions`, one for each of `boards`. If any is refused, none is played."""
         if not self.started:
             raise ResetNeeded("Call reset() before step().")
@@ -125,10 +125,10 @@ class Batch:
             raise refusal(self.game, actions[row], where)
         self._respond(boards, out)
 
-    def look(self, *, observation: bool = True) -> Report:
+    def look(self, *, observation: bool = True) -> StepOutput:
         """Report on all boards as they stand."""
         self._require_start()
-        return self._look(self.all, self.game.new_report(self.size, observation=observation))
+        return self._look(self.all, self.game.new_output(self.size, observation=observation))
 
     def masks(self) -> Array:
         return self.look(observation=False).mask.view(np.bool_)
@@ -137,7 +137,7 @@ class Batch:
         self._require_start()
         return State.unchecked(self.game, clone(self.position), clone(self.episodes))
 
-    def set_state(self, state: State, seeds: Sequence[int] | None = None) -> Report:
+    def set_state(self, state: State, seeds: Sequence[int] | None = None) -> StepOutput:
         """Continue from `state`, which has one board for each of ours, or one for all."""
         if not isinstance(state, State):
             raise InputError(f"Expected a State from get_state, not {type(state).__name__}.")
@@ -155,29 +155,31 @@ class Batch:
         return out
 
     def close(self) -> None:
-        self.crew.close()
+        self.threads.close()
 
-    def _play(self, replying: bool, boards: Array, actions: Array, out: Report) -> int:
-        arguments = (self._rules, self.position, self.episodes, self.referee, replying, boards, actions, out)
+    def _play(self, replying: bool, boards: Array, actions: Array, out: StepOutput) -> int:
+        arguments = (self._rules, self.position, self.episodes, self.config, replying, boards, actions, out)
         if self._step is None:
             self._step = pinned(self.game.kernels.step, *arguments)
-        if self.crew.shares(len(boards)):
+        if self.threads.shares(len(boards)):
             return self._play_shared(self._step, arguments[:-3], boards, actions, out)
         return self._step(*arguments)
 
-    def _play_shared(self, step: Callable[..., int], common: Any, boards: Array, actions: Array, out: Report) -> int:
-        """All rows are vetted before any thread plays, so that a refusal still changes nothing."""
+    def _play_shared(
+        self, step: Callable[..., int], common: Any, boards: Array, actions: Array, out: StepOutput
+    ) -> int:
+        """All rows are validated before any thread plays, so that a refusal still changes nothing."""
 
         def play(rows: slice) -> None:
-            part = Report(out.observation[rows], out.mask[rows], out.reward[rows], out.flags[:, rows].copy())
+            part = StepOutput(out.observation[rows], out.mask[rows], out.reward[rows], out.flags[:, rows].copy())
             step(*common, boards[rows], actions[rows], part)
             out.flags[:, rows] = part.flags
 
-        if (refused := self.game.kernels.vet(*common, boards, actions)) < 0:
-            self.crew.map(play, len(boards))
+        if (refused := self.game.kernels.validate(*common, boards, actions)) < 0:
+            self.threads.map(play, len(boards))
         return refused
 
-    def _respond(self, boards: Array, out: Report) -> None:
+    def _respond(self, boards: Array, out: StepOutput) -> None:
         """Let an opponent move where it is to move, and bring `out` up to date."""
 
     def _adopt(self) -> None:
@@ -192,8 +194,8 @@ class Batch:
         check_names("reset option", options, self.game.start_keys)
         return self.game.start(options, self._rules)
 
-    def _look(self, boards: Array, out: Report) -> Report:
-        self.game.kernels.look(self._rules, self.position, self.episodes, self.referee.planes, boards, out)
+    def _look(self, boards: Array, out: StepOutput) -> StepOutput:
+        self.game.kernels.look(self._rules, self.position, self.episodes, self.config.planes, boards, out)
         return out
 
     def _require_start(self) -> None:

@@ -7,14 +7,14 @@ import gymnasium as gym
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.base_env import BaseEnv
 from griddojo.core.batch import refusal
 from griddojo.core.errors import InputError, check_int
-from griddojo.core.host import Host
 from griddojo.core.state import State
-from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, Report
+from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, StepOutput
 
 
-class GameEnv(Host, gym.Env[Array, Any]):
+class GameEnv(BaseEnv, gym.Env[Array, Any]):
     """A batch of one board. A game's subclass names its `game_type`."""
 
     def __init__(self, **options: Any) -> None:
@@ -23,7 +23,7 @@ class GameEnv(Host, gym.Env[Array, Any]):
         self.action_space = gym.spaces.Discrete(self.game.num_actions)
         self._shape = self.game.observation_shape
         self._action = np.zeros(1, np.int64)
-        self._report = self.game.new_report(1)
+        self._report = self.game.new_output(1)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         seed = None if seed is None else check_int("seed", seed, 0)
@@ -62,7 +62,7 @@ class GameEnv(Host, gym.Env[Array, Any]):
     def close(self) -> None:
         self._shut()
 
-    def _deliver(self, report: Report, flags: list[list[bool]]) -> tuple[Array, dict[str, Any]]:
+    def _deliver(self, report: StepOutput, flags: list[list[bool]]) -> tuple[Array, dict[str, Any]]:
         info = {
             "action_mask": report.mask.flatten(),
             "illegal_action": flags[IS_ILLEGAL][0],

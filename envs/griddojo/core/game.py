@@ -13,7 +13,7 @@ from griddojo.core.arrays import Array, as_int8, as_numbers
 from griddojo.core.boards import format_numbers, parse_numbers
 from griddojo.core.errors import InputError, check_choice
 from griddojo.core.grid import grid_symmetries
-from griddojo.core.stepping import Kernels, Report
+from griddojo.core.stepping import Kernels, StepOutput
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
@@ -181,8 +181,8 @@ class Game(ABC):
         low, high = (0, 1) if batch.ndim == 4 else self.board_range
         return as_int8("the observations", batch, low, high)
 
-    def new_report(self, rows: int, *, observation: bool = True, mask: bool = True) -> Report:
-        return Report(
+    def new_output(self, rows: int, *, observation: bool = True, mask: bool = True) -> StepOutput:
+        return StepOutput(
             np.empty((rows, math.prod(self.observation_shape) if observation else 0), np.int8),
             np.empty((rows, self.num_actions if mask else 0), np.int8),
             np.empty(rows),

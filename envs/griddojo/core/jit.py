@@ -14,8 +14,8 @@ import numba
 from numba.core import event, typeinfer
 from numba.extending import register_jitable
 
+from griddojo.core.ir_compiler import IrCompiler
 from griddojo.core.kernel_cache import KernelCache
-from griddojo.core.parts import PartCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -47,12 +47,12 @@ def recursive(signature: Any) -> Callable[[F], F]:
 
 def inline(function: F) -> F:
     """A part of a kernel, merged into each caller. Only kernels may call it."""
-    return cast(F, register_jitable(forceinline=True, pipeline_class=PartCompiler, **_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=True, pipeline_class=IrCompiler, **_OPTIONS)(function))
 
 
 def subroutine(function: F) -> F:
     """Like `inline`, for a large or rarely used part that is better compiled once."""
-    return cast(F, register_jitable(forceinline=False, pipeline_class=PartCompiler, **_OPTIONS)(function))
+    return cast(F, register_jitable(forceinline=False, pipeline_class=IrCompiler, **_OPTIONS)(function))
 
 
 def pinned(compiled: Any, *example: Any) -> Callable[..., Any]:

@@ -12,7 +12,7 @@ from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING
 from griddojo.core.rng import seed_words
 from griddojo.core.state import State, clone
-from griddojo.core.stepping import LEAVE, RAISE, Episodes, Referee, Report
+from griddojo.core.stepping import LEAVE, RAISE, Episodes, StepConfig, StepOutput
 
 
 class Transition(NamedTuple):
@@ -29,14 +29,14 @@ class Symmetry(NamedTuple):
 def legal_mask(state: State) -> Array:
     """bool `(boards, actions)`. As in the envs, a terminated board's mask is all ones."""
     game = _game_of_state(state)
-    return _look(game, state, game.new_report(len(state), observation=False)).mask.view(np.bool_)
+    return _look(game, state, game.new_output(len(state), observation=False)).mask.view(np.bool_)
 
 
 def observe(state: State, observation: str | None = None) -> Array:
     """The observations, of the kind that the state's game uses unless `observation` names the other."""
     game = _game_of_state(state)
     game = game.observing(observation or game.observation)
-    report = _look(game, state, game.new_report(len(state), mask=False))
+    report = _look(game, state, game.new_output(len(state), mask=False))
     return report.observation.reshape(len(state), *game.observation_shape)
 
 
@@ -49,10 +49,10 @@ def next_state(state: State, actions: Any) -> Transition:
     actions = as_actions(actions, len(state))
     position, episodes = clone(state.position), clone(state.episodes)
     episodes.status[state.truncated] = RUNNING
-    referee = Referee(MAX_STEPS + 1, RAISE, LEAVE, False, game.num_actions)
-    out = game.new_report(len(state), observation=False, mask=False)
+    config = StepConfig(MAX_STEPS + 1, RAISE, LEAVE, False, game.num_actions)
+    out = game.new_output(len(state), observation=False, mask=False)
     boards = np.arange(len(state))
-    row = game.kernels.step(game.rules(), position, episodes, referee, False, boards, actions, out)
+    row = game.kernels.step(game.rules(), position, episodes, config, False, boards, actions, out)
     if row >= 0:
         raise refusal(game, actions[row], f" on board {row}")
     after = State.unchecked(game, position, episodes)
@@ -102,7 +102,7 @@ def _game_of_state(state: Any) -> Game:
     return state.game
 
 
-def _look(game: Game, state: State, out: Report) -> Report:
+def _look(game: Game, state: State, out: StepOutput) -> StepOutput:
     position, episodes = clone(state.position), clone(state.episodes)
     game.kernels.look(game.rules(), position, episodes, game.observation == "planes", np.arange(len(state)), out)
     return out

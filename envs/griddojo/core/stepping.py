@@ -47,7 +47,7 @@ RESIGN = NO_REPLY + 1
 
 _NO_SIGN = 2**31 - 1  # an index that cannot be negative spares each access a test for that
 
-# The rows of `Report.flags`.
+# The rows of `StepOutput.flags`.
 IS_TERMINATED, IS_TRUNCATED, IS_ILLEGAL, IS_SUCCESS = range(4)
 
 
@@ -57,7 +57,7 @@ class Episodes(NamedTuple):
     status: Array  # int8 (boards,)
 
 
-class Referee(NamedTuple):
+class StepConfig(NamedTuple):
     max_steps: int
     on_illegal: int
     on_ended: int
@@ -65,7 +65,7 @@ class Referee(NamedTuple):
     num_actions: int
 
 
-class Report(NamedTuple):
+class StepOutput(NamedTuple):
     observation: Array  # int8 (rows, flat observation); with no columns, none is written
     mask: Array  # int8 (rows, actions); likewise
     reward: Array  # float64 (rows,)
@@ -80,7 +80,7 @@ def _restart(rules: Any, position: Any, episodes: Episodes, i: int, dealing: boo
     episodes.status[i] = RUNNING
 
 
-def _describe(rules: Any, position: Any, status: int, planes: bool, i: int, out: Report, row: int) -> None:
+def _describe(rules: Any, position: Any, status: int, planes: bool, i: int, out: StepOutput, row: int) -> None:
     out.flags[IS_TERMINATED, row] = status >= FINISHED
     out.flags[IS_TRUNCATED, row] = status == TRUNCATED
     out.flags[IS_SUCCESS, row] = status == SUCCEEDED
@@ -97,14 +97,14 @@ def _describe(rules: Any, position: Any, status: int, planes: bool, i: int, out:
 
 
 def _act(
-    rules: Any, position: Any, episodes: Episodes, referee: Referee, i: int, action: int, replying: bool
+    rules: Any, position: Any, episodes: Episodes, config: StepConfig, i: int, action: int, replying: bool
 ) -> tuple[float, bool]:
     """Play one action on a running board. Returns the agent's reward, and whether the action was legal."""
     legal = action != RESIGN and (replying or is_legal(rules, position, i, action))
     if legal:
         reward, status = play(rules, position, i, action, episodes.rng)
-    elif referee.on_illegal == TERMINATE or action == RESIGN:
-        stalling = penalty(rules, position, i) * max(1, referee.max_steps - episodes.steps[i])
+    elif config.on_illegal == TERMINATE or action == RESIGN:
+        stalling = penalty(rules, position, i) * max(1, config.max_steps - episodes.steps[i])
         reward, status = forfeit(rules, position, i, stalling), FINISHED
     else:
         reward, status = penalty(rules, position, i), RUNNING
@@ -112,7 +112,7 @@ def _act(
         reward, status, legal = 0.0 - reward, min(status, FINISHED) if legal else SUCCEEDED, True
     else:
         episodes.steps[i] += 1
-    if status == RUNNING and episodes.steps[i] >= referee.max_steps and not awaits_reply(rules, position, i):
+    if status == RUNNING and episodes.steps[i] >= config.max_steps and not awaits_reply(rules, position, i):
         reward, status = time_out(rules, position, i, reward, legal), TRUNCATED
     episodes.status[i] = status
     return reward, legal
@@ -124,7 +124,7 @@ def begin(rules: Any, position: Any, episodes: Episodes, boards: Array, dealing:
         _restart(rules, position, episodes, i, dealing)
 
 
-def look(rules: Any, position: Any, episodes: Episodes, planes: bool, boards: Array, out: Report) -> None:
+def look(rules: Any, position: Any, episodes: Episodes, planes: bool, boards: Array, out: StepOutput) -> None:
     """Report on the boards as they stand."""
     for row in range(len(boards)):
         out.reward[row] = 0.0
@@ -132,19 +132,19 @@ def look(rules: Any, position: Any, episodes: Episodes, planes: bool, boards: Ar
         _describe(rules, position, episodes.status[boards[row]], planes, boards[row], out, row)
 
 
-def vet(
-    rules: Any, position: Any, episodes: Episodes, referee: Referee, replying: bool, boards: Array, actions: Array
+def validate(
+    rules: Any, position: Any, episodes: Episodes, config: StepConfig, replying: bool, boards: Array, actions: Array
 ) -> int:
     """The first row whose action must be refused, or -1."""
-    strict = replying or referee.on_illegal == RAISE
+    strict = replying or config.on_illegal == RAISE
     for row in range(len(boards)):
         i, action = boards[row] & _NO_SIGN, actions[row]
         if replying and action == NO_REPLY:
             continue
         if episodes.status[i] != RUNNING:
-            if referee.on_ended == REFUSE:
+            if config.on_ended == REFUSE:
                 return row
-        elif not 0 <= action < referee.num_actions:
+        elif not 0 <= action < config.num_actions:
             if action != RESIGN:
                 return row
         elif strict and not is_legal(rules, position, i, action):
@@ -156,17 +156,17 @@ def step(
     rules: Any,
     position: Any,
     episodes: Episodes,
-    referee: Referee,
+    config: StepConfig,
     replying: bool,
     boards: Array,
     actions: Array,
-    out: Report,
+    out: StepOutput,
 ) -> int:
     """Play one action on each board, and report. With `replying` they are the opponent's actions.
 
-    Returns what `vet` does. If a row is refused, nothing has changed.
+    Returns what `validate` does. If a row is refused, nothing has changed.
     """
-    refused = vet(rules, position, episodes, referee, replying, boards, actions)
+    refused = validate(rules, position, episodes, config, replying, boards, actions)
     if refused >= 0:
         return refused
     for row in range(len(boards)):
@@ -175,19 +175,19 @@ def step(
         i = boards[row] & _NO_SIGN
         reward, legal = 0.0, True
         if episodes.status[i] == RUNNING:
-            reward, legal = _act(rules, position, episodes, referee, i, actions[row], replying)
-        elif referee.on_ended == RESTART:
+            reward, legal = _act(rules, position, episodes, config, i, actions[row], replying)
+        elif config.on_ended == RESTART:
             _restart(rules, position, episodes, i, True)
         out.reward[row] = reward
         out.flags[IS_ILLEGAL, row] = not legal
-        _describe(rules, position, episodes.status[i], referee.planes, i, out, row)
+        _describe(rules, position, episodes.status[i], config.planes, i, out, row)
     return -1
 
 
 class Kernels(NamedTuple):
     begin: Callable[..., None]
     look: Callable[..., None]
-    vet: Callable[..., int]
+    validate: Callable[..., int]
     step: Callable[..., int]
 
 
@@ -204,7 +204,7 @@ def specialise(dynamics: ModuleType) -> Kernels:
         (_act, inline),
         (begin, entry_point),
         (look, entry_point),
-        (vet, entry_point),
+        (validate, entry_point),
         (step, entry_point),
     ]
     for template, compile_as in templates:

@@ -19,7 +19,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Crew:
+class ThreadPool:
     """`size` threads, of which the caller's is one. 0 is one for each core."""
 
     def __init__(self, size: int) -> None:

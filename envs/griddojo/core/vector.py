@@ -9,13 +9,13 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from griddojo.core.arrays import Array, as_actions
+from griddojo.core.base_env import BaseEnv
 from griddojo.core.errors import InputError, check_int, unknown
-from griddojo.core.host import Host
 from griddojo.core.state import State
-from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, Report
+from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, StepOutput
 
 
-class GameVectorEnv(Host, gym.vector.VectorEnv[Array, Any, Array]):
+class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Array, Any, Array]):
     """Matches `SyncVectorEnv` over the single env step for step, with one kernel call for all boards."""
 
     def __init__(
@@ -64,7 +64,7 @@ class GameVectorEnv(Host, gym.vector.VectorEnv[Array, Any, Array]):
         return self._deliver(report if len(boards) == self.num_envs else self.batch.look(), chosen)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        report = self.game.new_report(self.num_envs)
+        report = self.game.new_output(self.num_envs)
         self.batch.step(self.batch.all, as_actions(actions, self.num_envs), report)
         terminated, truncated = report.flags[IS_TERMINATED], report.flags[IS_TRUNCATED]
         final = {}
@@ -89,7 +89,7 @@ class GameVectorEnv(Host, gym.vector.VectorEnv[Array, Any, Array]):
         if hasattr(self, "_window"):  # Gymnasium's finaliser also closes an env whose options were refused
             self._shut()
 
-    def _restart(self, ended: Array, report: Report) -> dict[str, Any]:
+    def _restart(self, ended: Array, report: StepOutput) -> dict[str, Any]:
         """Put new episodes in the rows that ended. Returns the `final_*` entries of `info`."""
         boards = np.flatnonzero(ended)
         final_obs = np.full(self.num_envs, None, object)
@@ -110,12 +110,12 @@ class GameVectorEnv(Host, gym.vector.VectorEnv[Array, Any, Array]):
             "_final_info": ended.copy(),
         }
 
-    def _deliver(self, report: Report, present: Array | None = None) -> tuple[Array, dict[str, Any]]:
+    def _deliver(self, report: StepOutput, present: Array | None = None) -> tuple[Array, dict[str, Any]]:
         if self.render_mode == "human":
             self._show()
         return report.observation.reshape(self._shape), self._info(report, present)
 
-    def _info(self, report: Report, present: Array | None) -> dict[str, Any]:
+    def _info(self, report: StepOutput, present: Array | None) -> dict[str, Any]:
         info = {
             "action_mask": report.mask,
             "illegal_action": report.flags[IS_ILLEGAL],

@@ -9,8 +9,8 @@ from griddojo.core.grid import row_col
 from griddojo.core.hooks import FINISHED, RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import as_grid, fill_bytes
 from griddojo.core.jit import inline, kernel
-from griddojo.core.lanes import write_equal, write_signed
 from griddojo.core.rng import random_below, random_word
+from griddojo.core.simd import write_equal, write_signed
 from griddojo.gomoku.dealing import deal_opening
 from griddojo.gomoku.rules import (
     BLACK,
@@ -44,7 +44,7 @@ class Position(NamedTuple):
     winner: Array  # int8 (boards,)
     last: Array  # int16 (boards,): the last move, or -1
     seat: Array  # int8 (boards,): the agent's colour, or BOTH
-    lot: Array  # uint64 (boards,): a random word for this game, which picks and seeds its opponent
+    opponent_seed: Array  # uint64 (boards,): a random word for this game, which picks and seeds its opponent
 
 
 @inline
@@ -59,7 +59,7 @@ def deal(rules: Rules, position: Position, i: int, rng: Array) -> None:
 def take_seats(rules: Rules, position: Position, i: int, rng: Array) -> None:
     drawn = BLACK if random_below(rng, i, 2) else WHITE
     position.seat[i] = drawn if rules.seat == RANDOM else rules.seat
-    position.lot[i] = random_word(rng, i)
+    position.opponent_seed[i] = random_word(rng, i)
 
 
 @inline

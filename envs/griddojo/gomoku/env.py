@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from griddojo.core.agent_calls import get_actions, is_seeded, move_seeds, start_episode
 from griddojo.core.arrays import Array
-from griddojo.core.asking import ask, is_seeded, move_seeds, start_episode
+from griddojo.core.base_env import BaseEnv
 from griddojo.core.batch import Batch
 from griddojo.core.env import GameEnv
 from griddojo.core.errors import IllegalActionError, check_names
 from griddojo.core.hooks import RUNNING, TRUNCATED
-from griddojo.core.host import Host
-from griddojo.core.stepping import NO_REPLY, Report
+from griddojo.core.opponents import OpponentMix
+from griddojo.core.stepping import NO_REPLY, StepOutput
 from griddojo.core.vector import GameVectorEnv
 from griddojo.gomoku.dynamics import BOTH
 from griddojo.gomoku.game import Gomoku
-from griddojo.gomoku.opponents import Lineup
 
 DEFAULT_OPPONENT = "threat:1"
 
@@ -34,7 +34,7 @@ class GomokuBatch(Batch):
 
     def __init__(self, game: Gomoku, size: int, *, opponent: Any = DEFAULT_OPPONENT, **options: Any) -> None:
         super().__init__(game, size, **options)
-        self._lineups: dict[int, Lineup | None] = {}
+        self._lineups: dict[int, OpponentMix | None] = {}
         self._newest = -1
         self._lineup_of = np.zeros(self.size, np.int64)
         self.set_opponent(opponent)
@@ -42,7 +42,7 @@ class GomokuBatch(Batch):
     def set_opponent(self, opponent: Any) -> None:
         game = self.game
         make_env = functools.partial(GomokuEnv, size=game.size, rule=game.rule, observation=game.observation)
-        lineup = None if opponent is None else Lineup(opponent, functools.partial(make_env, opponent=None))
+        lineup = None if opponent is None else OpponentMix(opponent, functools.partial(make_env, opponent=None))
         self._newest += 1
         self._lineups[self._newest] = lineup
         self._drop_unused_lineups()
@@ -83,7 +83,7 @@ class GomokuBatch(Batch):
         else:
             np.copyto(position.seat, position.to_play, where=position.seat == BOTH)
 
-    def _respond(self, boards: Array, out: Report) -> None:
+    def _respond(self, boards: Array, out: StepOutput) -> None:
         if len(self._lineups) > 1:
             self._lineup_of[boards[self.episodes.steps[boards] == 0]] = self._newest
             self._drop_unused_lineups()
@@ -96,7 +96,7 @@ class GomokuBatch(Batch):
             for agent, meets in self._meetings(boards):
                 if not is_seeded(agent):
                     for i in boards[meets & (self.episodes.steps[boards] == 0)]:
-                        start_episode(agent, self.position.lot[i])
+                        start_episode(agent, self.position.opponent_seed[i])
                 if len(rows := np.flatnonzero(waiting & meets)):
                     self._reply(agent, boards, out, rows)
                     waiting[rows] = False
@@ -111,33 +111,33 @@ class GomokuBatch(Batch):
         for number, lineup in self._lineups.items():
             if lineup is not None:
                 current = self._lineup_of[boards] == number
-                picks = lineup.pick(self.position.lot[boards]) if len(lineup.agents) > 1 else 0
+                picks = lineup.pick(self.position.opponent_seed[boards]) if len(lineup.agents) > 1 else 0
                 for index, agent in enumerate(lineup.agents):
                     _, earlier = meetings.get(id(agent), (agent, False))
                     meetings[id(agent)] = agent, earlier | (current & (picks == index))
         return iter(meetings.values())
 
-    def _reply(self, agent: Any, boards: Array, out: Report, rows: Array) -> None:
+    def _reply(self, agent: Any, boards: Array, out: StepOutput, rows: Array) -> None:
         """A board that awaits a reply is reported as the opponent sees it, so `out` has all that it needs."""
-        seeds = move_seeds(self.position.lot ^ self.episodes.rng, self.episodes.steps)[boards[rows]]
+        seeds = move_seeds(self.position.opponent_seed ^ self.episodes.rng, self.episodes.steps)[boards[rows]]
         actions = np.full(len(boards), NO_REPLY)
 
         def think(part: slice = slice(None)) -> None:
             observations = out.observation.take(rows[part], axis=0).reshape(-1, *self.game.observation_shape)
             masks = out.mask.take(rows[part], axis=0).view(np.bool_)
-            actions[rows[part]] = ask(agent, observations, masks, seeds[part])
+            actions[rows[part]] = get_actions(agent, observations, masks, seeds[part])
 
         if self.spectator is not None:
             self.spectator.wait_for(think)
         elif getattr(agent, "is_thread_safe", False):
-            self.crew.map(think, len(rows))
+            self.threads.map(think, len(rows))
         else:
             think()
         if (refused := self._play(True, boards, actions, out)) >= 0:
             raise IllegalActionError(f"The opponent chose action {actions[refused]}, which its mask does not offer.")
 
 
-class _GomokuHost(Host):
+class _GomokuHost(BaseEnv):
     game_type = Gomoku
     batch_type = GomokuBatch
     batch: GomokuBatch

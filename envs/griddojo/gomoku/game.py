@@ -88,7 +88,7 @@ class Gomoku(Game):
             winner=np.zeros(count, np.int8),
             last=np.full(count, -1, np.int16),
             seat=np.zeros(count, np.int8),
-            lot=np.zeros(count, np.uint64),
+            opponent_seed=np.zeros(count, np.uint64),
         )
 
     def start(self, options: Mapping[str, Any], rules: Rules) -> Position:

@@ -16,7 +16,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.grid import row_col
 from griddojo.core.intrinsics import as_int, copy_into, fill_bytes, flatten, highest_bit, lowest_bit, scratch
 from griddojo.core.jit import inline, subroutine
-from griddojo.core.lanes import SCAN, STRIP, at_least, carry_through, keep_scalar
+from griddojo.core.simd import SCAN, STRIP, at_least, carry_through, keep_scalar
 
 MAX_SIDE, MAX_KINDS = 32, 100
 MAX_CELLS = MAX_SIDE**2

@@ -8,7 +8,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.hooks import RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import copy_into, fill_bytes
 from griddojo.core.jit import inline, kernel
-from griddojo.core.lanes import PIECE, write_signed
+from griddojo.core.simd import PIECE, write_signed
 from griddojo.puzzle.dealing import deal_uniform, deal_walk
 from griddojo.puzzle.rules import find_blank, legal_moves, manhattan, slide
 

@@ -6,7 +6,7 @@ from griddojo_agents.learning.fitting.episodes import Played, as_played, play_ou
 from griddojo_agents.learning.fitting.learner import FittingLearner
 from griddojo_agents.learning.learner import Student
 from griddojo_agents.learning.search.gumbel import TreeAgent
-from griddojo_agents.workers import Pool
+from griddojo_agents.runtime.workers import Pool
 
 
 class AlphaZeroLearner(FittingLearner):

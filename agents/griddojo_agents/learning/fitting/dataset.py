@@ -11,7 +11,7 @@ from griddojo_agents.learning.fitting.buffer import Samples
 from griddojo_agents.learning.fitting.episodes import Played
 from griddojo_agents.learning.fitting.learner import FittingLearner
 from griddojo_agents.learning.learner import Student
-from griddojo_agents.workers import Pool
+from griddojo_agents.runtime.workers import Pool
 
 
 class DatasetLearner(FittingLearner):

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from griddojo.core.agent_calls import move_seeds
 from griddojo.core.arrays import Array
-from griddojo.core.asking import move_seeds
 from griddojo.core.hooks import RUNNING, SUCCEEDED, TRUNCATED
 from griddojo.core.rng import seed_words
 from griddojo.gomoku import Gomoku
-from griddojo_agents.base import Advice
+from griddojo_agents.agent.base import Advice
+from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.fitting.buffer import Samples
 from griddojo_agents.learning.weights import Description
-from griddojo_agents.tasks import Task
 
 Advise = Callable[[Array, Array, Array], Advice]  # from planes, masks and a seed for each
 
@@ -49,7 +49,7 @@ def play_out(task: Task, seeds: range, advise: Advise, description: Description,
         while len(boards):
             shaped = planes.reshape(len(boards), *game.observation_shape)
             advice = advise(shaped, masks, move_seeds(words[boards], batch.episodes.steps[boards]))
-            report = game.new_report(len(boards))
+            report = game.new_output(len(boards))
             batch.step(boards, advice.actions, report)
             steps.append((boards, planes, masks, advice, report.reward))
             running = batch.episodes.status[boards] == RUNNING

@@ -17,7 +17,7 @@ from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.optimizer import scheduled
 from griddojo_agents.learning.recipes import FittingSettings
 from griddojo_agents.learning.symmetry import turns_of
-from griddojo_agents.workers import Pool
+from griddojo_agents.runtime.workers import Pool
 
 
 class FittingLearner(ABC):

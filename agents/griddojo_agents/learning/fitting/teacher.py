@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from griddojo.core.agent_calls import get_actions, is_seeded, start_episode
 from griddojo.core.arrays import Array
-from griddojo.core.asking import ask, is_seeded, start_episode
 from griddojo.core.planning import from_observation, observe
 from griddojo.core.rng import seed_words
-from griddojo_agents.base import Advice, Adviser
-from griddojo_agents.gomoku.agent import SearchAgent
+from griddojo_agents.agent.base import Advice, Adviser
+from griddojo_agents.agent.registry import agents_in_use
+from griddojo_agents.baselines.gomoku.agent import SearchAgent
 from griddojo_agents.learning.agent import NetworkAgent
 from griddojo_agents.learning.fitting.episodes import Played, as_played, play_out
 from griddojo_agents.learning.fitting.learner import FittingLearner
 from griddojo_agents.learning.learner import Student
-from griddojo_agents.registry import agents_in_use
-from griddojo_agents.workers import Pool
+from griddojo_agents.runtime.workers import Pool
 
 
 class TeacherLearner(FittingLearner):
@@ -70,5 +70,5 @@ class _Lesson:
         seen = planes if self._observation == "planes" else observe(from_observation(planes, self._game), "board")
         if isinstance(teacher, Adviser | SearchAgent):
             return teacher.advise(seen, masks, words)
-        actions = ask(teacher, seen.copy(), masks.copy(), words).copy()
+        actions = get_actions(teacher, seen.copy(), masks.copy(), words).copy()
         return Advice(actions, actions[:, None] == np.arange(masks.shape[1]), np.full(len(masks), np.nan))

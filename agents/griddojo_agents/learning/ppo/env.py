@@ -11,7 +11,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.hooks import RUNNING, SUCCEEDED, TRUNCATED
 from griddojo.core.planning import from_observation
 from griddojo.core.state import State
-from griddojo.core.stepping import Episodes, Report
+from griddojo.core.stepping import Episodes, StepOutput
 from griddojo_agents.learning.learner import Student
 
 #: The columns of `TrainingEnv.ended`.
@@ -44,7 +44,7 @@ class TrainingEnv(VecEnv):
         batch, report, recipe = self.batch, self._report, self._student.recipe
         batch.step(batch.all, self._actions, report)
         while len(forced := np.flatnonzero((report.mask.sum(axis=1) == 1) & (batch.episodes.status == RUNNING))):
-            after = batch.game.new_report(len(forced))
+            after = batch.game.new_output(len(forced))
             batch.step(forced, report.mask[forced].argmax(axis=1), after)
             self._take(forced, after)
         self._returns += report.reward
@@ -64,14 +64,14 @@ class TrainingEnv(VecEnv):
             "planes": self.batch.look().observation,
             "rng": state.episodes.rng,
             "steps": state.episodes.steps,
-            "lots": getattr(state.position, "lot", None),
+            "lots": getattr(state.position, "opponent_seed", None),
             "returns": self._returns,
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
         game = self.batch.game
         seen = from_observation(state["planes"].reshape(self.num_envs, *game.observation_shape), game)
-        position = seen.position if state["lots"] is None else seen.position._replace(lot=state["lots"])
+        position = seen.position if state["lots"] is None else seen.position._replace(opponent_seed=state["lots"])
         self.batch.set_state(State(game, position, Episodes(state["rng"], state["steps"], seen.episodes.status)))
         self._returns[:] = state["returns"]
 
@@ -95,7 +95,7 @@ class TrainingEnv(VecEnv):
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
         return [False] * self.num_envs
 
-    def _take(self, boards: Sequence[int] | Array, later: Report) -> None:
+    def _take(self, boards: Sequence[int] | Array, later: StepOutput) -> None:
         self._report.observation[boards], self._report.mask[boards] = later.observation, later.mask
         self._report.reward[boards] += later.reward
 

@@ -12,7 +12,7 @@ from griddojo_agents.learning.optimizer import scheduled
 from griddojo_agents.learning.ppo.curriculum import Curriculum
 from griddojo_agents.learning.ppo.env import LENGTH, RETURN, SUCCESS, TrainingEnv
 from griddojo_agents.learning.ppo.policy import NetworkPolicy
-from griddojo_agents.workers import Pool
+from griddojo_agents.runtime.workers import Pool
 
 _LOGGED = ("approx_kl", "clip_fraction", "entropy_loss", "explained_variance", "learning_rate", "value_loss")
 _SEEDS_PER_RUN = 2**20

@@ -7,7 +7,7 @@ from griddojo.core.game import Game
 from griddojo.core.hooks import SUCCEEDED
 from griddojo.core.planning import from_observation, legal_mask, next_state, observe
 from griddojo.core.state import State
-from griddojo_agents.base import Analysis
+from griddojo_agents.agent.base import Analysis
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.weights import Description
 

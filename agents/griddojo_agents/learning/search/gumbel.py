@@ -9,7 +9,7 @@ from griddojo.core.game import Game
 from griddojo.core.planning import from_observation, legal_mask, next_state, observe
 from griddojo.core.state import State, put, take
 from griddojo.core.stepping import Episodes
-from griddojo_agents.base import Advice, Adviser, Analysis, softmax
+from griddojo_agents.agent.base import Advice, Adviser, Analysis, softmax
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.networks.base import MASKED
 from griddojo_agents.learning.search.noise import perturbed

@@ -14,9 +14,9 @@ from griddojo.core.planning import from_observation, legal_mask, observe
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku, GomokuEnv
 from griddojo_agents import Analysis, make_agent
-from griddojo_agents.base import BuiltInAgent
-from griddojo_agents.gomoku.agent import SearchAgent, TimedAgent, WindowAgent
-from griddojo_agents.gomoku.gomocup import GomocupAgent
+from griddojo_agents.agent.base import BuiltInAgent
+from griddojo_agents.baselines.gomoku.agent import SearchAgent, TimedAgent, WindowAgent
+from griddojo_agents.baselines.gomoku.gomocup import GomocupAgent
 from griddojo_app.desktop.gomoku.setup import GomokuSetup
 from griddojo_app.desktop.jobs import Worker
 
@@ -69,7 +69,7 @@ class Player:
 
 class _Adviser(TimedAgent):
     def analyse(self, observation: Array, action_mask: Array) -> Analysis:
-        from griddojo_agents.gomoku.tactics import DECISIVE
+        from griddojo_agents.baselines.gomoku.tactics import DECISIVE
 
         stones, colours = self.game.relative_boards(observation[None])
         thought = self.engine.think(stones[0] * colours[0], int(colours[0]), action_mask, seconds=self.seconds)

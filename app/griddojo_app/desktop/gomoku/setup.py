@@ -11,8 +11,8 @@ from griddojo.core.errors import check_choice
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE
-from griddojo_agents.names import check_trusted, parse_name
-from griddojo_agents.registry import BUILT_INS
+from griddojo_agents.agent.names import check_trusted, parse_name
+from griddojo_agents.agent.registry import BUILT_INS
 from griddojo_app.desktop.flow import Setup
 
 LEVELS = tuple(f"threat:{level}" for level in range(1, 6))

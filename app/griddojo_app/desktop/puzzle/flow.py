@@ -11,7 +11,7 @@ from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo.puzzle import Puzzle
 from griddojo.puzzle.pictures import BUILT_IN, check_picture
-from griddojo_agents.puzzle.solvers import IdaStar, Quick, Solution
+from griddojo_agents.baselines.puzzle.solvers import IdaStar, Quick, Solution
 from griddojo_app.desktop.flow import Flow, Now, Saved, Setup
 from griddojo_app.desktop.jobs import Worker, describe
 from griddojo_app.storage.records import Score

@@ -1,0 +1,1 @@
+"""What an agent is: its interface, its name and options, the registry of names, and trust."""

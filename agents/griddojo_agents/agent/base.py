@@ -1,0 +1,97 @@
+"""What an agent is."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from griddojo import InputError
+from griddojo.core.arrays import Array, as_int8, as_numbers
+from griddojo.core.errors import check_int
+from griddojo.core.game import Game
+
+
+class Analysis(NamedTuple):
+    """What an agent's optional `analyse(observation, action_mask)` returns."""
+
+    probabilities: Array | None = None  # float (actions,): sums to 1, and is 0 off the mask
+    value: float | None = None  # the return that the side to act expects; in Gomoku from -1 to 1
+    line: tuple[int, ...] = ()  # the best actions from here on, both sides' in Gomoku
+
+
+class Agent(Protocol):
+    """Anything with these two methods can play. `act_batch`, `analyse` and `close` are optional."""
+
+    def reset(self, seed: int | None = None) -> None:
+        """Called at the start of each episode."""
+
+    def act(self, observation: Array, action_mask: Array) -> int: ...
+
+
+class BuiltInAgent(ABC):
+    """An agent whose move is a pure function of the position and a seed: see `griddojo.core.agent_calls`."""
+
+    #: Whether a batch with `num_threads` may ask it about several parts of its boards at once.
+    is_thread_safe = False
+
+    def __init__(self, game: Game, seed: int | None) -> None:
+        self.game = game
+        self._rng = np.random.default_rng(None if seed is None else check_int("seed", seed, 0))
+
+    def reset(self, seed: int | None = None) -> None:
+        if seed is not None:
+            self._rng = np.random.default_rng(check_int("seed", seed, 0))
+
+    def act(self, observation: Array, action_mask: Array) -> int:
+        batch = as_numbers("the observation", observation)[None]
+        return int(self.act_batch(batch, as_numbers("the mask", action_mask)[None])[0])
+
+    def act_batch(self, observations: Array, masks: Array) -> Array:
+        masks = as_numbers("the masks", masks)
+        return self.act_seeded(observations, masks, self._rng.bit_generator.random_raw(masks.shape[:1]))
+
+    def act_seeded(self, observations: Array, masks: Array, seeds: Any) -> Array:
+        return self._choose(*self._checked(observations, masks, seeds))
+
+    def _checked(self, observations: Any, masks: Any, seeds: Any) -> tuple[Array, Array, Array]:
+        observations, masks = self.game.check_observations(observations), as_numbers("the masks", masks)
+        expected = (len(observations), self.game.num_actions)
+        if masks.shape != expected or np.shape(seeds) != expected[:1]:
+            raise InputError(f"Expected masks of shape {expected} and a seed for each, not shape {masks.shape}.")
+        masks = np.require(masks if masks.dtype == bool else as_int8("the masks", masks, 0, 1), np.bool_, ["C", "W"])
+        if not masks.any(axis=1).all():
+            raise InputError("A mask offers no action. Pass the one from info['action_mask'].")
+        return observations, masks, np.array(seeds, np.uint64)
+
+    @abstractmethod
+    def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
+        """int64 actions for checked arguments. `rng` is the caller's own array of generator states."""
+
+
+class Advice(NamedTuple):
+    actions: Array  # int64 (boards,)
+    probabilities: Array  # float (boards, actions)
+    values: Array  # float (boards,); NaN where there is none
+
+
+class Adviser(BuiltInAgent):
+    """An agent that also says how good each action is, for many boards at once. Imitation learns the most from it."""
+
+    def advise(self, observations: Array, masks: Array, seeds: Any) -> Advice:
+        return self._advise(*self._checked(observations, masks, seeds))
+
+    def analyse(self, observation: Array, action_mask: Array) -> Analysis:
+        batch = as_numbers("the observation", observation)[None]
+        actions, probabilities, values = self.advise(batch, as_numbers("the mask", action_mask)[None], [0])
+        return Analysis(probabilities[0], None if np.isnan(values[0]) else float(values[0]), (int(actions[0]),))
+
+    def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
+        return self._advise(observations, masks, rng).actions
+
+    @abstractmethod
+    def _advise(self, observations: Array, masks: Array, rng: Array) -> Advice: ...
+
+
+def softmax(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)

@@ -1,0 +1,142 @@
+"""Makes agents from their names. Each agent's module is imported only when it is asked for."""
+
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
+
+from griddojo import InputError
+from griddojo.core.errors import check_names, unknown
+from griddojo.core.paths import user_path
+from griddojo.core.planning import game_of
+from griddojo_agents.agent.base import Agent
+from griddojo_agents.agent.names import parse_name
+from griddojo_agents.agent.trust import is_trusting
+from griddojo_agents.pretrained import PREFIX, pretrained_names
+
+
+class BuiltIn(NamedTuple):
+    game: str | None  # None for all games
+    factory: str  # "module:name", called as name(game, seed, *arguments, **options)
+    summary: str
+    arguments: tuple[Any, ...] = ()
+
+
+BUILT_INS = {
+    "random": BuiltIn(None, "baselines.uniform:RandomAgent", "uniform over the mask"),
+    "greedy": BuiltIn("lianliankan", "baselines.lianliankan.greedy:GreedyAgent", "the first link in reading order"),
+    "solver": BuiltIn(
+        "lianliankan", "baselines.lianliankan.solver:SolverAgent", "searches for a clearing order; option nodes="
+    ),
+    "rollout": BuiltIn(
+        "lianliankan", "baselines.lianliankan.rollout:RolloutAgent", "tries each link at random; option playouts="
+    ),
+    "astar": BuiltIn("puzzle", "baselines.puzzle.solvers:AStar", "A*, optimal; options weight=, memory="),
+    "idastar": BuiltIn("puzzle", "baselines.puzzle.solvers:IdaStar", "IDA*, optimal; options tables=7-8, nodes="),
+    "quick": BuiltIn("puzzle", "baselines.puzzle.solvers:Quick", "a short solution at any size; option width="),
+    "threat:1": BuiltIn(
+        "gomoku", "baselines.gomoku.agent:WindowAgent", "one move ahead; cheap enough to train against; option noise="
+    ),
+    "threat:2": BuiltIn("gomoku", "baselines.gomoku.agent:LevelAgent", "one ply, with forced replies and VCF", (2,)),
+    "threat:3": BuiltIn("gomoku", "baselines.gomoku.agent:LevelAgent", "a search of 450 nodes", (3,)),
+    "threat:4": BuiltIn("gomoku", "baselines.gomoku.agent:LevelAgent", "a search of 3,000 nodes", (4,)),
+    "threat:5": BuiltIn("gomoku", "baselines.gomoku.agent:LevelAgent", "a search of 200,000 nodes", (5,)),
+    "threat": BuiltIn("gomoku", "baselines.gomoku.agent:TimedAgent", "the best in a time, as in threat:ms=100"),
+}
+
+
+def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) -> Agent:
+    """The agent of this name, for a single, batched, SB3 or PettingZoo env.
+
+    A name is built in, `pretrained:NAME`, `python:MODULE:NAME`, or the path of a run folder or a weights file.
+    Options follow as `key=value`, the first after a colon or a comma and the rest after commas.
+    """
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"An agent's name is text such as 'random', not {name!r}.")
+    game = game_of(env)
+    head, options, _ = parse_name(name)
+    if head in BUILT_INS:
+        entry = BUILT_INS[head]
+        if entry.game not in (None, game.name):
+            raise InputError(
+                f"{head!r} plays {entry.game}. For {game.name}, choose from: {', '.join(names_for(game.name))}."
+            )
+        return _call(head, _import(f"griddojo_agents.{entry.factory}"), (game, seed, *entry.arguments), options)
+    if head.startswith("gomocup:"):
+        factory = _import("griddojo_agents.baselines.gomoku.gomocup:GomocupAgent")
+        return _call("gomocup", factory, (game, head.removeprefix("gomocup:")), options)
+    if head.startswith("python:"):
+        return _users_agent(head, env, seed, options)
+    if head.startswith(PREFIX):
+        return _call(head, _import("griddojo_agents.learning.agent:load_agent"), (game, seed, head), options)
+    if os.path.exists(path := user_path(head)) and head:  # noqa: PTH110 - this never raises
+        loader = "sb3_agent:Sb3Agent" if path.suffix.lower() == ".zip" else "agent:load_agent"
+        options = {"trust": is_trusting(), **options} if loader.startswith("sb3") else options
+        return _call(head, _import(f"griddojo_agents.learning.{loader}"), (game, seed, path), options)
+    error = unknown("agent", head, names_for(game.name))
+    raise InputError(f"{error} A run folder, a weights file or python:MODULE:NAME also works.")
+
+
+def names_for(game: str) -> list[str]:
+    scripted = [name for name, entry in BUILT_INS.items() if entry.game in (None, game)]
+    return scripted + [PREFIX + name for name in pretrained_names(game)]
+
+
+@contextmanager
+def agents_in_use(agents: Any, env: Any, seed: int | None) -> Iterator[list[tuple[str, Any]]]:
+    """One or several names or agent objects, as (label, agent). Those made from names are closed afterwards.
+
+    All are made before any plays, so that a mistake in the last name does not cost a long wait.
+    """
+    listed = list(agents) if isinstance(agents, list | tuple) else [agents]
+    if not listed:
+        raise InputError("Name at least one agent, such as 'random'.")
+    with ExitStack() as stack:
+        players = []
+        for agent in listed:
+            if isinstance(agent, str | os.PathLike):
+                made = make_agent(agent, env, seed)
+                stack.callback(getattr(made, "close", lambda: None))
+                players.append((parse_name(agent).label, made))
+            else:
+                players.append((str(getattr(agent, "label", type(agent).__name__)), _checked(agent, repr(agent))))
+        yield players
+
+
+def _import(target: str) -> Any:
+    module, _, name = target.partition(":")
+    return getattr(importlib.import_module(module), name)
+
+
+def _call(head: str, factory: Callable[..., Agent], arguments: tuple[Any, ...], options: dict[str, Any]) -> Agent:
+    parameters = inspect.signature(factory).parameters.values()
+    check_names(f"{head} option", options, [*(p.name for p in parameters if p.kind is p.KEYWORD_ONLY), "label"])
+    return factory(*arguments, **options)
+
+
+def _users_agent(head: str, env: Any, seed: int | None, options: dict[str, Any]) -> Agent:
+    parts = head.split(":")[1:]
+    if len(parts) != 2 or not all(word.isidentifier() for word in [*parts[0].split("."), parts[1]]):
+        raise InputError(f"Write your own agent as python:MODULE:NAME, such as python:mine:Agent, not {head!r}.")
+    if "" not in sys.path:  # an installed command does not look in the current folder by itself
+        sys.path.append("")
+    try:
+        module = importlib.import_module(parts[0])
+    except ModuleNotFoundError as error:
+        raise InputError(f"Cannot import {parts[0]!r}: {error}. Run from its folder, or install it.") from None
+    if not callable(factory := getattr(module, parts[1], None)):
+        raise unknown(f"name in {parts[0]}", parts[1], [n for n, v in vars(module).items() if callable(v)])
+    try:
+        inspect.signature(factory).bind(env, seed=seed, **options)
+    except TypeError as error:
+        raise InputError(f"{head} cannot be called as {parts[1]}(env, seed=seed, **options): {error}.") from None
+    return _checked(factory(env, seed=seed, **options), head)
+
+
+def _checked(agent: Any, name: str) -> Any:
+    if not callable(getattr(agent, "act", None)):
+        raise InputError(f"{name} is no agent: it has no method act(observation, action_mask).")
+    return agent

@@ -1,0 +1,80 @@
+"""Solves given boards with any agent."""
+
+import functools
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+
+from griddojo.core.arrays import Array
+from griddojo.core.errors import check_number
+from griddojo.puzzle import PuzzleEnv, is_solvable, parse_board
+from griddojo.puzzle.notation import UNSOLVABLE, check_board
+from griddojo_agents.agent.registry import agents_in_use
+from griddojo_agents.baselines.puzzle.solvers import Solution, Solver
+
+
+def solve_puzzle(board: Any, agent: Any = "idastar", *, time_limit: float | None = None, seed: int = 0) -> Solution:
+    """Solve one board, given as rows or as text. The solution's `moves` are the env's actions."""
+    tiles = parse_board(board) if isinstance(board, str) else check_board(board)
+    (solution,) = solve_boards([tiles], agent, time_limit=time_limit, seed=seed)
+    return solution
+
+
+def solve_boards(boards: Iterable[Array], agent: Any, *, time_limit: float | None, seed: int) -> Iterator[Solution]:
+    """Yields each solution as it is found. The boards may differ in size, and `time_limit` is for each."""
+    if time_limit is not None:
+        check_number("The time limit", time_limit, 0)
+    with ExitStack() as stack:
+
+        @functools.cache
+        def player_for(rows: int, cols: int) -> tuple[PuzzleEnv, Any]:
+            env = PuzzleEnv(rows=rows, cols=cols)
+            return env, stack.enter_context(agents_in_use([agent], env, seed))[0][1]
+
+        for board in boards:
+            env, player = player_for(*board.shape)
+            if not is_solvable(board):
+                yield Solution("unsolvable", reason=UNSOLVABLE)
+            elif np.array_equal(board.ravel()[:-1], np.arange(1, board.size)):
+                yield Solution("solved", optimal=True)
+            elif isinstance(player, Solver):
+                yield player.solve(board, time_limit)
+            else:
+                with _interrupted_after(player, time_limit):
+                    solution = _play_out(env, player, board, time_limit, seed)
+                yield solution
+
+
+@contextmanager
+def _interrupted_after(agent: Any, seconds: float | None) -> Iterator[None]:
+    """A network's beam search does all its work within one move."""
+    timer = threading.Timer(min(seconds or 0, threading.TIMEOUT_MAX), getattr(agent, "interrupt", lambda: None))
+    if seconds is not None:
+        timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _play_out(env: PuzzleEnv, agent: Any, board: Array, time_limit: float | None, seed: int) -> Solution:
+    started, moves, steps, over = time.perf_counter(), [], 0, False
+    observation, info = env.reset(options={"board": board})
+    if hasattr(agent, "reset"):
+        agent.reset(seed=seed)
+    while not over and (time_limit is None or time.perf_counter() - started < time_limit):
+        action = agent.act(observation, env.action_masks())
+        observation, _, terminated, truncated, info = env.step(action)
+        steps, over = steps + 1, terminated or truncated
+        if not info["illegal_action"]:
+            moves.append(int(action))
+    seconds = time.perf_counter() - started
+    if info["is_success"]:
+        return Solution("solved", tuple(moves), False, steps, seconds)
+    return Solution(
+        "unknown", (), False, steps, seconds, f"The agent had not solved it after {steps} moves. Try idastar."
+    )

@@ -1,0 +1,137 @@
+"""`report`: the page about training runs."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from griddojo import InputError
+from griddojo.core.errors import check_int
+from griddojo.core.paths import user_path
+from griddojo_agents.agent.names import check_trusted
+from griddojo_agents.agent.trust import trusting
+from griddojo_agents.episodes.specs import agent_specs
+from griddojo_agents.episodes.starts import MAX_EPISODES, Starts
+from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.evaluation.evaluator import Evaluator, Example
+from griddojo_agents.learning.curves import curve_figure
+from griddojo_agents.learning.recipes import Recipe, load_recipe
+from griddojo_agents.learning.runs import Run, seed_folders
+from griddojo_agents.reports import plots
+from griddojo_agents.reports.clips import example_clips
+from griddojo_agents.reports.page import Page, Plot
+from griddojo_agents.reports.tables import Cell, Table, evaluation_tables
+from griddojo_agents.runtime.documents import output_path
+from griddojo_agents.runtime.workers import open_pool
+
+MAX_RUNS = 64
+
+_MAX_METRICS = 12
+
+
+def report(
+    runs: Any,
+    out: str | os.PathLike[str],
+    *,
+    episodes: int = 50,
+    seed: int = 0,
+    trust: bool = False,
+    workers: int = 1,
+    ray: str | None = None,
+    progress: bool = False,
+) -> Path:
+    """Write one HTML page about a run folder or a list of them. A folder from `train(seeds=)` stands for its runs.
+
+    Each run's agent also plays `episodes` episodes, for a table and for replays. Runs of one task share their
+    starts. A recipe whose opponent is a program needs `trust` for that, or `episodes=0`.
+    """
+    path, opened = output_path(out, ".html"), _open(runs)
+    episodes, seed = check_int("episodes", episodes, 0, MAX_EPISODES), check_int("seed", seed, 0)
+    recipes = {label: load_recipe(run.recipe_path, trust=True) for label, run in opened.items()}  # this starts nothing
+    groups: dict[str, dict[str, Run]] = defaultdict(dict)
+    for label, run in opened.items():
+        check_trusted(recipes[label].env_args if episodes else None, run.recipe_path, trust)
+        groups[_task_name(recipes[label])][label] = run
+    tables, figures, examples = [_overview(opened, recipes)], [], dict[str, list[Example]]()
+    with open_pool(workers, ray) as pool, trusting(trust):
+        for name, group in groups.items():
+            figures += _curves(name, group)
+            ready = {
+                label: run.find_weights(None) for label, run in group.items() if run.weights_path("latest").exists()
+            }
+            if ready and episodes:
+                evaluator = _evaluator(recipes[next(iter(ready))], ready, episodes, seed)
+                evaluator.play(pool, with_examples=True, progress=progress)
+                examples |= zip(ready, evaluator.examples, strict=True)
+                found = evaluation_tables(evaluator.summary())
+                tables += [table._replace(title=f"{table.title} on {name}, {episodes:,} episodes") for table in found]
+    assert path is not None
+    return Page(
+        title=next(iter(opened)) if len(opened) == 1 else f"{len(opened)} training runs",
+        summary=f"Trained on {' and '.join(groups)}.",
+        tables=tables,
+        plots=figures,
+        clips=example_clips(list(examples), list(examples.values())),
+        clips_note="Each run's best checkpoint: its first failures, and then its first successes." if examples else "",
+        settings={"seed of the episodes": seed} if examples else {},
+        listings={f"The recipe of {label}": run.recipe_text() for label, run in opened.items()},
+    ).write(path)
+
+
+def _open(runs: Any) -> dict[str, Run]:
+    folders = []
+    for given in runs if isinstance(runs, list | tuple) else [runs]:
+        if not isinstance(given, str | os.PathLike):
+            raise InputError(f"Expected the path of a run folder, not {given!r}.")
+        folders += seed_folders(folder := user_path(given)) or [folder]
+    check_int("The number of runs", len(folders), 1, MAX_RUNS)
+    return {str(folder): Run.open(folder) for folder in folders}
+
+
+def _task_name(recipe: Recipe) -> str:
+    arguments = ", ".join(f"{name}={value}" for name, value in sorted(recipe.env_args.items()))
+    return recipe.env.rpartition("/")[2] + (f" ({arguments})" if arguments else "")
+
+
+def _evaluator(recipe: Recipe, weights: Mapping[str, Path], episodes: int, seed: int) -> Evaluator:
+    task = Task.of(recipe.env, recipe.env_args).varied()
+    if task.arguments.get("opponent", "") is None:  # self-play says nothing of strength
+        task = task.changed({"opponent": Task.of(recipe.env).arguments["opponent"]})
+    with task.make() as env:
+        entrants = agent_specs(list(weights.values()), env, seed)
+    labelled = [entrant._replace(label=label) for entrant, label in zip(entrants, weights, strict=True)]
+    return Evaluator(task, env.game, labelled, Starts.dealt(task, episodes, seed))
+
+
+def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:
+    rows = []
+    for label, run in runs.items():
+        recipe, status = recipes[label], run.status()
+        try:
+            best = status.get("best")
+            rows.append(
+                [
+                    Cell(label),
+                    Cell(recipe.algorithm, f"seed {recipe.seed}"),
+                    Cell(str(status["status"])),
+                    Cell(f"{status['steps']:,}", f"of {recipe.total_steps:,}"),
+                    Cell(str(timedelta(seconds=round(status.get("seconds", 0))))),
+                    Cell(f"{best['success_rate']:.1%}", f"at step {best['steps']:,}") if best else Cell(""),
+                ]
+            )
+        except (KeyError, TypeError, ValueError, OverflowError):
+            raise InputError(
+                f"{run.folder / 'run.json'} is damaged. Delete it: `train --resume` writes it anew."
+            ) from None
+    note = "The best checkpoint was picked by its validation, so that figure flatters it a little."
+    return Table("Runs", ("run", "algorithm", "status", "steps", "time", "best validation"), rows, note)
+
+
+def _curves(task: str, runs: Mapping[str, Run]) -> list[Plot]:
+    rows = {label: run.metrics() for label, run in runs.items()}
+    names = list(dict.fromkeys(name for found in rows.values() for row in found for name in row))
+    others = [name for name in names if "/" in name and not name.startswith("validation/")][:_MAX_METRICS]
+    figures = [plots.plot(f"Learning curves on {task}", curve_figure, runs)] if names else []
+    return figures + ([plots.plot(f"Training metrics on {task}", plots.metrics, rows, others)] if others else [])

@@ -1,0 +1,89 @@
+"""A replay laid out in time."""
+
+import bisect
+from array import array
+from typing import Any, NamedTuple
+
+from griddojo.core.planning import legal_mask, observe
+from griddojo.core.state import State
+from griddojo.rendering.view import View
+from griddojo_agents.agent.base import Analysis
+from griddojo_agents.replays import Replay
+
+_OPENING_SECONDS = 0.6
+_THINKING_BEATS = 2.5  # for which an overlay stands before its move
+
+
+class Track(NamedTuple):
+    replay: Replay
+    analyst: Any = None  # whose `analyse` gives the overlay
+    colour: int = 0  # in Gomoku, the only colour whose moves it is asked about; 0 for both
+
+
+class Moment(NamedTuple):
+    moves: int  # made so far, the one under way included
+    state: State
+    before: State | None = None
+    progress: float = 1
+    analysis: Analysis | None = None  # of the move to come
+    is_end: bool = False
+
+
+class Timeline:
+    """It holds two states, and plays on from them. Going back starts the replay again."""
+
+    _before: State | None
+    _analysis: Analysis | None
+
+    def __init__(self, take: Track, view: View, fps: int, speed: float) -> None:
+        self.take, self.view = take, view
+        frames_per_beat = fps / take.replay.game.render_fps
+        # The frames at which each move starts and ends. Between two moves an overlay may stand.
+        self._starts, self._ends = array("d", [0]), array("d", [max(1, round(fps * _OPENING_SECONDS))])
+        self._rewind()
+        for number in range(len(take.replay.actions)):
+            pause = max(1, round(frames_per_beat * _THINKING_BEATS)) if self._is_analysed(number) else 0
+            self._seek(number + 1)
+            self._starts.append(self._ends[-1] + pause / speed)
+            self._ends.append(self._starts[-1] + max(1, round(frames_per_beat * view.beats(self._state))) / speed)
+        self.frames = self._ends[-1]
+
+    def at(self, frame: int) -> Moment:
+        time = frame + 0.5  # so a move with only one frame is shown in its middle, where a link is lit
+        number = bisect.bisect_right(self._starts, time) - 1
+        if number and time < self._ends[number]:
+            self._seek(number)
+            progress = (time - self._starts[number]) / (self._ends[number] - self._starts[number])
+            return Moment(number, self._state, self._before, progress)
+        return self.after(number)
+
+    def after(self, moves: int) -> Moment:
+        self._seek(moves)
+        if self._analysis is None and self._is_analysed(moves):
+            self._analysis = self.take.analyst.analyse(observe(self._state)[0], legal_mask(self._state)[0])
+        return Moment(moves, self._state, self._before, 1, self._analysis, moves == len(self.take.replay.actions))
+
+    def last_analysed(self) -> int:
+        """The number of moves before the last one that has an overlay, or of all if none has."""
+        total, found = len(self.take.replay.actions), None
+        for number in range(total):
+            self._seek(number)
+            found = number if self._is_analysed(number) else found
+        return total if found is None else found
+
+    def _is_analysed(self, moves: int) -> bool:
+        replay, analyst, colour = self.take
+        is_chosen = replay.opening <= moves < len(replay.actions)
+        return hasattr(analyst, "analyse") and is_chosen and (not colour or self._state.position.to_play[0] == colour)
+
+    def _rewind(self) -> None:
+        self._states, self._moves = self.take.replay.states(), 0
+        self._state = next(self._states)
+        self._before = self._analysis = None
+
+    def _seek(self, moves: int) -> None:
+        if moves < self._moves:
+            self._rewind()
+        while self._moves < moves:
+            self._before, self._state, self._analysis = self._state, next(self._states), None
+            self._moves += 1

@@ -1,0 +1,1 @@
+"""Workers, progress bars, stopping and versioned documents. Nothing here knows a game."""

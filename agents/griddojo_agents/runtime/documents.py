@@ -1,0 +1,113 @@
+"""How results are stored: versioned JSON and CSV, in places that are checked first."""
+
+import csv
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import filelock
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from griddojo import InputError
+from griddojo.core.errors import check_choice
+from griddojo.core.folders import atomic_path
+from griddojo.core.paths import user_path
+
+Place = str | os.PathLike[str] | None
+
+
+class Document(BaseModel):
+    """A JSON object that says what it is, and in which version of that format."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    kind: ClassVar[str]
+    version: ClassVar[int]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        try:
+            fields = json.loads(text, object_pairs_hook=_unique)
+        except json.JSONDecodeError as error:
+            raise InputError(f"Line {error.lineno} is damaged or cut short: {error.msg}.") from None
+        except InputError:
+            raise
+        except (ValueError, RecursionError):
+            fields = None
+        if not isinstance(fields, dict) or fields.pop("format", None) != f"griddojo-{cls.kind}":
+            raise InputError(f'This is no {cls.kind} file: it lacks "format": "griddojo-{cls.kind}".')
+        if type(version := fields.pop("version", None)) is not int or version < 1:
+            raise InputError('Its "version" must be a whole number from 1.')
+        if version > cls.version:
+            raise InputError(
+                f"It has a newer format version, {version}, and this release reads up to {cls.version}. "
+                "Upgrade griddojo."
+            )
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(f"The entry {'.'.join(map(str, fault['loc']))} is wrong: {fault['msg']}.") from None
+
+    def text(self) -> str:
+        """An entry a line. Those that have their default are left out."""
+        fields = {"format": f"griddojo-{self.kind}", "version": self.version, **self.model_dump(exclude_defaults=True)}
+        entries = (
+            f'"{key}": {json.dumps(value, ensure_ascii=False, separators=(",", ":"))}' for key, value in fields.items()
+        )
+        return "{\n  " + ",\n  ".join(entries) + "\n}\n"
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"The entry {repeated[:40]!r} occurs twice. Remove one.")
+    return fields
+
+
+def output_path(given: Place, suffix: str) -> Path | None:
+    """A file that is to be written after long work, checked before that work."""
+    if given is None:
+        return None
+    path = user_path(given)
+    check_choice("file type", path.suffix.lower(), [suffix])
+    nearest = next(folder for folder in path.absolute().parents if folder.exists())
+    if path.is_dir() or not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot write {path}. Choose a file in a folder that you may write to.")
+    return path
+
+
+@contextmanager
+def locked_folder(folder: Path, activity: str) -> Iterator[None]:
+    """Make the folder, and keep other processes out of it. The lock ends with this process, however that ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
+    except filelock.Timeout:
+        raise InputError(f"Another process is {activity}. Wait for it, or stop it.") from None
+    with lock:
+        yield
+
+
+def write_text(path: Path, text: str) -> Path:
+    with atomic_path(path) as partial:
+        partial.write_text(text, "utf-8", "replace", newline="\n")
+    return path
+
+
+def write_csv(path: Path, headings: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    """The byte-order mark tells Excel that this is UTF-8."""
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(headings)
+        writer.writerows([_inert(row[heading]) for heading in headings] for row in rows)
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run text that starts as a formula does, unless a quote comes first."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value

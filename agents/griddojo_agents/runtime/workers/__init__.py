@@ -1,0 +1,31 @@
+"""The one seam through which work is shared out: to this process, to local processes, or to a Ray cluster."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from griddojo.core.errors import check_int
+from griddojo_agents.runtime.workers.pool import InProcess, Pool
+
+MAX_WORKERS, MAX_RAY_WORKERS = 256, 10_000
+
+
+@contextmanager
+def open_pool(workers: int = 1, ray: str | None = None) -> Iterator[Pool]:
+    """A pool of `workers` processes, or this process itself if that is 1.
+
+    `ray` is a cluster's address, or "local" for a cluster that lasts as long as the block. There, 1 worker
+    stands for one on each CPU. No worker outlives the block, or this process.
+    """
+    workers = check_int("workers", workers, 1, MAX_WORKERS if ray in (None, "local") else MAX_RAY_WORKERS)
+    if ray is not None:
+        from griddojo_agents.runtime.workers.cluster import ray_pool
+
+        with ray_pool(ray, workers if workers > 1 else None) as pool:
+            yield pool
+    elif workers > 1:
+        from griddojo_agents.runtime.workers.processes import ProcessPool
+
+        with closing(ProcessPool(workers)) as pool:
+            yield pool
+    else:
+        yield InProcess()

@@ -1,0 +1,149 @@
+import csv
+from collections import Counter
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from griddojo import ForfeitError, InputError
+from griddojo_agents import evaluate, load_replay
+from griddojo_agents.episodes import starts
+from griddojo_agents.evaluation.intervals import Bootstrap, wilson_interval
+from helpers import ONE_ID_EACH, make, tiles
+
+
+class Diarist:
+    """Has only `reset` and `act`, and notes each episode's first observation."""
+
+    def __init__(self, action=None):
+        self.starts, self.action = [], action
+
+    def reset(self, seed=None):
+        self.starts.append(None)
+
+    def act(self, observation, action_mask):
+        self.starts[-1] = self.starts[-1] or observation.tobytes()
+        return action_mask.argmax() if self.action is None else self.action
+
+
+@pytest.mark.parametrize("env_id", ONE_ID_EACH)
+def test_all_agents_get_the_same_varied_starts(env_id):
+    first, second = Diarist(), Diarist()
+    results = evaluate(env_id, [first, second], episodes=6, seed=3)
+    assert first.starts == second.starts
+    assert len(set(first.starts)) == 6
+    assert results[0] == results[1]
+    assert results[0].differences[0].length_interval == (0, 0)
+
+
+def test_episode_k_has_seed_plus_k_and_illegal_actions_are_counted():
+    agent, env = Diarist(action=0), make("Puzzle8")
+    (result,) = evaluate(gym.make("griddojo/Puzzle8-v0", max_steps=5), agent, episodes=4, seed=10)
+    firsts = [env.reset(seed=10 + k)[0] for k in range(4)]
+    assert agent.starts == [start.tobytes() for start in firsts]
+    assert result.illegal_actions == sum(5 - start[0].argmax() // 3 for start in firsts)
+    assert (result.agent, result.success_rate, result.mean_return, result.mean_length) == ("Diarist", 0, -5, 5)
+
+
+@pytest.mark.parametrize("env_id", ONE_ID_EACH)
+def test_results_do_not_depend_on_the_batch_size(env_id, monkeypatch):
+    whole = evaluate(env_id, "random", episodes=20)
+    monkeypatch.setattr(starts, "BATCH_SIZE", 3)
+    assert evaluate(env_id, "random", episodes=20) == whole
+
+
+def test_wilson_intervals():
+    assert wilson_interval(8, 10) == pytest.approx((0.4902, 0.9433), abs=1e-4)
+    assert wilson_interval(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
+    assert wilson_interval(20, 20)[1] == 1
+
+
+@pytest.mark.parametrize("episodes", [100, 5000])
+def test_the_bootstrap_agrees_with_the_normal_approximation(episodes):
+    values = np.random.default_rng(0).normal(3, 2, episodes)
+    low, high = Bootstrap(np.arange(episodes)).interval(values)
+    assert low < values.mean() < high
+    assert high - low == pytest.approx(2 * 1.96 * values.std() / episodes**0.5, rel=0.1)
+
+
+def test_episodes_that_share_a_start_are_no_new_evidence():
+    values = np.random.default_rng(0).random(50)
+    twice = Bootstrap(np.arange(100) // 2).interval(values.repeat(2))
+    assert twice == pytest.approx(Bootstrap(np.arange(50)).interval(values))
+
+
+def test_differences_are_paired_and_the_excess_is_over_the_optimum():
+    best, weighted, lost = evaluate("Puzzle8-v0", ["astar", "astar:weight=1.5", "random"], episodes=60, optimal=True)
+    gap = weighted.differences[0]
+    assert (best.mean_excess, best.optimal_rate, lost.mean_excess) == (0, 1, None)
+    assert gap.agent == "astar"
+    assert gap.mean_length == pytest.approx(weighted.mean_length - best.mean_length)
+    assert weighted.mean_excess == pytest.approx(gap.mean_length)
+    assert np.ptp(gap.length_interval) < np.ptp(best.length_interval)
+    assert best.differences[0].length_interval == pytest.approx(-np.array(gap.length_interval[::-1]))
+    assert best.seconds_per_move > 0
+
+
+def test_an_agent_with_act_batch_gets_batches():
+    class Batched(Diarist):
+        def act_batch(self, observations, masks):
+            self.starts.append(len(masks))
+            return masks.argmax(axis=1)
+
+    evaluate("Puzzle8-v0", agent := Batched(), episodes=4096, env_args={"max_steps": 2})
+    assert max(filter(None, agent.starts)) == 256
+
+
+def test_gomoku_openings_are_played_with_both_colours_and_draws_score_half(tmp_path):
+    (result,) = evaluate("Gomoku9-v0", "threat:1,label=me", episodes=10, replays=tmp_path)
+    games = [load_replay(path) for path in sorted(tmp_path.iterdir())]
+    assert [game.players.index("me") for game in games] == [0, 1] * 5
+    assert all(black.actions[:2] == white.actions[:2] for black, white in zip(games[::2], games[1::2], strict=True))
+    assert all(game.final.terminated[0] for game in games)
+    outcomes = Counter(game.winner * (1, -1)[game.players.index("me")] for game in games)
+    assert (result.wins, result.draws, result.losses) == (outcomes[1], outcomes[0], outcomes[-1])
+    assert result.draws
+    assert result.score == (result.wins + result.draws / 2) / 10
+    assert result.by_colour["black"].wins == sum(game.winner == 1 for game in games[::2])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_given_boards(encoding, tmp_path):
+    def played(env, text, agent, kind="boards", **env_args):
+        (path := tmp_path / "棋 盘,1.txt").write_text(text, encoding, newline="\r\n")
+        return evaluate(env, agent, **{kind: path}, env_args=env_args)[0]
+
+    assert played("Puzzle8-v0", "标题\n1 2 3 4 5 6 0 7 8\n1 2 3 4 5 6 7 0 8\n", "astar").mean_length == 1.5
+    small = {"rows": 2, "cols": 2, "kinds": 2}
+    assert played("Lianliankan-v0", "标题\n\na a\nb b\n\n# 二\n1 .\n1 .\n", "greedy", **small).mean_length == 3
+    assert played("Lianliankan-v0", "a a\n\nb b\n", "greedy", **small).episodes == 1
+    fours = played("Gomoku9-v0", "a1a9b1b9c1c9d1i5\nA1 A9 B1 B9 I1 C9 I3 D9 G5\n", "threat:1")
+    assert (fours.mean_length, [tally.wins for tally in fours.by_colour.values()]) == (1, [1, 1])
+    both = played("Gomoku9-v0", "开局\n0,0, 1,1\ne5\n", "random", "openings")
+    assert [tally.games for tally in both.by_colour.values()] == [2, 2]
+
+
+def test_a_bad_board_is_named():
+    with pytest.raises(InputError, match="Board 2: The board is unsolvable"):
+        evaluate("Puzzle8-v0", "random", boards=[tiles("1 2 3 / 4 5 6 / 7 . 8"), tiles("2 1 3 / 4 5 6 / 7 8 .")])
+    with pytest.raises(InputError, match="Board 1: The board must be 4 rows of 4"):
+        evaluate("Puzzle15-v0", "random", boards=[tiles("1 2 / . 3")])
+
+
+def test_a_forfeit_loses_only_its_episode(tmp_path):
+    class Quitter(Diarist):
+        def act(self, observation, action_mask):
+            raise ForfeitError("tired")
+
+    with pytest.warns(RuntimeWarning, match="tired"):
+        (result,) = evaluate("Gomoku9-v0", Quitter(), episodes=2, replays=tmp_path)
+    assert result.losses == 2
+    assert [load_replay(path).winner for path in sorted(tmp_path.iterdir())] == [-1, 1]
+
+
+def test_the_table_of_episodes_keeps_a_name_as_text(tmp_path):
+    name = '=HYPERLINK("x") 随机'
+    (result,) = evaluate("LianliankanSmall-v0", f"random,label={name}", episodes=5, seed=7, csv=tmp_path / "a.csv")
+    rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["agent"], int(row["seed"])) for row in rows] == [(f"'{name}", seed) for seed in range(7, 12)]
+    assert np.mean([float(row["return"]) for row in rows]) == pytest.approx(result.mean_return)

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+import torch
+
+from griddojo.core.planning import legal_mask, observe, symmetries
+from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.learning.networks import build_network
+from griddojo_agents.learning.optimizer import Optimizer
+from griddojo_agents.learning.recipes import Recipe
+from griddojo_agents.learning.symmetry import turns_of
+from helpers import pick
+
+
+def positions(env_id, steps=5):
+    env, rng = (
+        Task.of(env_id, {"opponent": None} if "Gomoku" in env_id else {}).make_batch(6, "NextStep"),
+        np.random.default_rng(0),
+    )
+    env.reset(seed=0)
+    for _ in range(steps):
+        env.step(pick(rng, env.action_masks()))
+    return env.get_state()
+
+
+def jostled(kind, state, optimizer="muon"):
+    """A network after a few large steps toward nothing in particular."""
+    torch.manual_seed(0)
+    recipe = Recipe(env="", steps=1, optimizer=optimizer, network={"kind": kind, "layers": [32, 32, 32]})
+    network = build_network(recipe.network, state.game)
+    stepper = Optimizer(network, recipe, state.game)
+    stepper.set_rate(0.005)
+    for _ in range(3):
+        logits, values = network(torch.from_numpy(observe(state)), torch.from_numpy(legal_mask(state)))
+        stepper.zero_grad()
+        ((logits.softmax(1) * torch.randn_like(logits)).sum() + (values * torch.randn_like(values)).sum()).backward()
+        stepper.step()
+    return network
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+@pytest.mark.parametrize(
+    ("env_id", "kind", "count"),
+    [
+        ("Puzzle15-v0", "mlp", 2),
+        ("Gomoku9-v0", "mlp", 8),
+        ("Gomoku9-v0", "conv", 8),
+        ("Gomoku9-v0", "lines", 8),
+        ("Lianliankan-v0", "conv", 4),
+        ("LianliankanSmall-v0", "pairs", 2),
+    ],
+)
+def test_turning_the_board_turns_the_policy_and_keeps_the_value(env_id, kind, count, optimizer):
+    state = positions(env_id)
+    network = jostled(kind, state, optimizer)
+    logits, values = network.predict(observe(state), legal_mask(state))
+    assert np.ptp(values) > 1e-5
+    assert len(symmetries(state)) == count
+    for (turned, actions), turn in zip(symmetries(state), turns_of(state.game), strict=True):
+        assert np.array_equal(observe(state).reshape(6, -1)[:, turn.planes], observe(turned).reshape(6, -1))
+        turned_logits, turned_values = network.predict(observe(turned), legal_mask(turned))
+        assert np.allclose(turned_logits[:, actions], logits, atol=1e-5)
+        assert np.allclose(turned_values, values, atol=1e-5)
+
+
+def test_the_pairs_network_ignores_which_kind_is_which():
+    state = positions("LianliankanSmall-v0")
+    network, planes, masks = jostled("pairs", state), observe(state), legal_mask(state)
+    relabelled = planes[:, [0, 1, *range(17, 1, -1)]].copy()
+    assert np.allclose(network.predict(planes, masks)[0], network.predict(relabelled, masks)[0], atol=1e-4)
+
+
+def test_broken_weights_still_give_a_legal_policy():
+    state = positions("Puzzle8-v0")
+    network = jostled("mlp", state)
+    network.set_arrays({name: np.full_like(array, np.nan) for name, array in network.get_arrays().items()})
+    probabilities = np.exp(network.predict(observe(state), legal_mask(state))[0])
+    assert np.allclose((probabilities * legal_mask(state)).sum(axis=1), 1)

@@ -1,0 +1,88 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from griddojo import InputError
+from griddojo_agents import make_agent, make_sb3_vec_env
+from griddojo_agents.agent.names import check_trusted
+from helpers import ALL_IDS, ONE_ID_EACH, pick, python
+
+
+@pytest.mark.parametrize("env_id", ALL_IDS)
+def test_stock_maskable_ppo_trains(env_id):
+    illegal = []
+    model = MaskablePPO("MlpPolicy", gym.make(env_id), n_steps=32, batch_size=32, n_epochs=1, seed=0)
+    before = model.policy.action_net.weight.clone()
+    model.learn(32, lambda known, _: illegal.append(known["infos"][0]["illegal_action"]) or True)
+    assert illegal == [False] * 32
+    assert not torch.equal(before, model.policy.action_net.weight)
+
+
+def test_stock_maskable_ppo_trains_in_spawned_processes():
+    code = f"""
+import gymnasium as gym, griddojo
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import SubprocVecEnv
+for env_id in {ONE_ID_EACH}:
+    env = SubprocVecEnv([lambda: gym.make("griddojo:" + env_id)] * 2, start_method="spawn")
+    print(MaskablePPO("MlpPolicy", env, n_steps=16, batch_size=32, n_epochs=1).learn(32).num_timesteps)
+    env.close()
+"""
+    assert python(code).stdout.split() == ["32"] * len(ONE_ID_EACH)
+
+
+@pytest.mark.parametrize("env_id", ONE_ID_EACH)
+def test_the_sb3_batch_matches_dummy_vec_env(env_id):
+    ours, rng = make_sb3_vec_env(env_id, 3, seed=5, max_steps=9), np.random.default_rng(0)
+    theirs = DummyVecEnv([lambda: gym.make(env_id, max_steps=9)] * 3)
+    theirs.seed(5)
+    assert np.array_equal(ours.reset(), theirs.reset())
+    assert (ours.has_attr("action_masks"), ours.has_attr("nothing"), ours.get_attr("render_mode")) == (
+        True,
+        False,
+        [None] * 3,
+    )
+    returns = np.zeros(3)
+    for _ in range(30):
+        masks = np.stack(ours.env_method("action_masks"))
+        assert np.array_equal(masks, theirs.env_method("action_masks"))
+        actions = pick(rng, masks)
+        (*results, infos), (*expected, their_infos) = ours.step(actions), theirs.step(actions)
+        assert all(map(np.array_equal, results, expected))
+        returns += results[1]
+        for i, (info, their_info) in enumerate(zip(infos, their_infos, strict=True)):
+            assert np.array_equal(info["action_mask"], ours.action_masks()[i])
+            if results[2][i]:
+                assert info["episode"]["r"] == pytest.approx(returns[i])
+                returns[i], info["action_mask"] = 0, info["terminal_action_mask"]
+            assert all(np.array_equal(info[key], value) for key, value in their_info.items())
+
+
+def test_settings_reach_the_whole_sb3_batch():
+    env = make_sb3_vec_env("Puzzle8-v0", 2, observation="board")
+    env.env_method("set_difficulty", scramble=1)
+    assert (env.reset().reshape(2, 9) != np.roll(np.arange(9), -1)).sum() == 4
+    with pytest.raises(InputError, match="all boards"):
+        env.env_method("set_difficulty", scramble=2, indices=[0])
+
+
+def test_a_saved_model_is_an_agent_only_with_trust(tmp_path):
+    env, path = gym.make("griddojo/Puzzle8-v0"), tmp_path / "model.zip"
+    model = MaskablePPO("MlpPolicy", env, seed=0)
+    model.save(path)
+    with pytest.raises(InputError, match="--trust"):
+        make_agent(path, env)
+    with pytest.raises(InputError, match="--trust"):
+        check_trusted({"opponent": f"{path}, trust=true"}, "a recipe", trust=False)
+    torch.manual_seed(5)
+    before, agent = torch.get_rng_state(), make_agent(f"{path},trust=true,temperature=0", env)
+    assert torch.equal(before, torch.get_rng_state())
+    for seed in range(5):
+        observation, info = env.reset(seed=seed)
+        expected, _ = model.predict(observation, deterministic=True, action_masks=info["action_mask"])
+        assert agent.act(observation, info["action_mask"]) == expected
+    with pytest.raises(InputError, match="does not fit"):
+        make_agent(f"{path},trust=true", gym.make("griddojo/Puzzle15-v0"))

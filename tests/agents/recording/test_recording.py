@@ -1,0 +1,116 @@
+import tracemalloc
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from griddojo import InputError
+from griddojo_agents import Analysis, evaluate, load_replay, record
+from griddojo_agents.recording.film import Film, Style
+from griddojo_agents.recording.timeline import Track
+from helpers import ONE_ID_EACH
+
+
+def frames_of(path):
+    with av.open(str(path)) as video:
+        return video.streams.video[0], [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
+
+
+@pytest.mark.parametrize("env_id", ONE_ID_EACH)
+def test_a_video_ends_as_its_still_does_in_every_format(env_id, tmp_path):
+    options = {"seed": 1, "fps": 10, "resolution": 161, "env_args": {"max_steps": 8}}
+    paths = [
+        record(env_id, ["random", "random,label=随机"], tmp_path / f"a b.{kind}", **options)
+        for kind in ("png", "mp4", "gif")
+    ]
+    still = np.asarray(Image.open(paths[0])).astype(int)
+    (_, mp4), (_, gif) = frames_of(paths[1]), frames_of(paths[2])
+    with av.open(str(paths[1])) as video:
+        stream = video.streams.video[0]
+        assert (stream.codec.name, stream.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 10)
+    assert (still.shape[1], len(mp4)) == (2 * 161, len(gif))
+    for frames in (mp4, gif):
+        assert np.abs(frames[-1][: len(still)] - still).mean() < 6
+        assert np.abs(frames[0][: len(still)] - still).max() > 100
+    assert sorted(tmp_path.iterdir()) == sorted(paths)
+
+
+def test_each_stone_has_its_own_moment(tmp_path):
+    options = {"color": "black", "opening": 0, "max_steps": 3}
+    _, frames = frames_of(record("Gomoku9-v0", "threat:1", tmp_path / "a.gif", fps=3, resolution=120, env_args=options))
+    assert len({frame[14:].tobytes() for frame in frames}) == 1 + 6
+
+
+def test_a_failed_recording_leaves_the_old_file(tmp_path, monkeypatch):
+    (path := tmp_path / "a.mp4").write_bytes(b"old")
+    draw = Film.__getitem__
+    monkeypatch.setattr(Film, "__getitem__", lambda self, frame: draw(self, frame) if frame < 3 else 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        record("Puzzle8-v0", "random", path, resolution=64)
+    with pytest.raises(InputError, match=r"Did you mean '\.mp4'"):
+        record("Puzzle8-v0", "random", tmp_path / "a.mp3")
+    assert [(file, file.read_bytes()) for file in tmp_path.iterdir()] == [(path, b"old")]
+
+
+@pytest.mark.parametrize("env_id", ONE_ID_EACH)
+def test_a_recording_is_the_first_evaluated_episode_and_its_replay_looks_the_same(env_id, tmp_path):
+    evaluate(env_id, "random", episodes=3, seed=5, replays=tmp_path / "all")
+    first = min((tmp_path / "all").iterdir())
+    assert load_replay(record(env_id, "random", tmp_path / "a.json", seed=5)) == load_replay(first)
+    direct = record(env_id, "random", tmp_path / "a.png", seed=5, resolution=100)
+    assert record(replay=first, out=tmp_path / "b.png", resolution=100).read_bytes() == direct.read_bytes()
+
+
+class Certain:
+    def __init__(self):
+        self.asked = 0
+
+    def act(self, observation, action_mask):
+        return action_mask.argmax()
+
+    def analyse(self, observation, action_mask):
+        self.asked += 1
+        return Analysis(np.arange(len(action_mask)) == action_mask.argmax(), 0.5)
+
+
+@pytest.mark.parametrize("env_id", ONE_ID_EACH)
+def test_an_overlay_marks_the_likely_move_before_each_of_the_agents_own(env_id, tmp_path):
+    agent, options = Certain(), {"resolution": 300, "env_args": {"max_steps": 3}}
+    record(env_id, agent, tmp_path / "a.mp4", overlay=True, fps=5, **options)
+    assert agent.asked == 3
+    replay = load_replay(record(env_id, agent, tmp_path / "a.json", **options))
+    plain, marked = (
+        np.asarray(Image.open(record(replay=replay, out=tmp_path / "a.png", move=2, overlay=analyst, resolution=300)))
+        for analyst in (None, agent)
+    )
+    view, bar = replay.game.view("light"), len(plain) - replay.game.view("light").frame_size(300)[1]
+    y, x = np.argwhere((plain != marked)[bar:].any(axis=2)).mean(axis=0)
+    cell = list(replay.states())[3].position.blank[0] if "Puzzle" in env_id else replay.actions[2]
+    assert view.cell_at(view.frame_size(300), (x, y)) == cell
+
+
+def test_a_caption_and_any_name_are_drawn(tmp_path):
+    agent = Certain()
+    agent.label = "a\0b\n" + "长" * 500
+    plain, captioned = (
+        np.asarray(Image.open(record("Gomoku9-v0", [agent] * 5, tmp_path / "a.png", resolution=200, caption=caption)))
+        for caption in ("", "连连看 " * 40)
+    )
+    assert np.array_equal(captioned[: len(plain)], plain)
+    assert captioned[len(plain) :].std() > 5
+
+
+def test_a_films_memory_does_not_grow_with_its_length(tmp_path):
+    def peak(steps):
+        path = record("Puzzle15-v0", "random", tmp_path / "a.json", env_args={"max_steps": steps})
+        take = Track(load_replay(path))
+        tracemalloc.start()
+        film = Film([take], Style(32, "light"), 25)
+        for frame in range(0, len(film), 20):
+            film[frame]
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    assert peak(100) + 40_000 > peak(1000)
