@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import oracles
-from helpers import ALL_IDS, python
+from helpers import ALL_IDS, ROOT, python
 
 
 def records(result):
