@@ -161,4 +161,8 @@ def forbidden(board, cell):
         ]
 
     threes = [points for line in lines if (points := openers(line))]
-    return len(threes) >= 2 and sum(any(not forbidden(board, p) for p in points) for points in threes) >= 2
+
+    def is_real(points):
+        return any(not wins(board, point, 1, "renju") and not forbidden(board, point) for point in points)
+
+    return len(threes) >= 2 and sum(map(is_real, threes)) >= 2

@@ -24,6 +24,7 @@ _PADDED = (MAX_SIZE + 10) * (MAX_SIZE + 4)
 
 @inline
 def stone_at(board: Array, row: int, col: int) -> int:
+    """What a cell holds, or OFF_BOARD."""
     return board[row, col] if 0 <= row < len(board) and 0 <= col < len(board) else OFF_BOARD
 
 
@@ -38,12 +39,14 @@ def run_beyond(board: Array, row: int, col: int, down: int, right: int, colour: 
 
 @inline
 def run_through(board: Array, row: int, col: int, down: int, right: int, colour: int) -> int:
+    """The length of the unbroken line that a stone of this colour on the cell is part of."""
     before = run_beyond(board, row, col, -down, -right, colour)
     return before + 1 + run_beyond(board, row, col, down, right, colour)
 
 
 @inline
 def overline_wins(colour: int, rule: int) -> bool:
+    """Whether six or more in a line win for this colour."""
     return rule == FREESTYLE or (rule == RENJU and colour == WHITE)
 
 
@@ -116,10 +119,20 @@ def _fours(board: Array, row: int, col: int, down: int, right: int) -> tuple[int
     return (1, True) if run == 4 and count == 2 else (count, False)
 
 
+@inline
+def _makes_five(board: Array, row: int, col: int) -> bool:
+    """Whether a Black stone here makes exactly five."""
+    return winning_direction(board, row, col, BLACK, RENJU) >= 0
+
+
 @kernel
 def is_forbidden(board: Array, row: int, col: int) -> bool:
-    """Whether Renju forbids Black this empty cell. The board changes during the call, and is restored."""
-    if winning_direction(board, row, col, BLACK, RENJU) >= 0:
+    """Whether Renju forbids Black this empty cell: it makes no five, but an overline, two fours or two threes.
+
+    A three counts only if some move would make it an open four, is itself allowed, and makes no five in another
+    line. The board changes during the call, and is restored.
+    """
+    if _makes_five(board, row, col):
         return False
     fours = 0
     for down, right in DIRECTIONS:
@@ -137,7 +150,7 @@ def is_forbidden(board: Array, row: int, col: int) -> bool:
             steps, run = _gap(board, row, col, sign * down, sign * right)
             gap_row, gap_col = row + steps * sign * down, col + steps * sign * right
             opens = run >= 0 and _fours(board, gap_row, gap_col, down, right)[1]
-            if opens and not is_forbidden(board, gap_row, gap_col):
+            if opens and not _makes_five(board, gap_row, gap_col) and not is_forbidden(board, gap_row, gap_col):
                 threes += 1
                 break
     board[row, col] = EMPTY
@@ -176,16 +189,19 @@ def strike_forbidden(board: Array, mask: Array) -> None:
 
 @inline
 def has_forbidden_cells(colour: int, rule: int) -> bool:
+    """Whether the rule can forbid this colour an empty cell, as Renju does to Black."""
     return rule == RENJU and colour == BLACK
 
 
 @inline
 def is_allowed(board: Array, row: int, col: int, colour: int, rule: int) -> bool:
+    """Whether this colour may play on the cell."""
     return board[row, col] == EMPTY and not (has_forbidden_cells(colour, rule) and is_forbidden(board, row, col))
 
 
 @inline
 def has_move(board: Array, colour: int, rule: int) -> bool:
+    """Whether this colour may play anywhere."""
     for row in range(len(board)):
         for col in range(len(board)):
             if is_allowed(board, row, col, colour, rule):
