@@ -1,15 +1,16 @@
 """Finds forced wins, and spells them out move by move."""
 
 import time
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import check_choice, check_number
+from griddojo.core.errors import InputError, check_choice, check_number
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
-from griddojo.gomoku import GomokuEnv
+from griddojo.gomoku import Gomoku, GomokuEnv
 from griddojo.gomoku.rules import RULES
 from griddojo_agents.baselines.gomoku.board import MAX_PLY, STRIDE, load
 from griddojo_agents.baselines.gomoku.engine import UNLIMITED, Engine
@@ -33,8 +34,11 @@ def solve_gomoku(
 ) -> ForcedWin:
     """Whether the side to move wins by continuous fours (`vcf`) or by continuous threats (`vct`).
 
-    `position` is a record such as `"h8i9"`, a list of actions, or the env's reset options.
+    `position` is a record such as `"h8i9"`, a list of actions, the env's reset options, or a `State` of one board.
+    A `State` brings its own size and rule.
     """
+    if isinstance(position, State) and isinstance(position.game, Gomoku):
+        size, rule = position.game.size, position.game.rule
     return Prover(size, rule).solve(position, method, time_limit)
 
 
@@ -47,10 +51,15 @@ class Prover:
         self._play(self.start([]), 0)
 
     def start(self, position: Any) -> State:
-        self._env.reset(options=position if isinstance(position, dict) else {"moves": position})
+        if isinstance(position, State):
+            game = self._env.game
+            if not game.plays_like(position.game) or len(position) != 1:
+                raise InputError(f"Give the state of one {game.size}x{game.size} board of {game.rule} Gomoku.")
+            position = {"board": position.board[0], "to_play": int(position.position.to_play[0])}
+        self._env.reset(options=dict(position) if isinstance(position, Mapping) else {"moves": position})
         return self._env.get_state()
 
-    def solve(self, position: Any, method: str, time_limit: float | None) -> ForcedWin:
+    def solve(self, position: Any, method: str = "vcf", time_limit: float | None = None) -> ForcedWin:
         by_threats = check_choice("method", method, METHODS) == "vct"
         seconds = DEFAULT_SECONDS if time_limit is None else check_number("The time limit", time_limit, 0)
         state, m, started = self.start(position), self._engine.memory, time.perf_counter()
