@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from griddojo.registration import GAMES, NAMESPACE
+from griddojo.core.catalogue import installed_specs
 from griddojo_agents.agent.registry import BUILT_INS
 from griddojo_agents.learning.recipes import load_recipe, shipped_recipes
 from griddojo_agents.pretrained import PREFIX, cards
@@ -16,11 +16,7 @@ _OTHER_AGENTS = {
 
 
 def print_catalogue(as_json: bool) -> None:
-    envs = [
-        {"id": f"{NAMESPACE}/{name}", "preset": preset}
-        for presets in GAMES.values()
-        for name, preset in presets.items()
-    ]
+    envs = [{"id": spec.id, "preset": spec.kwargs} for spec in installed_specs()]
     agents = [{"name": name, "game": a.game or "all", "summary": a.summary} for name, a in BUILT_INS.items()]
     agents += [{"name": PREFIX + name, "game": c["game"], "summary": c["summary"]} for name, c in cards().items()]
     agents += [{"name": name, "game": "all", "summary": summary} for name, summary in _OTHER_AGENTS.items()]

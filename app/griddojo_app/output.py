@@ -33,14 +33,14 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str
 
 
 def print_evaluations(title: str, results: list["Evaluation"], as_json: bool = False) -> None:
-    from griddojo_agents.reports.tables import evaluation_tables
+    from griddojo_agents.evaluation.tables import evaluation_tables
 
     first, *others = evaluation_tables(results)
     _print_results(results, [first._replace(title=f"{title}, {results[0].episodes:,} episodes"), *others], as_json)
 
 
 def print_standings(standings: list["Standing"], as_json: bool = False) -> None:
-    from griddojo_agents.reports.tables import tournament_tables
+    from griddojo_agents.tournaments.tables import tournament_tables
 
     _print_results(standings, tournament_tables(standings), as_json)
 

@@ -1,12 +1,10 @@
-"""The environment ids and their presets."""
+"""Registers our ids with their presets. This is the module that our own `griddojo.games` entry point names."""
 
 from typing import Any
 
 import gymnasium as gym
 
-from griddojo.core.errors import unknown
-
-NAMESPACE = "griddojo"
+from griddojo.core.catalogue import NAMESPACE
 
 _CLASSIC = {"border": False, "gravity": "none", "shuffles": 3, "solvable": False}
 _HARD = {"border": True, "gravity": "down", "shuffles": 0, "solvable": True}
@@ -42,12 +40,3 @@ for _game, _presets in GAMES.items():
             vector_entry_point=f"{_prefix}VectorEnv",
             kwargs=_preset,
         )
-
-
-def resolve_id(name: str) -> str:
-    """The full id for `name`, which may drop the namespace."""
-    known = [spec.id.partition("/")[2] for spec in gym.registry.values() if spec.namespace == NAMESPACE]
-    short = str(name).removeprefix(f"{NAMESPACE}/")
-    if short not in known:
-        raise unknown("environment", short, known)
-    return f"{NAMESPACE}/{short}"

@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from griddojo import InputError
+from griddojo.core.records import Record
 from griddojo.core.text import decode, read_text
 from griddojo.gomoku import notation as gomoku
-from griddojo.gomoku.records import Record, format_psq, parse_psq
+from griddojo.gomoku.psq import format_psq, parse_psq
 from griddojo.gomoku.sgf import format_sgf, parse_sgf
 from griddojo.lianliankan import notation as lianliankan
 from griddojo.puzzle import notation as puzzle
@@ -36,7 +37,7 @@ PARSERS = {
     "pairs of rows": lambda text: [board.tolist() for _, board in lianliankan.parse_boards(text, 2)],
     "gomoku": lambda text: [moves for _, moves in gomoku.parse_positions(text, 15)],
     "psq": lambda text: parse_psq(text).moves,
-    "sgf": lambda text: [(record.size, *record.moves) for record in parse_sgf(text)],
+    "sgf": lambda text: [(record.options["size"], *record.moves) for record in parse_sgf(text)],
 }
 
 
@@ -140,9 +141,9 @@ NAMES = st.text(st.characters(exclude_categories=["Cs"]), min_size=1) | st.text(
 
 @given(st.integers(5, 25), st.lists(st.integers(0, 624)), st.tuples(NAMES, NAMES), st.sampled_from([None, 0, 1, -1]))
 def test_record_round_trips(size, cells, names, winner):
-    record = Record(size, tuple(cell % size**2 for cell in cells), "standard", names, winner)
+    record = Record({"size": size, "rule": "standard"}, tuple(cell % size**2 for cell in cells), names, winner)
     assert [found._replace(line=0) for found in parse_sgf(format_sgf(record) * 2)] == [record, record]
-    assert parse_psq(format_psq(record))[:3] == record[:3]
+    assert parse_psq(format_psq(record))[:2] == record[:2]
 
 
 PIECES = [*'();[]\\,\n \t#"/|._²①a0123', "(;", "B[aa]", "W[", "SZ[9]", "AB", "h8", "1,2", "-3", "1 1", "2 3 0", "title"]

@@ -47,6 +47,9 @@ BUILT_INS = {
     "threat": BuiltIn("gomoku", "baselines.gomoku.agent:TimedAgent", "the best in a time, as in threat:ms=100"),
 }
 
+#: For each game that has one, the function that `evaluate` asks for the lengths of the shortest solutions.
+OPTIMAL_SOLVERS = {"puzzle": "baselines.puzzle.optimum:shortest_lengths"}
+
 
 def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) -> Agent:
     """The agent of this name, for a single, batched, SB3 or PettingZoo env.
@@ -78,6 +81,10 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
         return _call(head, _import(f"griddojo_agents.learning.{loader}"), (game, seed, path), options)
     error = unknown("agent", head, names_for(game.name))
     raise InputError(f"{error} A run folder, a weights file or python:MODULE:NAME also works.")
+
+
+def optimal_solver(game: str) -> Callable[..., Any]:
+    return _import(f"griddojo_agents.{OPTIMAL_SOLVERS[game]}")
 
 
 def names_for(game: str) -> list[str]:

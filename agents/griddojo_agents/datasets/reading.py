@@ -40,7 +40,7 @@ class Dataset:
         self.name, self.task, self._stored = name, task, stored
         self.env_id, self.env_args, self.total_steps = task.id, task.arguments, int(stored.total_steps)
         options = task.game_type.option_names()
-        self.game = task.game_type(**{k: v for k, v in task.arguments.items() if k in options and k != "image"})
+        self.game = task.game_type(**task.game_type.portable({k: v for k, v in task.arguments.items() if k in options}))
 
     def __len__(self) -> int:
         return len(self._stored)

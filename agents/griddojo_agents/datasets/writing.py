@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
 import griddojo
@@ -18,9 +17,10 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
 from griddojo_agents.datasets.store import VERSION, VERSION_KEY, built_aside, check_room, unused_folder
-from griddojo_agents.episodes.playing import play_lot
-from griddojo_agents.episodes.specs import AgentSpec, Stage, agent_specs
-from griddojo_agents.episodes.starts import Lot, Starts
+from griddojo_agents.episodes.boards import warn_of_wrappers
+from griddojo_agents.episodes.playing import TaskSpec
+from griddojo_agents.episodes.specs import AgentSpec, agent_specs
+from griddojo_agents.episodes.starts import Job, Starts
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import open_pool
@@ -49,24 +49,25 @@ def dataset(
     """
     folder = unused_folder(name)
     task, seed = Task.of(env, env_args).varied(), check_int("seed", seed, 0, 2**62)
-    starts, spec = Starts(episodes, seed), _spec(task)
+    starts, env_spec = Starts(episodes, seed), _env_spec(task)
+    warn_of_wrappers(env, "a dataset holds the game's own observations and rewards")
     with task.make() as single:
-        (entrant,) = agent_specs([agent], single, seed)
+        (spec,) = agent_specs([agent], single, seed)
     longest = single.max_steps * (math.prod(single.game.observation_shape) + single.game.num_actions)
-    lots = starts.lots(in_batches=True, largest=max(1, _BYTES_A_JOB // longest))
+    jobs = starts.jobs(in_batches=True, largest=max(1, _BYTES_A_JOB // longest))
     import h5py
     import minari
     from minari.dataset.minari_storage import MinariStorage
 
     with built_aside(name) as data, open_pool(workers, ray) as pool:
         check_room(data, 0)
-        storage = MinariStorage.new(data, single.observation_space, single.action_space, spec, "hdf5")
+        storage = MinariStorage.new(data, single.observation_space, single.action_space, env_spec, "hdf5")
         written = steps = 0
         with (
             h5py.File(data / "main_data.hdf5", "w", libver=("v110", "v110")) as file,
             progress_bar(name, episodes, show=progress) as update,
         ):
-            for _, played in pool.map(partial(_play, Stage.of(task), entrant), lots):
+            for _, played in pool.map(partial(_play, TaskSpec.of(task), spec), jobs):
                 for number, columns in played:
                     check_room(data, sum(column.nbytes for column in columns.values()))
                     _write_episode(file.create_group(f"episode_{number}"), number, seed + number, columns)
@@ -78,8 +79,8 @@ def dataset(
                 "total_episodes": written,
                 "total_steps": steps,
                 "dataset_size": storage.get_size(),
-                "algorithm_name": entrant.label,
-                "description": f"{entrant.label} on {task.id}, from seed {seed}. The masks are infos['action_mask'].",
+                "algorithm_name": spec.label,
+                "description": f"{spec.label} on {task.id}, from seed {seed}. The masks are infos['action_mask'].",
                 "requirements": [f"griddojo>={griddojo.__version__}"],
                 VERSION_KEY: VERSION,
                 "minari_version": minari.__version__,
@@ -88,7 +89,7 @@ def dataset(
     return folder
 
 
-def _spec(task: Task) -> Any:
+def _env_spec(task: Task) -> Any:
     """An opponent that was given as an object cannot be stored, and is named by its class."""
 
     def as_text(value: Any) -> Any:
@@ -96,23 +97,23 @@ def _spec(task: Task) -> Any:
             return value.item()
         return os.fspath(value) if isinstance(value, os.PathLike) else getattr(value, "label", type(value).__name__)
 
-    return dataclasses.replace(gym.spec(task.id), kwargs=json.loads(json.dumps(task.arguments, default=as_text)))
+    return dataclasses.replace(task.spec, kwargs=json.loads(json.dumps(task.arguments, default=as_text)))
 
 
-def _play(stage: Stage, entrant: AgentSpec, lot: Lot) -> list[tuple[int, Columns]]:
+def _play(task: TaskSpec, spec: AgentSpec, job: Job) -> list[tuple[int, Columns]]:
     episodes = []
-    for played in play_lot(stage, entrant, lot, "all"):
-        game = played.first.game
-        for number, steps in zip(played.lot.numbers.tolist(), played.steps, strict=True):
+    for rollout, _, _ in task.play(spec, job, "steps"):
+        game = rollout.first.game
+        for number, steps in zip(rollout.job.numbers.tolist(), rollout.steps, strict=True):
             if steps["action"][-1] == RESIGN:
-                raise GriddojoError(f"{entrant.label} forfeited episode {number}, which a dataset has no action for.")
+                raise GriddojoError(f"{spec.label} forfeited episode {number}, which a dataset has no action for.")
             columns = {
-                "observations": steps["observation"].reshape(-1, *game.observation_shape),
+                "observations": steps["observation"],
                 "actions": steps["action"][1:],
                 "rewards": steps["reward"][1:],
                 "terminations": steps["flags"][1:, IS_TERMINATED],
                 "truncations": steps["flags"][1:, IS_TRUNCATED],
-                "infos/action_mask": steps["mask"],
+                "infos/action_mask": steps["mask"].view(np.int8),
                 "infos/illegal_action": steps["flags"][:, IS_ILLEGAL],
                 "infos/is_success": steps["flags"][:, IS_SUCCESS],
             }

@@ -1,1 +1,1 @@
-"""Plays episodes for evaluation, video and datasets alike."""
+"""Plays episodes for evaluation, tournaments, video and datasets alike."""

@@ -1,47 +1,36 @@
 """Turns a played episode into a replay."""
 
-import itertools
-from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
-
-from griddojo.core.state import State
-from griddojo.core.stepping import IS_ILLEGAL, RESIGN
-from griddojo.gomoku import Gomoku
-from griddojo.gomoku.rules import BLACK, WHITE
-from griddojo_agents.episodes.playing import Played
+from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.episodes.loop import Rollout
+from griddojo_agents.episodes.playing import AgentRollout
 from griddojo_agents.replays import Replay
 
 
-def replay_of(played: Played, row: int) -> Replay:
-    """`played` has at least the detail "moves". Illegal actions changed nothing, and are left out."""
-    label, first, last, steps = played.label, played.first[row], played.last[row], played.steps[row]
-    legal = np.flatnonzero(~steps["flags"][1:, IS_ILLEGAL]) + 1
-    illegal = int(played.results["illegal_actions"][row])
+def replay_of(rollout: Rollout, row: int, **details: Any) -> Replay:
+    """One episode of a rollout with the detail "moves". Illegal actions changed nothing, and are left out."""
+    assert rollout.history is not None
+    start, moves = rollout.history.start[row], rollout.history.moves(row)
+    if not isinstance(start.game, TwoSidedGame):
+        return Replay.of(start, moves, **details)
+    details = {"winner": int(rollout.last.position.winner[row]) or None, **details}
+    given = rollout.job.starts[row] if rollout.job.starts else None
+    opening = start.game.opening_moves(start.position) if given is None else given.get("moves")
+    if opening is None:
+        return Replay.of(start, moves, **details)
+    return Replay.of_moves(start.game, [*opening, *moves], opening=len(opening), **details)
+
+
+def agent_replay(played: AgentRollout, row: int, label: str) -> Replay:
+    """With the players' names, the episode's number and seed, and a note of the agent's faults."""
+    result, job = played.rollout.results[row], played.rollout.job
+    illegal = int(result["illegal_actions"])
     note = f"{label} made {illegal:,} illegal action{'s' * (illegal > 1)}." if illegal else ""
-    note = f"{label} forfeited." if steps["action"][-1] == RESIGN else note
-    info = {"episode": int(played.lot.numbers[row]), "seed": played.lot.seeds[row]}
-    if not isinstance(first.game, Gomoku):
-        return Replay.of(first, steps["action"][legal].tolist(), players=(label,), note=note, info=info)
-
-    # After a step, `last` is the opponent's reply, or the agent's own move if there was none.
-    moves = [move for step in legal for move in dict.fromkeys([int(steps["action"][step]), int(steps["last"][step])])]
-    players = (label, played.opponents[row] if played.opponents else label)[:: int(first.position.seat[0]) or 1]
-    details = {"players": players, "winner": int(last.position.winner[0]) or None, "note": note, "info": info}
-    start = played.lot.starts[row] if played.lot.starts else None
-    if start is not None and "board" in start:
-        return Replay.of(first, moves, **details)
-    given = [] if start is None else list(start["moves"])
-    opening = first.game.opening if start is None else len(given)
-    return Replay.of_moves(first.game, [*moves_to(first, given), *moves], opening=opening, **details)
-
-
-def moves_to(state: State, known: Sequence[int] = ()) -> list[int]:
-    """Moves that lead to a Gomoku position and begin with `known`. A dealt opening has no order but its last."""
-    board, last = state.position.board[0], state.position.last[0]
-    black, white = (
-        sorted(set(np.flatnonzero(board == colour).tolist()) - set(known), key=lambda cell: (cell == last, cell))
-        for colour in (BLACK, WHITE)
+    return replay_of(
+        played.rollout,
+        row,
+        players=played.players[row],
+        note=f"{label} forfeited." if result["forfeit"] else note,
+        info={"episode": int(job.numbers[row]), "seed": job.seeds[row]},
     )
-    turns = itertools.zip_longest(*((white, black) if len(known) % 2 else (black, white)))
-    return [*known, *(cell for turn in turns for cell in turn if cell is not None)]

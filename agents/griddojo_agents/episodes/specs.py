@@ -1,4 +1,4 @@
-"""Agents and envs in a form that any worker can set up, on any machine, as often as it likes.
+"""Agents in a form that any worker can set up, on any machine, as often as it likes.
 
 Each job plays with agents that are made afresh for it. So nothing that an agent remembers, such as a solver's
 plans or an unseeded generator's place, can make a result depend on which worker had which job before.
@@ -8,21 +8,21 @@ import copy
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
 from griddojo.core.agent_calls import is_seeded
 from griddojo.core.errors import check_int
-from griddojo.core.opponents import MAX_OPPONENTS
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.agent.registry import BUILT_INS, agents_in_use, make_agent
-from griddojo_agents.episodes.tasks import Task
 
 MAX_AGENTS = 64
 
 
 class AgentSpec(NamedTuple):
+    """How to make an agent."""
+
     label: str
     name: str | None  # None for an agent that was given as an object, which is neither made again nor closed
     make: Callable[..., Any]  # called as make(env, seed=seed)
@@ -38,7 +38,7 @@ class AgentSpec(NamedTuple):
         return self.name is not None and not self.head.startswith(("python:", "gomocup:"))
 
     @contextmanager
-    def playing(self, env: Any, seed: int) -> Iterator[Any]:
+    def made(self, env: Any, seed: int) -> Iterator[Any]:
         agent = self.make(env, seed=seed)
         try:
             yield agent
@@ -74,32 +74,3 @@ def _maker(given: Any, agent: Any) -> Callable[..., Any]:
         _, module, name = head.split(":")
         return partial(getattr(sys.modules[module], name), **options)
     return lambda env, seed: copy.deepcopy(agent)
-
-
-class Stage(NamedTuple):
-    """A task without what only this machine has: its opponents are entrants, and its picture is left out."""
-
-    task: Task
-    opponents: list[tuple[AgentSpec, float]]
-
-    @classmethod
-    def of(cls, task: Task) -> "Stage":
-        """`task` has been made once, which checks its arguments."""
-        task = task.changed({"image": None} if "image" in task.arguments else {})
-        if (opponent := task.arguments.get("opponent")) is None:
-            return cls(task, [])
-        names, weights = zip(*(opponent if isinstance(opponent, list | tuple) else [(opponent, 1)]), strict=True)
-        task = task.changed({"opponent": None})
-        with task.make() as env:
-            entrants = agent_specs(names, env, 0, MAX_OPPONENTS)
-        return cls(task, list(zip(entrants, weights, strict=True)))
-
-    @contextmanager
-    def opened(self) -> Iterator[Task]:
-        """The task, with its opponents ready to play."""
-        if not self.opponents:
-            yield self.task
-            return
-        with self.task.make() as env, ExitStack() as stack:
-            lineup = [(stack.enter_context(entrant.playing(env, 0)), weight) for entrant, weight in self.opponents]
-            yield self.task.changed({"opponent": lineup})

@@ -4,54 +4,58 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import gymnasium as gym
-from gymnasium.envs.registration import load_env_creator
+from gymnasium.envs.registration import EnvSpec
 
 from griddojo import InputError
+from griddojo.core.catalogue import env_type, find_spec
 from griddojo.core.env import GameEnv
 from griddojo.core.game import Game
+from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.core.vector import GameVectorEnv
-from griddojo.registration import resolve_id
+
+_NOT_OF_THE_TASK = ("render_mode", "num_envs", "autoreset_mode", "vectorization_mode")
 
 
 class Task(NamedTuple):
-    id: str
+    """It carries its spec, so that a worker can make the env without having registered its id."""
+
+    spec: EnvSpec
     arguments: dict[str, Any]  # the id's presets included
 
     @classmethod
     def of(cls, env: Any, arguments: Mapping[str, Any] | None = None) -> "Task":
-        """`env` is an id, with or without `griddojo/`, or an env from `gym.make`."""
-        spec = gym.spec(resolve_id(env)) if isinstance(env, str) else getattr(env, "spec", None)
-        if spec is None:
+        """`env` is an id, which may leave out its namespace, or an env from `gym.make`."""
+        given = find_spec(env) if isinstance(env, str) else getattr(env, "spec", None)
+        if given is None:
             raise InputError(f"Expected an id such as 'Puzzle8-v0', or an env from gym.make, not {env!r}.")
-        presets = {k: v for k, v in spec.kwargs.items() if k not in _NOT_OF_THE_TASK}
-        return cls(resolve_id(spec.id), presets).changed(arguments or {})
+        spec = find_spec(given.id)
+        presets = {name: value for name, value in given.kwargs.items() if name not in _NOT_OF_THE_TASK}
+        if issubclass(game_type := env_type(spec).game_type, TwoSidedGame):
+            presets.setdefault("opponent", game_type.default_opponent)
+        return cls(spec, presets).changed(arguments or {})
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
 
     @property
     def game_type(self) -> type[Game]:
-        return self._creator("entry_point").game_type
+        return env_type(self.spec).game_type
 
     def changed(self, arguments: Mapping[str, Any]) -> "Task":
         """TOML has no None, so the text "none" stands for it wherever a game does not take just text."""
-        texts = {field.name for field in dataclasses.fields(self.game_type) if field.type is str}
+        texts = {field.name for field in dataclasses.fields(self.game_type) if field.type in (str, "str")}
         given = {k: None if isinstance(v, str) and v == "none" and k not in texts else v for k, v in arguments.items()}
-        return Task(self.id, {**self.arguments, **given})
+        return Task(self.spec, {**self.arguments, **given})
 
     def varied(self) -> "Task":
         """With varied starts, unless the arguments say otherwise."""
-        return Task(self.id, {**self.game_type.varied_starts, **self.arguments})
+        return Task(self.spec, {**self.game_type.varied_starts, **self.arguments})
 
     def make(self) -> GameEnv:
-        return self._creator("entry_point")(**self.arguments)
+        return env_type(self.spec)(**self.arguments)
 
     def make_batch(self, size: int, autoreset_mode: str) -> GameVectorEnv:
         if clash := self.arguments.keys() & {"num_envs", "autoreset_mode"}:
             raise InputError(f"{min(clash)} cannot be set here: the batch is laid out for you.")
-        return self._creator("vector_entry_point")(size, autoreset_mode, **self.arguments)
-
-    def _creator(self, kind: str) -> Any:
-        creator = getattr(gym.spec(self.id), kind)
-        return load_env_creator(creator) if isinstance(creator, str) else creator
-
-
-_NOT_OF_THE_TASK = ("render_mode", "num_envs", "autoreset_mode", "vectorization_mode")
+        return env_type(self.spec, batched=True)(size, autoreset_mode, **self.arguments)

@@ -9,13 +9,13 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
-from griddojo.gomoku.notation import COLOUR_NAMES
-from griddojo_agents.agent.registry import BUILT_INS
-from griddojo_agents.episodes.playing import EPISODE, play_lot, warm_up
-from griddojo_agents.episodes.replaying import replay_of
-from griddojo_agents.episodes.specs import AgentSpec, Stage
-from griddojo_agents.episodes.starts import MAX_EPISODES, Lot, Starts
-from griddojo_agents.episodes.tasks import Task
+from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.agent.registry import BUILT_INS, OPTIMAL_SOLVERS, optimal_solver
+from griddojo_agents.episodes.loop import EPISODE
+from griddojo_agents.episodes.playing import TaskSpec
+from griddojo_agents.episodes.replaying import agent_replay
+from griddojo_agents.episodes.specs import AgentSpec
+from griddojo_agents.episodes.starts import MAX_EPISODES, Job, Starts
 from griddojo_agents.evaluation.summary import Evaluation, summarise
 from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.documents import write_csv
@@ -41,40 +41,42 @@ class _Done(NamedTuple):
 
 
 class Evaluator:
-    def __init__(self, task: Task, game: Game, entrants: list[AgentSpec], starts: Starts) -> None:
-        check_int("The episodes of all agents together", len(entrants) * starts.count, 1, MAX_EPISODES)
-        self.task, self.game, self.entrants, self.starts = task, game, entrants, starts
-        self.results = np.zeros((len(entrants), starts.count), EPISODE)
+    def __init__(self, task: TaskSpec, game: Game, specs: list[AgentSpec], starts: Starts) -> None:
+        check_int("The episodes of all agents together", len(specs) * starts.count, 1, MAX_EPISODES)
+        self._task_spec, self._sides = task, game.sides() if isinstance(game, TwoSidedGame) else {}
+        self.task, self.game, self.specs, self.starts = task.task, game, specs, starts
+        self.results = np.zeros((len(specs), starts.count), EPISODE)
         #: Each agent's first failures, and then its first successes.
-        self.examples: list[list[Example]] = [[] for _ in entrants]
-        self._seconds = np.zeros(len(entrants))
+        self.examples: list[list[Example]] = [[] for _ in specs]
+        self._seconds = np.zeros(len(specs))
         self._shortest = np.full(starts.count, np.nan)
-        self._puzzles = np.zeros((starts.count if game.name == "puzzle" else 0, *game.shape), np.int8)
+        self._boards = np.zeros((starts.count if game.name in OPTIMAL_SOLVERS else 0, *game.shape), np.int8)
 
     def play(self, pool: Pool, *, with_examples: bool, folder: Path | None = None, progress: bool = False) -> None:
         """`folder` gets a replay of every episode."""
         kept = self.starts.count if folder else _EXAMPLES if with_examples else 0
         jobs = (
-            (index, lot)
-            for index, entrant in enumerate(self.entrants)
-            for lot in self.starts.lots(in_batches=entrant.takes_batches and entrant.head not in BUILT_INS)
+            (index, job)
+            for index, spec in enumerate(self.specs)
+            for job in self.starts.jobs(in_batches=spec.takes_batches and spec.head not in BUILT_INS)
         )
         with progress_bar("episodes", self.results.size, show=progress) as update:
             count = 0
-            for _, done in pool.map(_Worker(Stage.of(self.task), self.entrants, kept), jobs):
+            for _, done in pool.map(_Worker(self._task_spec, self.specs, kept), jobs):
                 self._add(done, folder)
-                update(count := count + len(done.numbers), self.entrants[done.agent].label)
+                update(count := count + len(done.numbers), self.specs[done.agent].label)
 
     def find_optimum(self, pool: Pool, progress: bool = False) -> None:
-        from griddojo_agents.baselines.puzzle.optimum import shortest_lengths
-
+        """Solve the starts that any agent has solved, if the game has an optimal solver."""
+        if not len(self._boards):
+            return
         solved = self.results["success"].max(axis=0)
         with progress_bar("optimal lengths", max(1, solved.sum()), show=progress) as update:
-            self._shortest = shortest_lengths(self._puzzles, solved, pool, update)
+            self._shortest = optimal_solver(self.game.name)(self._boards, solved, pool, update)
 
     def summary(self) -> list[Evaluation]:
-        labels = [entrant.label for entrant in self.entrants]
-        return summarise(labels, self.results, self._seconds, self.starts.origins, self._shortest)
+        labels = [spec.label for spec in self.specs]
+        return summarise(labels, self.results, self._seconds, self.starts.origins, self._shortest, self._sides)
 
     def write_table(self, path: Path) -> None:
         headings = ["agent", "episode", "seed", "success", "return", "length", "illegal_actions"]
@@ -85,8 +87,8 @@ class Evaluator:
     def _add(self, done: _Done, folder: Path | None) -> None:
         self.results[done.agent, done.numbers] = done.results
         self._seconds[done.agent] += done.seconds
-        if len(self._puzzles):
-            self._puzzles[done.numbers] = done.boards
+        if len(self._boards):
+            self._boards[done.numbers] = done.boards
         for is_success, episode, replay in done.examples if folder else ():
             number = f"{episode:0{len(str(self.starts.count - 1))}}"
             replay.save(Path(folder or "", f"{done.agent + 1}-{number}-{'success' if is_success else 'failure'}.json"))
@@ -95,40 +97,43 @@ class Evaluator:
         self.examples[done.agent] = [example for kind in kinds for example in kind[:_EXAMPLES]]
 
     def _rows(self) -> Iterator[dict[str, Any]]:
-        for entrant, results in zip(self.entrants, self.results, strict=True):
+        names = {side: name for name, side in self._sides.items()}
+        for spec, results in zip(self.specs, self.results, strict=True):
             for number, (result, shortest) in enumerate(zip(results, self._shortest, strict=True)):
                 row = dict(zip(EPISODE.names or (), result.item(), strict=True))
                 yield row | {
-                    "agent": entrant.label,
+                    "agent": spec.label,
                     "episode": number,
                     "seed": self.starts.seed_of(number),
                     "success": int(row["success"]),
                     "return": round(row["reward"], 9),
-                    "colour": COLOUR_NAMES.get(row["colour"], "").lower(),
+                    "colour": names.get(row["colour"], ""),
                     "optimal_length": "" if np.isnan(shortest) else int(shortest),
                 }
 
 
 class _Worker:
-    """Plays a lot, and keeps the replays of its first failures and its first successes, `kept` of each."""
+    """Plays a job, and keeps the replays of its first failures and its first successes, `kept` of each."""
 
-    def __init__(self, stage: Stage, entrants: list[AgentSpec], kept: int) -> None:
-        self._stage, self._entrants, self._kept = stage, entrants, kept
-        self._cold = {index for index, entrant in enumerate(entrants) if entrant.is_ours}
+    def __init__(self, task: TaskSpec, specs: list[AgentSpec], kept: int) -> None:
+        self._task, self._specs, self._kept = task, specs, kept
+        self._cold = {index for index, spec in enumerate(specs) if spec.is_ours}
 
-    def __call__(self, job: tuple[int, Lot]) -> _Done:
-        index, lot = job
+    def __call__(self, work: tuple[int, Job]) -> _Done:
+        index, job = work
         if index in self._cold:
-            warm_up(self._stage, self._entrants[index], lot)
+            self._task.warm_up(self._specs[index], job)
             self._cold.remove(index)
         results, boards, seconds, examples = [], [], 0.0, []
         left = {False: self._kept, True: self._kept}
-        for played in play_lot(self._stage, self._entrants[index], lot, "moves" if self._kept else "none"):
-            results.append(played.results)
-            boards.append(played.first.board)
+        for played in self._task.play(self._specs[index], job, "moves" if self._kept else "none"):
+            rollout = played.rollout
+            results.append(rollout.results)
+            boards.append(rollout.first.board)
             seconds += played.seconds
-            for row, is_success in enumerate(played.results["success"].tolist()):
+            for row, is_success in enumerate(rollout.results["success"].tolist()):
                 if left[is_success]:
                     left[is_success] -= 1
-                    examples.append(Example(is_success, int(played.lot.numbers[row]), replay_of(played, row)))
-        return _Done(index, lot.numbers, np.concatenate(results), seconds, np.concatenate(boards), examples)
+                    replay = agent_replay(played, row, self._specs[index].label)
+                    examples.append(Example(is_success, int(rollout.job.numbers[row]), replay))
+        return _Done(index, job.numbers, np.concatenate(results), seconds, np.concatenate(boards), examples)

@@ -1,16 +1,18 @@
 """The page that `evaluate` writes."""
 
+import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from griddojo_agents.evaluation.evaluator import Evaluator
+from griddojo_agents.evaluation.evaluator import Evaluator, Example
 from griddojo_agents.evaluation.summary import Evaluation
+from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.reports import plots
-from griddojo_agents.reports.clips import example_clips
-from griddojo_agents.reports.page import Page
-from griddojo_agents.reports.tables import evaluation_tables
+from griddojo_agents.reports.clips import MAX_CLIPS, clip
+from griddojo_agents.reports.page import Clip, Page
 
 
 def write_evaluation(path: Path, evaluator: Evaluator, results: list[Evaluation], source: str) -> None:
@@ -37,7 +39,7 @@ def write_evaluation(path: Path, evaluator: Evaluator, results: list[Evaluation]
         settings={
             "env": task.id,
             "arguments": ", ".join(f"{name}={value}" for name, value in arguments.items()),
-            "agents": "\n".join(entrant.name or entrant.label for entrant in evaluator.entrants),
+            "agents": "\n".join(spec.name or spec.label for spec in evaluator.specs),
             **({"starts": source} if source else {}),
             "seed": evaluator.starts.seed,
         },
@@ -49,3 +51,27 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return getattr(value, "label", type(value).__name__) if hasattr(value, "act") else value
+
+
+def example_clips(labels: Sequence[str], examples: Sequence[Sequence[Example]]) -> list[Clip]:
+    """Failures first, a turn for each agent, with room left for two successes."""
+
+    def in_turn(is_success: bool) -> list[tuple[str, Example]]:
+        own = (
+            [(label, e) for e in each if e.is_success == is_success]
+            for label, each in zip(labels, examples, strict=True)
+        )
+        return [entry for turn in itertools.zip_longest(*own) for entry in turn if entry]
+
+    failures, successes = in_turn(False), in_turn(True)
+    chosen = [*failures[: MAX_CLIPS - min(2, len(successes))], *successes][:MAX_CLIPS]
+    return [
+        clip(
+            replay,
+            label,
+            "success" if is_success else "draw" if replay.winner == 0 else "failure",
+            is_failure=not is_success,
+            note=f"Episode {episode}, seed {replay.info['seed']}.",
+        )
+        for label, (is_success, episode, replay) in chosen
+    ]

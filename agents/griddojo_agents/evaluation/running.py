@@ -8,7 +8,8 @@ from griddojo import InputError
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
 from griddojo.core.paths import user_path
-from griddojo_agents.episodes.specs import agent_specs
+from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.starts import Starts, read_starts
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation.evaluator import Evaluator
@@ -48,12 +49,13 @@ def evaluate(
     task, seed = Task.of(env, env_args).varied(), check_int("seed", seed, 0)
     with task.make() as single:
         starts = _starts(task, single.game, episodes, boards, openings, seed)
-        entrants = agent_specs(agents, single, seed)
+    task_spec = TaskSpec.of(task, env)
+    specs = task_spec.agent_specs(agents, seed)
     folder = None if replays is None else user_path(replays)
-    evaluator = Evaluator(task, single.game, entrants, starts)
+    evaluator = Evaluator(task_spec, single.game, specs, starts)
     with open_pool(workers, ray) as pool:
         evaluator.play(pool, with_examples=page is not None, folder=folder, progress=progress)
-        if optimal and single.game.name == "puzzle":
+        if optimal:
             evaluator.find_optimum(pool, progress)
     evaluations = evaluator.summary()
     if table:
@@ -73,6 +75,6 @@ def _starts(task: Task, game: Game, episodes: int | None, boards: Any, openings:
         return Starts.from_boards(task, read_starts(boards, game), seed, game)
     if openings is None:
         return Starts.dealt(task, DEFAULT_EPISODES if episodes is None else episodes, seed)
-    if game.name != "gomoku":
-        raise InputError(f"Openings are for Gomoku. For {game.name}, give boards.")
+    if not isinstance(game, TwoSidedGame):
+        raise InputError(f"Openings are for Gomoku and other games of two sides. For {game.name}, give boards.")
     return Starts.from_openings(task, read_starts(openings, game), seed)

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.gomoku.notation import COLOURS
 from griddojo_agents.evaluation.intervals import Bootstrap, Interval, wilson_interval
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Games of Gomoku. The score counts a draw as half a point, and its interval is Wilson's."""
+    """Games against an opponent. The score counts a draw as half a point, and its interval is Wilson's."""
 
     games: int
     wins: int
@@ -59,7 +58,7 @@ class Evaluation:
     seconds_per_move: float = field(compare=False)
     differences: tuple[Difference, ...]  # from each other agent
 
-    # Gomoku against an opponent
+    # Against an opponent
     wins: int | None = None
     draws: int | None = None
     losses: int | None = None
@@ -73,7 +72,9 @@ class Evaluation:
     optimal_rate: float | None = None
 
 
-def summarise(labels: list[str], results: Array, seconds: Array, starts: Array, shortest: Array) -> list[Evaluation]:
+def summarise(
+    labels: list[str], results: Array, seconds: Array, starts: Array, shortest: Array, sides: dict[str, int]
+) -> list[Evaluation]:
     """`results` is an EPISODE for each agent and episode. `shortest` is each episode's optimal length, or NaN."""
     bootstrap, is_duel = Bootstrap(starts), bool(results["colour"].all())
 
@@ -107,13 +108,13 @@ def summarise(labels: list[str], results: Array, seconds: Array, starts: Array, 
             differences=tuple(difference(own, results[i], other) for i, other in enumerate(labels) if i != index),
             **mean("mean_return", "return_interval", own["reward"]),
             **mean("mean_length", "length_interval", own["length"].astype(float)),
-            **(_games(own) if is_duel else excess(own)),
+            **(_games(own, sides) if is_duel else excess(own)),
         )
         for index, (label, own) in enumerate(zip(labels, results, strict=True))
     ]
 
 
-def _games(own: Array) -> dict[str, Any]:
-    sides = {name: own["points"][own["colour"] == colour] for name, colour in COLOURS.items()}
+def _games(own: Array, sides: dict[str, int]) -> dict[str, Any]:
+    by_side = {name: own["points"][own["colour"] == colour] for name, colour in sides.items()}
     totals = {name: value for name, value in vars(Tally.of(own["points"])).items() if name != "games"}
-    return {**totals, "by_colour": {name: Tally.of(points) for name, points in sides.items() if len(points)}}
+    return {**totals, "by_colour": {name: Tally.of(points) for name, points in by_side.items() if len(points)}}

@@ -12,17 +12,19 @@ from griddojo.core.errors import check_int
 from griddojo.core.paths import user_path
 from griddojo_agents.agent.names import check_trusted
 from griddojo_agents.agent.trust import trusting
+from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.specs import agent_specs
 from griddojo_agents.episodes.starts import MAX_EPISODES, Starts
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation.evaluator import Evaluator, Example
+from griddojo_agents.evaluation.report import example_clips
+from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.learning.curves import curve_figure
 from griddojo_agents.learning.recipes import Recipe, load_recipe
 from griddojo_agents.learning.runs import Run, seed_folders
 from griddojo_agents.reports import plots
-from griddojo_agents.reports.clips import example_clips
 from griddojo_agents.reports.page import Page, Plot
-from griddojo_agents.reports.tables import Cell, Table, evaluation_tables
+from griddojo_agents.reports.tables import Cell, Table
 from griddojo_agents.runtime.documents import output_path
 from griddojo_agents.runtime.workers import open_pool
 
@@ -100,9 +102,9 @@ def _evaluator(recipe: Recipe, weights: Mapping[str, Path], episodes: int, seed:
     if task.arguments.get("opponent", "") is None:  # self-play says nothing of strength
         task = task.changed({"opponent": Task.of(recipe.env).arguments["opponent"]})
     with task.make() as env:
-        entrants = agent_specs(list(weights.values()), env, seed)
-    labelled = [entrant._replace(label=label) for entrant, label in zip(entrants, weights, strict=True)]
-    return Evaluator(task, env.game, labelled, Starts.dealt(task, episodes, seed))
+        specs = agent_specs(list(weights.values()), env, seed)
+    labelled = [spec._replace(label=label) for spec, label in zip(specs, weights, strict=True)]
+    return Evaluator(TaskSpec.of(task), env.game, labelled, Starts.dealt(task, episodes, seed))
 
 
 def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:

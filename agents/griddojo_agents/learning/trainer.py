@@ -11,8 +11,7 @@ import torch
 
 from griddojo import InputError
 from griddojo.core.game import Game
-from griddojo.gomoku import Gomoku
-from griddojo.gomoku.env import DEFAULT_OPPONENT
+from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation import evaluate
@@ -152,8 +151,10 @@ class Trainer:
 def _trials(recipe: Recipe, task: Task) -> dict[str, Task]:
     """The tasks to validate on, by their opponents' labels. A game for one has a single task, with no label."""
     task, trials = task.changed({"observation": "planes"}), {}
-    if issubclass(task.game_type, Gomoku):
-        for opponent in recipe.validation.opponents or [task.arguments.get("opponent") or DEFAULT_OPPONENT]:
+    if issubclass(task.game_type, TwoSidedGame):
+        for opponent in recipe.validation.opponents or [
+            task.arguments.get("opponent") or task.game_type.default_opponent
+        ]:
             label = parse_name(opponent).label if isinstance(opponent, str) else "the lineup"
             trials[label] = task.changed({"opponent": opponent})
     elif recipe.validation.opponents:

@@ -6,32 +6,32 @@ from collections.abc import Sequence
 
 import pygame
 
-from griddojo.gomoku.materials import stone
-from griddojo.gomoku.rules import BLACK, WHITE
+from griddojo.core.two_sided.hooks import FIRST, SECOND
 from griddojo.rendering.paint import blit, blit_centred, label
 from griddojo.rendering.themes import Colour, Theme
+from griddojo.rendering.view import View
 
 _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
 _MAX_CHARACTERS = 200
-_stone = functools.lru_cache(maxsize=8)(stone)
 # Each move has a new status, which would fill the shared cache of labels.
 _passing_label = functools.lru_cache(maxsize=16)(label.__wrapped__)
 
 
-def draw_heading(bar: pygame.Surface, theme: Theme, players: Sequence[str], status: str) -> None:
-    """The players on the left, two of them with their stones, and the status on the right."""
-    width, height = bar.get_size()
+def draw_heading(bar: pygame.Surface, view: View, players: Sequence[str], status: str) -> None:
+    """The players on the left, two of them with their pieces, and the status on the right."""
+    (width, height), theme = bar.get_size(), view.theme
     gap, middle, pixels = 0.4 * height, 0.6 * height, 0.46 * height
     note = _passing_label(status, 0.42 * height, theme.muted)
     blit(bar, note, (width - gap - note.get_width(), middle - note.get_height() / 2))
-    icon = 0.62 * height if len(players) == 2 else 0
+    icons = [view.side_icon(round(0.48 * height), side) for side in (FIRST, SECOND)]
+    icon = 0.62 * height if len(players) == 2 and any(icons) else 0
     # A fixed allowance keeps the names from changing as the status does.
     room = width - 2 * gap - max(note.get_width(), 2.6 * height) - len(players) * (icon + gap)
     natural = [_fitted(name, pixels, theme.text, round(room)).get_width() for name in players]
     left = gap
-    for name, own, colour in zip(players, natural, (BLACK, WHITE), strict=False):
-        if icon:
-            blit_centred(bar, _stone(round(0.48 * height), colour), (left + 0.24 * height, middle))
+    for name, own, piece in zip(players, natural, icons, strict=False):
+        if icon and piece:
+            blit_centred(bar, piece, (left + 0.24 * height, middle))
         text = _fitted(name, pixels, theme.text, round(max(room / len(players), room - (sum(natural) - own))))
         blit(bar, text, (left + icon, middle - text.get_height() / 2))
         left += icon + text.get_width() + gap

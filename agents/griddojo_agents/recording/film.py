@@ -1,17 +1,18 @@
-"""Turns takes into frames: side by side, with captions, and with each move animated."""
+"""Turns tracks into frames: side by side, with captions, and with each move animated."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import pygame
 
 from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
-from griddojo.gomoku.view import GomokuView
+from griddojo.core.planning import legal_mask
+from griddojo.core.state import State
 from griddojo.rendering.paint import Size, to_pixels
 from griddojo_agents.recording.captions import draw_caption, draw_heading
-from griddojo_agents.recording.overlays import draw_probabilities
 from griddojo_agents.recording.timeline import Moment, Timeline, Track
 
 MAX_TRACKS, MAX_SIDE = 12, 8192
@@ -28,20 +29,20 @@ class Style(NamedTuple):
 
 
 class Film:
-    """A sequence of frames, each drawn when it is asked for. A take that ends early holds its last frame."""
+    """A sequence of frames, each drawn when it is asked for. A track that ends early holds its last frame."""
 
-    def __init__(self, takes: list[Track], look: Style, fps: int, speed: float = 1) -> None:
-        count = check_int("The number of boards side by side", len(takes), 1, MAX_TRACKS)
-        views = [take.replay.game.view(look.theme) for take in takes]
-        width, height = map(max, zip(*(view.frame_size(look.size) for view in views), strict=True))
+    def __init__(self, tracks: list[Track], style: Style, fps: int, speed: float = 1) -> None:
+        count = check_int("The number of boards side by side", len(tracks), 1, MAX_TRACKS)
+        views = [track.replay.game.view(style.theme) for track in tracks]
+        width, height = map(max, zip(*(view.frame_size(style.size) for view in views), strict=True))
         rows = math.ceil(count / _MAX_COLUMNS)
-        self._look, self._theme, self._columns = look, views[0].theme, math.ceil(count / rows)
+        self._style, self._theme, self._columns = style, views[0].theme, math.ceil(count / rows)
         self._bar = 2 * max(7, round(0.036 * max(width, height)))
-        size = (width * self._columns, (height + self._bar) * rows + (self._bar if look.caption else 0))
+        size = (width * self._columns, (height + self._bar) * rows + (self._bar if style.caption else 0))
         if max(size) > MAX_SIDE:
             raise InputError(f"The frame would be {size[0]}x{size[1]}, and the limit is {MAX_SIDE}. Lower resolution.")
         self._board, self._surface = pygame.Surface((width, height)), pygame.Surface(size)
-        self._timelines = [Timeline(take, view, fps, speed) for take, view in zip(takes, views, strict=True)]
+        self._timelines = [Timeline(track, view, fps, speed) for track, view in zip(tracks, views, strict=True)]
         self._length = math.ceil(max(line.frames for line in self._timelines)) + max(1, round(fps * _CLOSING_SECONDS))
 
     def __len__(self) -> int:
@@ -54,7 +55,7 @@ class Film:
         """By default the end, or with an overlay the last choice."""
         if moves is None:
             return self._draw([line.after(line.last_analysed()) for line in self._timelines])
-        lengths = [len(line.take.replay.actions) for line in self._timelines]
+        lengths = [len(line.track.replay.actions) for line in self._timelines]
         check_int("move", moves, 0, max(lengths))
         return self._draw([line.after(min(moves, end)) for line, end in zip(self._timelines, lengths, strict=True)])
 
@@ -62,23 +63,30 @@ class Film:
         surface, board, bar = self._surface, self._board, self._bar
         surface.fill(self._theme.background)
         for index, (line, moment) in enumerate(zip(self._timelines, moments, strict=True)):
-            replay = line.take.replay
+            replay = line.track.replay
             line.view.draw(board, moment.state, moment.before, moment.progress)
-            if self._look.numbers and isinstance(line.view, GomokuView):
+            if self._style.numbers:
                 line.view.draw_numbers(board, moment.state, replay.actions[: moment.moves])
             if moment.analysis is not None and moment.analysis.probabilities is not None:
-                draw_probabilities(board, line.view, moment.state, moment.analysis.probabilities)
+                line.view.draw_policy(board, moment.state, _checked(moment.analysis.probabilities, moment.state))
             row, column = divmod(index, self._columns)
             left, top = column * board.get_width(), row * (board.get_height() + bar)
             surface.blit(board, (left, top + bar))
             heading = surface.subsurface(left, top, board.get_width(), bar)
-            draw_heading(heading, self._theme, replay.players, replay.outcome if moment.is_end else _status(moment))
-        if self._look.caption:
+            draw_heading(heading, line.view, replay.players, replay.outcome if moment.is_end else _status(moment))
+        if self._style.caption:
             footer = surface.subsurface(0, surface.get_height() - bar, surface.get_width(), bar)
-            draw_caption(footer, self._theme, self._look.caption)
+            draw_caption(footer, self._theme, self._style.caption)
         return to_pixels(surface)
 
 
 def _status(moment: Moment) -> str:
     value = None if moment.analysis is None else moment.analysis.value
     return f"move {moment.moves}" if value is None else f"value {value:+.2f} \N{MIDDLE DOT} move {moment.moves}"
+
+
+def _checked(probabilities: Any, state: State) -> Array:
+    shares = np.nan_to_num(np.asarray(probabilities, float))
+    if shares.shape != (state.game.num_actions,):
+        raise InputError(f"analyse gave probabilities of shape {shares.shape}, not ({state.game.num_actions},).")
+    return shares.clip(0, 1) * legal_mask(state)[0]

@@ -8,27 +8,25 @@ from pathlib import Path
 from typing import Any
 
 from griddojo import InputError
+from griddojo.core.catalogue import game_types
+from griddojo.core.env import single_env
 from griddojo.core.errors import check_choice, check_int, check_names, check_number
 from griddojo.core.paths import user_path
-from griddojo.puzzle import Puzzle
-from griddojo.registration import GAMES
 from griddojo.rendering.themes import DEFAULT_THEME, MAX_RENDER_SIZE, MIN_RENDER_SIZE, THEMES, check_render_size
 from griddojo_agents.agent.registry import agents_in_use
-from griddojo_agents.episodes.playing import play_lot
-from griddojo_agents.episodes.replaying import replay_of
-from griddojo_agents.episodes.specs import Stage, agent_specs
+from griddojo_agents.episodes.playing import TaskSpec
+from griddojo_agents.episodes.replaying import agent_replay
 from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.recording.film import MAX_TRACKS, Film, Style
 from griddojo_agents.recording.timeline import Track
 from griddojo_agents.recording.video import MAX_GIF_FPS, PICTURE_SUFFIXES, write_still, write_video
 from griddojo_agents.replays import Replay, load_replay
-from griddojo_agents.replays.files import REPLAY_SUFFIXES
 from griddojo_agents.runtime.progress import progress_bar
 
 MAX_FPS, MAX_SPEED = 120, 100
 
-_LOOKS = ("theme", "render_size")
+_STYLE_ARGUMENTS = ("theme", "render_size")
 
 
 def record(
@@ -51,7 +49,8 @@ def record(
 ) -> Path:
     """Write an `.mp4`, a `.gif` or a `.png` still of agents in an env, or of replays. Several go side by side.
 
-    Agents play the episode that `evaluate` plays first with this seed. `replay` is a `Replay`, a file, or a list,
+    Agents play the episode that `evaluate` plays first with this seed, through the env's wrappers.
+    `replay` is a `Replay`, a file, or a list,
     and `game` picks one in a file that has several. `resolution` is a board's longer side. `overlay` shows move
     probabilities: True for each agent's own, or an agent for its view of every move. `numbers` numbers Gomoku's
     stones. A still shows the end, or the position after `move` moves.
@@ -63,7 +62,9 @@ def record(
     if (replay is None) == (env is None) or (replay is not None and agents):
         raise InputError("Give either an env and agents, or a replay.")
     path, seed = user_path(out), check_int("seed", seed, 0)
-    suffix = check_choice("file type", path.suffix.lower(), (*PICTURE_SUFFIXES, *REPLAY_SUFFIXES))
+    if (suffix := path.suffix.lower()) not in (*PICTURE_SUFFIXES, ".json"):
+        notations = (name for game_type in game_types() for name in game_type.record_formats)
+        check_choice("file type", suffix, [*PICTURE_SUFFIXES, ".json", *notations])
     fps = check_int("fps", fps, 1, MAX_GIF_FPS if suffix == ".gif" else MAX_FPS)
     speed = check_number("speed", speed, 1 / MAX_SPEED, MAX_SPEED)
     if move is not None and suffix != ".png":
@@ -73,20 +74,23 @@ def record(
     if resolution is not None:
         check_int("resolution", resolution, MIN_RENDER_SIZE, MAX_RENDER_SIZE)
     size = check_render_size(resolution or arguments.get("render_size"))
-    look = Style(size, check_choice("theme", arguments.get("theme", DEFAULT_THEME), THEMES), caption, numbers)
+    style = Style(size, check_choice("theme", arguments.get("theme", DEFAULT_THEME), THEMES), caption, numbers)
     with ExitStack() as stack:
-        takes = _shown(replay, game, arguments) if task is None else _played(task, agents, seed, overlay is True, stack)
-        if suffix in REPLAY_SUFFIXES:
-            check_int(f"The number of games for a {suffix} file", len(takes), 1, 1)
-            return takes[0].replay.save(path)
+        if task is None:
+            tracks = _shown(replay, game, arguments)
+        else:
+            tracks = _played(task, env, agents, seed, overlay is True, stack)
+        if suffix not in PICTURE_SUFFIXES:
+            check_int(f"The number of games for a {suffix} file", len(tracks), 1, 1)
+            return tracks[0].replay.save(path)
         if overlay is not True and overlay:
-            takes = [take._replace(analyst=_analyst(overlay, take.replay, seed, stack)) for take in takes]
-        if overlay and not any(hasattr(take.analyst, "analyse") for take in takes):
+            tracks = [track._replace(analyst=_analyst(overlay, track.replay, seed, stack)) for track in tracks]
+        if overlay and not any(hasattr(track.analyst, "analyse") for track in tracks):
             raise InputError(
                 "An overlay needs an agent that gives move probabilities by `analyse`, as a learned one does. "
                 "For a replay, name it with --analyst."
             )
-        film = Film(takes, look, fps, speed)
+        film = Film(tracks, style, fps, speed)
         if suffix == ".png":
             write_still(path, film.still(move))
         else:
@@ -95,37 +99,38 @@ def record(
     return path
 
 
-def _played(task: Task, agents: Any, seed: int, with_analysis: bool, stack: ExitStack) -> list[Track]:
-    env, takes = stack.enter_context(task.make()), []
-    stage, lot = Stage.of(task), next(Starts.dealt(task, 1, seed).lots(in_batches=False))
-    for entrant in agent_specs([] if agents is None else agents, env, seed, MAX_TRACKS):
-        (played,) = play_lot(stage, entrant, lot, "moves")
-        replay = _with_picture(replay_of(played, 0), task.arguments)
-        analyst = stack.enter_context(entrant.playing(env, seed)) if with_analysis else None
-        takes.append(Track(replay, analyst, int(played.results["colour"][0])))
-    return takes
+def _played(task: Task, given: Any, agents: Any, seed: int, with_analysis: bool, stack: ExitStack) -> list[Track]:
+    env, tracks = stack.enter_context(task.make()), []
+    task_spec, job = TaskSpec.of(task, given), next(Starts.dealt(task, 1, seed).jobs(in_batches=False))
+    for spec in task_spec.agent_specs([] if agents is None else agents, seed, MAX_TRACKS):
+        (played,) = task_spec.play(spec, job, "moves")
+        replay = _with_cosmetics(agent_replay(played, 0, spec.label), task.arguments)
+        analyst = stack.enter_context(spec.made(env, seed)) if with_analysis else None
+        tracks.append(Track(replay, analyst, int(played.rollout.results["colour"][0])))
+    return tracks
 
 
 def _shown(replays: Any, game: int, arguments: dict[str, Any]) -> list[Track]:
-    """`size` and `rule` complete a Gomoku notation, and `image` gives a puzzle its picture."""
-    check_names("argument for a replay", arguments, [*_LOOKS, "image", "size", "rule"])
-    takes = []
+    """`size` and `rule` complete a notation, and a cosmetic option such as `image` changes how a game is drawn."""
+    cosmetics = (name for game_type in game_types() for name in game_type.cosmetic_options) if arguments else ()
+    check_names("argument for a replay", arguments, [*_STYLE_ARGUMENTS, *cosmetics, "size", "rule"])
+    tracks = []
     for replay in replays if isinstance(replays, list | tuple) else [replays]:
         if isinstance(replay, str | os.PathLike):
             replay = load_replay(replay, game, size=arguments.get("size"), rule=arguments.get("rule"))
         if not isinstance(replay, Replay):
             raise InputError(f"Expected a Replay or the path of one, not {replay!r}.")
-        takes.append(Track(_with_picture(replay, arguments)))
-    return takes
+        tracks.append(Track(_with_cosmetics(replay, arguments)))
+    return tracks
 
 
-def _with_picture(replay: Replay, arguments: dict[str, Any]) -> Replay:
-    if not (isinstance(replay.game, Puzzle) and arguments.get("image")):
-        return replay
-    return dataclasses.replace(replay, game=dataclasses.replace(replay.game, image=arguments["image"]))
+def _with_cosmetics(replay: Replay, arguments: dict[str, Any]) -> Replay:
+    game = replay.game
+    given = {name: arguments[name] for name in game.cosmetic_options if arguments.get(name) not in (None, "")}
+    changed = {name: value for name, value in given.items() if getattr(game, name) != value}
+    return dataclasses.replace(replay, game=dataclasses.replace(game, **changed)) if changed else replay
 
 
 def _analyst(agent: Any, replay: Replay, seed: int, stack: ExitStack) -> Any:
-    options = {**dataclasses.asdict(replay.game), **({"opponent": None} if replay.is_duel else {})}
-    env = stack.enter_context(Task.of(next(iter(GAMES[replay.game.name])), options).make())
+    env = stack.enter_context(single_env(replay.game))
     return stack.enter_context(agents_in_use([agent], env, seed))[0][1]

@@ -17,7 +17,7 @@ _THINKING_BEATS = 2.5  # for which an overlay stands before its move
 class Track(NamedTuple):
     replay: Replay
     analyst: Any = None  # whose `analyse` gives the overlay
-    colour: int = 0  # in Gomoku, the only colour whose moves it is asked about; 0 for both
+    colour: int = 0  # of two sides, the only one whose moves it is asked about; 0 for both
 
 
 class Moment(NamedTuple):
@@ -35,13 +35,13 @@ class Timeline:
     _before: State | None
     _analysis: Analysis | None
 
-    def __init__(self, take: Track, view: View, fps: int, speed: float) -> None:
-        self.take, self.view = take, view
-        frames_per_beat = fps / take.replay.game.render_fps
+    def __init__(self, track: Track, view: View, fps: int, speed: float) -> None:
+        self.track, self.view = track, view
+        frames_per_beat = fps / track.replay.game.render_fps
         # The frames at which each move starts and ends. Between two moves an overlay may stand.
         self._starts, self._ends = array("d", [0]), array("d", [max(1, round(fps * _OPENING_SECONDS))])
         self._rewind()
-        for number in range(len(take.replay.actions)):
+        for number in range(len(track.replay.actions)):
             pause = max(1, round(frames_per_beat * _THINKING_BEATS)) if self._is_analysed(number) else 0
             self._seek(number + 1)
             self._starts.append(self._ends[-1] + pause / speed)
@@ -60,24 +60,24 @@ class Timeline:
     def after(self, moves: int) -> Moment:
         self._seek(moves)
         if self._analysis is None and self._is_analysed(moves):
-            self._analysis = self.take.analyst.analyse(observe(self._state)[0], legal_mask(self._state)[0])
-        return Moment(moves, self._state, self._before, 1, self._analysis, moves == len(self.take.replay.actions))
+            self._analysis = self.track.analyst.analyse(observe(self._state)[0], legal_mask(self._state)[0])
+        return Moment(moves, self._state, self._before, 1, self._analysis, moves == len(self.track.replay.actions))
 
     def last_analysed(self) -> int:
         """The number of moves before the last one that has an overlay, or of all if none has."""
-        total, found = len(self.take.replay.actions), None
+        total, found = len(self.track.replay.actions), None
         for number in range(total):
             self._seek(number)
             found = number if self._is_analysed(number) else found
         return total if found is None else found
 
     def _is_analysed(self, moves: int) -> bool:
-        replay, analyst, colour = self.take
+        replay, analyst, colour = self.track
         is_chosen = replay.opening <= moves < len(replay.actions)
         return hasattr(analyst, "analyse") and is_chosen and (not colour or self._state.position.to_play[0] == colour)
 
     def _rewind(self) -> None:
-        self._states, self._moves = self.take.replay.states(), 0
+        self._states, self._moves = self.track.replay.states(), 0
         self._state = next(self._states)
         self._before = self._analysis = None
 

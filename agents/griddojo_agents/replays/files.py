@@ -1,28 +1,25 @@
-"""Replays as files: our JSON for every game, and the notations that other Gomoku programs use."""
+"""Replays as files: our JSON for every game, and the notations that other programs use."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from griddojo import InputError
+from griddojo.core.catalogue import find_game_type, game_types
 from griddojo.core.errors import check_choice, check_int, check_names
+from griddojo.core.game import Game
 from griddojo.core.lines import at_line
+from griddojo.core.records import Record
 from griddojo.core.text import in_file, parse_file
-from griddojo.gomoku import Gomoku, format_moves
-from griddojo.gomoku.notation import COLOURS, parse_positions
-from griddojo.gomoku.records import Record, format_psq, is_psq, parse_psq
-from griddojo.gomoku.sgf import DEFAULT_SIZE, format_sgf, is_sgf, parse_sgf
-from griddojo.puzzle.pictures import BUILT_IN
-from griddojo.registration import GAMES
-from griddojo_agents.episodes.tasks import Task
+from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.replays.replay import MAX_ACTIONS, Replay
 from griddojo_agents.runtime.documents import Document, write_text
 
-_WINNERS: dict[Any, int | None] = {**COLOURS, "draw": 0, None: None}
+_MOVE_LISTS = ".txt"  # the notation of a file that fits no other
 
 
 class _Stored(Document):
@@ -36,7 +33,7 @@ class _Stored(Document):
     opening: int = 0
     actions: list[int] = Field(max_length=MAX_ACTIONS)
     reshuffles: dict[str, list[list[int]]] = Field({})
-    winner: Literal["black", "white", "draw"] | None = None
+    winner: str | None = None  # the name of a side, or "draw"
     note: str = ""
     info: dict[str, Any] = Field({})
 
@@ -59,66 +56,63 @@ def load_replays(path: str | os.PathLike[str], *, size: int | None = None, rule:
     return [_made(games, number, path) for number in range(1, len(games) + 1)]
 
 
+def replay_suffixes(game: Game) -> list[str]:
+    return [".json", *game.record_formats]
+
+
 def save_replay(replay: Replay, path: Path) -> Path:
-    suffix = check_choice("file type", path.suffix.lower(), REPLAY_SUFFIXES)
-    return write_text(path, format_json(replay) if suffix == ".json" else _NOTATIONS[suffix](record_of(replay)))
+    suffix = check_choice("file type", path.suffix.lower(), replay_suffixes(replay.game))
+    text = format_json(replay) if suffix == ".json" else replay.game.record_formats[suffix].format(record_of(replay))
+    return write_text(path, text)
 
 
 def format_json(replay: Replay) -> str:
     game = replay.game
     return _Stored(
         game=game.name,
-        options=_portable({name: getattr(game, name) for name in game.option_names()}),
+        options=_portable(type(game), game.options()),
         players=list(replay.players),
         start=dict(replay.start),
         opening=replay.opening,
         actions=list(replay.actions),
         reshuffles={str(number): board for number, board in replay.reshuffles.items()},
-        winner=next(name for name, winner in _WINNERS.items() if winner == replay.winner),
+        winner=next(name for name, winner in _winners(type(game)).items() if winner == replay.winner),
         note=replay.note,
         info=dict(replay.info),
     ).text()
 
 
-def _portable(options: dict[str, Any]) -> dict[str, Any]:
+def _portable(game_type: type[Game], options: Mapping[str, Any]) -> dict[str, Any]:
     """Without those that change no rule and mean nothing elsewhere: the observation, and a picture's path."""
-    dropped = ("observation",) if options.get("image") == BUILT_IN else ("observation", "image")
-    return {name: value for name, value in options.items() if name not in dropped}
+    return game_type.portable({name: value for name, value in options.items() if name != "observation"})
+
+
+def _winners(game_type: type[Game]) -> dict[Any, int | None]:
+    return {**(game_type.sides() if issubclass(game_type, TwoSidedGame) else {}), "draw": 0, None: None}
 
 
 def record_of(replay: Replay) -> Record:
-    if not isinstance(replay.game, Gomoku) or replay.start:
-        raise InputError("Only a Gomoku game from the empty board has this notation. Save this one as .json.")
-    return Record(replay.game.size, replay.actions, replay.game.rule, replay.players, replay.winner, replay.note)
-
-
-_NOTATIONS: dict[str, Callable[[Record], str]] = {
-    ".psq": format_psq,
-    ".sgf": format_sgf,
-    ".txt": lambda record: format_moves(record.moves, record.size) + "\n",
-}
-REPLAY_SUFFIXES = (".json", *_NOTATIONS)
+    if replay.start:
+        raise InputError("Only a game from the empty board has this notation. Save this one as .json.")
+    return Record(replay.game.options(), replay.actions, replay.players, replay.winner, replay.note)
 
 
 def _games_in(path: str | os.PathLike[str], size: int | None, rule: str | None) -> list[Callable[[], Replay]]:
-    suffix, side = Path(path).suffix.lower(), DEFAULT_SIZE if size is None else size
-    if not (games := parse_file(path, lambda text: _parse_games(text, suffix, side, rule))):
+    if not (games := parse_file(path, lambda text: _parse_games(text, Path(path).suffix.lower(), size, rule))):
         raise InputError(f"{path} holds no game. Give a replay's .json, a .psq, an .sgf, or moves such as h8i9.")
     return games
 
 
-def _parse_games(text: str, suffix: str, size: int, rule: str | None) -> list[Callable[[], Replay]]:
+def _parse_games(text: str, suffix: str, size: int | None, rule: str | None) -> list[Callable[[], Replay]]:
     """The content tells the format, and failing that the suffix. A game is played only when it is asked for."""
-    tests = {".psq": is_psq(text), ".sgf": is_sgf(text), ".json": text.lstrip().startswith("{")}
-    match next((notation for notation, fits in tests.items() if fits), suffix):
-        case ".json":
-            return [partial(_from_json, _Stored.parse(text))]
-        case ".psq":
-            return [partial(_from_record, parse_psq(text), rule)]
-        case ".sgf":
-            return [partial(_from_record, record, rule) for record in parse_sgf(text, size)]
-    positions = parse_positions(text, size)
-    return [partial(_from_record, Record(size, tuple(moves), line=line), rule) for line, moves in positions]
+    if text.lstrip().startswith("{"):
+        return [partial(_from_json, _Stored.parse(text))]
+    formats = [(name, form, each) for each in game_types() for name, form in each.record_formats.items()]
+    _, form, game_type = min(formats, key=lambda f: (not f[1].recognises(text), f[0] != suffix, f[0] != _MOVE_LISTS))
+    if suffix == ".json" and not form.recognises(text):
+        return [partial(_from_json, _Stored.parse(text))]
+    records = form.parse(text, {} if size is None else {"size": size})
+    return [partial(_from_record, game_type, record, {"rule": rule} if rule else {}) for record in records]
 
 
 def _made(games: list[Callable[[], Replay]], number: int, path: object) -> Replay:
@@ -126,23 +120,25 @@ def _made(games: list[Callable[[], Replay]], number: int, path: object) -> Repla
         return games[number - 1]()
 
 
-def _from_record(record: Record, rule: str | None) -> Replay:
+def _from_record(game_type: Any, record: Record, overrides: Mapping[str, Any]) -> Replay:
     with at_line(record.line):
-        game = Gomoku(size=record.size, rule=rule or record.rule or "freestyle")
+        game = game_type(**{**record.options, **overrides})
         return Replay.of_moves(game, record.moves, players=record.players, winner=record.winner, note=record.note)
 
 
 def _from_json(stored: _Stored) -> Replay:
-    game_type = Task.of(next(iter(GAMES[check_choice("game", stored.game, GAMES)]))).game_type
+    game_type = find_game_type(stored.game)
     check_names("option", stored.options, game_type.option_names())
+    if stored.winner not in (winners := _winners(game_type)):
+        raise InputError(f"The entry winner is wrong: it must be {' or '.join(map(repr, filter(None, winners)))}.")
     return Replay(
-        game=game_type(**_portable(stored.options)),
+        game=game_type(**_portable(game_type, stored.options)),
         start=stored.start,
         actions=tuple(stored.actions),
         reshuffles={int(key): board for key, board in stored.reshuffles.items() if key.isdecimal() and len(key) < 9},
         players=tuple(stored.players),
         opening=stored.opening,
-        winner=_WINNERS[stored.winner],
+        winner=winners[stored.winner],
         note=stored.note,
         info=stored.info,
     )

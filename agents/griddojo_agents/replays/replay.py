@@ -4,6 +4,7 @@ import dataclasses
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,7 @@ from griddojo.core.paths import user_path
 from griddojo.core.planning import next_state
 from griddojo.core.state import State
 from griddojo.core.stepping import Episodes
-from griddojo.gomoku import Gomoku, format_moves
-from griddojo.gomoku.notation import describe_result
+from griddojo.core.two_sided.game import TwoSidedGame
 
 MAX_ACTIONS = 1_000_000
 
@@ -28,7 +28,7 @@ Setup = Mapping[str, Any]
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Replay:
-    """One game: its start, and each legal action in turn, in Gomoku both sides'.
+    """One game: its start, and each legal action in turn, in a game of two sides both sides'.
 
     Make one with `of` or `of_moves`. It is checked by playing it, and an illegal action is named.
     """
@@ -38,9 +38,9 @@ class Replay:
     actions: tuple[int, ...]
     #: The board after each reshuffle, by the number of that move, from 1.
     reshuffles: Mapping[int, Any] = dataclasses.field(default_factory=dict)
-    players: tuple[str, ...] = ()  # one name, or Black's and White's
+    players: tuple[str, ...] = ()  # one name, or the first side's and the second's
     opening: int = 0  # how many of the actions were given, and chosen by no player
-    #: In Gomoku a colour, 0 for a draw, or None if it is unfinished. Give it for a resignation or a forfeit.
+    #: Of two sides 1 or -1, 0 for a draw, or None if it is unfinished. Give it for a resignation or a forfeit.
     winner: int | None = None
     note: str = ""
     info: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # anything else that JSON can hold
@@ -53,7 +53,9 @@ class Replay:
         if isinstance(self.players, str) or len(self.players) not in (0, sides):
             raise InputError(f"players is a list of {sides} for {self.game.name}, not {self.players!r}.")
         if self.winner not in ((None, 0, 1, -1) if self.is_duel else (None,)):
-            raise InputError(f"winner is for Gomoku: 1 for Black, -1 for White or 0, not {self.winner!r}.")
+            raise InputError(
+                f"winner is for a game of two sides: 1 for the first, -1 for the second or 0, not {self.winner!r}."
+            )
         final = deque(self.states(), 1)[0]
         winner = int(final.position.winner[0]) if self.is_duel and final.terminated[0] else self.winner
         checked = {"actions": tuple(map(int, self.actions)), "players": tuple(self.players), "winner": winner}
@@ -74,19 +76,20 @@ class Replay:
         return cls(game=start.game, start=_setup_of(start), actions=actions, reshuffles=reshuffles, **details)
 
     @classmethod
-    def of_moves(cls, game: Gomoku, moves: Sequence[int], **details: Any) -> "Replay":
-        """A game of Gomoku from the empty board."""
+    def of_moves(cls, game: TwoSidedGame, moves: Sequence[int], **details: Any) -> "Replay":
+        """A game of two sides, from its very start."""
         return cls(game=game, start={}, actions=tuple(moves), **details)
 
     @property
     def is_duel(self) -> bool:
-        return isinstance(self.game, Gomoku)
+        """Whether it is a game of two sides."""
+        return isinstance(self.game, TwoSidedGame)
 
     @property
     def outcome(self) -> str:
         """A few words on how it ended."""
-        if self.is_duel:
-            return "unfinished" if self.winner is None else describe_result(self.winner)
+        if isinstance(self.game, TwoSidedGame):
+            return "unfinished" if self.winner is None else self.game.describe_result(self.winner)
         ending = {RUNNING: "stopped", SUCCEEDED: "solved"}.get(int(self.final.episodes.status[0]), "lost")
         return f"{ending} at move {len(self.actions)}"
 
@@ -109,23 +112,15 @@ class Replay:
 def _play(state: State, action: Any, number: int) -> State:
     game = state.game
     action = check_int(f"Move {number}", action, 0, game.num_actions - 1)
-    if state.terminated[0]:
-        fault = "comes after the end of the game"
-    else:
-        try:
-            return next_state(state, [action]).state
-        except InputError:
-            fault = "is illegal there"
-    if not isinstance(game, Gomoku):
-        raise InputError(f"Move {number}, action {action}, {fault}.")
     if not state.terminated[0]:
-        fault = "is on a stone" if state.position.board[0, action] else "is forbidden to Black"
-    raise InputError(f"Move {number}, {format_moves([action], game.size)}, {fault} under the {game.rule} rule.")
+        with suppress(InputError):
+            return next_state(state, [action]).state
+    raise game.illegal_move(state.position, action, number, is_over=state.terminated[0])
 
 
 def _setup_of(state: State) -> Setup:
     game, position = state.game, state.position
-    if isinstance(game, Gomoku) and not position.board.any() and position.to_play[0] == 1:
+    if isinstance(game, TwoSidedGame) and game.opening_moves(position) == []:
         return {}
     names = [name for name in (*game.start_keys, *game.dealing_fields) if name in position._fields]
     return {name: (state.board if name == "board" else getattr(position, name))[0].tolist() for name in names}

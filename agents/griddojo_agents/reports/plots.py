@@ -15,8 +15,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from griddojo.core.arrays import Array
 from griddojo.rendering.paint import font_path
-from griddojo_agents.evaluation.intervals import Interval
 from griddojo_agents.reports.page import Plot
+from griddojo_agents.reports.tables import Interval
 
 Estimates = Sequence[tuple[float, Interval]]
 

@@ -48,10 +48,15 @@ class Document(BaseModel):
                 "Upgrade griddojo."
             )
         try:
-            return cls.model_validate(fields)
+            return cls.model_validate(cls.migrate(fields, version))
         except ValidationError as error:
             fault = error.errors()[0]
             raise InputError(f"The entry {'.'.join(map(str, fault['loc']))} is wrong: {fault['msg']}.") from None
+
+    @classmethod
+    def migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        """The entries of a file in this version of the format, as the newest version has them."""
+        return fields
 
     def text(self) -> str:
         """An entry a line. Those that have their default are left out."""

@@ -1,4 +1,4 @@
-"""Gomoku tournaments, and the ratings that come of them."""
+"""Tournaments in Gomoku and other games of two sides, and the ratings that come of them."""
 
 from griddojo_agents.tournaments.running import tournament
 from griddojo_agents.tournaments.standings import Standing

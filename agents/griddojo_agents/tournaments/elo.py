@@ -23,7 +23,7 @@ _PRIOR_VARIANCE = 3  # as much as six even pairs of games have: with fewer, the 
 
 
 class PairResults(NamedTuple):
-    """A row for all the games that two players had from one opening. The bouts connect all players."""
+    """A row for all the games that two players had from one opening. Together they connect all players."""
 
     first: Array
     second: Array
@@ -31,12 +31,12 @@ class PairResults(NamedTuple):
     points: Array  # the first player's
 
 
-def rate(bouts: PairResults, anchor: int) -> Array:
+def rate(results: PairResults, anchor: int) -> Array:
     """`(players, 3)`: each one's Elo above the anchor, and the ends of its interval."""
-    players = int(max(bouts.first.max(), bouts.second.max())) + 1
+    players = int(max(results.first.max(), results.second.max())) + 1
     points = np.zeros((players, players))  # the row's against the column's
-    np.add.at(points, (bouts.first, bouts.second), bouts.points)
-    np.add.at(points, (bouts.second, bouts.first), bouts.games - bouts.points)
+    np.add.at(points, (results.first, results.second), results.points)
+    np.add.at(points, (results.second, results.first), results.games - results.points)
     free, ratings = np.arange(players) != anchor, np.zeros(players)
     for _ in range(_MAX_ROUNDS):
         weights = _weights(points, ratings)
@@ -47,7 +47,7 @@ def rate(bouts: PairResults, anchor: int) -> Array:
     covariance = _covariance(_weights(points, ratings), free)
     table = np.zeros((players, 3))
     for player in np.flatnonzero(free).tolist():
-        reach = Z_95 * math.sqrt(_dispersion(bouts, ratings, covariance, player))
+        reach = Z_95 * math.sqrt(_dispersion(results, ratings, covariance, player))
         ends = (_interval_end(padded, ratings, free, covariance, player, side * reach) for side in (-1, 1))
         table[player] = ratings[player], *ends
     return table * _ELO
@@ -91,14 +91,14 @@ def _step(points: Array, ratings: Array, free: Array) -> Array:
     return ratings + step / max(1, np.ptp(step))
 
 
-def _dispersion(bouts: PairResults, ratings: Array, covariance: Array, player: int) -> float:
-    """The variance of the bouts' points over that of coin tosses, weighted by their bearing on this rating."""
-    pairs = bouts.first, bouts.second
+def _dispersion(results: PairResults, ratings: Array, covariance: Array, player: int) -> float:
+    """The variance of each row's points over that of coin tosses, weighted by their bearing on this rating."""
+    pairs = results.first, results.second
     expected = _expected(ratings)[pairs]
-    variances = bouts.games * expected * (1 - expected)
-    bearing = (covariance[player, bouts.first] - covariance[player, bouts.second]) ** 2
+    variances = results.games * expected * (1 - expected)
+    bearing = (covariance[player, results.first] - covariance[player, results.second]) ** 2
     bearing *= (bearing * variances).sum() / (bearing**2 * variances).sum()
-    seen = bearing @ (bouts.points - bouts.games * expected) ** 2
+    seen = bearing @ (results.points - results.games * expected) ** 2
     unfitted = bearing @ (variances * (1 - variances * _gap_variances(covariance)[pairs]))
     return float((seen + _PRIOR_VARIANCE) / (unfitted + _PRIOR_VARIANCE))
 

@@ -3,30 +3,31 @@
 from collections import Counter
 from pathlib import Path
 
+from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.reports import plots
 from griddojo_agents.reports.clips import MAX_CLIPS, clip
 from griddojo_agents.reports.page import Clip, Page
-from griddojo_agents.reports.tables import tournament_tables
 from griddojo_agents.tournaments.folder import Settings
-from griddojo_agents.tournaments.schedule import RANDOM_STONES, Fixture
+from griddojo_agents.tournaments.schedule import Fixture, random_opening_length
 from griddojo_agents.tournaments.standings import Games, Standing, is_forfeit
+from griddojo_agents.tournaments.tables import tournament_tables
 
 _FORFEIT, _UPSET, _DRAW, _EXPECTED = range(4)
 
 
 def write_tournament(path: Path, settings: Settings, standings: list[Standing], games: Games, anchor: int) -> None:
-    ranked, size = sorted(standings, key=lambda row: -row.elo), settings.size
+    ranked, game = sorted(standings, key=lambda row: -row.elo), next(iter(games.values())).game
+    assert isinstance(game, TwoSidedGame)
+    board = f"{game.shape[0]}x{game.shape[1]} {settings.options.get('rule', '')}".strip()
     elos = {
         f"Elo, with {plots.short(standings[anchor].agent)} at {standings[anchor].elo:g}": [
             (row.elo, row.elo_interval) for row in ranked
         ]
     }
     each = len(games) // len({fixture[:2] for fixture in games})
-    openings = (
-        f"{len(settings.openings)} given" if settings.openings else f"{RANDOM_STONES} random stones near the centre"
-    )
+    openings = f"{len(settings.openings)} given" if settings.openings else f"{random_opening_length(game)} random moves"
     Page(
-        title=f"Gomoku tournament, {size}x{size} {settings.rule}",
+        title=f"{game.title()} tournament, {board}",
         summary=f"{len(standings)} agents played {len(games):,} games, {each:,} a pairing, in colour-swapped pairs.",
         tables=tournament_tables(standings),
         plots=[plots.plot("Ratings and 95% intervals", plots.intervals, [row.agent for row in ranked], {}, elos)],
@@ -46,8 +47,8 @@ def _clips(standings: list[Standing], games: Games) -> list[Clip]:
     """The most telling game of each pairing is taken before any pairing's second."""
 
     def interest(fixture: Fixture) -> tuple[int, float]:
-        game, (black, white) = games[fixture], (standings[side].elo for side in fixture.sides)
-        lead = (game.winner or 0) * (black - white)  # the winner's
+        game, (first, second) = games[fixture], (standings[side].elo for side in fixture.sides)
+        lead = (game.winner or 0) * (first - second)  # the winner's
         kind = _FORFEIT if is_forfeit(game) else _DRAW if not game.winner else _UPSET if lead < 0 else _EXPECTED
         return kind, lead
 

@@ -1,14 +1,17 @@
 """`tournament`."""
 
 import sys
+import warnings
 from collections.abc import Mapping
 from contextlib import closing, nullcontext
 from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int, check_names, check_number
+from griddojo.core.game import Start
 from griddojo.core.paths import user_path
-from griddojo.gomoku import Gomoku, format_moves
+from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.episodes.boards import warn_of_wrappers
 from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec, agent_specs
 from griddojo_agents.episodes.starts import read_starts
 from griddojo_agents.episodes.tasks import Task
@@ -16,18 +19,22 @@ from griddojo_agents.runtime.documents import Place, output_path
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import open_pool
 from griddojo_agents.tournaments.folder import Settings, open_folder
-from griddojo_agents.tournaments.runner import Referee
+from griddojo_agents.tournaments.runner import GameRunner
 from griddojo_agents.tournaments.schedule import fixtures, pairings, random_openings
 from griddojo_agents.tournaments.standings import Standing, standings
 
 DEFAULT_GAMES, MAX_GAMES = 20, 100_000
+DEFAULT_ENV, DEFAULT_SIZE, DEFAULT_RULE = "Gomoku15-v0", 15, "freestyle"
+
+_SET_BY_US = ("color", "opening")
 
 
 def tournament(
     agents: Any,
     *,
-    size: int = 15,
-    rule: str = "freestyle",
+    env: Any = None,
+    size: int = DEFAULT_SIZE,
+    rule: str = DEFAULT_RULE,
     games: int | None = None,
     openings: Any = None,
     gauntlet: bool = False,
@@ -42,7 +49,10 @@ def tournament(
     ray: str | None = None,
     progress: bool = False,
 ) -> list[Standing]:
-    """Rate Gomoku agents, names or objects, by a round robin. In a `gauntlet` only the first meets each other one.
+    """Rate agents, names or objects, by a round robin. In a `gauntlet` only the first meets each other one.
+
+    They play Gomoku with this `size` and `rule`, unless `env` is the id of a game of two sides. `env_args` changes
+    the game's options. Returns a `Standing` for each agent, in the order given.
 
     Each pairing has `games` games, two from each opening with the colours swapped. `openings` is a file or a list
     of move lists, all played by default; without it there are 20 games from random ones. `anchor` is the label
@@ -50,42 +60,44 @@ def tournament(
     illegal move, or by taking more than `time_limit` seconds for a move.
 
     Each game is saved in the folder `out` as it ends, and those that are there already are not played again.
+    They all count, also if fewer are asked for now. `report` is an HTML page to write.
     """
     page, seed = output_path(report, ".html"), check_int("seed", seed, 0)
     anchor_elo = check_number("anchor_elo", anchor_elo, -100_000, 100_000)
     time_limit = None if time_limit is None else check_number("The time limit", time_limit, 0, 86_400)
-    check_names("argument for a tournament", env_args or {}, ("observation", "size", "rule"))
-    task = Task.of("Gomoku15-v0", {"size": size, "rule": rule, "opponent": None, **(env_args or {})})
-    with task.make() as env:
-        game, entrants = env.game, _distinct(agent_specs(agents, env, seed))
-    assert isinstance(game, Gomoku)
-    labels = [entrant.label for entrant in entrants]
-    anchored = _find_anchor(entrants, anchor)
-    pairs = pairings(check_int("The number of agents", len(entrants), 2, MAX_AGENTS), gauntlet)
+    task = _task(env, size, rule, env_args or {})
+    with task.make() as single:
+        game, specs = single.game, _distinct(agent_specs(agents, single, seed))
+    assert isinstance(game, TwoSidedGame)
+    labels = [spec.label for spec in specs]
+    anchored = _find_anchor(specs, anchor)
+    pairs = pairings(check_int("The number of agents", len(specs), 2, MAX_AGENTS), gauntlet)
     given = None if openings is None else _read_openings(openings, game)
     games = _count_games(games, given, len(pairs))
-    book, schedule = given or random_openings(game, games // 2, seed), fixtures(pairs, games)
+    book, schedule = given or random_openings(task, game, games // 2, seed), fixtures(pairs, games)
     settings = Settings(
-        agents=[entrant.name or entrant.label for entrant in entrants],
-        size=game.size,
-        rule=game.rule,
-        observation=game.observation,
+        agents=[spec.name or spec.label for spec in specs],
+        game=game.name,
+        options={name: value for name, value in game.portable(game.options()).items() if name not in _SET_BY_US},
         seed=seed,
         time_limit=time_limit,
-        openings=None if given is None else [format_moves(moves, game.size) for moves in given],
+        openings=None if given is None else [game.format_moves(start["moves"]) for start in given],
     )
     with nullcontext() if out is None else open_folder(user_path(out), settings) as folder:
-        played = folder.finished(schedule) if folder else {}
+        played = folder.finished(len(specs)) if folder else {}
+        if more := played.keys() - schedule:
+            warnings.warn(f"{out} holds {len(more):,} more games than are asked for. They count too.", stacklevel=2)
+            schedule = sorted([*schedule, *more], key=lambda each: (each.number // 2, each))
         if progress and folder:
             print(f"{len(played):,} of {len(schedule):,} games are in {folder.path}.", file=sys.stderr)
         waiting = [fixture for fixture in schedule if fixture not in played]
         jobs = ((fixture, book[fixture.opening(len(book))]) for fixture in waiting)
         with (
             open_pool(workers, ray if waiting else None) as pool,
-            closing(Referee(task, game, entrants, seed, time_limit)) as referee,
+            closing(GameRunner(task, specs, seed, time_limit)) as runner,
             progress_bar("games", len(schedule), show=progress, keep=bool(waiting)) as update,
         ):
-            for index, replay in pool.map(referee, jobs):
+            for index, replay in pool.map(runner, jobs):
                 if folder:
                     folder.add(waiting[index], replay)
                 played[waiting[index]] = replay
@@ -101,34 +113,47 @@ def tournament(
     return table
 
 
-def _distinct(entrants: list[AgentSpec]) -> list[AgentSpec]:
+def _task(env: Any, size: int, rule: str, env_args: Mapping[str, Any]) -> Task:
+    if env is not None and (size, rule) != (DEFAULT_SIZE, DEFAULT_RULE):
+        raise InputError("size and rule are for Gomoku, without env. With it, give the game's options as env_args.")
+    task = Task.of(DEFAULT_ENV, {"size": size, "rule": rule}) if env is None else Task.of(env)
+    if not issubclass(task.game_type, TwoSidedGame):
+        raise InputError(f"A tournament needs a game of two sides. To compare agents on {task.id}, use evaluate.")
+    warn_of_wrappers(env, "in a tournament both sides play the game itself")
+    check_names(
+        "argument for a tournament", env_args, [n for n in task.game_type.option_names() if n not in _SET_BY_US]
+    )
+    return task.changed({**env_args, "opponent": None})
+
+
+def _distinct(specs: list[AgentSpec]) -> list[AgentSpec]:
     """An agent may meet itself: the second is labelled `name #2`."""
     found: dict[str, AgentSpec] = {}
-    for entrant in entrants:
-        labels = (entrant.label, *(f"{entrant.label} #{n}" for n in range(2, len(entrants) + 1)))
+    for spec in specs:
+        labels = (spec.label, *(f"{spec.label} #{n}" for n in range(2, len(specs) + 1)))
         label = next(label for label in labels if label not in found)
-        found[label] = entrant._replace(label=label)
+        found[label] = spec._replace(label=label)
     return list(found.values())
 
 
-def _find_anchor(entrants: list[AgentSpec], anchor: str | None) -> int:
+def _find_anchor(specs: list[AgentSpec], anchor: str | None) -> int:
     """It may be given by its label or by its name."""
     if anchor is None:
         return 0
-    labels, names = [entrant.label for entrant in entrants], [entrant.name for entrant in entrants]
+    labels, names = [spec.label for spec in specs], [spec.name for spec in specs]
     if anchor in names and anchor not in labels:
         return names.index(anchor)
     return labels.index(check_choice("anchor", anchor, labels))
 
 
-def _read_openings(openings: Any, game: Gomoku) -> list[list[int]]:
+def _read_openings(openings: Any, game: TwoSidedGame) -> list[Start]:
     starts = read_starts(openings, game)
     if not all("moves" in start for start in starts):
         raise InputError("A tournament's openings are moves, such as 'h8i9', and not boards.")
-    return [[int(move) for move in start["moves"]] for start in starts]
+    return [{"moves": [int(move) for move in start["moves"]]} for start in starts]
 
 
-def _count_games(games: int | None, openings: list[list[int]] | None, pairs: int) -> int:
+def _count_games(games: int | None, openings: list[Start] | None, pairs: int) -> int:
     default = DEFAULT_GAMES if openings is None else 2 * len(openings)
     games = check_int("games", default if games is None else games, 2, MAX_GAMES // pairs)
     if games % 2:

@@ -3,10 +3,11 @@
 import itertools
 from typing import NamedTuple
 
-from griddojo.gomoku import Gomoku, GomokuEnv
-from griddojo_agents.episodes.replaying import moves_to
+from griddojo.core.game import Start
+from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.episodes.tasks import Task
 
-RANDOM_STONES = 4
+_RANDOM_MOVES = 4
 
 
 class Fixture(NamedTuple):
@@ -18,7 +19,7 @@ class Fixture(NamedTuple):
 
     @property
     def sides(self) -> tuple[int, int]:
-        """Black and White."""
+        """The agent that moves first, and the other."""
         return (self.second, self.first) if self.number % 2 else (self.first, self.second)
 
     @property
@@ -38,10 +39,17 @@ def fixtures(pairs: list[tuple[int, int]], games: int) -> list[Fixture]:
     return [Fixture(*pair, start + swap) for start in range(0, games, 2) for pair in pairs for swap in (0, 1)]
 
 
-def random_openings(game: Gomoku, count: int, seed: int) -> list[list[int]]:
-    with GomokuEnv(size=game.size, rule=game.rule, opening=RANDOM_STONES, opponent=None) as env:
-        openings = []
+def random_opening_length(game: TwoSidedGame) -> int:
+    return min(_RANDOM_MOVES, game.max_opening)
+
+
+def random_openings(task: Task, game: TwoSidedGame, count: int, seed: int) -> list[Start]:
+    """As the env deals them: as moves if the board tells those, and otherwise as boards."""
+    openings: list[Start] = []
+    with task.changed({"opening": random_opening_length(game)}).make() as env:
         for number in range(count):
             env.reset(seed=seed + number)
-            openings.append(moves_to(env.get_state()))
+            state = env.get_state()
+            board = {"board": state.board[0].tolist(), "to_play": int(state.position.to_play[0])}
+            openings.append(board if (moves := game.opening_moves(state.position)) is None else {"moves": moves})
     return openings

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from griddojo.gomoku.rules import BLACK, WHITE
+from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.core.two_sided.hooks import FIRST, SECOND
 from griddojo_agents.evaluation.intervals import Interval
 from griddojo_agents.evaluation.summary import Tally
 from griddojo_agents.replays import Replay
@@ -18,6 +19,8 @@ Games = Mapping[Fixture, Replay]
 
 @dataclass(frozen=True)
 class Standing:
+    """One agent's row in the table that `tournament` returns: its games, its rating, and its results in detail."""
+
     agent: str
     games: int
     wins: int
@@ -34,33 +37,40 @@ class Standing:
 
 
 def points_of(fixture: Fixture, game: Replay, agent: int) -> float:
-    return (1 + (game.winner or 0) * (BLACK if agent == fixture.sides[0] else WHITE)) / 2
+    return (1 + (game.winner or 0) * (FIRST if agent == fixture.sides[0] else SECOND)) / 2
 
 
 def is_forfeit(game: Replay) -> bool:
-    return not game.final.terminated[0]
+    return bool(game.winner) and not game.final.terminated[0]
 
 
 def standings(labels: list[str], games: Games, anchor: int, anchor_elo: float) -> list[Standing]:
-    elos = (rate(_bouts(games), anchor) + anchor_elo).round(2).tolist()
+    elos = (rate(_pair_results(games), anchor) + anchor_elo).round(2).tolist()
     return [_standing(labels, games, agent, *elos[agent]) for agent in range(len(labels))]
 
 
-def _bouts(games: Games) -> PairResults:
+def _pair_results(games: Games) -> PairResults:
     points = defaultdict(list)
     for fixture, game in games.items():
-        points[fixture.first, fixture.second, game.actions[: game.opening]].append(
+        points[fixture.first, fixture.second, str(game.start), game.actions[: game.opening]].append(
             points_of(fixture, game, fixture.first)
         )
-    rows = [(first, second, len(each), sum(each)) for (first, second, _), each in points.items()]
+    rows = [(first, second, len(each), sum(each)) for (first, second, *_), each in points.items()]
     return PairResults(*map(np.array, zip(*rows, strict=True)))
+
+
+def _moves_by(game: Replay, side: int) -> int:
+    offset = game.start.get("to_play") == SECOND
+    return sum((offset + ply) % 2 == side for ply in range(game.opening, len(game.actions)))
 
 
 def _standing(labels: list[str], games: Games, agent: int, elo: float, low: float, high: float) -> Standing:
     own = [(fixture, game, fixture.sides.index(agent)) for fixture, game in games.items() if agent in fixture.sides]
     points = np.array([points_of(fixture, game, agent) for fixture, game, _ in own])
     sides, rivals = np.array([(side, fixture.sides[1 - side]) for fixture, _, side in own]).T
-    moves = sum(ply % 2 == side for _, game, side in own for ply in range(game.opening, len(game.actions)))
+    moves = sum(_moves_by(game, side) for _, game, side in own)
+    rules = own[0][1].game
+    assert isinstance(rules, TwoSidedGame)
     forfeits = [game.note for fixture, game, _ in own if is_forfeit(game) and not points_of(fixture, game, agent)]
     total = Tally.of(points)
     return Standing(
@@ -74,7 +84,7 @@ def _standing(labels: list[str], games: Games, agent: int, elo: float, low: floa
         score=total.score,
         forfeits=len(forfeits),
         seconds_per_move=sum(game.info["seconds"][side] for _, game, side in own) / max(1, moves),
-        by_colour={name: Tally.of(points[sides == side]) for side, name in enumerate(("black", "white"))},
+        by_colour={name: Tally.of(points[sides == side]) for side, name in enumerate(rules.side_names)},
         against={labels[rival]: Tally.of(points[rivals == rival]) for rival in np.unique(rivals)},
         first_forfeit=forfeits[0] if forfeits else None,
     )

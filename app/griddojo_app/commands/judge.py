@@ -15,7 +15,7 @@ app = typer.Typer()
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page with tables, plots and replays.")]
 Openings = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Gomoku openings to play with both colours: one a line, as h8i9 or 0,0, 1,1."),
+    typer.Option(metavar="FILE", help="Openings to play with both colours: one a line, as h8i9 or 0,0, 1,1."),
 ]
 
 
@@ -65,8 +65,9 @@ def evaluate(
 @app.command()
 def tournament(
     agents: Agents,
-    size: Annotated[int, typer.Option(help="The board's side.")] = 15,
-    rule: Annotated[str, typer.Option(help="freestyle, standard or renju.")] = "freestyle",
+    env: Annotated[str | None, typer.Option(metavar="ID", help="A game of two sides, in place of Gomoku.")] = None,
+    size: Annotated[int, typer.Option(help="Gomoku: the board's side.")] = 15,
+    rule: Annotated[str, typer.Option(help="Gomoku: freestyle, standard or renju.")] = "freestyle",
     games: Annotated[int | None, typer.Option(help="For each pair, and even; 20, or two for each opening.")] = None,
     openings: Openings = None,
     gauntlet: Annotated[bool, typer.Option("--gauntlet", help="Only the first agent meets each of the rest.")] = False,
@@ -84,7 +85,7 @@ def tournament(
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
-    """Rate Gomoku agents by playing them against each other."""
+    """Rate agents by playing them against each other, in Gomoku or another game of two sides."""
     import griddojo_agents
     from griddojo_agents.agent.trust import trusting
 
@@ -93,6 +94,7 @@ def tournament(
         with results_only(as_json), trusting(trust):
             standings = griddojo_agents.tournament(
                 agents,
+                env=env,
                 size=size,
                 rule=rule,
                 games=games,

@@ -9,6 +9,7 @@ from gymnasium.error import ResetNeeded
 from griddojo.core.arrays import Array
 from griddojo.core.errors import IllegalActionError, InputError, check_choice, check_int, check_names
 from griddojo.core.game import Game
+from griddojo.core.history import History
 from griddojo.core.hooks import RUNNING
 from griddojo.core.jit import pinned
 from griddojo.core.rng import seed_words
@@ -70,6 +71,7 @@ class Batch:
         entropy = np.random.SeedSequence().generate_state(self.size, np.uint64)
         self.episodes = Episodes(entropy, np.zeros(self.size, np.int32), np.zeros(self.size, np.int8))
         self.spectator: Spectator | None = None
+        self.history: History | None = None
         self.started = False
         self.difficulty: dict[str, Any] = {}
         self._rules = game.rules()
@@ -105,6 +107,8 @@ class Batch:
             self.game.kernels.begin(self._rules, self.position, self.episodes, np.array(list(given)), False)
         dealt = np.setdiff1d(boards, list(given)) if given else boards
         self.game.kernels.begin(self._rules, self.position, self.episodes, dealt, True)
+        if self.history is not None:
+            self.history.begin(self._snapshot(self.all))
         out = self._look(boards, self.game.new_output(len(boards)))
         self._respond(boards, out)
         if before and (self.episodes.status[boards] != RUNNING).any():
@@ -162,8 +166,12 @@ class Batch:
         if self._step is None:
             self._step = pinned(self.game.kernels.step, *arguments)
         if self.threads.shares(len(boards)):
-            return self._play_shared(self._step, arguments[:-3], boards, actions, out)
-        return self._step(*arguments)
+            refused = self._play_shared(self._step, arguments[:-3], boards, actions, out)
+        else:
+            refused = self._step(*arguments)
+        if self.history is not None and refused < 0:
+            self.history.add(boards, actions, out)
+        return refused
 
     def _play_shared(
         self, step: Callable[..., int], common: Any, boards: Array, actions: Array, out: StepOutput

@@ -10,12 +10,20 @@ from griddojo.core.arrays import Array
 from griddojo.core.base_env import BaseEnv
 from griddojo.core.batch import refusal
 from griddojo.core.errors import InputError, check_int
+from griddojo.core.game import Game
 from griddojo.core.state import State
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, StepOutput
+
+_ENV_OF_GAME: dict[type[Game], type["GameEnv"]] = {}
 
 
 class GameEnv(BaseEnv, gym.Env[Array, Any]):
     """A batch of one board. A game's subclass names its `game_type`."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "game_type" in vars(cls):
+            _ENV_OF_GAME.setdefault(cls.game_type, cls)
 
     def __init__(self, **options: Any) -> None:
         self._open(1, False, options)
@@ -73,3 +81,10 @@ class GameEnv(BaseEnv, gym.Env[Array, Any]):
         if self.render_mode == "human":
             self._show()
         return report.observation.reshape(self._shape).copy(), info
+
+
+def single_env(game: Game) -> GameEnv:
+    """An env of this game, without an opponent, for agents to be made for."""
+    env_type = _ENV_OF_GAME[type(game)]
+    alone = {"opponent": None} if "opponent" in env_type.batch_type.option_names else {}
+    return env_type(**game.options(), **alone)

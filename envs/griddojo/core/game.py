@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -11,8 +11,10 @@ from gymnasium import spaces
 
 from griddojo.core.arrays import Array, as_int8, as_numbers
 from griddojo.core.boards import format_numbers, parse_numbers
-from griddojo.core.errors import InputError, check_choice
+from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.grid import grid_symmetries
+from griddojo.core.lines import plain
+from griddojo.core.records import RecordFormat
 from griddojo.core.stepping import Kernels, StepOutput
 
 if TYPE_CHECKING:
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
 
 OBSERVATIONS = ("planes", "board")
 MAX_BOARDS, MAX_BATCH_BYTES = 2**20, 2**30
+
+#: A position as `reset(options=...)` takes it.
+Start = Mapping[str, Any]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -41,7 +46,16 @@ class Game(ABC):
     #: Options that evaluation adds, so that deterministic players do not play one game over and over.
     varied_starts: ClassVar[Mapping[str, Any]] = {}
     #: Whether two sides take turns, so that a position's value to one, from -1 to 1, is the other's loss.
+    #: `TwoSidedGame` sets it, and brings opponents, tournaments and replays of both sides.
     two_sided: ClassVar[bool] = False
+    #: What the first planes hold, for networks that are built around them.
+    plane_names: ClassVar[tuple[str, ...]] = ()
+    #: Whether boards of every size have the same planes, so that one convolutional network fits them all.
+    has_fixed_planes: ClassVar[bool] = False
+    #: Options that change only how the game is drawn. They may name files, so replays and workers do not get them.
+    cosmetic_options: ClassVar[tuple[str, ...]] = ()
+    #: Other programs' notations for whole games, by their files' suffix.
+    record_formats: ClassVar[Mapping[str, RecordFormat]] = {}
     #: Steps a second that a person can follow.
     render_fps: ClassVar[int]
 
@@ -53,6 +67,19 @@ class Game(ABC):
     @classmethod
     def option_names(cls) -> list[str]:
         return [field.name for field in dataclasses.fields(cls)]
+
+    @classmethod
+    def title(cls) -> str:
+        """The game's name as it stands in a sentence."""
+        return cls.name.replace("_", " ").title()
+
+    @classmethod
+    def portable(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of these options that mean the same on any machine."""
+        return {name: value for name, value in options.items() if name not in cls.cosmetic_options}
+
+    def options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.option_names()}
 
     def _set(self, **checked: Any) -> None:
         """Store checked values, so that a NumPy integer that was passed in becomes a plain one."""
@@ -140,6 +167,36 @@ class Game(ABC):
         if len(boards := self.parse_boards(text)) > 1:
             raise InputError(f"Expected one board, but the text has {len(boards)}. Give each on its own.")
         return boards[0][1]
+
+    def parse_starts(self, text: str) -> list[tuple[int, Start]]:
+        """The starts in a file's text, each with the number of its line. It is for `start` to check them."""
+        return [(number, {"board": board}) for number, board in self.parse_boards(text)]
+
+    def as_start(self, value: Any) -> Start:
+        """Reset options from a board, from its text, or from the options themselves."""
+        if isinstance(value, Mapping):
+            return value
+        return {"board": self.parse_board(value) if isinstance(value, str) else value}
+
+    def format_moves(self, actions: Iterable[int]) -> str:
+        """Actions as text, which `parse_moves` reads. By default they are their numbers, with spaces between."""
+        return " ".join(map(str, actions))
+
+    def parse_moves(self, text: str) -> list[int]:
+        words = plain(text).replace(",", " ").split()
+        if wrong := [word for word in words if not (word.isdecimal() and len(word) < 10)]:
+            raise InputError(f"A move is the number of its action, not {wrong[0][:40]!r}.")
+        return [check_int(f"Move {n}", int(word), 0, self.num_actions - 1) for n, word in enumerate(words, 1)]
+
+    def why_illegal(self, position: Any, action: int) -> str:
+        """Why the first board's mask does not offer an action, as the end of a sentence about that move."""
+        return "is illegal there"
+
+    def illegal_move(self, position: Any, action: int, number: int, *, is_over: bool) -> InputError:
+        """The error for move `number` of a game, which cannot be played on the first board."""
+        fault = "comes after the end of the game" if is_over else self.why_illegal(position, action)
+        written = self.format_moves([action])
+        return InputError(f"Move {number}, {f'action {written}' if written == str(action) else written}, {fault}.")
 
     @property
     def cells(self) -> int:

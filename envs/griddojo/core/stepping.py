@@ -191,12 +191,12 @@ class Kernels(NamedTuple):
     step: Callable[..., int]
 
 
-def specialise(dynamics: ModuleType) -> Kernels:
-    """The kernels of the game whose hooks `dynamics` defines."""
+def specialise(dynamics: ModuleType, defaults: ModuleType = hooks) -> Kernels:
+    """The kernels of the game whose hooks `dynamics` defines. Those that it leaves out come from `defaults`."""
     names = dict(globals())
     for name, hook in vars(hooks).items():
         if getattr(hook, "__module__", None) == hooks.__name__:
-            names[name] = getattr(dynamics, name, hook)
+            names[name] = getattr(dynamics, name, getattr(defaults, name, hook))
     entry_point = functools.partial(kernel, module=dynamics.__name__)
     templates: list[tuple[Any, Callable[[Any], Any]]] = [
         (_restart, subroutine),

@@ -1,57 +1,54 @@
 """Gomoku with its options fixed."""
 
 import dataclasses
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+import itertools
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from griddojo.core.arrays import Array, as_board, check_range
-from griddojo.core.errors import InputError, check_choice, check_int
-from griddojo.core.game import Game
+from griddojo.core.arrays import Array
+from griddojo.core.errors import check_choice, check_int
+from griddojo.core.game import Game, Start
 from griddojo.core.grid import grid_symmetries, move_cells
-from griddojo.core.hooks import RUNNING
 from griddojo.core.stepping import specialise
+from griddojo.core.two_sided import hooks
+from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.core.two_sided.hooks import Position
 from griddojo.gomoku import dynamics
 from griddojo.gomoku.dealing import MAX_OPENING
-from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, RANDOM, Position, Rules
+from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, Rules
+from griddojo.gomoku.formats import RECORD_FORMATS
 from griddojo.gomoku.notation import (
-    COLOUR_NAMES,
-    COLOURS,
     format_board,
     format_moves,
-    parse_colour,
     parse_moves,
+    require_positions,
 )
-from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
+from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, RULES, WHITE
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
 
-_SEATS = {**COLOURS, "random": RANDOM}
-
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Gomoku(Game):
+class Gomoku(TwoSidedGame):
+    """Gomoku with its options fixed. `GomokuEnv` describes them, and `env.unwrapped.game` is one of these."""
+
     name = "gomoku"
-    kernels = specialise(dynamics)
-    start_keys: ClassVar[Mapping[str, int]] = {"moves": 1, "board": 2, "to_play": 0}
-    dealing_fields = ("color", "opening")
-    info_fields = ("to_play", "winner")
-    varied_starts: ClassVar[Mapping[str, Any]] = {"opening": 2}
-    two_sided = True
+    kernels = specialise(dynamics, hooks)
+    default_opponent, max_opening = "threat:1", MAX_OPENING
+    plane_names, has_fixed_planes = ("own", "other", "black", "white"), True
+    record_formats = RECORD_FORMATS
     render_fps = 3
 
     size: int = 19
     rule: str = "freestyle"
-    color: str = "random"
-    opening: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set(size=check_int("size", self.size, MIN_SIZE, MAX_SIZE))
         check_choice("rule", self.rule, RULES)
-        self.rules()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -65,63 +62,18 @@ class Gomoku(Game):
     def num_planes(self) -> int:
         return 4
 
-    @property
-    def board_range(self) -> tuple[int, int]:
-        return WHITE, BLACK
-
-    @property
-    def max_steps(self) -> int:
-        return 2 * self.cells
-
     def rules(self, **difficulty: Any) -> Rules:
-        seat = _SEATS[check_choice("color", difficulty.get("color", self.color), _SEATS)]
-        opening = check_int("opening", difficulty.get("opening", self.opening), 0, MAX_OPENING)
-        return Rules(self.size, RULES.index(self.rule), seat, opening)
+        return Rules(self.size, RULES.index(self.rule), *super().rules(**difficulty))
 
     def plays_like(self, other: Game) -> bool:
         return isinstance(other, Gomoku) and (other.size, other.rule) == (self.size, self.rule)
-
-    def allocate(self, count: int) -> Position:
-        return Position(
-            board=np.zeros((count, self.cells), np.int8),
-            to_play=np.full(count, BLACK, np.int8),
-            winner=np.zeros(count, np.int8),
-            last=np.full(count, -1, np.int16),
-            seat=np.zeros(count, np.int8),
-            opponent_seed=np.zeros(count, np.uint64),
-        )
-
-    def start(self, options: Mapping[str, Any], rules: Rules) -> Position:
-        if "moves" in options and len(options) == 1:
-            position = self._replay(options["moves"])
-        elif "board" in options and "moves" not in options:
-            position = self._set_up(options["board"], options.get("to_play"))
-        else:
-            raise InputError("A Gomoku start is either {'moves': [...]} or {'board': rows, 'to_play': colour}.")
-        if self._survey(position)[0] != RUNNING:
-            winner = int(position.winner[0])
-            ending = f"{COLOUR_NAMES[winner]} has won" if winner else "no legal move is left"
-            raise InputError(f"The game is over in this position: {ending}. Start from an earlier one.")
-        return position
 
     def decode(self, observations: Array) -> tuple[Position, Array]:
         stones, colours = self.relative_boards(observations)
         position = self.allocate(len(stones))
         position.board[:] = stones * colours[:, None]
         position.to_play[:] = colours
-        return position, self._survey(position)
-
-    def restore(self, position: Position) -> Array:
-        """A game that was forfeited keeps its winner."""
-        for name in ("board", "to_play", "winner", "seat"):
-            check_range(name, getattr(position, name), WHITE, BLACK)
-        check_range("last", position.last, -1, self.cells - 1)
-        if not position.to_play.all():
-            raise InputError("to_play must be 1 for Black or -1 for White, not 0.")
-        surveyed = position._replace(winner=np.zeros_like(position.winner))
-        status = self._survey(surveyed)
-        np.copyto(position.winner, surveyed.winner, where=status != RUNNING)
-        return status
+        return position, self.survey(position)
 
     def relative_boards(self, observations: Array) -> tuple[Array, Array]:
         """From checked observations: flat boards with 1 for the observer's stones, and the observers' colours.
@@ -154,32 +106,30 @@ class Gomoku(Game):
 
         return GomokuView(self.size, RULES.index(self.rule), theme)
 
-    def _survey(self, position: Position) -> Array:
+    def survey(self, position: Position) -> Array:
         status = np.empty(len(position.board), np.int8)
         dynamics.survey(self.rules(), position, status)
         return status
 
-    def _replay(self, moves: Any) -> Position:
-        if isinstance(moves, str):
-            moves = parse_moves(moves, self.size)
-        if not isinstance(moves, list | tuple | range | np.ndarray):
-            raise InputError(f"'moves' must be a list of actions or a record such as 'h8i9', not {moves!r}.")
-        cells = [check_int(f"Move {n}", move, 0, self.cells - 1) for n, move in enumerate(moves, 1)]
-        position = self.allocate(1)
-        played = dynamics.replay(self.rules(), position, np.array(cells, np.int64), np.zeros(1, np.uint64))
-        if played < len(cells):
-            if position.winner[0]:
-                fault = "comes after the end of the game"
-            else:
-                fault = "is forbidden to Black" if position.board[0, cells[played]] == EMPTY else "is on a stone"
-            raise InputError(f"Move {played + 1}, {format_moves([cells[played]], self.size)}, {fault}.")
-        return position
+    def format_moves(self, actions: Iterable[int]) -> str:
+        return format_moves(actions, self.size)
 
-    def _set_up(self, board: Any, to_play: Any) -> Position:
-        position = self.allocate(1)
-        position.board[0] = as_board(board, self.shape, WHITE, BLACK)
-        lead = int(position.board.sum())
-        if to_play is None and lead not in (0, 1):
-            raise InputError("The stones do not tell whose turn it is. Add 'to_play': 1 for Black, -1 for White.")
-        position.to_play[0] = (WHITE if lead else BLACK) if to_play is None else parse_colour("to_play", to_play)
-        return position
+    def parse_moves(self, text: str) -> list[int]:
+        return parse_moves(text, self.size)
+
+    def parse_starts(self, text: str) -> list[tuple[int, Start]]:
+        return [(number, {"moves": moves}) for number, moves in require_positions(text, self.size)]
+
+    def why_illegal(self, position: Position, action: int) -> str:
+        return "is on a stone" if position.board[0, action] else f"is forbidden to Black under the {self.rule} rule"
+
+    def opening_moves(self, position: Position) -> list[int] | None:
+        """A few stones can be played in any order, so only the last one has its place."""
+        board, last = position.board[0], position.last[0]
+        black, white = (
+            sorted(np.flatnonzero(board == colour).tolist(), key=lambda cell: (cell == last, cell))
+            for colour in (BLACK, WHITE)
+        )
+        if len(black) + len(white) > MAX_OPENING or self.side_to_move(board) != position.to_play[0]:
+            return None
+        return [cell for turn in itertools.zip_longest(black, white) for cell in turn if cell is not None]

@@ -4,12 +4,10 @@ import os
 import re
 import string
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import InputError, check_int, unknown
+from griddojo.core.errors import InputError, check_int
 from griddojo.core.lines import Line, at_line, split_cells, split_lines, without_margin, without_titles
 from griddojo.core.text import parse_file
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE
@@ -19,7 +17,6 @@ if TYPE_CHECKING:
 
 COLUMNS = string.ascii_lowercase
 COLOURS = {"black": BLACK, "white": WHITE}
-COLOUR_NAMES = {BLACK: "Black", WHITE: "White"}
 
 _SYMBOLS = {BLACK: "X", WHITE: "O", EMPTY: "."}
 _MOVE = re.compile(r"([a-z])([0-9]{1,3})|[^\s_]")
@@ -40,10 +37,16 @@ def parse_positions(text: str, size: int) -> list[tuple[int, list[int]]]:
     return [(line.number, _parse_line(line, cells, size)) for line, cells in zip(lines, rows, strict=True)]
 
 
+def require_positions(text: str, size: int) -> list[tuple[int, list[int]]]:
+    """Like `parse_positions`, for a text that must hold at least one."""
+    if not (positions := parse_positions(text, size)):
+        raise InputError("There is no position. Write one a line, as in h8i9h9 or '0,0, 1,1, 0,1'.")
+    return positions
+
+
 def playable_positions(text: str, game: "Gomoku") -> list[list[int]]:
     """The records in a text, one a line, each checked by playing it."""
-    if not (positions := parse_positions(text, game.size)):
-        raise InputError("There is no position. Write one a line, as in h8i9h9 or '0,0, 1,1, 0,1'.")
+    positions = require_positions(text, game.size)
     for number, moves in positions:
         with at_line(number):
             game.start({"moves": moves}, game.rules())
@@ -110,15 +113,3 @@ def format_board(board: Array) -> str:
     lines = ["   " + " ".join(COLUMNS[: len(board)])]
     lines += [f"{n:2} " + " ".join(_SYMBOLS[stone] for stone in row) for n, row in enumerate(board.tolist(), 1)]
     return "\n".join(lines)
-
-
-def describe_result(winner: int) -> str:
-    return f"{COLOUR_NAMES[winner]} wins" if winner else "Draw"
-
-
-def parse_colour(what: str, value: Any) -> int:
-    """BLACK or WHITE, from its name or its number."""
-    for name, colour in COLOURS.items():
-        if np.isscalar(value) and value in (name, colour):
-            return colour
-    raise unknown(what, value, [*COLOURS, str(BLACK), str(WHITE)])

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from griddojo.core.errors import InputError, check_int
 from griddojo.core.lines import at_line
+from griddojo.core.records import Record
 from griddojo.gomoku.notation import COLUMNS
-from griddojo.gomoku.records import Record
 from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE
 
 DEFAULT_SIZE = 15
@@ -35,13 +35,13 @@ def parse_sgf(text: str, size: int = DEFAULT_SIZE) -> list[Record]:
 
 
 def format_sgf(record: Record) -> str:
-    root = {"FF": "4", "GM": "4", "CA": "UTF-8", "SZ": str(record.size), "RU": record.rule or ""}
+    size = record.options["size"]
+    root = {"FF": "4", "GM": "4", "CA": "UTF-8", "SZ": str(size), "RU": record.options["rule"]}
     root |= dict(zip(("PB", "PW"), record.players, strict=False))
     root |= {"RE": "" if record.winner is None else _RESULTS[record.winner], "GC": record.note}
     head = "".join(f"{key}[{_escaped(value)}]" for key, value in root.items() if value)
     moves = [
-        f";{'BW'[ply % 2]}[{COLUMNS[cell % record.size]}{COLUMNS[cell // record.size]}]"
-        for ply, cell in enumerate(record.moves)
+        f";{'BW'[ply % 2]}[{COLUMNS[cell % size]}{COLUMNS[cell // size]}]" for ply, cell in enumerate(record.moves)
     ]
     rows = ("".join(moves[start : start + 12]) for start in range(0, len(moves), 12))
     return "\n".join([f"(;{head}", *rows]) + ")\n"
@@ -105,7 +105,8 @@ def _record(nodes: list[_Node], size: int) -> Record:
     winner = 0 if result in ("0", "DRAW") else {"B+": BLACK, "W+": WHITE}.get(result[:2])
     players = (facts.get("PB", "Black"), facts.get("PW", "White")) if facts.keys() & {"PB", "PW"} else ()
     note = facts.get("GC", "")
-    return Record(size, tuple(moves), _RULES.get(rule, rule or None), players, winner, note, nodes[0].line)
+    options = {"size": size, "rule": _RULES.get(rule, rule or "freestyle")}
+    return Record(options, tuple(moves), players, winner, note, nodes[0].line)
 
 
 def _stones(properties: dict[str, list[str]]) -> Iterator[tuple[str, str]]:

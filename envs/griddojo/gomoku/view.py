@@ -58,6 +58,12 @@ class GomokuView(View):
         if moves:
             self._mark(surface, moves[0], _HINT_RING, _ADVICE)
 
+    def draw_policy(self, surface: pygame.Surface, state: State, probabilities: Array) -> None:
+        self.draw_probabilities(surface, probabilities)
+
+    def side_icon(self, pixels: int, side: int) -> pygame.Surface:
+        return self._cached(("icon", pixels, side), lambda: stone(pixels, side))
+
     def draw_probabilities(self, surface: pygame.Surface, probabilities: Array) -> None:
         """The likeliest moves get a disc with their percentage, and any others from half a per cent a dot."""
         for rank, cell in enumerate(np.argsort(-probabilities, kind="stable").tolist()):

@@ -30,6 +30,7 @@ class Lianliankan(Game):
     name = "lianliankan"
     kernels = specialise(dynamics)
     dealing_fields = ("kinds", "shuffles", "solvable")
+    plane_names = ("tile", "selected", "first kind")
     render_fps = 6
 
     rows: int = 16

@@ -1,6 +1,7 @@
 """Draws Lianliankan."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import ClassVar
 
 import numpy as np
 import pygame
@@ -22,6 +23,8 @@ _EMBLEM = turned(box(-0.6, -0.6, 0.6, 0.6, 0.2) + cut(box(-0.36, -0.36, 0.36, 0.
 
 
 class LianliankanView(View):
+    action_names: ClassVar[Mapping[int, str]] = {0: "reshuffle"}
+
     def __init__(self, rows: int, cols: int, border: bool, gravity: int, theme: str) -> None:
         self._padding, self._gravity = 0.66 if border else 0.22, gravity
         super().__init__(rows, cols, self._padding + 0.2, theme)

@@ -31,6 +31,7 @@ class Puzzle(Game):
     kernels = specialise(dynamics)
     dealing_fields = ("scramble",)
     acts_on_cells = False
+    cosmetic_options = ("image",)
     render_fps = 6
 
     rows: int = 4
@@ -51,6 +52,13 @@ class Puzzle(Game):
             from griddojo.puzzle.pictures import check_picture
 
             check_picture(self.image)
+
+    @classmethod
+    def portable(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The built-in picture is the same everywhere."""
+        from griddojo.puzzle.pictures import BUILT_IN
+
+        return dict(options) if options.get("image") == BUILT_IN else super().portable(options)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -25,6 +25,8 @@ class PuzzleView(View):
     `image` is a picture's path or name, or its pixels.
     """
 
+    policy_disc = (0.42, 0.27)
+
     def __init__(self, rows: int, cols: int, theme: str, image: str | os.PathLike[str] | Array | None) -> None:
         self._padding, self._image = 0.02 * max(rows, cols) + 0.02, image
         super().__init__(rows, cols, 1.9 * self._padding, theme)

@@ -1,15 +1,21 @@
 """What a game's view offers to `rgb_array`, the window, the recorder and the desktop game alike."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import ClassVar, NamedTuple
 
+import numpy as np
 import pygame
 
+from griddojo.core.arrays import Array
+from griddojo.core.planning import next_state
 from griddojo.core.state import State
-from griddojo.rendering.paint import Size, blit_centred, sprite
-from griddojo.rendering.shapes import Point, Shape, box, moved
+from griddojo.rendering.paint import Size, blit_centred, label, mix, paint, sprite
+from griddojo.rendering.shapes import Point, Shape, box, disc, moved
 from griddojo.rendering.themes import THEMES, Colour
+
+_FAINT, _STRONG, _WHITE = (96, 156, 236), (16, 62, 176), (255, 255, 255)
+_LEAST_SHOWN, _LEAST_LABELLED = 0.01, 0.05
 
 
 class Layout(NamedTuple):
@@ -25,6 +31,11 @@ class Layout(NamedTuple):
 
 class View(ABC):
     """Draws the first board of a state, as large as fits, in the middle of any surface."""
+
+    #: In cells, the size of `draw_policy`'s discs, and how far they lie towards a corner so that a tile stays readable.
+    policy_disc: ClassVar[tuple[float, float]] = (0.74, 0.17)
+    #: What the actions after the cells are called, from 0.
+    action_names: ClassVar[Mapping[int, str]] = {}
 
     def __init__(self, rows: int, cols: int, margin: float, theme: str) -> None:
         """`margin` is the room around the grid, in cells."""
@@ -63,6 +74,41 @@ class View(ABC):
     def beats(self, state: State) -> float:
         """How long the move that led to `state` should be on screen, where a typical move takes 1."""
         return 1
+
+    def cell_of(self, state: State, action: int) -> int | None:
+        """The cell on which to mark a legal action, or None for one that has no place on the board."""
+        if state.game.acts_on_cells:
+            return action if action < state.game.cells else None
+        board = state.position.board[0]
+        changed = np.flatnonzero(next_state(state, [action]).state.position.board[0] != board)
+        return int(max(changed, key=lambda cell: board[cell] != 0)) if len(changed) else None
+
+    def draw_policy(self, surface: pygame.Surface, state: State, probabilities: Array) -> None:
+        """On a drawn board, a disc with a percentage for each likely action: larger and darker for a likelier one."""
+        layout, (scale, shift) = self.layout(surface.get_size()), self.policy_disc
+        for action in np.flatnonzero(probabilities >= _LEAST_SHOWN).tolist():
+            share, unit = float(probabilities[action]), scale * layout.unit
+            if (cell := self.cell_of(state, action)) is None:
+                name = self.action_names.get(action - state.game.cells, f"action {action}")
+                text = label(f" {name} {share:.0%} ", 0.4 * layout.unit, _WHITE, bold=True)
+                place = text.get_rect(midbottom=surface.get_rect().midbottom)
+                pygame.draw.rect(surface, _STRONG, place, border_radius=place.height // 2)
+                surface.blit(text, place)
+                continue
+            row, col = divmod(cell, self.cols)
+            centre, is_labelled = layout.centre(row + shift, col + shift), share >= _LEAST_LABELLED
+            radius = unit * (0.34 + 0.12 * share**0.5 if is_labelled else 0.1 + 3 * share)
+            paint(surface, disc(*centre, radius + 0.04 * unit), _WHITE, 0.9)
+            paint(surface, disc(*centre, radius), mix(_FAINT, _STRONG, share**0.5))
+            if is_labelled:
+                blit_centred(surface, label(f"{100 * share:.0f}", 0.42 * unit, _WHITE, bold=True), centre)
+
+    def draw_numbers(self, surface: pygame.Surface, state: State, moves: Sequence[int]) -> None:  # noqa: B027
+        """Number the pieces that these moves have put on a drawn board, in a game where that makes sense."""
+
+    def side_icon(self, pixels: int, side: int) -> pygame.Surface | None:
+        """A piece of this side, about `pixels` wide, to stand beside its player's name."""
+        return None
 
     def warm_up(self) -> None:  # noqa: B027
         """Load the kernels that only some frames need, so that no frame has to wait for them."""

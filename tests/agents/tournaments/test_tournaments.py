@@ -166,6 +166,6 @@ def test_a_folder_is_never_mixed_up_or_shared(stored):
     (game := stored / "games" / "1-2-0001.json").write_text(game.read_text()[:90])
     with pytest.raises(InputError, match=r"1-2-0001\.json.*delete its file"):
         resume()
-    (settings := stored / "tournament.json").write_text(json.dumps(json.loads(settings.read_text()) | {"version": 2}))
+    (settings := stored / "tournament.json").write_text(json.dumps(json.loads(settings.read_text()) | {"version": 3}))
     with pytest.raises(InputError, match="newer format version"):
         resume()

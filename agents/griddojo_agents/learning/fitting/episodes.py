@@ -10,7 +10,7 @@ from griddojo.core.agent_calls import move_seeds
 from griddojo.core.arrays import Array
 from griddojo.core.hooks import RUNNING, SUCCEEDED, TRUNCATED
 from griddojo.core.rng import seed_words
-from griddojo.gomoku import Gomoku
+from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.base import Advice
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.fitting.buffer import Samples
@@ -32,7 +32,7 @@ class Played(NamedTuple):
 
 def as_played(task: Task) -> Task:
     """With varied starts and planes, and in Gomoku with the one player on both sides."""
-    both_sides = {"opponent": None} if issubclass(task.game_type, Gomoku) else {}
+    both_sides = {"opponent": None} if issubclass(task.game_type, TwoSidedGame) else {}
     return task.varied().changed({"observation": "planes", **both_sides})
 
 

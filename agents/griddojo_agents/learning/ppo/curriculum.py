@@ -8,7 +8,7 @@ import numpy as np
 from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.batch import Batch
-from griddojo.gomoku.env import DEFAULT_OPPONENT, GomokuBatch
+from griddojo.core.two_sided.batch import TwoSidedBatch
 from griddojo_agents.learning.agent import NetworkAgent
 from griddojo_agents.learning.learner import Student
 from griddojo_agents.learning.networks import Network
@@ -24,11 +24,11 @@ class Curriculum:
 
     def __init__(self, student: Student, batch: Batch) -> None:
         self._student, self._batch, recipe = student, batch, student.recipe
-        stages, has_opponent = recipe.curriculum.stages, isinstance(batch, GomokuBatch)
+        stages, has_opponent = recipe.curriculum.stages, isinstance(batch, TwoSidedBatch)
         if recipe.pool.share and not has_opponent:
             raise InputError(f"A pool of past versions needs an opponent's seat, and {batch.game.name} has none.")
         defaults = {key: getattr(batch.game, key, None) for stage in stages for key in stage}
-        defaults |= {"opponent": DEFAULT_OPPONENT} if has_opponent else {}
+        defaults |= {"opponent": batch.game.default_opponent} if isinstance(batch, TwoSidedBatch) else {}
         self._stages = [
             {key: student.task.changed(stage).arguments.get(key, value) for key, value in defaults.items()}
             for stage in [*stages, {}]

@@ -1,10 +1,10 @@
-"""A whole Gomoku game, and Piskvork's `.psq` notation for it."""
+"""Gomoku games in Piskvork's `.psq` notation."""
 
 import re
-from typing import NamedTuple
 
 from griddojo.core.errors import InputError, check_int
 from griddojo.core.lines import Line, at_line, plain, split_cells, split_lines
+from griddojo.core.records import Record
 from griddojo.gomoku.notation import cell_at, whole_numbers
 from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, RULES, WHITE
 
@@ -13,18 +13,6 @@ _RESULTS = {0: 0, BLACK: 1, WHITE: 2}
 _EVENT = re.compile(r'"?-?[0-9]"?[,;\t](.+)')  # after a result code
 # What was meant as a move, and is no player's name: numbers alone or but for one slip, or short cells with a number.
 _MOVE = re.compile(r"\W*+[0-9]++\W[\W0-9]*+|(?=.*,)[0-9,]++.[0-9,]++|(?=.*[0-9])[^,]{0,3},[^,]{0,3}(?:,.*)?")
-
-
-class Record(NamedTuple):
-    """A game as a file tells it. Its moves are on the board, but only playing them shows whether they are legal."""
-
-    size: int
-    moves: tuple[int, ...]
-    rule: str | None = None  # None if the file does not say
-    players: tuple[str, ...] = ()  # Black's name and White's
-    winner: int | None = None  # as the file claims: a colour, or 0 for a draw
-    note: str = ""
-    line: int = 0  # where it starts, in a notation that has several games a file
 
 
 def is_psq(text: str) -> bool:
@@ -54,18 +42,19 @@ def parse_psq(text: str) -> Record:
     typed = text.splitlines()
     names = tuple(typed[line.number - 1].strip() for line in ending[: 2 * has_names])
     event = _EVENT.match(ending[-1].text.lower()) if ending else None
-    return Record(size, tuple(moves), next((rule for rule in RULES if event and rule in event[1]), None), names)
+    rule = next((rule for rule in RULES if event and rule in event[1]), RULES[0])
+    return Record({"size": size, "rule": rule}, tuple(moves), names)
 
 
 def format_psq(record: Record) -> str:
-    size = record.size
+    size = record.options["size"]
     lines = [f"Piskvorky {size}x{size}, 11:11, 0"]
     lines += [f"{cell % size + 1},{cell // size + 1},0" for cell in record.moves]
     for name, colour in zip(record.players or ("", ""), ("Black", "White"), strict=True):
         name = " ".join(name.split())
         is_misleading = not re.match(r"[^\W\d_]", name) or _MOVE.fullmatch(plain(name))
         lines.append(f"{colour} {name}".strip() if is_misleading else name)
-    event = f"{(record.rule or RULES[0]).title()}{size}"
+    event = f"{record.options['rule'].title()}{size}"
     return "\n".join([*lines, "-1", f"{_RESULTS[record.winner or 0]},{event}", ""])
 
 

@@ -44,9 +44,9 @@ class OpponentMix:
                 raise InputError(f"An opponent is a name or has act(observation, action_mask), unlike {agent!r}.")
             self.agents.append(self._own[-1] if isinstance(agent, str | os.PathLike) else agent)
 
-    def pick(self, lots: Array) -> Array:
+    def pick(self, words: Array) -> Array:
         """The index in `agents` that each random word draws."""
-        return np.searchsorted(self._bounds, (lots >> np.uint64(11)) / 2.0**53, side="right")
+        return np.searchsorted(self._bounds, (words >> np.uint64(11)) / 2.0**53, side="right")
 
     def close(self) -> None:
         """Close the agents that were made here. Those that were passed in belong to the caller."""

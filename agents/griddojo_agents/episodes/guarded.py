@@ -1,0 +1,145 @@
+"""A player on one board that cannot end the program: whatever goes wrong with its agent becomes a forfeit."""
+
+import operator
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from griddojo import ForfeitError
+from griddojo.core.agent_calls import is_seeded, move_seeds, start_episode
+from griddojo.core.arrays import Array
+from griddojo.core.stepping import RESIGN
+from griddojo_agents.episodes.specs import AgentSpec
+from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.runtime.workers.pool import WorkerLostError
+from griddojo_agents.runtime.workers.processes import Subprocess
+
+_SETTLING_SECONDS = 120  # on top of the time limit, for all but moves
+_GRACE_SECONDS = 1  # for a move's way between processes
+_MAX_REASON = 300
+
+
+class GuardedPlayer:
+    """A user's `python:` agent gets a process of its own, where it may also crash or hang.
+
+    `seconds` is how long it has thought in this game, and `fault` is why it resigns, or "".
+    """
+
+    def __init__(self, spec: AgentSpec, task: Task, time_limit: float | None) -> None:
+        server = _AgentServer(spec, task)
+        self._agent = _IsolatedServer(server, time_limit) if spec.head.startswith("python:") else server
+        self._time_limit, self._game = time_limit, task.make().game
+        self.seconds, self.fault, self._opening = 0.0, "", 0
+
+    def begin(self, seed: Array, opening: int) -> None:
+        """Start a game whose first `opening` moves are given."""
+        self.seconds, self.fault, self._opening = 0.0, "", opening
+        with self._noting_faults():
+            self._agent(("begin", seed))
+
+    def act(self, observations: Array, masks: Array, boards: Array, steps: Array) -> Array:
+        if not self.fault:
+            with self._noting_faults():
+                return np.array([self._move(observations[0], masks[0], self._opening + int(steps[0]))])
+        return np.array([RESIGN])
+
+    def end(self) -> None:
+        with suppress(ForfeitError):
+            self._agent(("end",))
+
+    def close(self) -> None:
+        self._agent.close()
+
+    def _move(self, observation: Array, mask: Array, ply: int) -> int:
+        action, seconds = self._agent(("move", observation, mask.copy(), ply))
+        self.seconds += seconds
+        if self._time_limit is not None and seconds > self._time_limit:
+            raise _overtime(self._time_limit)
+        if not 0 <= action < len(mask):
+            raise ForfeitError(f"it played action {action}, which is off the board")
+        if not mask[action]:
+            raise ForfeitError(f"it played {self._game.format_moves([action])}, which is illegal")
+        return action
+
+    @contextmanager
+    def _noting_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except ForfeitError as error:
+            self.fault = str(error).rstrip(".") or "it gave no reason"
+
+
+class _AgentServer:
+    """Answers `("begin", seed)`, `("move", observation, mask, ply)` and `("end",)`. Each game has a new agent."""
+
+    def __init__(self, spec: AgentSpec, task: Task) -> None:
+        self._spec, self._task, self._stack = spec, task, ExitStack()
+        self._is_cold = spec.is_ours
+
+    def __call__(self, request: tuple[Any, ...]) -> Any:
+        try:
+            return getattr(self, f"_{request[0]}")(*request[1:])
+        except ForfeitError as error:
+            raise ForfeitError(str(error)[:_MAX_REASON]) from None
+        except (Exception, SystemExit) as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            reason = f"it raised {type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}: {error}"
+            raise ForfeitError(reason[:_MAX_REASON]) from None
+
+    def close(self) -> None:
+        with suppress(ForfeitError):
+            self(("end",))
+
+    def _begin(self, seed: Array) -> None:
+        env, self._seed = self._stack.enter_context(self._task.make()), seed
+        if self._is_cold:  # loading kernels is not on the clock
+            with self._spec.made(env, 0) as self._agent:
+                self._move(env.reset(seed=0)[0], env.action_masks(), 0)
+            self._is_cold = False
+        self._agent = self._stack.enter_context(self._spec.made(env, int(seed[0]) % 2**31))
+        start_episode(self._agent, seed[0])
+
+    def _move(self, observation: Array, mask: Array, ply: int) -> tuple[int, float]:
+        started = time.perf_counter()
+        if is_seeded(self._agent):
+            action = self._agent.act_seeded(observation[None], mask[None], move_seeds(self._seed, np.array([ply])))[0]
+        else:
+            action = self._agent.act(observation, mask)
+        seconds = time.perf_counter() - started
+        try:
+            return operator.index(action), seconds
+        except TypeError:
+            raise ForfeitError(f"it answered {action!r} instead of an action") from None
+
+    def _end(self) -> None:
+        self._stack.close()
+
+
+class _IsolatedServer:
+    """An `_AgentServer` in a process of its own, which may crash or hang."""
+
+    def __init__(self, server: _AgentServer, time_limit: float | None) -> None:
+        self._process, self._time_limit = Subprocess(server), time_limit
+
+    def __call__(self, request: tuple[Any, ...]) -> Any:
+        if request[0] == "end" and not self._process.is_running:
+            return None
+        allowance = _GRACE_SECONDS if request[0] == "move" else _SETTLING_SECONDS
+        try:
+            return self._process.call(request, None if self._time_limit is None else self._time_limit + allowance)
+        except TimeoutError:
+            raise _overtime(self._time_limit) from None
+        except WorkerLostError:
+            raise ForfeitError("its process crashed") from None
+
+    def close(self) -> None:
+        self._process.close()
+
+
+def _overtime(time_limit: float | None) -> ForfeitError:
+    return ForfeitError(f"it went over the time limit of {time_limit:g} s")

@@ -1,0 +1,89 @@
+"""An evaluation's results as tables."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from griddojo_agents.evaluation.summary import Difference, Evaluation
+from griddojo_agents.reports.tables import Cell, Table, duration_cell, figure_cell
+
+_ALL_PAIRS_UP_TO = 6
+
+
+def evaluation_tables(results: Sequence[Evaluation]) -> list[Table]:
+    tables = [_duels(results) if results[0].by_colour else _solitaires(results), _excess(results), _gaps(results)]
+    return [table for table in tables if table.rows]
+
+
+def _solitaires(results: Sequence[Evaluation]) -> Table:
+    rows = [
+        [
+            Cell(result.agent),
+            figure_cell(result.success_rate, result.success_interval, ".1%"),
+            figure_cell(result.mean_return, result.return_interval, "z.2f"),
+            *_effort(result),
+        ]
+        for result in results
+    ]
+    note = "Intervals are 95%: Wilson's for rates, and the bootstrap's for means."
+    return Table("Results", ("agent", "success", "return", "length", "illegal", "per move"), rows, note)
+
+
+def _duels(results: Sequence[Evaluation]) -> Table:
+    rows = [
+        [
+            Cell(result.agent),
+            figure_cell(result.score, result.score_interval, ".1%"),
+            Cell(wins_draws_losses(result)),
+            *(figure_cell(tally.score, tally.score_interval, ".1%") for tally in (result.by_colour or {}).values()),
+            *_effort(result),
+        ]
+        for result in results
+    ]
+    colours = [f"as {colour.title()}" for colour in results[0].by_colour or ()]
+    note = "Games are won (+), drawn (=) or lost (-), and a draw scores half a point. Intervals are 95%."
+    return Table("Results", ("agent", "score", "games", *colours, "length", "illegal", "per move"), rows, note)
+
+
+def _excess(results: Sequence[Evaluation]) -> Table:
+    rows = [
+        [
+            Cell(result.agent),
+            figure_cell(result.mean_excess, result.excess_interval, ".2f"),
+            Cell(f"{result.optimal_rate:.1%}"),
+        ]
+        for result in results
+        if result.mean_excess is not None
+    ]
+    note = "Over the boards that each agent solved."
+    return Table("Against the shortest solutions", ("agent", "extra moves", "optimal"), rows, note)
+
+
+def _gaps(results: Sequence[Evaluation]) -> Table:
+    """Each agent against those before it, or if there are many, against the first."""
+    reach = len(results) if len(results) <= _ALL_PAIRS_UP_TO else 1
+    rows = [
+        [Cell(f"{result.agent} minus {gap.agent}"), *_gap_cells(gap)]
+        for index, result in enumerate(results)
+        for gap in result.differences[: min(index, reach)]
+    ]
+    headings = ("agents", *(("score", "wins") if results[0].by_colour else ("success", "return")), "length")
+    return Table("Differences", headings, rows, "Paired by start. Those whose interval leaves out 0 are in bold.")
+
+
+def _gap_cells(gap: Difference) -> list[Cell]:
+    success, length = (gap.success_rate, gap.success_interval, "+z.1%"), (gap.mean_length, gap.length_interval, "+z.1f")
+    if gap.score is None or gap.score_interval is None:
+        figures = [success, (gap.mean_return, gap.return_interval, "+z.2f"), length]
+    else:
+        figures = [(gap.score, gap.score_interval, "+z.1%"), success, length]
+    return [figure_cell(value, ends, form)._replace(is_clear=math.prod(ends) > 1e-18) for value, ends, form in figures]
+
+
+def _effort(result: Evaluation) -> list[Cell]:
+    length = figure_cell(result.mean_length, result.length_interval, ".1f")
+    return [length, Cell(f"{result.illegal_actions:,}"), duration_cell(result.seconds_per_move)]
+
+
+def wins_draws_losses(games: Any) -> str:
+    return f"+{games.wins} ={games.draws} -{games.losses}"

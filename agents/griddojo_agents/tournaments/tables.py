@@ -1,0 +1,48 @@
+"""A tournament's results as tables."""
+
+from collections.abc import Sequence
+
+from griddojo_agents.evaluation.summary import Tally
+from griddojo_agents.evaluation.tables import wins_draws_losses
+from griddojo_agents.reports.tables import Cell, Table, duration_cell, figure_cell
+from griddojo_agents.tournaments.standings import Standing
+
+
+def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
+    ranked = sorted(standings, key=lambda row: -row.elo)
+    ratings = [
+        [
+            Cell(row.agent),
+            Cell(f"{row.elo:z.0f}", "anchor")
+            if len(set(row.elo_interval)) == 1
+            else figure_cell(row.elo, row.elo_interval, "z.0f"),
+            Cell(f"{row.score:.1%}", wins_draws_losses(row)),
+            *(Cell(f"{tally.score:.1%}") for tally in row.by_colour.values()),
+            Cell(str(row.forfeits)),
+            duration_cell(row.seconds_per_move),
+        ]
+        for row in ranked
+    ]
+    forfeits = [row.first_forfeit for row in ranked if row.first_forfeit]
+    cross = [
+        [Cell(f"{rank}. {row.agent}"), *(_meeting(row.against.get(rival.agent)) for rival in ranked)]
+        for rank, row in enumerate(ranked, 1)
+    ]
+    return [
+        Table(
+            "Ratings",
+            ("agent", "Elo", "score", *(f"as {side.title()}" for side in ranked[0].by_colour), "forfeits", "per move"),
+            ratings,
+            "\n".join(["Intervals are 95%, and are of the gap to the anchor. A draw is half a point.", *forfeits]),
+        ),
+        Table(
+            "Cross table",
+            ("agent", *map(str, range(1, len(ranked) + 1))),
+            cross,
+            "Each row's score against each column, with its wins (+), draws (=) and losses (-).",
+        ),
+    ]
+
+
+def _meeting(tally: Tally | None) -> Cell:
+    return Cell("") if tally is None else Cell(f"{tally.score:.0%}", wins_draws_losses(tally), score=tally.score)

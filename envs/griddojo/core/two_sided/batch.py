@@ -1,0 +1,137 @@
+"""Boards of a game of two sides, on which an opponent answers each move."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from griddojo.core.agent_calls import get_actions, is_seeded, move_seeds, start_episode
+from griddojo.core.arrays import Array
+from griddojo.core.batch import Batch
+from griddojo.core.env import single_env
+from griddojo.core.errors import IllegalActionError, check_names
+from griddojo.core.hooks import RUNNING, TRUNCATED
+from griddojo.core.stepping import NO_REPLY, StepOutput
+from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.core.two_sided.hooks import BOTH
+from griddojo.core.two_sided.opponents import OpponentMix
+
+
+class TwoSidedBatch(Batch):
+    """Boards whose games each have an opponent, unless the agent plays both sides.
+
+    A game keeps the mix of opponents that was in force when it began. Mixes are numbered in the order that they
+    were set, and dropped when no game uses them any more.
+    """
+
+    option_names = (*Batch.option_names, "opponent")
+    game: TwoSidedGame
+
+    def __init__(self, game: TwoSidedGame, size: int, **options: Any) -> None:
+        opponent = options.pop("opponent", game.default_opponent)
+        super().__init__(game, size, **options)
+        self._mixes: dict[int, OpponentMix | None] = {}
+        self._newest = -1
+        self._mix_of = np.zeros(self.size, np.int64)
+        self.set_opponent(opponent)
+
+    def set_opponent(self, opponent: Any) -> None:
+        mix = None if opponent is None else OpponentMix(opponent, functools.partial(single_env, self.game))
+        self._newest += 1
+        self._mixes[self._newest] = mix
+        self._drop_unused_mixes()
+        self._update_rules({})
+
+    def set_difficulty(self, **difficulty: Any) -> None:
+        check_names("difficulty setting", difficulty, [*self.game.dealing_fields, "opponent"])
+        dealing = {name: value for name, value in difficulty.items() if name != "opponent"}
+        self.game.rules(**dealing)
+        if "opponent" in difficulty:
+            self.set_opponent(difficulty["opponent"])
+        self._update_rules(dealing)
+
+    def opponent_numbers(self) -> Array:
+        """For each board, its opponent's place in the list that was set last."""
+        mix = self._mixes[self._newest]
+        return np.zeros(self.size, np.int64) if mix is None else mix.pick(self.position.opponent_seed)
+
+    def close(self) -> None:
+        super().close()
+        for mix in filter(None, self._mixes.values()):
+            mix.close()
+
+    def _update_rules(self, difficulty: dict[str, Any]) -> None:
+        super().set_difficulty(**difficulty)
+        if self._mixes[self._newest] is None:
+            self._rules = self._rules._replace(seat=BOTH)
+
+    def _drop_unused_mixes(self) -> None:
+        used = {self._newest, *(np.unique(self._mix_of).tolist() if self.started else ())}
+        for number in self._mixes.keys() - used:
+            if mix := self._mixes.pop(number):
+                mix.close()
+        if len(self._mixes) == 1:
+            self._mix_of[:] = self._newest
+
+    def _adopt(self) -> None:
+        """A state from self-play gives the agent the side to move. Games meet the newest mix."""
+        position = self.position
+        self._mix_of[:] = self._newest
+        if self._mixes[self._newest] is None:
+            position.seat[:] = BOTH
+        else:
+            np.copyto(position.seat, position.to_play, where=position.seat == BOTH)
+
+    def _respond(self, boards: Array, out: StepOutput) -> None:
+        if len(self._mixes) > 1:
+            self._mix_of[boards[self.episodes.steps[boards] == 0]] = self._newest
+            self._drop_unused_mixes()
+        elif self._mixes[self._newest] is None:
+            return
+        waiting = ((self.position.seat == -self.position.to_play) & (self.episodes.status == RUNNING))[boards]
+        if self.spectator is not None and waiting[boards == 0].any():
+            self.spectator.show(self._snapshot(self.all[:1]))
+        try:
+            for agent, meets in self._meetings(boards):
+                if not is_seeded(agent):
+                    for i in boards[meets & (self.episodes.steps[boards] == 0)]:
+                        start_episode(agent, self.position.opponent_seed[i])
+                if len(rows := np.flatnonzero(waiting & meets)):
+                    self._reply(agent, boards, out, rows)
+                    waiting[rows] = False
+        except BaseException:
+            # Otherwise the agent's next action would be played in the opponent's place.
+            self.episodes.status[boards[waiting]] = TRUNCATED
+            raise
+
+    def _meetings(self, boards: Array) -> Iterator[tuple[Any, Array]]:
+        """Each opponent once, with a flag for each of `boards` that says whether it plays there."""
+        meetings: dict[int, tuple[Any, Array]] = {}
+        for number, mix in self._mixes.items():
+            if mix is not None:
+                current = self._mix_of[boards] == number
+                picks = mix.pick(self.position.opponent_seed[boards]) if len(mix.agents) > 1 else 0
+                for index, agent in enumerate(mix.agents):
+                    _, earlier = meetings.get(id(agent), (agent, False))
+                    meetings[id(agent)] = agent, earlier | (current & (picks == index))
+        return iter(meetings.values())
+
+    def _reply(self, agent: Any, boards: Array, out: StepOutput, rows: Array) -> None:
+        """A board that awaits a reply is reported as the opponent sees it, so `out` has all that it needs."""
+        seeds = move_seeds(self.position.opponent_seed ^ self.episodes.rng, self.episodes.steps)[boards[rows]]
+        actions = np.full(len(boards), NO_REPLY)
+
+        def think(part: slice = slice(None)) -> None:
+            observations = out.observation.take(rows[part], axis=0).reshape(-1, *self.game.observation_shape)
+            masks = out.mask.take(rows[part], axis=0).view(np.bool_)
+            actions[rows[part]] = get_actions(agent, observations, masks, seeds[part])
+
+        if self.spectator is not None:
+            self.spectator.wait_for(think)
+        elif getattr(agent, "is_thread_safe", False):
+            self.threads.map(think, len(rows))
+        else:
+            think()
+        if (refused := self._play(True, boards, actions, out)) >= 0:
+            raise IllegalActionError(f"The opponent chose action {actions[refused]}, which its mask does not offer.")
