@@ -61,7 +61,7 @@ def load_agent(
         if sims:
             raise InputError("beam= and sims= are two kinds of search. Give one of them.")
         if game.two_sided:
-            raise InputError("A beam search takes no account of an opponent. For Gomoku, use sims=, as in sims=400.")
+            raise InputError("A beam search takes no account of an opponent. With one, use sims=, as in sims=400.")
         return BeamAgent(game, network, description, beam)
     sims = check_int("sims", description.play.sims if sims is None else sims, 0, MAX_SIMS)
     temperature = check_number("temperature", description.play.temperature if temperature is None else temperature, 0)

@@ -18,7 +18,7 @@ VALIDATION_SEED, TRAINING_SEED = 2**60, 2**61
 MOST_BYTES = 16 * 2**30
 
 
-class Student(NamedTuple):
+class Setup(NamedTuple):
     """A network in training, with all that the phases of a run share."""
 
     recipe: Recipe
@@ -33,7 +33,7 @@ class Learner(Protocol):
     def iterate(self, seed: int, progress: float, pool: Pool) -> tuple[int, Metrics]:
         """Play a little, and learn from it. Returns the steps played.
 
-        `progress` runs from 0 to 1. The outcome depends on these arguments, the student and `get_state()` alone,
+        `progress` runs from 0 to 1. The outcome depends on these arguments, the setup and `get_state()` alone,
         which is what lets a resumed run match one that was never stopped.
         """
 

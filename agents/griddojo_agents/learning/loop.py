@@ -46,7 +46,7 @@ def save(trainer: Trainer, run: Run, status: str = "running") -> None:
     _save_weights(trainer, run, "latest")
     run.write_metrics(trainer.rows)
     run.write_status(
-        env=trainer.student.task.id,
+        env=trainer.setup.task.id,
         algorithm=trainer.recipe.algorithm,
         seed=trainer.recipe.seed,
         status="finished" if trainer.is_finished else status,
@@ -59,7 +59,7 @@ def save(trainer: Trainer, run: Run, status: str = "running") -> None:
 
 def carry_on(trainer: Trainer, run: Run, pool: Pool, time_limit: float | None, progress: bool) -> None:
     """Train until the end or the time limit. Ctrl-C and SIGTERM take effect after a last checkpoint."""
-    recipe, title = trainer.recipe, f"Training on {trainer.student.task.id}"
+    recipe, title = trainer.recipe, f"Training on {trainer.setup.task.id}"
     with ExitStack() as stack:
         stack.enter_context(_explaining_a_full_disk(run))
         signals = stack.enter_context(_held_signals())
@@ -92,8 +92,8 @@ def carry_on(trainer: Trainer, run: Run, pool: Pool, time_limit: float | None, p
 
 
 def _save_weights(trainer: Trainer, run: Run, checkpoint: str | int) -> None:
-    description = trainer.student.description.model_copy(update={"steps": trainer.steps})
-    save_weights(run.weights_path(checkpoint), trainer.student.network, description)
+    description = trainer.setup.description.model_copy(update={"steps": trainer.steps})
+    save_weights(run.weights_path(checkpoint), trainer.setup.network, description)
 
 
 def _summary(row: Row) -> str:

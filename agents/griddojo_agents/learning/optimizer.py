@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from griddojo.core.game import Game
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.recipes import Recipe
-from griddojo_agents.learning.symmetry import turns_of
+from griddojo_agents.learning.symmetry import symmetries_of
 
 _WARM_UP, _LAST_SHARE = 0.01, 0.02
 _MOMENTUM = 0.9
@@ -25,8 +25,8 @@ def scheduled(rate: float, progress: float) -> float:
 class Optimizer(torch.optim.AdamW):
     """AdamW, which can keep a network symmetric, and can leave the hidden layers' matrices to Muon.
 
-    A network is symmetric, so that turning the board turns its policy and keeps its value, when the weights
-    that the turns exchange are equal. Each such *orbit* of weights gets the mean of its gradients, which is
+    A network is symmetric, so that turning the board symmetries its policy and keeps its value, when the weights
+    that the symmetries exchange are equal. Each such *orbit* of weights gets the mean of its gradients, which is
     the same as training on every turned copy of each sample, at no cost. The saved network is a plain one.
 
     Muon follows the momentum with all its singular values set to 1. torch's own takes no convolutions, and
@@ -99,11 +99,11 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
 def _orbits(network: Network, game: Game) -> dict[Tensor, tuple[Tensor, Tensor]]:
     """For each weight of each parameter: the first of its orbit; and for each first, 1 over its orbit's size."""
     firsts: dict[Tensor, Any] = {}
-    for turn, wires in network.wirings(turns_of(game)):
-        for layer, inputs, outputs in wires:
+    for symmetry, permutations in network.layer_permutations(symmetries_of(game)):
+        for layer, inputs, outputs in permutations:
             assert layer.bias is not None
             side = layer.kernel_size[0] if isinstance(layer, nn.Conv2d) else 1
-            weights = (outputs[:, None, None] * len(inputs) + inputs[:, None]) * side**2 + turn.of_square(side)
+            weights = (outputs[:, None, None] * len(inputs) + inputs[:, None]) * side**2 + symmetry.of_square(side)
             for parameter, images in ((layer.weight, weights.ravel()), (layer.bias, outputs)):
                 firsts[parameter] = np.minimum(firsts.get(parameter, images), images)
     orbits = {}

@@ -63,7 +63,7 @@ class PoolSettings(_Section):
     every: int = Field(default=100_000, ge=1)
 
 
-class FittingSettings(_Section):
+class SupervisedSettings(_Section):
     """For the learners that play episodes into a buffer, and fit the network to that."""
 
     jobs: int = Field(default=2, ge=1, le=4096)
@@ -76,14 +76,14 @@ class FittingSettings(_Section):
     outcome_share: Share = 0
 
 
-class ImitationSettings(FittingSettings):
+class ImitationSettings(SupervisedSettings):
     teacher: str = ""
     dataset: str = ""
     steps: int = Field(default=0, ge=0)
     student_share: Share = 0
 
 
-class AlphaZeroSettings(FittingSettings):
+class AlphaZeroSettings(SupervisedSettings):
     outcome_share: Share = 0.9
     sims: int = Field(default=32, ge=2, le=MAX_SIMS)
     considered: int = Field(default=8, ge=2, le=625)

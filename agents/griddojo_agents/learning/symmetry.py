@@ -12,7 +12,7 @@ from griddojo.core.game import Game
 from griddojo.core.grid import grid_symmetries
 
 
-class Turn(NamedTuple):
+class PlaneSymmetry(NamedTuple):
     """A reflection or rotation of the board."""
 
     number: int  # in `grid_symmetries` of any square
@@ -37,11 +37,11 @@ class Turn(NamedTuple):
 LEFT_RIGHT = 1
 
 
-def turns_of(game: Game) -> list[Turn]:
+def symmetries_of(game: Game) -> list[PlaneSymmetry]:
     """The symmetries of the rules in force, the identity first."""
     grid = grid_symmetries(*game.shape)
     return [
-        Turn(number, (planes[:, None] * game.cells + grid[number].source).ravel(), np.argsort(actions))
+        PlaneSymmetry(number, (planes[:, None] * game.cells + grid[number].source).ravel(), np.argsort(actions))
         for number, planes, actions in game.plane_symmetries()
     ]
 

@@ -18,15 +18,15 @@ from griddojo_agents.evaluation import evaluate
 from griddojo_agents.learning.agent import NetworkAgent
 from griddojo_agents.learning.capacity import check_batches, check_network
 from griddojo_agents.learning.curves import SCORE
-from griddojo_agents.learning.fitting.alphazero import AlphaZeroLearner
-from griddojo_agents.learning.fitting.dataset import DatasetLearner
-from griddojo_agents.learning.fitting.teacher import TeacherLearner
-from griddojo_agents.learning.learner import VALIDATION_SEED, Learner, Metrics, Student
+from griddojo_agents.learning.learner import VALIDATION_SEED, Learner, Metrics, Setup
 from griddojo_agents.learning.networks import Network, build_network
 from griddojo_agents.learning.optimizer import Optimizer
 from griddojo_agents.learning.ppo.learner import PpoLearner
 from griddojo_agents.learning.recipes import Recipe
 from griddojo_agents.learning.runs import Row
+from griddojo_agents.learning.supervised.alphazero import AlphaZeroLearner
+from griddojo_agents.learning.supervised.dataset import DatasetLearner
+from griddojo_agents.learning.supervised.teacher import TeacherLearner
 from griddojo_agents.learning.weights import Description, find_weights, load_weights
 from griddojo_agents.runtime.workers import Pool
 
@@ -40,7 +40,7 @@ class Trainer:
     def __init__(self, recipe: Recipe, *, fresh: bool, trust: bool) -> None:
         """A `fresh` run takes its network from `start_from`. Any other is about to be given its state."""
         task = Task.of(recipe.env, recipe.env_args)
-        self._trials = _trials(recipe, task)
+        self._validation_tasks = _validation_tasks(recipe, task)
         training = task.changed(recipe.train_args)
         with training.make() as env:
             game = env.game.observing("planes")
@@ -48,13 +48,13 @@ class Trainer:
             network, self.recipe = _first_network(recipe, game, fresh)
             check_batches(self.recipe, game)
             optimizer = Optimizer(network.to(_device(recipe.device)), self.recipe, game)
-            self.student = Student(self.recipe, training, game, _describe(self.recipe, task, game), network, optimizer)
-            learners: dict[str, Callable[[Student], Learner]] = {
+            self.setup = Setup(self.recipe, training, game, _describe(self.recipe, task, game), network, optimizer)
+            learners: dict[str, Callable[[Setup], Learner]] = {
                 "ppo": PpoLearner,
                 "alphazero": AlphaZeroLearner,
                 "imitation": TeacherLearner if recipe.imitation.teacher else partial(DatasetLearner, trust=trust),
             }
-            self._learners = [learners[algorithm](self.student) for algorithm, _ in recipe.phases]
+            self._learners = [learners[algorithm](self.setup) for algorithm, _ in recipe.phases]
         self.steps, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
         self.rows: list[Row] = []
         self.best: Row | None = None
@@ -72,7 +72,7 @@ class Trainer:
 
         with self._isolated(self.recipe, 1 + self.steps) as seed:
             steps, metrics = self._learners[phase].iterate(seed, progress, pool)
-            if not all(parameter.isfinite().all() for parameter in self.student.network.parameters()):
+            if not all(parameter.isfinite().all() for parameter in self.setup.network.parameters()):
                 raise InputError(f"Training diverged after {before:,} steps. Start again with a lower learning rate.")
             self.steps += steps
             if has_passed_one_of(self.recipe.validation.times):
@@ -88,8 +88,8 @@ class Trainer:
             "cpu_seconds": self.cpu_seconds,
             "rows": self.rows,
             "best": self.best,
-            "network": self.student.network.get_arrays(),
-            "optimizer": self.student.optimizer.get_state(),
+            "network": self.setup.network.get_arrays(),
+            "optimizer": self.setup.optimizer.get_state(),
             "learner": self._learners[self._phase()[0]].get_state(),
         }
 
@@ -97,8 +97,8 @@ class Trainer:
         self.steps, self.best = max(0, int(state["steps"])), state["best"]
         self.seconds, self.cpu_seconds = float(state["seconds"]), float(state["cpu_seconds"])
         self.rows = [{name: value + 0 for name, value in row.items()} for row in state["rows"]]
-        self.student.network.set_arrays(state["network"])
-        self.student.optimizer.set_state(state["optimizer"])
+        self.setup.network.set_arrays(state["network"])
+        self.setup.optimizer.set_state(state["optimizer"])
         self._learners[self._phase()[0]].set_state(state["learner"])
 
     def close(self) -> None:
@@ -116,11 +116,11 @@ class Trainer:
 
     def _validate(self) -> Metrics:
         """Play the task itself, with the bare network, and none of the training's easier starts or other rewards."""
-        agent = NetworkAgent(self.student.game, 0, self.student.network, self.recipe.play.temperature)
+        agent = NetworkAgent(self.setup.game, 0, self.setup.network, self.recipe.play.temperature)
         episodes = self.recipe.validation.episodes
         results = {
             opponent: evaluate(task.id, agent, episodes=episodes, seed=VALIDATION_SEED, env_args=task.arguments)[0]
-            for opponent, task in self._trials.items()
+            for opponent, task in self._validation_tasks.items()
         }
         metrics = {
             f"validation/{name}": float(np.mean([getattr(result, name) for result in results.values()]))
@@ -148,20 +148,20 @@ class Trainer:
             yield seed
 
 
-def _trials(recipe: Recipe, task: Task) -> dict[str, Task]:
+def _validation_tasks(recipe: Recipe, task: Task) -> dict[str, Task]:
     """The tasks to validate on, by their opponents' labels. A game for one has a single task, with no label."""
-    task, trials = task.changed({"observation": "planes"}), {}
+    task, tasks = task.changed({"observation": "planes"}), {}
     if issubclass(task.game_type, TwoSidedGame):
         for opponent in recipe.validation.opponents or [
             task.arguments.get("opponent") or task.game_type.default_opponent
         ]:
             label = parse_name(opponent).label if isinstance(opponent, str) else "the lineup"
-            trials[label] = task.changed({"opponent": opponent})
+            tasks[label] = task.changed({"opponent": opponent})
     elif recipe.validation.opponents:
-        raise InputError(f"validation.opponents is for Gomoku: {task.id} has no opponent.")
-    for trial in trials.values() or [task]:
-        trial.make().close()
-    return trials or {"": task}
+        raise InputError(f"validation.opponents is for games of two sides: {task.id} has no opponent.")
+    for each in tasks.values() or [task]:
+        each.make().close()
+    return tasks or {"": task}
 
 
 def _first_network(recipe: Recipe, game: Game, fresh: bool) -> tuple[Network, Recipe]:
@@ -179,7 +179,7 @@ def _describe(recipe: Recipe, task: Task, game: Game) -> Description:
         env=task.id,
         game=game.name,
         planes=(game.num_planes, *game.shape),
-        any_size=recipe.network.kind in ("lines", "pairs") or (recipe.network.kind, game.name) == ("conv", "gomoku"),
+        any_size=recipe.network.kind in ("lines", "pairs") or (recipe.network.kind == "conv" and game.has_fixed_planes),
         network=recipe.network,
         play=recipe.play,
         reward=getattr(game, "reward", None),

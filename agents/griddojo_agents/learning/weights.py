@@ -36,7 +36,7 @@ class Description(BaseModel):
     discount: float = Field(ge=0, le=1)
     steps: int = 0
 
-    def as_learnt(self, game: Game) -> Game:
+    def as_trained(self, game: Game) -> Game:
         """`game` with the observation and the reward that the network knows."""
         changes: dict[str, Any] = {"reward": self.reward} if "reward" in game.option_names() else {}
         return dataclasses.replace(game, observation="planes", **changes)

@@ -7,7 +7,7 @@ from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.networks import build_network
 from griddojo_agents.learning.optimizer import Optimizer
 from griddojo_agents.learning.recipes import Recipe
-from griddojo_agents.learning.symmetry import turns_of
+from griddojo_agents.learning.symmetry import symmetries_of
 from helpers import pick
 
 
@@ -55,7 +55,7 @@ def test_turning_the_board_turns_the_policy_and_keeps_the_value(env_id, kind, co
     logits, values = network.predict(observe(state), legal_mask(state))
     assert np.ptp(values) > 1e-5
     assert len(symmetries(state)) == count
-    for (turned, actions), turn in zip(symmetries(state), turns_of(state.game), strict=True):
+    for (turned, actions), turn in zip(symmetries(state), symmetries_of(state.game), strict=True):
         assert np.array_equal(observe(state).reshape(6, -1)[:, turn.planes], observe(turned).reshape(6, -1))
         turned_logits, turned_values = network.predict(observe(turned), legal_mask(turned))
         assert np.allclose(turned_logits[:, actions], logits, atol=1e-5)

@@ -187,7 +187,7 @@ def test_workers_change_nothing(tiny, tmp_path):
         ({"curriculum.stages": [{"scramble": 2}, {"scramble": -1}]}, "scramble must be"),
         ({"device": "quantum"}, "not available"),
         ({"pool.share": 0.5}, "needs an opponent"),
-        ({"validation.opponents": ["random"]}, "is for Gomoku"),
+        ({"validation.opponents": ["random"]}, "is for games of two sides"),
         ({"algorithm": "imitation"}, "either imitation.teacher or"),
         ({"algorithm": "imitation", "imitation.teacher": "astra"}, "Did you mean 'astar'"),
         ({"imitation.teacher": "astar"}, "Give imitation.steps"),

@@ -2,13 +2,11 @@
 
 from griddojo import InputError
 from griddojo.core.game import Game
-from griddojo.gomoku import Gomoku
-from griddojo.lianliankan import Lianliankan
 from griddojo_agents.learning.networks.base import Network
 from griddojo_agents.learning.networks.conv import Conv
-from griddojo_agents.learning.networks.lines import Lines
+from griddojo_agents.learning.networks.lines import LINES_PLANES, Lines
 from griddojo_agents.learning.networks.mlp import Mlp
-from griddojo_agents.learning.networks.pairs import Pairs
+from griddojo_agents.learning.networks.pairs import PAIRS_PLANES, Pairs
 from griddojo_agents.learning.recipes import NetworkSettings
 
 
@@ -17,8 +15,8 @@ def build_network(settings: NetworkSettings, game: Game) -> Network:
         return Mlp(game.num_planes * game.cells, settings.layers, game.num_actions)
     if settings.kind == "conv" and game.acts_on_cells:
         return Conv(game.num_planes, settings.layers, game.num_actions - game.cells)
-    if settings.kind == "lines" and isinstance(game, Gomoku):
+    if settings.kind == "lines" and game.plane_names == LINES_PLANES and game.num_actions == game.cells:
         return Lines(settings.layers)
-    if settings.kind == "pairs" and isinstance(game, Lianliankan):
-        return Pairs(game.kinds, settings.layers)
+    if settings.kind == "pairs" and game.plane_names == PAIRS_PLANES:
+        return Pairs(game.options()["kinds"], settings.layers)
     raise InputError(f"network.kind = {settings.kind!r} does not suit {game.name}. 'mlp' suits every game.")

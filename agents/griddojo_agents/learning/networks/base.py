@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
-from griddojo_agents.learning.symmetry import Turn
+from griddojo_agents.learning.symmetry import PlaneSymmetry
 
 #: The logit of an action that the mask does not offer. It is finite, so that no product makes a NaN.
 MASKED = -1e9
@@ -19,7 +19,7 @@ _CELLS_AT_ONCE_ON_A_GPU = 2**20
 Layer = TypeVar("Layer", nn.Linear, nn.Conv2d)
 
 
-class Wire(NamedTuple):
+class LayerPermutation(NamedTuple):
     """How a layer's input and output channels are permuted when the board is turned."""
 
     layer: nn.Linear | nn.Conv2d
@@ -30,7 +30,7 @@ class Wire(NamedTuple):
 class Network(nn.Module):
     def forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """From `(n, planes, rows, cols)` and bool `(n, actions)`: logits like the masks, and `n` values."""
-        logits, values = self._judge(planes, masks)
+        logits, values = self._forward(planes, masks)
         return logits.masked_fill(~masks, MASKED), values
 
     def predict(self, planes: Array, masks: Array) -> tuple[Array, Array]:
@@ -43,7 +43,7 @@ class Network(nn.Module):
             return all_logits, all_values
         with torch.inference_mode():
             inputs, offered = torch.from_numpy(planes).to(self.device), torch.from_numpy(masks).to(self.device)
-            logits, values = self._judge(inputs, offered)
+            logits, values = self._forward(inputs, offered)
             logits = logits.nan_to_num().clamp(MASKED / 4, -MASKED / 4).masked_fill(~offered, MASKED)
             return logits.log_softmax(1).cpu().numpy(), values.nan_to_num().contiguous().cpu().numpy()
 
@@ -57,18 +57,18 @@ class Network(nn.Module):
     def set_arrays(self, arrays: dict[str, Array]) -> None:
         self.load_state_dict({name: torch.from_numpy(array.astype(np.float32)) for name, array in arrays.items()})
 
-    def wirings(self, turns: list[Turn]) -> list[tuple[Turn, list[Wire]]]:
-        """For each of the turns that the network can follow, the wires of all layers that it affects."""
-        return [(turn, list(self._wires(turn, turns))) for turn in turns]
+    def layer_permutations(self, symmetries: list[PlaneSymmetry]) -> list[tuple[PlaneSymmetry, list[LayerPermutation]]]:
+        """For each of the symmetries that the network can follow, the permutations of all layers that it affects."""
+        return [(symmetry, list(self._permutations(symmetry, symmetries))) for symmetry in symmetries]
 
-    def _judge(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    def _forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         raise NotImplementedError
 
-    def _wires(self, turn: Turn, turns: list[Turn]) -> Iterator[Wire]:
+    def _permutations(self, symmetry: PlaneSymmetry, symmetries: list[PlaneSymmetry]) -> Iterator[LayerPermutation]:
         raise NotImplementedError
 
 
-def quiet(layer: Layer) -> Layer:
+def near_zero(layer: Layer) -> Layer:
     """Start a layer near zero. For a policy head, that makes the first policy close to uniform."""
     with torch.no_grad():
         for parameter in layer.parameters():

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
-from griddojo_agents.learning.networks.base import Network, Wire, quiet, with_skip
-from griddojo_agents.learning.symmetry import Turn, in_blocks, joined
+from griddojo_agents.learning.networks.base import LayerPermutation, Network, near_zero, with_skip
+from griddojo_agents.learning.symmetry import PlaneSymmetry, in_blocks, joined
 
 _POOLED = 64
 
@@ -24,10 +24,13 @@ class Conv(Network):
         self.stem = nn.Conv2d(inputs, layers[0], first, padding=first // 2)
         steps = zip(itertools.pairwise(layers), itertools.cycle(dilations))
         self.layers = nn.ModuleList(nn.Conv2d(a, b, 3, padding=step, dilation=step) for (a, b), step in steps)
-        self.policy = quiet(nn.Linear(layers[-1], 1))
-        self.summary, self.value = nn.Linear(2 * layers[-1], _POOLED), quiet(nn.Linear(_POOLED, 1 + further_actions))
+        self.policy = near_zero(nn.Linear(layers[-1], 1))
+        self.summary, self.value = (
+            nn.Linear(2 * layers[-1], _POOLED),
+            near_zero(nn.Linear(_POOLED, 1 + further_actions)),
+        )
 
-    def _judge(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    def _forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         features = self.stem(planes.float().contiguous(memory_format=torch.channels_last)).relu_()
         for layer in self.layers:
             features = with_skip(features, layer(features).relu_())
@@ -37,21 +40,21 @@ class Conv(Network):
         overall = self.value(self.summary(pooled(features)).relu_())
         return torch.cat([self.policy(by_cell(features))[..., 0], overall[:, 1:]], 1), overall[:, 0]
 
-    def _wires(self, turn: Turn, turns: list[Turn]) -> Iterator[Wire]:
-        inputs = self._turned_inputs(turn)
+    def _permutations(self, symmetry: PlaneSymmetry, symmetries: list[PlaneSymmetry]) -> Iterator[LayerPermutation]:
+        inputs = self._input_permutation(symmetry)
         for layer in (self.stem, *self.layers):
             assert isinstance(layer, nn.Conv2d)
-            yield Wire(layer, inputs, inputs := self._turned(turn, layer.out_channels))
-        yield Wire(self.policy, inputs, np.arange(1))
-        yield Wire(self.summary, joined(inputs, inputs), np.arange(_POOLED))
+            yield LayerPermutation(layer, inputs, inputs := self._channel_permutation(symmetry, layer.out_channels))
+        yield LayerPermutation(self.policy, inputs, np.arange(1))
+        yield LayerPermutation(self.summary, joined(inputs, inputs), np.arange(_POOLED))
 
-    def _turned_inputs(self, turn: Turn) -> Array:
+    def _input_permutation(self, symmetry: PlaneSymmetry) -> Array:
         return np.arange(self.stem.in_channels)
 
-    def _turned(self, turn: Turn, width: int) -> Array:
+    def _channel_permutation(self, symmetry: PlaneSymmetry, width: int) -> Array:
         """Half of the channels have no direction, a quarter lie along an axis, and a quarter point one way."""
         pointing = width // 32 * 8
-        return joined(in_blocks(turn.axes, width - pointing, width // 2), in_blocks(turn.compass, pointing))
+        return joined(in_blocks(symmetry.axes, width - pointing, width // 2), in_blocks(symmetry.compass, pointing))
 
 
 def by_cell(features: Tensor) -> Tensor:

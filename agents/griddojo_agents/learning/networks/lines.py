@@ -10,16 +10,19 @@ import torch
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
-from griddojo.gomoku.dynamics import OTHER_PLANE, OWN_PLANE
-from griddojo_agents.learning.networks.base import Wire, quiet, with_skip
+from griddojo_agents.learning.networks.base import LayerPermutation, near_zero, with_skip
 from griddojo_agents.learning.networks.conv import Conv, pooled
-from griddojo_agents.learning.symmetry import Turn, in_blocks, joined
+from griddojo_agents.learning.symmetry import PlaneSymmetry, in_blocks, joined
 
+#: The `plane_names` of a game that this network can play.
+LINES_PLANES = ("own", "other", "black", "white")
+
+_OWN_PLANE, _OTHER_PLANE = 0, 1
 _REACH = 4
 _LENGTH = 2 * _REACH + 1
 _EMPTY, _OWN, _OTHER, _WALL = range(4)
 _HIDDEN, _FEATURES, _PLANES = 64, 12, 4
-_AXES = ((1, 1), (1, 0), (1, -1), (0, 1))  # in the order of `Turn.axes`
+_AXES = ((1, 1), (1, 0), (1, -1), (0, 1))  # in the order of `PlaneSymmetry.axes`
 
 
 class Lines(Conv):
@@ -34,13 +37,13 @@ class Lines(Conv):
         super().__init__(len(_AXES) * _FEATURES + _PLANES, layers, 0, first=1, dilations=(1, 2, 3))
         self.reader = nn.Sequential(nn.Linear(3 * _LENGTH, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, _FEATURES))
         self._middle = len(self.layers) // 2
-        self.overview = quiet(nn.Linear(2 * layers[self._middle], layers[self._middle]))
+        self.overview = near_zero(nn.Linear(2 * layers[self._middle], layers[self._middle]))
         self._known: tuple[Tensor, Tensor] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_known": None}
 
-    def _judge(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    def _forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         inputs = torch.cat([self._read_lines(planes), planes.permute(0, 2, 3, 1).float()], 3)
         features = self.stem(inputs.permute(0, 3, 1, 2)).relu_()
         for depth, layer in enumerate(self.layers):
@@ -52,7 +55,7 @@ class Lines(Conv):
     def _read_lines(self, planes: Tensor) -> Tensor:
         """`(n, rows, cols, axes * features)`."""
         numbers, windows = _windows(planes.device)
-        stones = (planes[:, OWN_PLANE] * _OWN + planes[:, OTHER_PLANE] * _OTHER).int()
+        stones = (planes[:, _OWN_PLANE] * _OWN + planes[:, _OTHER_PLANE] * _OTHER).int()
         padded = nn.functional.pad(stones, (_REACH,) * 4, value=_WALL)
         codes = torch.stack([_codes(padded, down, right) for down, right in _AXES], 3)
         found = numbers.index_select(0, codes.flatten())
@@ -71,13 +74,13 @@ class Lines(Conv):
             known = self._known = weights, torch.cat(parts)
         return known[1]
 
-    def _wires(self, turn: Turn, turns: list[Turn]) -> Iterator[Wire]:
-        yield from super()._wires(turn, turns)
-        middle = self._turned(turn, self.overview.out_features)
-        yield Wire(self.overview, joined(middle, middle), middle)
+    def _permutations(self, symmetry: PlaneSymmetry, symmetries: list[PlaneSymmetry]) -> Iterator[LayerPermutation]:
+        yield from super()._permutations(symmetry, symmetries)
+        middle = self._channel_permutation(symmetry, self.overview.out_features)
+        yield LayerPermutation(self.overview, joined(middle, middle), middle)
 
-    def _turned_inputs(self, turn: Turn) -> Array:
-        return in_blocks((turn.axes[:, None] * _FEATURES + np.arange(_FEATURES)).ravel(), self.stem.in_channels)
+    def _input_permutation(self, symmetry: PlaneSymmetry) -> Array:
+        return in_blocks((symmetry.axes[:, None] * _FEATURES + np.arange(_FEATURES)).ravel(), self.stem.in_channels)
 
 
 def _codes(padded: Tensor, down: int, right: int) -> Tensor:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from torch import Tensor, nn
 
-from griddojo_agents.learning.networks.base import Network, Wire, quiet, with_skip
-from griddojo_agents.learning.symmetry import Turn, in_blocks
+from griddojo_agents.learning.networks.base import LayerPermutation, Network, near_zero, with_skip
+from griddojo_agents.learning.symmetry import PlaneSymmetry, in_blocks
 
 
 class Mlp(Network):
@@ -16,21 +16,21 @@ class Mlp(Network):
     def __init__(self, inputs: int, layers: list[int], actions: int) -> None:
         super().__init__()
         self.layers = nn.ModuleList(nn.Linear(a, b) for a, b in itertools.pairwise([inputs, *layers]))
-        self.policy, self.value = quiet(nn.Linear(layers[-1], actions)), nn.Linear(layers[-1], 1)
+        self.policy, self.value = near_zero(nn.Linear(layers[-1], actions)), nn.Linear(layers[-1], 1)
 
-    def _judge(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    def _forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         features = self.layers[0](planes.flatten(1).float()).relu_()
         for layer in self.layers[1:]:
             features = with_skip(features, layer(features).relu_())
         return self.policy(features), self.value(features)[:, 0]
 
-    def _wires(self, turn: Turn, turns: list[Turn]) -> Iterator[Wire]:
+    def _permutations(self, symmetry: PlaneSymmetry, symmetries: list[PlaneSymmetry]) -> Iterator[LayerPermutation]:
         """Units come in blocks, with one unit for each way of turning the board."""
-        ways = [each.of_square(2).tolist() for each in turns]
-        block = np.array([ways.index(turn.of_square(2)[way].tolist()) for way in ways])
-        inputs = turn.planes
+        ways = [each.of_square(2).tolist() for each in symmetries]
+        block = np.array([ways.index(symmetry.of_square(2)[way].tolist()) for way in ways])
+        inputs = symmetry.planes
         for layer in self.layers:
             assert isinstance(layer, nn.Linear)
-            yield Wire(layer, inputs, inputs := in_blocks(block, layer.out_features))
-        yield Wire(self.policy, inputs, turn.actions)
-        yield Wire(self.value, inputs, np.arange(1))
+            yield LayerPermutation(layer, inputs, inputs := in_blocks(block, layer.out_features))
+        yield LayerPermutation(self.policy, inputs, symmetry.actions)
+        yield LayerPermutation(self.value, inputs, np.arange(1))

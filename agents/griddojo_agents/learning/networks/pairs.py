@@ -7,11 +7,14 @@ import torch
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
-from griddojo.lianliankan.dynamics import FIRST_KIND_PLANE, SELECTED_PLANE, TILE_PLANE
-from griddojo_agents.learning.networks.base import Wire, quiet, with_skip
+from griddojo_agents.learning.networks.base import LayerPermutation, near_zero, with_skip
 from griddojo_agents.learning.networks.conv import Conv, by_cell
-from griddojo_agents.learning.symmetry import LEFT_RIGHT, Turn, in_blocks, joined
+from griddojo_agents.learning.symmetry import LEFT_RIGHT, PlaneSymmetry, in_blocks, joined
 
+#: The `plane_names` of a game that this network can play.
+PAIRS_PLANES = ("tile", "selected", "first kind")
+
+_TILE_PLANE, _SELECTED_PLANE, _FIRST_KIND_PLANE = range(3)
 _ROWS, _COLS = 7, 3  # the patch around a tile in which it sees its twins
 _OWN = 3 + 2 * 4  # a cell's own inputs; the last four are about its left and right
 _MIRRORED_OWN = in_blocks(np.array([1, 0]), _OWN, _OWN - 4)
@@ -27,14 +30,14 @@ class Pairs(Conv):
 
     def __init__(self, kinds: int, layers: list[int]) -> None:
         super().__init__(_INPUTS, layers, 1, first=1)
-        self._kinds = slice(FIRST_KIND_PLANE, FIRST_KIND_PLANE + kinds)
-        self.exchanges = nn.ModuleList(quiet(nn.Linear(width, width)) for width in layers[1:])
-        self.falls = nn.ModuleList(quiet(nn.Linear(width, width)) for width in layers[1:])
+        self._kinds = slice(_FIRST_KIND_PLANE, _FIRST_KIND_PLANE + kinds)
+        self.exchanges = nn.ModuleList(near_zero(nn.Linear(width, width)) for width in layers[1:])
+        self.falls = nn.ModuleList(near_zero(nn.Linear(width, width)) for width in layers[1:])
 
-    def wirings(self, turns: list[Turn]) -> list[tuple[Turn, list[Wire]]]:
-        return super().wirings([turn for turn in turns if turn.number <= LEFT_RIGHT])
+    def layer_permutations(self, symmetries: list[PlaneSymmetry]) -> list[tuple[PlaneSymmetry, list[LayerPermutation]]]:
+        return super().layer_permutations([symmetry for symmetry in symmetries if symmetry.number <= LEFT_RIGHT])
 
-    def _judge(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    def _forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         count, _, rows, cols = planes.shape
         members = planes[:, self._kinds].flatten(2).float()
         above = torch.ones(rows, rows, device=planes.device).tril(-1).expand(count, rows, rows) / 4
@@ -45,7 +48,7 @@ class Pairs(Conv):
         def as_board(cells: Tensor) -> Tensor:
             return cells.view(count, rows, cols, -1).permute(0, 3, 1, 2)
 
-        own, tiles = _own_inputs(planes, masks), planes[:, TILE_PLANE].reshape(count, -1, 1).float()
+        own, tiles = _own_inputs(planes, masks), planes[:, _TILE_PLANE].reshape(count, -1, 1).float()
         kinds = (torch.arange(1.0, members.shape[1] + 1, device=planes.device) @ members).view(count, rows, cols)
         can_reshuffle = planes[:, self._kinds.stop :].flatten(2).sum(1).clamp(max=1)[..., None]
         inputs = [own, from_twins(own), _nearby_twins(kinds), can_reshuffle, tiles.mean(1, True).expand_as(tiles)]
@@ -56,26 +59,30 @@ class Pairs(Conv):
             features = as_board(cells + (exchange(from_twins(cells)) + fall(overhead)).relu_())
         return self._heads(features)
 
-    def _wires(self, turn: Turn, turns: list[Turn]) -> Iterator[Wire]:
-        yield from super()._wires(turn, turns)
+    def _permutations(self, symmetry: PlaneSymmetry, symmetries: list[PlaneSymmetry]) -> Iterator[LayerPermutation]:
+        yield from super()._permutations(symmetry, symmetries)
         for layer in (*self.exchanges, *self.falls):
             assert isinstance(layer, nn.Linear)
-            yield Wire(layer, self._turned(turn, layer.in_features), self._turned(turn, layer.out_features))
+            yield LayerPermutation(
+                layer,
+                self._channel_permutation(symmetry, layer.in_features),
+                self._channel_permutation(symmetry, layer.out_features),
+            )
 
-    def _turned_inputs(self, turn: Turn) -> Array:
-        if turn.number != LEFT_RIGHT:
+    def _input_permutation(self, symmetry: PlaneSymmetry) -> Array:
+        if symmetry.number != LEFT_RIGHT:
             return np.arange(_INPUTS)
         patch = np.arange(_ROWS * _COLS).reshape(_ROWS, _COLS)[:, ::-1].ravel()
         return joined(_MIRRORED_OWN, _MIRRORED_OWN, patch, np.arange(2))
 
-    def _turned(self, turn: Turn, width: int) -> Array:
-        return in_blocks(np.array([1, 0] if turn.number == LEFT_RIGHT else [0, 1]), width, width // 2)
+    def _channel_permutation(self, symmetry: PlaneSymmetry, width: int) -> Array:
+        return in_blocks(np.array([1, 0] if symmetry.number == LEFT_RIGHT else [0, 1]), width, width // 2)
 
 
 def _own_inputs(planes: Tensor, masks: Tensor) -> Tensor:
     """`(n, cells, 11)`: a tile, selected, offered; and for each side, whether none or one tile covers it."""
-    tiles = planes[:, TILE_PLANE].float()
-    inputs = [tiles, planes[:, SELECTED_PLANE].float(), masks[:, :-1].reshape(tiles.shape).float()]
+    tiles = planes[:, _TILE_PLANE].float()
+    inputs = [tiles, planes[:, _SELECTED_PLANE].float(), masks[:, :-1].reshape(tiles.shape).float()]
     for axis in (1, 2):
         before = tiles.cumsum(axis) - tiles
         after = tiles.sum(axis, True) - before - tiles

@@ -10,7 +10,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.batch import Batch
 from griddojo.core.two_sided.batch import TwoSidedBatch
 from griddojo_agents.learning.agent import NetworkAgent
-from griddojo_agents.learning.learner import Student
+from griddojo_agents.learning.learner import Setup
 from griddojo_agents.learning.networks import Network
 
 _WINDOW = 512
@@ -22,15 +22,15 @@ class Curriculum:
     From then on, the network's past versions also join a Gomoku task's opponents.
     """
 
-    def __init__(self, student: Student, batch: Batch) -> None:
-        self._student, self._batch, recipe = student, batch, student.recipe
+    def __init__(self, setup: Setup, batch: Batch) -> None:
+        self._setup, self._batch, recipe = setup, batch, setup.recipe
         stages, has_opponent = recipe.curriculum.stages, isinstance(batch, TwoSidedBatch)
         if recipe.pool.share and not has_opponent:
             raise InputError(f"A pool of past versions needs an opponent's seat, and {batch.game.name} has none.")
         defaults = {key: getattr(batch.game, key, None) for stage in stages for key in stage}
         defaults |= {"opponent": batch.game.default_opponent} if isinstance(batch, TwoSidedBatch) else {}
         self._stages = [
-            {key: student.task.changed(stage).arguments.get(key, value) for key, value in defaults.items()}
+            {key: setup.task.changed(stage).arguments.get(key, value) for key, value in defaults.items()}
             for stage in [*stages, {}]
         ]
         if any(stage.get("opponent", "") is None for stage in self._stages):
@@ -43,7 +43,7 @@ class Curriculum:
 
     def review(self, steps: int, successes: Array) -> None:
         """Take note of these steps, and of how the episodes in them ended."""
-        recipe = self._student.recipe
+        recipe = self._setup.recipe
         self._recent = np.concatenate([self._recent, successes])[-_WINDOW:]
         if self.stage + 1 < len(self._stages):
             if len(self._recent) == _WINDOW and self._recent.mean() >= recipe.curriculum.promote_at:
@@ -52,7 +52,7 @@ class Curriculum:
         elif recipe.pool.share:
             self._since_joining += steps
             if self._since_joining >= recipe.pool.every:
-                self._past = [*self._past, copy.deepcopy(self._student.network)][-recipe.pool.size :]
+                self._past = [*self._past, copy.deepcopy(self._setup.network)][-recipe.pool.size :]
                 self._since_joining = 0
                 self._apply()
 
@@ -64,19 +64,19 @@ class Curriculum:
         self.stage, self._since_joining = int(state["stage"]), int(state["since_joining"])
         self._recent, self._past = state["recent"].ravel(), []
         for arrays in state["past"]:
-            self._past.append(copy.deepcopy(self._student.network))
+            self._past.append(copy.deepcopy(self._setup.network))
             self._past[-1].set_arrays(arrays)
         self._apply()
 
     def _apply(self) -> None:
-        difficulty, student = dict(self._stages[self.stage]), self._student
+        difficulty, setup = dict(self._stages[self.stage]), self._setup
         if self._past:
-            named, share = difficulty["opponent"], student.recipe.pool.share
+            named, share = difficulty["opponent"], setup.recipe.pool.share
             scripted = named if isinstance(named, list | tuple) else [(named, 1)]
             total = sum(weight for _, weight in scripted)
             difficulty["opponent"] = [
                 *((name, (1 - share) * weight / total) for name, weight in scripted),
-                *((NetworkAgent(student.game, 0, network), share / len(self._past)) for network in self._past),
+                *((NetworkAgent(setup.game, 0, network), share / len(self._past)) for network in self._past),
             ]
         self._batch.set_difficulty(**difficulty)
         if self._batch.started:  # games under way meet the new opponents too, as they would after a resume

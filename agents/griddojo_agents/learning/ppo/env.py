@@ -12,7 +12,7 @@ from griddojo.core.hooks import RUNNING, SUCCEEDED, TRUNCATED
 from griddojo.core.planning import from_observation
 from griddojo.core.state import State
 from griddojo.core.stepping import Episodes, StepOutput
-from griddojo_agents.learning.learner import Student
+from griddojo_agents.learning.learner import Setup
 
 #: The columns of `TrainingEnv.ended`.
 RETURN, LENGTH, SUCCESS = range(3)
@@ -21,9 +21,9 @@ RETURN, LENGTH, SUCCESS = range(3)
 class TrainingEnv(VecEnv):
     """It makes forced moves by itself, scales rewards, and adds the value of what a step limit cuts off."""
 
-    def __init__(self, student: Student) -> None:
-        self._student, game, size = student, student.game, student.recipe.ppo.envs
-        self.batch = student.task.changed({"observation": "planes"}).make_batch(size, "Disabled").batch
+    def __init__(self, setup: Setup) -> None:
+        self._setup, game, size = setup, setup.game, setup.recipe.ppo.envs
+        self.batch = setup.task.changed({"observation": "planes"}).make_batch(size, "Disabled").batch
         width = game.num_planes * game.cells + game.num_actions
         super().__init__(size, spaces.MultiBinary(width), spaces.Discrete(game.num_actions))
         self.ended: list[Array] = []  # a row for each episode, until somebody takes them
@@ -41,7 +41,7 @@ class TrainingEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
-        batch, report, recipe = self.batch, self._report, self._student.recipe
+        batch, report, recipe = self.batch, self._report, self._setup.recipe
         batch.step(batch.all, self._actions, report)
         while len(forced := np.flatnonzero((report.mask.sum(axis=1) == 1) & (batch.episodes.status == RUNNING))):
             after = batch.game.new_output(len(forced))
@@ -51,7 +51,7 @@ class TrainingEnv(VecEnv):
         rewards, status = (report.reward * recipe.reward_scale).astype(np.float32), batch.episodes.status.copy()
         if len(cut := np.flatnonzero(status == TRUNCATED)):
             planes = report.observation[cut].reshape(-1, *batch.game.observation_shape)
-            rewards[cut] += recipe.ppo.gamma * self._student.network.predict(planes, report.mask[cut] != 0)[1]
+            rewards[cut] += recipe.ppo.gamma * self._setup.network.predict(planes, report.mask[cut] != 0)[1]
         if len(over := np.flatnonzero(status != RUNNING)):
             self.ended.append(np.stack([self._returns, batch.episodes.steps, status == SUCCEEDED], 1)[over])
             self._returns[over] = 0

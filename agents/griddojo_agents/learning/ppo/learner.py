@@ -7,7 +7,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from griddojo import InputError
-from griddojo_agents.learning.learner import MOST_BYTES, TRAINING_SEED, Metrics, Student
+from griddojo_agents.learning.learner import MOST_BYTES, TRAINING_SEED, Metrics, Setup
 from griddojo_agents.learning.optimizer import scheduled
 from griddojo_agents.learning.ppo.curriculum import Curriculum
 from griddojo_agents.learning.ppo.env import LENGTH, RETURN, SUCCESS, TrainingEnv
@@ -22,20 +22,20 @@ _LAST_ENTROPY = 0.1
 class PpoLearner:
     """It calls the two halves of `MaskablePPO.learn` itself, which would restart counters and schedules."""
 
-    def __init__(self, student: Student) -> None:
-        ppo = student.recipe.ppo
+    def __init__(self, setup: Setup) -> None:
+        ppo = setup.recipe.ppo
         if ppo.envs * ppo.rollout % ppo.batch == 1:
             raise InputError("ppo.batch leaves one sample over. Use a divisor of ppo.envs * ppo.rollout.")
-        sample = student.game.num_planes * student.game.cells + 5 * student.game.num_actions
+        sample = setup.game.num_planes * setup.game.cells + 5 * setup.game.num_actions
         if ppo.envs * ppo.rollout > (most := MOST_BYTES // sample):
             raise InputError(f"A rollout would take over 16 GB. Here ppo.envs * ppo.rollout can be at most {most:,}.")
-        self._env, self._entropy = TrainingEnv(student), ppo.entropy
-        self._curriculum = Curriculum(student, self._env.batch)
-        self._env.start(TRAINING_SEED + student.recipe.seed * _SEEDS_PER_RUN)
+        self._env, self._entropy = TrainingEnv(setup), ppo.entropy
+        self._curriculum = Curriculum(setup, self._env.batch)
+        self._env.start(TRAINING_SEED + setup.recipe.seed * _SEEDS_PER_RUN)
         self._model = MaskablePPO(
             NetworkPolicy,
             self._env,
-            policy_kwargs={"student": student},
+            policy_kwargs={"setup": setup},
             n_steps=ppo.rollout,
             batch_size=ppo.batch,
             n_epochs=ppo.epochs,
@@ -44,10 +44,10 @@ class PpoLearner:
             gae_lambda=ppo.gae_lambda,
             clip_range=ppo.clip,
             vf_coef=ppo.value_weight,
-            device=student.network.device,
+            device=setup.network.device,
         )
         self._model.set_logger(Logger(None, []))
-        self._callback = self._model._setup_learn(student.recipe.steps)[1]
+        self._callback = self._model._setup_learn(setup.recipe.steps)[1]
 
     def iterate(self, seed: int, progress: float, pool: Pool) -> tuple[int, Metrics]:
         model, env = self._model, self._env

@@ -7,33 +7,33 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
-from griddojo_agents.learning.learner import Student
+from griddojo_agents.learning.learner import Setup
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
     """An observation is the flat planes and then the mask: SB3 asks for values without one, and networks read it."""
 
-    def __init__(self, *args: Any, student: Student, **kwargs: Any) -> None:
-        self._student = student
+    def __init__(self, *args: Any, setup: Setup, **kwargs: Any) -> None:
+        self._setup = setup
         super().__init__(*args, **kwargs)
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        logits, values = self._judge(obs)
+        logits, values = self._forward(obs)
         actions = torch.multinomial(logits.exp(), 1)
         return actions[:, 0], values, logits.gather(1, actions)[:, 0]
 
     def evaluate_actions(self, obs: Any, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
-        logits, values = self._judge(obs)
+        logits, values = self._forward(obs)
         return values, logits.gather(1, actions[:, None])[:, 0], -(logits.exp() * logits).sum(1)
 
     def predict_values(self, obs: Any) -> Tensor:
-        return self._judge(obs)[1]
+        return self._forward(obs)[1]
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network, self.optimizer = self._student.network, self._student.optimizer
+        self.network, self.optimizer = self._setup.network, self._setup.optimizer
 
-    def _judge(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        game = self._student.game
+    def _forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        game = self._setup.game
         planes = observations[:, : -game.num_actions].reshape(-1, *game.observation_shape)
         logits, values = self.network(planes, observations[:, -game.num_actions :] != 0)
         return logits.log_softmax(1), values

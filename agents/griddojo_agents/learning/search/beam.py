@@ -24,7 +24,7 @@ class BeamAgent:
 
     def __init__(self, game: Game, network: Network, description: Description, width: int) -> None:
         self.game, self._network, self._width = game, network, width
-        self._learnt, self._scale = description.as_learnt(game), description.reward_scale
+        self._learnt, self._scale = description.as_trained(game), description.reward_scale
         self._keys = np.random.default_rng(0).integers(2**63, size=game.cells)
         self._plan: dict[bytes, tuple[int, ...]] = {}
         self._is_stopping = False

@@ -13,7 +13,7 @@ from griddojo_agents.agent.base import Advice, Adviser, Analysis, softmax
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.networks.base import MASKED
 from griddojo_agents.learning.search.noise import perturbed
-from griddojo_agents.learning.search.tree import NO_CHILD, allocate, back_up, descend, judge_roots
+from griddojo_agents.learning.search.tree import NO_CHILD, allocate, back_up, complete_roots, descend
 from griddojo_agents.learning.weights import Description
 
 _MOST_EDGES = 2**23  # in memory at once
@@ -63,7 +63,7 @@ class TreeAgent(Adviser):
 
 class _Search:
     def __init__(self, agent: TreeAgent, observations: Array, masks: Array, rng: Array) -> None:
-        self._agent, self._game = agent, agent.description.as_learnt(agent.game)
+        self._agent, self._game = agent, agent.description.as_trained(agent.game)
         self._count, nodes = len(masks), len(masks) * (1 + agent.sims)
         sign = -1 if self._game.two_sided else 1
         self._tree = allocate(nodes, self._game.num_actions, sign * agent.description.discount)
@@ -86,7 +86,7 @@ class _Search:
             for _ in range(visits - is_first):
                 self._visit(candidates)
             left, is_first = left - visits * width, False
-            values, gains = self._judge()
+            values, gains = self._completed_q()
             candidates = candidates[roots, _best((self._scores + gains)[roots, candidates], (width + 1) // 2)]
         probabilities = softmax(self._tree.logits[: self._count] + gains)
         expected = (probabilities * values).sum(axis=1) / agent.description.reward_scale
@@ -123,14 +123,14 @@ class _Search:
     def _visit(self, moves: Array) -> None:
         """One simulation for each of these `(boards, n)` root moves that is offered."""
         if not self._agent.is_stopping:
-            lanes = np.nonzero(np.take_along_axis(self._masks, moves, axis=1))
-            self._simulate(lanes[0].copy(), moves[lanes])
+            offered = np.nonzero(np.take_along_axis(self._masks, moves, axis=1))
+            self._simulate(offered[0].copy(), moves[offered])
 
-    def _judge(self) -> tuple[Array, Array]:
+    def _completed_q(self) -> tuple[Array, Array]:
         """Each root move's value, and what that adds to its logit."""
-        values, worths = np.empty(self._masks.shape), np.empty(self._count)
-        judge_roots(self._tree, values, worths)
-        return values, values * worths[:, None]
+        values, scales = np.empty(self._masks.shape), np.empty(self._count)
+        complete_roots(self._tree, values, scales)
+        return values, values * scales[:, None]
 
     def _simulate(self, nodes: Array, actions: Array) -> None:
         tree = self._tree

@@ -51,7 +51,7 @@ def _move_value(tree: Tree, child: int) -> float:
 
 
 @subroutine
-def _judge(tree: Tree, node: int, values: Array) -> float:
+def _completed_q(tree: Tree, node: int, values: Array) -> float:
     """Write each action's value. Returns how many logits a unit of value is worth.
 
     Untried actions get a mix of the network's value and the tried actions' values.
@@ -73,9 +73,9 @@ def _judge(tree: Tree, node: int, values: Array) -> float:
 @subroutine
 def _select(tree: Tree, node: int, scores: Array) -> int:
     """The action whose share of the visits lags furthest behind its improved probability."""
-    worth, highest, mass = _judge(tree, node, scores), -np.inf, 0.0
+    scale, highest, mass = _completed_q(tree, node, scores), -np.inf, 0.0
     for action in range(len(scores)):
-        scores[action] = tree.logits[node, action] + worth * scores[action]
+        scores[action] = tree.logits[node, action] + scale * scores[action]
         highest = max(highest, scores[action])
     for action in range(len(scores)):
         scores[action] = np.exp(scores[action] - highest) if scores[action] - highest > _NEGLIGIBLE else 0.0
@@ -92,11 +92,11 @@ def _select(tree: Tree, node: int, scores: Array) -> int:
 @kernel
 def descend(tree: Tree, nodes: Array, actions: Array, scratch: Array) -> None:
     """Follow each move down to one that is untried or ends the game, and put that in its place."""
-    for lane in range(len(nodes)):
-        child = tree.children[nodes[lane], actions[lane]]
+    for i in range(len(nodes)):
+        child = tree.children[nodes[i], actions[i]]
         while child != NO_CHILD and not tree.has_ended[child]:
-            nodes[lane], actions[lane] = child, _select(tree, child, scratch)
-            child = tree.children[child, actions[lane]]
+            nodes[i], actions[i] = child, _select(tree, child, scratch)
+            child = tree.children[child, actions[i]]
 
 
 @kernel
@@ -110,6 +110,6 @@ def back_up(tree: Tree, leaves: Array) -> None:
 
 
 @kernel
-def judge_roots(tree: Tree, values: Array, worths: Array) -> None:
+def complete_roots(tree: Tree, values: Array, scales: Array) -> None:
     for root in range(len(values)):
-        worths[root] = _judge(tree, root, values[root])
+        scales[root] = _completed_q(tree, root, values[root])

@@ -10,34 +10,34 @@ import torch
 from torch import nn
 
 from griddojo import InputError
-from griddojo_agents.learning.fitting.buffer import Buffer
-from griddojo_agents.learning.fitting.episodes import Played
-from griddojo_agents.learning.learner import TRAINING_SEED, Metrics, Student
+from griddojo_agents.learning.learner import TRAINING_SEED, Metrics, Setup
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.optimizer import scheduled
-from griddojo_agents.learning.recipes import FittingSettings
-from griddojo_agents.learning.symmetry import turns_of
+from griddojo_agents.learning.recipes import SupervisedSettings
+from griddojo_agents.learning.supervised.buffer import Buffer
+from griddojo_agents.learning.supervised.rollouts import Rollouts
+from griddojo_agents.learning.symmetry import symmetries_of
 from griddojo_agents.runtime.workers import Pool
 
 
-class FittingLearner(ABC):
+class SupervisedLearner(ABC):
     """A step is a sample: a position with a choice in it."""
 
-    def __init__(self, student: Student, settings: FittingSettings) -> None:
-        self._student, self._settings = student, settings
-        self._buffer = Buffer(student.game, settings.buffer)
-        self._turns = [] if student.recipe.network.symmetric else turns_of(student.game)
+    def __init__(self, setup: Setup, settings: SupervisedSettings) -> None:
+        self._setup, self._settings = setup, settings
+        self._buffer = Buffer(setup.game, settings.buffer)
+        self._symmetries = [] if setup.recipe.network.symmetric else symmetries_of(setup.game)
 
     def iterate(self, seed: int, progress: float, pool: Pool) -> tuple[int, Metrics]:
         settings, first = self._settings, TRAINING_SEED + seed
         jobs = [range(first + n * settings.episodes, first + (n + 1) * settings.episodes) for n in range(settings.jobs)]
         played = dict(self._play(jobs, pool))
-        samples, lengths, successes = Played.joined([played[index] for index in range(len(jobs))])
+        samples, lengths, successes = Rollouts.joined([played[index] for index in range(len(jobs))])
         if not (steps := len(samples.values)):
             raise InputError("These episodes hold nothing to learn: no legal move in them was chosen among others.")
         self._buffer.add(samples)
         rng, rate = np.random.default_rng(seed), scheduled(settings.learning_rate, progress)
-        self._student.optimizer.set_rate(rate)
+        self._setup.optimizer.set_rate(rate)
         losses = np.mean([self._fit(rng) for _ in range(math.ceil(steps * settings.reuse / settings.batch))], axis=0)
         return steps, {
             "train/learning_rate": rate,
@@ -57,22 +57,22 @@ class FittingLearner(ABC):
         pass
 
     @abstractmethod
-    def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Played]]:
+    def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Rollouts]]:
         """The episodes for each job's seeds, beside the job's index."""
 
     def _network_for(self, pool: Pool) -> Network:
         """Workers play on their CPUs."""
-        return self._student.network if pool.size == 1 else copy.deepcopy(self._student.network).cpu()
+        return self._setup.network if pool.size == 1 else copy.deepcopy(self._setup.network).cpu()
 
     def _fit(self, rng: np.random.Generator) -> tuple[float, float]:
-        network, optimizer = self._student.network, self._student.optimizer
+        network, optimizer = self._setup.network, self._setup.optimizer
         drawn = self._buffer.draw(self._settings.batch, rng)
-        for first, turn in enumerate(self._turns):  # a network that is not symmetric by itself sees turned samples
-            rows = slice(first, None, len(self._turns))
-            for array, sources in zip(drawn, (turn.planes, turn.actions, turn.actions), strict=False):
+        for first, symmetry in enumerate(self._symmetries):
+            rows = slice(first, None, len(self._symmetries))
+            for array, sources in zip(drawn, (symmetry.planes, symmetry.actions, symmetry.actions), strict=False):
                 array[rows] = array[rows][:, sources]
         planes, masks, policies, values = (torch.from_numpy(array).to(network.device) for array in drawn)
-        logits, predicted = network(planes.view(-1, *self._student.game.observation_shape), masks)
+        logits, predicted = network(planes.view(-1, *self._setup.game.observation_shape), masks)
         policy_loss = -(policies.float() * logits.log_softmax(1)).sum(1).mean()
         value_loss = nn.functional.mse_loss(predicted, values)
         optimizer.zero_grad()

@@ -13,30 +13,30 @@ from griddojo.core.rng import seed_words
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.base import Advice
 from griddojo_agents.episodes.tasks import Task
-from griddojo_agents.learning.fitting.buffer import Samples
+from griddojo_agents.learning.supervised.buffer import Samples
 from griddojo_agents.learning.weights import Description
 
 Advise = Callable[[Array, Array, Array], Advice]  # from planes, masks and a seed for each
 
 
-class Played(NamedTuple):
+class Rollouts(NamedTuple):
     samples: Samples
     lengths: Array  # one for each episode
     successes: Array
 
     @classmethod
-    def joined(cls, parts: Sequence["Played"]) -> "Played":
+    def joined(cls, parts: Sequence["Rollouts"]) -> "Rollouts":
         samples, lengths, successes = zip(*parts, strict=True)
         return cls(Samples.joined(samples), np.concatenate(lengths), np.concatenate(successes))
 
 
-def as_played(task: Task) -> Task:
+def self_play_task(task: Task) -> Task:
     """With varied starts and planes, and in Gomoku with the one player on both sides."""
     both_sides = {"opponent": None} if issubclass(task.game_type, TwoSidedGame) else {}
     return task.varied().changed({"observation": "planes", **both_sides})
 
 
-def play_out(task: Task, seeds: range, advise: Advise, description: Description, outcome_share: float) -> Played:
+def roll_out(task: Task, seeds: range, advise: Advise, description: Description, outcome_share: float) -> Rollouts:
     """Play an episode for each seed, all at once.
 
     A step's value is `outcome_share` of the return that followed, worked out in this same way, and the rest
@@ -62,4 +62,4 @@ def play_out(task: Task, seeds: range, advise: Advise, description: Description,
         fallback = np.where(np.isnan(advice.values), np.where(np.isnan(outcomes), rewards, outcomes), advice.values)
         later[boards] = np.where(np.isnan(mixed), fallback, mixed)
         parts.append(Samples.of(planes, masks, advice.probabilities, later[boards] * description.reward_scale))
-    return Played(Samples.joined(parts), batch.episodes.steps, batch.episodes.status == SUCCEEDED)
+    return Rollouts(Samples.joined(parts), batch.episodes.steps, batch.episodes.status == SUCCEEDED)

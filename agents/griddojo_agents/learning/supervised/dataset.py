@@ -7,38 +7,38 @@ import numpy as np
 from griddojo import InputError
 from griddojo.core.planning import from_observation, observe
 from griddojo_agents.datasets import Dataset, Episode, open_dataset
-from griddojo_agents.learning.fitting.buffer import Samples
-from griddojo_agents.learning.fitting.episodes import Played
-from griddojo_agents.learning.fitting.learner import FittingLearner
-from griddojo_agents.learning.learner import Student
+from griddojo_agents.learning.learner import Setup
+from griddojo_agents.learning.supervised.buffer import Samples
+from griddojo_agents.learning.supervised.learner import SupervisedLearner
+from griddojo_agents.learning.supervised.rollouts import Rollouts
 from griddojo_agents.runtime.workers import Pool
 
 
-class DatasetLearner(FittingLearner):
+class DatasetLearner(SupervisedLearner):
     """In place of playing an episode, it draws one. The whole dataset is in memory, packed."""
 
-    def __init__(self, student: Student, trust: bool) -> None:
-        super().__init__(student, student.recipe.imitation)
-        dataset, reward = open_dataset(student.recipe.imitation.dataset, trust), student.description.reward
-        if not student.game.plays_like(dataset.game) or getattr(dataset.game, "reward", None) != reward:
+    def __init__(self, setup: Setup, trust: bool) -> None:
+        super().__init__(setup, setup.recipe.imitation)
+        dataset, reward = open_dataset(setup.recipe.imitation.dataset, trust), setup.description.reward
+        if not setup.game.plays_like(dataset.game) or getattr(dataset.game, "reward", None) != reward:
             raise InputError(
                 f"The dataset {dataset.name} is of {dataset.env_id} with {dataset.env_args}. "
                 "Give the recipe that env, with the same board, rules and reward."
             )
-        self._episodes = [self._as_played(episode, dataset) for episode in dataset if len(episode.actions)]
+        self._episodes = [self._as_rollouts(episode, dataset) for episode in dataset if len(episode.actions)]
         if not self._episodes:
             raise InputError(f"The dataset {dataset.name} is empty.")
 
-    def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Played]]:
+    def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Rollouts]]:
         draws = (np.random.default_rng(job.start).integers(len(self._episodes), size=len(job)) for job in jobs)
-        return [(index, Played.joined([self._episodes[n] for n in drawn])) for index, drawn in enumerate(draws)]
+        return [(index, Rollouts.joined([self._episodes[n] for n in drawn])) for index, drawn in enumerate(draws)]
 
-    def _as_played(self, episode: Episode, dataset: Dataset) -> Played:
-        description, planes = self._student.description, episode.observations
+    def _as_rollouts(self, episode: Episode, dataset: Dataset) -> Rollouts:
+        description, planes = self._setup.description, episode.observations
         if planes.ndim == 3:
             planes = observe(from_observation(planes, dataset.game), "planes")
         discount = -description.discount if dataset.env_args.get("opponent", "") is None else description.discount
         returns = list(itertools.accumulate(episode.rewards[::-1], lambda later, reward: reward + discount * later))
         chosen = episode.actions[:, None] == np.arange(episode.masks.shape[1])
         samples = Samples.of(planes, episode.masks, chosen, np.array(returns[::-1]) * description.reward_scale)
-        return Played(samples, np.array([len(planes)]), np.array([np.nan]))
+        return Rollouts(samples, np.array([len(planes)]), np.array([np.nan]))
