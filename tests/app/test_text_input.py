@@ -48,13 +48,13 @@ def test_stored_files_as_windows_saves_them(encoding, tmp_path):
         "recipe.toml": RECIPE,
         "run.json": '{"version": 1,\n"status": "finished", "steps": 128}',
         "metrics.csv": "steps,loss\n64,1.5\n128,\n",
-        "settings.json": '{"version": 1,\n"name": "石头"}',
+        "settings.json": '{"version": 1,\n"name": "小明"}',
     }.items():
         (tmp_path / name).write_text(text, encoding, newline="\r\n")
     run = Run.open(tmp_path)
     assert (run.status()["steps"], run.metrics(), run.recipe_text()) == (128, METRICS, RECIPE)
     assert load_recipe(run.recipe_path).start_from == "我的/run"
-    assert SettingsFile(tmp_path, pytest.fail).current.name == "石头"
+    assert SettingsFile(tmp_path, pytest.fail).current.name == "小明"
 
 
 @pytest.mark.parametrize("text", ["steps;loss\n64;1.5\n128;\n;\n", "steps\tloss\t\n \n64\t1.5\t\n128\t\t\n"])

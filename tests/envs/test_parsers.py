@@ -1,10 +1,13 @@
 """Boards, positions and records as people save them: read alike, or refused with their file, line and cause."""
 
+import json
 import re
+import tomllib
 from contextlib import suppress
 
 import numpy as np
 import pytest
+import tomli_w
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -42,13 +45,15 @@ PARSERS = {
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
-@pytest.mark.parametrize("text", ["h8", "一　一\n", "連連看\n1 1", "木 水\n木 水\n", "PB[石头]\n", "联通 # 一\n"])
+@pytest.mark.parametrize(
+    "text", ["h8", "一　一\n", "連連看\n1 1", "猫 狗\n猫 狗\n", "１２３４５６７０８\n", "联通 # 一\n"]
+)
 def test_every_encoding_gives_the_same_text(text, encoding):
     for end in ("\n", "\r\n", "\r", "\r\r\n"):
         assert decode(text.replace("\n", end).encode(encoding)) == text
 
 
-@pytest.mark.parametrize("text", ["café", "α β ϵ", "да", "20°", "Şişli", "żółć", "Ağa", "ľ 棋"])
+@pytest.mark.parametrize("text", ["café", "α β ϵ", "да", "20°", "Şişli", "żółć", "Ağa", "ľ 棋", "ž", "PB[ž]"])
 def test_utf_8_that_is_also_gbk_stays_utf_8(text):
     assert decode(text.encode()) == text
 
@@ -70,6 +75,14 @@ def test_what_is_no_text_is_refused(data, line, tmp_path):
         read_text(path)
 
 
+@given(
+    st.text(st.characters(exclude_categories=["Cs"])) | st.sampled_from(['<meta charset="gbk">ž', "# coding: gbk ž"])
+)
+def test_json_and_toml_that_we_wrote_read_back_exactly(name):
+    assert json.loads(decode(json.dumps({"name": name}, ensure_ascii=False).encode())) == {"name": name}
+    assert tomllib.loads(decode(tomli_w.dumps({"name": name}).encode())) == {"name": name}
+
+
 @given(st.binary())
 def test_any_bytes_give_text_or_our_error(data):
     with suppress(InputError):
@@ -86,8 +99,10 @@ def saved(draw, rows):
     lines[-1] += draw(st.sampled_from(["", "\n", "\n\n\n", "\n,,,\n,,,", "\n# the end"]))
     lines.insert(draw(st.integers(0, len(lines))), draw(st.sampled_from(["", " ", "# 注释 1 2 3", '"# so, yes",,'])))
     text = "\n".join([draw(st.sampled_from(["", "sep=;", *TITLES])), *lines])
-    text = text.translate(FULL_WIDTH if draw(st.booleans()) else {})
-    return decode(text.replace("\n", draw(st.sampled_from(["\n", "\r\n"]))).encode(draw(st.sampled_from(ENCODINGS))))
+    encoding = draw(st.sampled_from(ENCODINGS))
+    if draw(st.booleans()):  # in the other byte order a full-width space is "0", so UTF-16 needs its mark
+        text, encoding = text.translate(FULL_WIDTH), encoding.removesuffix("-le").removesuffix("-be")
+    return decode(text.replace("\n", draw(st.sampled_from(["\n", "\r\n"]))).encode(encoding))
 
 
 @given(st.integers(2, 10), st.integers(2, 10), st.integers(0), st.data())
