@@ -73,7 +73,7 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        text = data[: error.start].decode(encoding, "ignore") + "\0"
+        text = error.object[: error.start].decode(encoding, "ignore") + "\0"
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(
