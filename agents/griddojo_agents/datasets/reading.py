@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 from griddojo import InputError
 from griddojo.core.arrays import Array, as_actions, as_int8
 from griddojo.core.errors import check_int
+from griddojo.core.game import without_mask
 from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
 from griddojo_agents.agent.names import check_trusted
@@ -26,7 +28,7 @@ _DAMAGE = (OSError, KeyError, ValueError, TypeError, IndexError, AssertionError,
 class Episode(NamedTuple):
     """A row for each step, with what the agent saw before it."""
 
-    observations: Array  # int8 (steps, *observation shape)
+    observations: Array  # (steps, *observation shape): uint8 frames, or else int8 planes or boards
     masks: Array  # bool (steps, actions)
     actions: Array  # int64 (steps,); one that its mask does not offer was illegal
     rewards: Array  # float64 (steps,)
@@ -39,8 +41,10 @@ class Dataset:
     def __init__(self, name: str, task: Task, stored: Any) -> None:
         self.name, self.task, self._stored = name, task, stored
         self.env_id, self.env_args, self.total_steps = task.id, task.arguments, int(stored.total_steps)
-        options = task.game_type.option_names()
-        self.game = task.game_type(**task.game_type.portable({k: v for k, v in task.arguments.items() if k in options}))
+        options = {k: v for k, v in task.arguments.items() if k in task.game_type.option_names()}
+        self.game = task.game_type(**{k: v for k, v in options.items() if k not in task.game_type.cosmetic_options})
+        with suppress(InputError):  # frames can be read without their pictures, though not turned back into boards
+            self.game = task.game_type(**task.game_type.portable(options))
 
     def __len__(self) -> int:
         return len(self._stored)
@@ -57,7 +61,8 @@ class Dataset:
         steps, game = len(episode.actions), self.game
         if "action_mask" not in (episode.infos or {}):
             raise InputError(f"Episode {episode.id} has no infos['action_mask']. Collect it with record_infos=True.")
-        observations = game.check_observations(episode.observations[:-1])
+        check = game.check_frames if game.observation == "pixels" else game.check_observations
+        observations = check(without_mask(episode.observations)[:-1])
         masks = as_int8("the masks", episode.infos["action_mask"][:-1], 0, 1).view(np.bool_)
         actions, rewards = as_actions(episode.actions, steps), np.asarray(episode.rewards, np.float64)
         if (len(observations), masks.shape, rewards.shape) != (steps, (steps, game.num_actions), (steps,)):

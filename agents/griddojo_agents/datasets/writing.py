@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import math
 import os
 from collections.abc import Mapping
 from functools import partial
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 import griddojo
-from griddojo import GriddojoError
+from griddojo import GriddojoError, InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
@@ -53,7 +52,9 @@ def dataset(
     warn_of_wrappers(env, "a dataset holds the game's own observations and rewards")
     with task.make() as single:
         (spec,) = agent_specs([agent], single, seed)
-    longest = single.max_steps * (math.prod(single.game.observation_shape) + single.game.num_actions)
+    if any("/" in key or key == "." for key in single.batch.observation_keys or ()):
+        raise InputError("In a dataset, observation_keys name HDF5 entries, so they cannot hold '/' or be '.'.")
+    longest = single.max_steps * (single.game.observation_bytes + single.game.num_actions)
     jobs = starts.jobs(in_batches=True, largest=max(1, _BYTES_A_JOB // longest))
     import h5py
     import minari
@@ -61,13 +62,14 @@ def dataset(
 
     with built_aside(name) as data, open_pool(workers, ray) as pool:
         check_room(data, 0)
-        storage = MinariStorage.new(data, single.observation_space, single.action_space, env_spec, "hdf5")
+        spaces = single.observation_space, single.action_space
+        storage = MinariStorage.new(data, *spaces, env_spec, "hdf5", jpeg_encoding=False)
         written = steps = 0
         with (
             h5py.File(data / "main_data.hdf5", "w", libver=("v110", "v110")) as file,
             progress_bar(name, episodes, show=progress) as update,
         ):
-            for _, played in pool.map(partial(_play, TaskSpec.of(task), spec), jobs):
+            for _, played in pool.map(partial(_play, TaskSpec.of(task), spec, single.batch.observation_keys), jobs):
                 for number, columns in played:
                     check_room(data, sum(column.nbytes for column in columns.values()))
                     _write_episode(file.create_group(f"episode_{number}"), number, seed + number, columns)
@@ -93,14 +95,14 @@ def _env_spec(task: Task) -> Any:
     """An opponent that was given as an object cannot be stored, and is named by its class."""
 
     def as_text(value: Any) -> Any:
-        if isinstance(value, np.generic):
-            return value.item()
+        if isinstance(value, np.generic | np.ndarray):
+            return value.tolist()
         return os.fspath(value) if isinstance(value, os.PathLike) else getattr(value, "label", type(value).__name__)
 
     return dataclasses.replace(task.spec, kwargs=json.loads(json.dumps(task.arguments, default=as_text)))
 
 
-def _play(task: TaskSpec, spec: AgentSpec, job: Job) -> list[tuple[int, Columns]]:
+def _play(task: TaskSpec, spec: AgentSpec, keys: tuple[str, str] | None, job: Job) -> list[tuple[int, Columns]]:
     episodes = []
     for rollout, _, _ in task.play(spec, job, "steps"):
         game = rollout.first.game
@@ -108,7 +110,7 @@ def _play(task: TaskSpec, spec: AgentSpec, job: Job) -> list[tuple[int, Columns]
             if steps["action"][-1] == RESIGN:
                 raise GriddojoError(f"{spec.label} forfeited episode {number}, which a dataset has no action for.")
             columns = {
-                "observations": steps["observation"],
+                **_observation_columns(steps, keys),
                 "actions": steps["action"][1:],
                 "rewards": steps["reward"][1:],
                 "terminations": steps["flags"][1:, IS_TERMINATED],
@@ -121,10 +123,19 @@ def _play(task: TaskSpec, spec: AgentSpec, job: Job) -> list[tuple[int, Columns]
     return episodes
 
 
+def _observation_columns(steps: Columns, keys: tuple[str, str] | None) -> Columns:
+    """Minari stores a dict's entries in a group."""
+    seen = steps["observation"]
+    if keys is None:
+        return {"observations": seen}
+    observations = np.stack([each[keys[0]] for each in seen]) if seen.dtype == object else seen
+    return {f"observations/{keys[0]}": observations, f"observations/{keys[1]}": steps["mask"].view(np.int8)}
+
+
 def _write_episode(group: Any, number: int, seed: int, columns: Columns) -> None:
     """This is Minari's layout. Its own writer does not compress, and planes are nearly all zeros."""
     rewards = columns["rewards"]
     group.attrs.update(id=number, seed=seed, total_steps=len(rewards), rewards_sum=rewards.sum())
     for name, values in columns.items():
-        is_large = name in _COMPRESSED and values.nbytes > 1024
+        is_large = name.startswith(_COMPRESSED) and values.nbytes > 1024
         group.create_dataset(name, data=values, **({"compression": "gzip", "chunks": values.shape} if is_large else {}))

@@ -34,15 +34,14 @@ class Boards:
         self.batch = batch
 
     def reset(self, job: Job) -> Step:
-        return self._step(self.batch.reset(self.batch.all, job.seeds, job.starts))
+        return self._step(self.batch.all, self.batch.reset(self.batch.all, job.seeds, job.starts))
 
     def step(self, boards: Array, actions: Array) -> Step:
         self.batch.step(boards, actions, out := self.batch.game.new_output(len(boards)))
-        return self._step(out)
+        return self._step(boards, out)
 
-    def _step(self, out: StepOutput) -> Step:
-        observations = out.observation.reshape(-1, *self.batch.game.observation_shape)
-        return Step(observations, out.mask.view(np.bool_), out.reward, out.flags)
+    def _step(self, boards: Array, out: StepOutput) -> Step:
+        return Step(self.batch.observations(boards, out.observation), out.mask.view(np.bool_), out.reward, out.flags)
 
 
 class WrappedBoard(Boards):
@@ -62,7 +61,7 @@ class WrappedBoard(Boards):
         return self._seen(*env.step(int(actions[0])))
 
     def _seen(self, observation: Any, reward: Any, terminated: bool, truncated: bool, info: dict[str, Any]) -> Step:
-        own = self._step(self.batch.look())
+        own = self._step(self.batch.all, self.batch.look())
         flags = own.flags
         flags[IS_TERMINATED], flags[IS_TRUNCATED] = terminated, truncated
         flags[IS_ILLEGAL], flags[IS_SUCCESS] = info.get("illegal_action"), info.get("is_success", flags[IS_SUCCESS])

@@ -1,18 +1,14 @@
 """Where each episode starts, and how episodes are divided into jobs."""
 
 import math
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game, Start
-from griddojo.core.lines import at_line
-from griddojo.core.text import parse_file
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.episodes.tasks import Task
 
@@ -79,32 +75,5 @@ class Starts:
 def _free_sides(task: Task) -> dict[str, int]:
     """The sides that the agent may be given. There are none if the task gives it one, or has no opponent."""
     is_free = task.arguments.get("color", "random") == "random" and task.arguments.get("opponent") is not None
+    is_free &= task.arguments.get("boards") is None  # on those the agent has the side to move
     return task.game_type.sides() if is_free and issubclass(task.game_type, TwoSidedGame) else {}
-
-
-def read_starts(boards: Any, game: Game) -> list[Start]:
-    """The starts in a file, or in a list of boards, of move lists, or of reset options. Each is checked."""
-    if isinstance(boards, str | os.PathLike):
-        return parse_file(boards, lambda text: _parse_starts(text, game))
-    if not (isinstance(boards, Sequence | np.ndarray) and len(boards)):
-        raise InputError(f"Expected a file or a list with at least one board, not {boards!r}.")
-    starts = []
-    for number, board in enumerate(boards, 1):
-        try:
-            starts.append(_checked(game.as_start(board), game))
-        except InputError as error:
-            raise InputError(f"Board {number}: {error}") from None
-    return starts
-
-
-def _parse_starts(text: str, game: Game) -> list[Start]:
-    starts = []
-    for number, start in game.parse_starts(text):
-        with at_line(number):
-            starts.append(_checked(start, game))
-    return starts
-
-
-def _checked(start: Start, game: Game) -> Start:
-    game.start(start, game.rules())
-    return start

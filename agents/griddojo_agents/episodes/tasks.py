@@ -30,6 +30,8 @@ class Task(NamedTuple):
             raise InputError(f"Expected an id such as 'Puzzle8-v0', or an env from gym.make, not {env!r}.")
         spec = find_spec(given.id)
         presets = {name: value for name, value in given.kwargs.items() if name not in _NOT_OF_THE_TASK}
+        if given.max_episode_steps is not None:
+            presets["max_episode_steps"] = given.max_episode_steps
         if issubclass(game_type := env_type(spec).game_type, TwoSidedGame):
             presets.setdefault("opponent", game_type.default_opponent)
         return cls(spec, presets).changed(arguments or {})
@@ -50,7 +52,9 @@ class Task(NamedTuple):
 
     def varied(self) -> "Task":
         """With varied starts, unless the arguments say otherwise."""
-        return Task(self.spec, {**self.game_type.varied_starts, **self.arguments})
+        has_levels = self.arguments.get("num_levels") is not None
+        varied = self.game_type.varied_levels if has_levels else self.game_type.varied_starts
+        return Task(self.spec, {**varied, **self.arguments})
 
     def make(self) -> GameEnv:
         return env_type(self.spec)(**self.arguments)

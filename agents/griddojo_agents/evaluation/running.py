@@ -8,9 +8,10 @@ from griddojo import InputError
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
 from griddojo.core.paths import user_path
+from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.episodes.playing import TaskSpec
-from griddojo_agents.episodes.starts import Starts, read_starts
+from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.summary import Evaluation

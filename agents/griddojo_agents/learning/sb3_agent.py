@@ -21,6 +21,8 @@ from griddojo_agents.learning.search.noise import perturbed
 class Sb3Agent(Adviser):
     """The `.zip` from `MaskablePPO.save`. Loading one unpickles it, which can run any code."""
 
+    takes_planes = False
+
     def __init__(
         self, game: Game, seed: int | None, path: Path, *, trust: bool = False, temperature: float = 1
     ) -> None:

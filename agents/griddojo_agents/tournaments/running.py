@@ -10,10 +10,10 @@ from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int, check_names, check_number
 from griddojo.core.game import Start
 from griddojo.core.paths import user_path
+from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.episodes.boards import warn_of_wrappers
 from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec, agent_specs
-from griddojo_agents.episodes.starts import read_starts
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.runtime.documents import Place, output_path
 from griddojo_agents.runtime.progress import progress_bar

@@ -19,18 +19,25 @@ def is_seeded(agent: Any) -> bool:
     return hasattr(agent, "act_seeded")
 
 
+def takes_planes(agent: Any) -> bool:
+    """Whether the agent may be handed the planes in place of any other observation, which spares drawing them."""
+    return getattr(agent, "takes_planes", False)
+
+
 def move_seeds(episode_seeds: Array, steps: Array) -> Array:
     """A uint64 for each move, from its episode's uint64 and the number of steps before it."""
     return episode_seeds + steps.astype(np.uint64) * np.uint64(0xD1342543DE82EF95)
 
 
-def get_actions(agent: Any, observations: Array, masks: Array, seeds: Array) -> Array:
-    """One int64 action for each row. `masks` is bool."""
+def get_actions(agent: Any, observations: Any, masks: Array, seeds: Array) -> Array:
+    """One int64 action for each row. `masks` is bool, and `observations` is an array or a dict of arrays."""
     if is_seeded(agent):
         actions = agent.act_seeded(observations, masks, seeds)
     elif hasattr(agent, "act_batch"):
         actions = agent.act_batch(observations, masks)
     else:
+        if isinstance(observations, dict):
+            observations = [{key: part[row] for key, part in observations.items()} for row in range(len(masks))]
         actions = [
             _act_or_resign(agent, observation, mask) for observation, mask in zip(observations, masks, strict=True)
         ]
@@ -49,5 +56,6 @@ def _act_or_resign(agent: Any, observation: Array, mask: Array) -> Any:
 
 
 def start_episode(agent: Any, episode_seed: np.uint64) -> None:
+    """Call the agent's `reset`, if it has one, with a seed that any library accepts."""
     if hasattr(agent, "reset"):
         agent.reset(seed=int(episode_seed) % 2**31)

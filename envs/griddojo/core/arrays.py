@@ -11,6 +11,7 @@ Array: TypeAlias = NDArray[Any]
 
 
 def as_numbers(what: str, value: Any) -> Array:
+    """`value` as an array of bools, integers or floats. `what` names it in an error."""
     try:
         array = np.asarray(value)
     except ValueError:
@@ -21,6 +22,7 @@ def as_numbers(what: str, value: Any) -> Array:
 
 
 def check_range(what: str, array: Array, low: int, high: int) -> None:
+    """Refuse an array that has a value below `low` or above `high`."""
     if array.size and (array.min() < low or array.max() > high):
         wrong = array[(array < low) | (array > high)][0]
         raise InputError(f"Values in {what} must be from {low} to {high}, but one is {wrong}.")
@@ -36,6 +38,7 @@ def as_integers(what: str, value: Any, low: int, high: int, dtype: Any) -> Array
 
 
 def as_int8(what: str, value: Any, low: int, high: int) -> Array:
+    """`as_integers`, for int8."""
     return as_integers(what, value, low, high, np.int8)
 
 

@@ -4,20 +4,34 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import IllegalActionError, InputError, check_choice, check_int, check_names
 from griddojo.core.game import Game
 from griddojo.core.history import History
-from griddojo.core.hooks import RUNNING
+from griddojo.core.hooks import RUNNING, TRUNCATED
 from griddojo.core.jit import pinned
+from griddojo.core.options import check_keys
 from griddojo.core.rng import seed_words
+from griddojo.core.starts import START_OPTIONS, GivenBoards, fixed_starts
 from griddojo.core.state import State, clone, put, take
-from griddojo.core.stepping import ILLEGAL_ACTION_MODES, REFUSE, RESTART, Episodes, StepConfig, StepOutput
+from griddojo.core.stepping import (
+    ILLEGAL_ACTION_MODES,
+    IS_TRUNCATED,
+    LEAVE,
+    REFUSE,
+    RESTART,
+    Episodes,
+    StepConfig,
+    StepOutput,
+)
 from griddojo.core.threads import ThreadPool
 
 MAX_STEPS = 2**30
+
+_ENDS_AT_ONCE = "The opponent's first move ends the game from this start. Take the other colour."
 
 T = TypeVar("T")
 
@@ -25,9 +39,11 @@ T = TypeVar("T")
 class Spectator(Protocol):
     """Watches the first board between the plies of one step: a window, or a recorder."""
 
-    def show(self, state: State) -> None: ...
+    def show(self, state: State) -> None:
+        """Display a state of one board."""
 
-    def wait_for(self, thinker: Callable[[], T]) -> T: ...
+    def wait_for(self, thinker: Callable[[], T]) -> T:
+        """Return `thinker()`, and stay responsive while it runs."""
 
 
 def refusal(game: Game, action: int, where: str = "") -> InputError:
@@ -41,7 +57,14 @@ class Batch:
     """`size` boards of one game. `boards` arguments are contiguous int64 arrays of distinct board numbers."""
 
     #: The keyword arguments that belong to the batch and not to the game.
-    option_names: tuple[str, ...] = ("max_steps", "illegal_action", "num_threads")
+    option_names: tuple[str, ...] = (
+        "max_steps",
+        "max_episode_steps",
+        "illegal_action",
+        "num_threads",
+        "observation_keys",
+        *START_OPTIONS,
+    )
 
     def __init__(
         self,
@@ -50,16 +73,27 @@ class Batch:
         *,
         autoreset: bool = False,
         max_steps: int | None = None,
+        max_episode_steps: int | None = None,
         illegal_action: str = "penalize",
         num_threads: int = 1,
+        observation_keys: Sequence[str] | None = None,
+        num_levels: int | None = None,
+        start_level: int = 0,
+        boards: Any = None,
     ) -> None:
         self.game, self.threads = game, ThreadPool(num_threads)
         self.size = check_int("num_envs", size, 1, game.most_boards)
+        self.observation_keys = check_keys(observation_keys)
+        if game.observation == "pixels":
+            _ = game.painter  # so that a size or a picture is refused now
+        if max_episode_steps is not None:
+            max_episode_steps = check_int("max_episode_steps", max_episode_steps, 1, MAX_STEPS)
+        self.max_episode_steps, default_limit = max_episode_steps, max(game.max_steps, max_episode_steps or 0)
         self.config = StepConfig(
-            game.max_steps if max_steps is None else check_int("max_steps", max_steps, 1, MAX_STEPS),
+            default_limit if max_steps is None else check_int("max_steps", max_steps, 1, MAX_STEPS),
             ILLEGAL_ACTION_MODES.index(check_choice("illegal_action", illegal_action, ILLEGAL_ACTION_MODES)),
             RESTART if autoreset else REFUSE,
-            game.observation == "planes",
+            game.observation != "board",
             game.num_actions,
         )
         if self.size > 1:
@@ -76,15 +110,44 @@ class Batch:
         self.difficulty: dict[str, Any] = {}
         self._rules = game.rules()
         self._step: Callable[..., int] | None = None
+        self._start_options = {"num_levels": num_levels, "start_level": start_level, "boards": boards}
+        self._fix_starts(self._rules, {})
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "spectator": None, "_step": None}
 
     def set_difficulty(self, **difficulty: Any) -> None:
-        check_names("difficulty setting", difficulty, self.game.dealing_fields)
-        merged = {**self.difficulty, **difficulty}
-        self._rules = self.game.rules(**merged)
-        self.difficulty = merged
+        """Change the game's `dealing_fields`, or the fixed starts, for the episodes that begin from now on."""
+        check_names("difficulty setting", difficulty, [*self.game.dealing_fields, *START_OPTIONS])
+        merged = {**self.difficulty, **{name: value for name, value in difficulty.items() if name not in START_OPTIONS}}
+        rules = self.game.rules(**merged)
+        if difficulty:
+            self._fix_starts(rules, {name: difficulty[name] for name in START_OPTIONS if name in difficulty})
+        self._rules, self.difficulty = rules, merged
+
+    def observation_space(self) -> spaces.Space[Any]:
+        """The space of one board's observation, as an env gives it."""
+        if self.observation_keys is None:
+            return self.game.observation_space()
+        parts = self.game.observation_space(), spaces.Box(0, 1, (self.game.num_actions,), np.int8)
+        return spaces.Dict(dict(zip(self.observation_keys, parts, strict=True)))
+
+    def observations(self, boards: Array, written: Array) -> Array:
+        """The observations of `boards`, from their rows of the latest `StepOutput.observation`.
+
+        Pixels are drawn from the boards as they stand, so call this before they change.
+        """
+        position, status = self.position, self.episodes.status
+        if self.game.observation == "pixels" and boards is not self.all:
+            position, status = take(position, boards), status[boards]
+        share = self.threads.map if self.threads.shares(len(boards)) else None
+        return self.game.observations(written, position, status, share)
+
+    def keyed(self, observations: Array, masks: Array) -> Any:
+        """Observations as an env gives them: under `observation_keys`, in a dict with an int8 copy of the masks."""
+        if self.observation_keys is None:
+            return observations
+        return dict(zip(self.observation_keys, (observations, masks.astype(np.int8)), strict=True))
 
     def reset(
         self,
@@ -95,7 +158,8 @@ class Batch:
         """Start new episodes. `seeds` and `starts` have an entry for each of `boards`, or are None."""
         if not self.started and len(boards) < self.size:
             raise ResetNeeded("The first reset must include every board.")
-        given = {i: self._start(start) for i, start in zip(boards, starts, strict=True) if start} if starts else {}
+        pairs = zip(boards, starts, strict=True) if starts else ()
+        given = {i: self.game.checked_start(start, self._rules) for i, start in pairs if start}
         seeded = {i: s for i, s in zip(boards, seeds, strict=True) if s is not None} if seeds else {}
         words = seed_words(seeded.values())
         before = (clone(self.position), clone(self.episodes)) if given else None
@@ -106,14 +170,15 @@ class Batch:
                 put(self.position, [i], position)
             self.game.kernels.begin(self._rules, self.position, self.episodes, np.array(list(given)), False)
         dealt = np.setdiff1d(boards, list(given)) if given else boards
-        self.game.kernels.begin(self._rules, self.position, self.episodes, dealt, True)
+        self._deal(dealt)
         if self.history is not None:
             self.history.begin(self._snapshot(self.all))
         out = self._look(boards, self.game.new_output(len(boards)))
         self._respond(boards, out)
         if before and (self.episodes.status[boards] != RUNNING).any():
             self.position, self.episodes = before
-            raise InputError("The opponent's first move ends the game from this start. Take the other colour.")
+            raise InputError(_ENDS_AT_ONCE)
+        self._check_running(dealt)
         self.started = True
         return out
 
@@ -121,13 +186,23 @@ class Batch:
         """Play int64 `actions`, one for each of `boards`. If any is refused, none is played."""
         if not self.started:
             raise ResetNeeded("Call reset() before step().")
+        ended = np.flatnonzero(self.episodes.status[boards]) if self.config.on_ended == LEAVE else None
         row = self._play(False, boards, actions, out)
         if row >= 0:
             where = f" on board {boards[row]}" if self.size > 1 else ""
             if self.episodes.status[boards[row]] != RUNNING:
                 raise ResetNeeded(f"The episode{where} is over. Call reset() before stepping again.")
             raise refusal(self.game, actions[row], where)
-        self._respond(boards, out)
+        if ended is not None and len(ended):
+            self._deal(restarted := boards[ended])
+            fresh = self._look(restarted, self.game.new_output(len(ended)))
+            out.observation[ended], out.mask[ended], out.flags[:, ended] = fresh.observation, fresh.mask, fresh.flags
+            self._respond(boards, out)
+            self._check_running(restarted)
+        else:
+            self._respond(boards, out)
+        if self.max_episode_steps is not None:
+            self._cut_short(boards, out, self.max_episode_steps)
 
     def look(self, *, observation: bool = True) -> StepOutput:
         """Report on all boards as they stand."""
@@ -135,9 +210,11 @@ class Batch:
         return self._look(self.all, self.game.new_output(self.size, observation=observation))
 
     def masks(self) -> Array:
+        """bool `(size, actions)`: the actions that each board offers now."""
         return self.look(observation=False).mask.view(np.bool_)
 
     def get_state(self) -> State:
+        """A snapshot of all boards."""
         self._require_start()
         return State.unchecked(self.game, clone(self.position), clone(self.episodes))
 
@@ -159,6 +236,7 @@ class Batch:
         return out
 
     def close(self) -> None:
+        """End the batch's threads."""
         self.threads.close()
 
     def _play(self, replying: bool, boards: Array, actions: Array, out: StepOutput) -> int:
@@ -187,6 +265,35 @@ class Batch:
             self.threads.map(play, len(boards))
         return refused
 
+    def _fix_starts(self, rules: Any, changes: dict[str, Any]) -> None:
+        """The kernels deal only at random. With fixed starts they leave an ended board, and `step` restarts it."""
+        options = {**self._start_options, **changes}
+        self.levels, self._start_options = fixed_starts(self.game, rules, **options), options
+        if isinstance(self.levels, GivenBoards):
+            options["boards"] = self.levels.starts  # a file is read only once
+        if self.config.on_ended != REFUSE:
+            self.config = self.config._replace(on_ended=RESTART if self.levels is None else LEAVE)
+
+    def _deal(self, boards: Array) -> None:
+        """Start new episodes on these boards: from a random deal, or from one of the fixed starts."""
+        if self.levels is not None:
+            self.levels.deal(self._rules, self.position, self.episodes, boards)
+        self._begin(boards)
+
+    def _begin(self, boards: Array) -> None:
+        self.game.kernels.begin(self._rules, self.position, self.episodes, boards, self.levels is None)
+
+    def _check_running(self, boards: Array) -> None:
+        if isinstance(self.levels, GivenBoards) and self.episodes.status[boards].any():
+            raise InputError(_ENDS_AT_ONCE)
+
+    def _cut_short(self, boards: Array, out: StepOutput, limit: int) -> None:
+        """Truncate as Gymnasium's `TimeLimit` does, which changes no reward."""
+        is_cut = self.episodes.steps[boards] >= limit
+        if is_cut.any():
+            out.flags[IS_TRUNCATED] |= is_cut
+            self.episodes.status[boards[is_cut & (self.episodes.status[boards] == RUNNING)]] = TRUNCATED
+
     def _respond(self, boards: Array, out: StepOutput) -> None:
         """Let an opponent move where it is to move, and bring `out` up to date."""
 
@@ -195,12 +302,6 @@ class Batch:
 
     def _snapshot(self, boards: Array) -> State:
         return State.unchecked(self.game, take(self.position, boards), take(self.episodes, boards))
-
-    def _start(self, options: Mapping[str, Any]) -> Any:
-        if not isinstance(options, Mapping):
-            raise InputError(f"Reset options must be a dict such as {{'board': rows}}, not {options!r}.")
-        check_names("reset option", options, self.game.start_keys)
-        return self.game.start(options, self._rules)
 
     def _look(self, boards: Array, out: StepOutput) -> StepOutput:
         self.game.kernels.look(self._rules, self.position, self.episodes, self.config.planes, boards, out)

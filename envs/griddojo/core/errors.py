@@ -35,6 +35,7 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
 
 
 def check_choice(what: str, value: Any, choices: Iterable[str]) -> str:
+    """`value`, if it is one of `choices`. Like each check here, it raises an `InputError` that names `what`."""
     choices = tuple(choices)
     if not isinstance(value, str) or value not in choices:
         raise unknown(what, value, choices)
@@ -42,12 +43,14 @@ def check_choice(what: str, value: Any, choices: Iterable[str]) -> str:
 
 
 def check_names(what: str, names: Iterable[str], choices: Iterable[str]) -> None:
+    """Refuse the first of `names` that is not one of `choices`."""
     choices = tuple(choices)
     for name in names:
         check_choice(what, name, choices)
 
 
 def check_int(what: str, value: Any, low: int, high: float = math.inf) -> int:
+    """`value` as an int, if it is a Python or NumPy integer from `low` to `high`."""
     span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise InputError(f"{what} must be a whole number {span}, not {value!r}.")
@@ -58,6 +61,7 @@ def check_int(what: str, value: Any, low: int, high: float = math.inf) -> int:
 
 
 def check_number(what: str, value: Any, low: float, high: float = math.inf) -> float:
+    """`value` as a float, if it is a finite number from `low` to `high`."""
     is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not (is_real and math.isfinite(value) and low <= value <= high):
         span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
@@ -66,6 +70,7 @@ def check_number(what: str, value: Any, low: float, high: float = math.inf) -> f
 
 
 def check_flag(what: str, value: Any) -> bool:
+    """`value` as a bool, if it is a Python or NumPy bool."""
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{what} must be True or False, not {value!r}.")
     return bool(value)

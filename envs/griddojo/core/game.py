@@ -1,26 +1,30 @@
 """A game with all its options fixed: what envs, planners, agents and views know about the rules in force."""
 
 import dataclasses
+import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
 
-from griddojo.core.arrays import Array, as_int8, as_numbers
+from griddojo.core.arrays import Array, as_int8, as_integers, as_numbers
 from griddojo.core.boards import format_numbers, parse_numbers
-from griddojo.core.errors import InputError, check_choice, check_int
+from griddojo.core.errors import InputError, check_choice, check_int, check_names
 from griddojo.core.grid import grid_symmetries
 from griddojo.core.lines import plain
+from griddojo.core.options import check_int_or_pair
+from griddojo.core.pixels import Painter, Scene
 from griddojo.core.records import RecordFormat
 from griddojo.core.stepping import Kernels, StepOutput
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
 
-OBSERVATIONS = ("planes", "board")
+OBSERVATIONS = ("planes", "board", "box", "pixels")
+MAX_PIXEL_SIZE = 1024
 MAX_BOARDS, MAX_BATCH_BYTES = 2**20, 2**30
 
 #: A position as `reset(options=...)` takes it.
@@ -45,6 +49,8 @@ class Game(ABC):
     info_fields: ClassVar[tuple[str, ...]] = ()
     #: Options that evaluation adds, so that deterministic players do not play one game over and over.
     varied_starts: ClassVar[Mapping[str, Any]] = {}
+    #: Options that `num_levels` adds, so that the levels differ from each other.
+    varied_levels: ClassVar[Mapping[str, Any]] = {}
     #: Whether two sides take turns, so that a position's value to one, from -1 to 1, is the other's loss.
     #: `TwoSidedGame` sets it, and brings opponents, tournaments and replays of both sides.
     two_sided: ClassVar[bool] = False
@@ -52,7 +58,8 @@ class Game(ABC):
     plane_names: ClassVar[tuple[str, ...]] = ()
     #: Whether boards of every size have the same planes, so that one convolutional network fits them all.
     has_fixed_planes: ClassVar[bool] = False
-    #: Options that change only how the game is drawn. They may name files, so replays and workers do not get them.
+    #: Options that change only how the game is drawn. They may name files, so replays do not store them, and
+    #: workers get them only where the observations are pixels.
     cosmetic_options: ClassVar[tuple[str, ...]] = ()
     #: Other programs' notations for whole games, by their files' suffix.
     record_formats: ClassVar[Mapping[str, RecordFormat]] = {}
@@ -60,12 +67,18 @@ class Game(ABC):
     render_fps: ClassVar[int]
 
     observation: str = "planes"
+    pixel_size: int | tuple[int, int] = dataclasses.field(default=84, repr=False)
 
     def __post_init__(self) -> None:
         check_choice("observation", self.observation, OBSERVATIONS)
+        self._set(pixel_size=check_int_or_pair("pixel_size", self.pixel_size, 1, MAX_PIXEL_SIZE, "(width, height)"))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "painter"}
 
     @classmethod
     def option_names(cls) -> list[str]:
+        """The env arguments that are fields of this game."""
         return [field.name for field in dataclasses.fields(cls)]
 
     @classmethod
@@ -75,10 +88,12 @@ class Game(ABC):
 
     @classmethod
     def portable(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of these options that mean the same on any machine."""
-        return {name: value for name, value in options.items() if name not in cls.cosmetic_options}
+        """These options without those that only change how the game is drawn, unless agents see the drawing."""
+        dropped = () if options.get("observation") == "pixels" else ("pixel_size", *cls.cosmetic_options)
+        return {name: value for name, value in options.items() if name not in dropped}
 
     def options(self) -> dict[str, Any]:
+        """The arguments that make this game again."""
         return {name: getattr(self, name) for name in self.option_names()}
 
     def _set(self, **checked: Any) -> None:
@@ -88,15 +103,18 @@ class Game(ABC):
 
     @property
     @abstractmethod
-    def shape(self) -> tuple[int, int]: ...
+    def shape(self) -> tuple[int, int]:
+        """The board's rows and columns."""
 
     @property
     @abstractmethod
-    def num_actions(self) -> int: ...
+    def num_actions(self) -> int:
+        """The size of the action space."""
 
     @property
     @abstractmethod
-    def num_planes(self) -> int: ...
+    def num_planes(self) -> int:
+        """How many planes the `"planes"` observation has."""
 
     @property
     @abstractmethod
@@ -132,7 +150,46 @@ class Game(ABC):
         """
 
     @abstractmethod
-    def view(self, theme: str) -> "View": ...
+    def view(self, theme: str) -> "View":
+        """What draws this game in a theme. Import it inside this method, since it loads pygame."""
+
+    def checked_start(self, options: Any, rules: Any) -> Any:
+        """`start`, for options that may be no dict or have unknown keys."""
+        if not isinstance(options, Mapping):
+            raise InputError(f"Reset options must be a dict such as {{'board': rows}}, not {options!r}.")
+        check_names("reset option", options, self.start_keys)
+        if not options:
+            raise InputError("The options describe no start. Give a dict such as {'board': rows}.")
+        return self.start(options, rules)
+
+    @property
+    def num_statuses(self) -> int:
+        """How many different status bars a frame can have. With 1 it has none."""
+        return 1
+
+    @property
+    def num_pictures(self) -> int:
+        """How many sets of sprites an episode's frames can be drawn with."""
+        return 1
+
+    @property
+    def art_version(self) -> Hashable:
+        """A value that changes when a file that the game is drawn from does."""
+        return None
+
+    def scene(self, position: Any, status: Array) -> Scene:
+        """What the pixel observations of a position show. By default that is its `board` and nothing else."""
+        return Scene(position.board, np.zeros(len(status), np.int8), np.zeros(len(status), np.int32))
+
+    def from_scene(self, scene: Scene) -> tuple[Any, Array]:
+        """The reverse of `scene`: the position and the status behind some frames."""
+        position = self.allocate(len(scene.cells))
+        position.board[:] = scene.cells
+        return position, self.restore(position)
+
+    def cosmetics(self, position: Any) -> dict[str, Any]:
+        """The `cosmetic_options` that draw a replay as the first board was drawn."""
+        return {name: getattr(self, name) for name in self.cosmetic_options}
 
     @property
     def acts_on_cells(self) -> bool:
@@ -164,6 +221,7 @@ class Game(ABC):
         return parse_numbers(text, self.shape)
 
     def parse_board(self, text: str) -> Array:
+        """The one board in a text."""
         if len(boards := self.parse_boards(text)) > 1:
             raise InputError(f"Expected one board, but the text has {len(boards)}. Give each on its own.")
         return boards[0][1]
@@ -183,6 +241,7 @@ class Game(ABC):
         return " ".join(map(str, actions))
 
     def parse_moves(self, text: str) -> list[int]:
+        """The actions in a text, as `format_moves` writes it."""
         words = plain(text).replace(",", " ").split()
         if wrong := [word for word in words if not (word.isdecimal() and len(word) < 10)]:
             raise InputError(f"A move is the number of its action, not {wrong[0][:40]!r}.")
@@ -200,22 +259,63 @@ class Game(ABC):
 
     @property
     def cells(self) -> int:
+        """How many cells the board has."""
         return self.shape[0] * self.shape[1]
 
     @property
     def most_boards(self) -> int:
         """For one batch, so that its positions, observations and masks stay within `MAX_BATCH_BYTES`."""
-        size = sum(array.nbytes for array in self.allocate(1)) + math.prod(self.observation_shape) + self.num_actions
+        size = sum(array.nbytes for array in self.allocate(1)) + self.observation_bytes + self.num_actions
         return min(MAX_BOARDS, MAX_BATCH_BYTES // size)
 
     @property
     def observation_shape(self) -> tuple[int, ...]:
-        return (self.num_planes, *self.shape) if self.observation == "planes" else self.shape
+        """The shape of one observation."""
+        return (*self.frame_size[::-1], 3) if self.observation == "pixels" else self.kernel_shape
+
+    @property
+    def observation_bytes(self) -> int:
+        """The size of one observation."""
+        return math.prod(self.observation_shape) * (4 if self.observation == "box" else 1)
+
+    @property
+    def kernel_shape(self) -> tuple[int, ...]:
+        """The shape of what the kernels write for one board: the planes, unless the observation is `"board"`."""
+        return self.shape if self.observation == "board" else (self.num_planes, *self.shape)
+
+    @property
+    def frame_size(self) -> tuple[int, int]:
+        """The width and height of a pixel observation."""
+        return self.pixel_size if isinstance(self.pixel_size, tuple) else (self.pixel_size, self.pixel_size)
+
+    @functools.cached_property
+    def painter(self) -> Painter:
+        """Draws and reads the pixel observations. Making it imports pygame, and refuses a size that is too small."""
+        from griddojo.rendering.sprites import painter_of
+
+        return painter_of(self, self.art_version)
 
     def observation_space(self) -> spaces.Space[Array]:
+        """The space of one observation, without `observation_keys`."""
+        if self.observation == "pixels":
+            return spaces.Box(0, 255, self.observation_shape, np.uint8)
+        if self.observation == "box":
+            return spaces.Box(0, 1, self.observation_shape, np.float32)
         if self.observation == "planes":
             return spaces.MultiBinary(self.observation_shape)
         return spaces.Box(*self.board_range, self.shape, np.int8)
+
+    def observations(
+        self, written: Array, position: Any, status: Array, share: Callable[..., None] | None = None
+    ) -> Array:
+        """The observations of a position, for which the kernels have `written` a `StepOutput.observation`.
+
+        Planes and boards are a view of `written`. `share` is a `ThreadPool.map` to draw pixels with.
+        """
+        if self.observation == "pixels":
+            return self.painter.draw(self.scene(position, status), share)
+        shaped = written.reshape(len(written), *self.kernel_shape)
+        return shaped.astype(np.float32) if self.observation == "box" else shaped
 
     def observing(self, observation: str) -> Self:
         """The same game with this kind of observation."""
@@ -226,22 +326,54 @@ class Game(ABC):
         return type(other) is type(self) and other.shape == self.shape
 
     def check_observations(self, observations: Any) -> Array:
-        """A batch of either kind of observation, as int8 of the right shape and range."""
+        """A batch of any kind of observation, checked, as int8 planes or boards. Pixels become planes."""
         planes = (self.num_planes, *self.shape)
-        batch = as_numbers("the observations", observations)
-        is_unbatched = self.observation == "planes" and batch.shape == planes  # it would pass for some boards
+        batch = as_numbers("the observations", without_mask(observations))
+        if self.are_frames(batch):
+            from griddojo.core.planning import from_observation, observe
+
+            return observe(from_observation(batch, self), "planes")
+        is_unbatched = self.observation != "board" and batch.shape == planes  # it would pass for some boards
         if is_unbatched or batch.shape[1:] not in (planes, self.shape):
+            frames = f"{self.observation_shape}, " if self.observation == "pixels" else ""
             raise InputError(
-                f"Expected a batch of observations, each of shape {planes} or {self.shape}, "
+                f"Expected a batch of observations, each of shape {frames}{planes} or {self.shape}, "
                 f"but the batch has shape {batch.shape}."
             )
         low, high = (0, 1) if batch.ndim == 4 else self.board_range
         return as_int8("the observations", batch, low, high)
 
+    def are_frames(self, batch: Array) -> bool:
+        """Whether a batch has the shape of this game's pixel observations."""
+        return batch.shape[1:] == (*self.frame_size[::-1], 3) != (self.num_planes, *self.shape)
+
+    def check_frames(self, observations: Any) -> Array:
+        """A batch of pixel observations, as uint8 of the right shape."""
+        batch = as_numbers("the observations", without_mask(observations))
+        if not self.are_frames(batch):
+            expected = (*self.frame_size[::-1], 3)
+            raise InputError(f"Expected a batch of frames, each of shape {expected}, but it has shape {batch.shape}.")
+        if batch.dtype == np.uint8:
+            return np.require(batch, np.uint8, ["C", "W"])
+        return as_integers("the frames", batch, 0, 255, np.uint8)
+
     def new_output(self, rows: int, *, observation: bool = True, mask: bool = True) -> StepOutput:
+        """Uninitialised arrays for the kernels' report on this many boards. They skip a part that is left out."""
         return StepOutput(
-            np.empty((rows, math.prod(self.observation_shape) if observation else 0), np.int8),
+            np.empty((rows, math.prod(self.kernel_shape) if observation else 0), np.int8),
             np.empty((rows, self.num_actions if mask else 0), np.int8),
             np.empty(rows),
             np.empty((4, rows), np.bool_),
         )
+
+
+def without_mask(observation: Any) -> Any:
+    """The observation in a dict of `observation_keys`, which has more axes than the mask. Others stay as they are."""
+    if isinstance(observation, Mapping) and len(observation) == 2:
+        return max((as_numbers("the observation", part) for part in observation.values()), key=np.ndim)
+    return observation
+
+
+def as_batch(observation: Any) -> Array:
+    """One observation of any kind, as a batch of one."""
+    return as_numbers("the observation", without_mask(observation))[None]

@@ -19,6 +19,8 @@ def row_col(cell: int, cols: int) -> tuple[int, int]:
 
 
 class GridSymmetry(NamedTuple):
+    """A reflection or rotation of a grid: first the flips, and then the transposition."""
+
     transposed: bool
     flips_rows: bool
     flips_cols: bool

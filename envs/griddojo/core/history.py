@@ -16,16 +16,19 @@ class History:
     start: State
 
     def begin(self, start: State) -> None:
+        """Forget all moves, and start again from these boards."""
         self.start = start
         self._steps: list[tuple[Array, Array]] = []
         self._joined: Any = None
 
     def add(self, boards: Array, actions: Array, out: StepOutput) -> None:
+        """Note one step's actions, except those that `out` reports as illegal."""
         is_move = (actions >= 0) & ~out.flags[IS_ILLEGAL]
         self._steps.append((boards[is_move], actions[is_move]))
         self._joined = None
 
     def moves(self, board: int) -> list[int]:
+        """One board's actions so far, in order."""
         if not self._steps:
             return []
         if self._joined is None:

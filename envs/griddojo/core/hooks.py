@@ -35,6 +35,7 @@ def penalty(rules: Any, position: Any, i: int) -> float:
 
 
 def write_mask(rules: Any, position: Any, i: int, mask: Array) -> None:
+    """Set each entry of the int8 `mask` to 1 if that action is legal, and else to 0."""
     raise NotImplementedError
 
 

@@ -39,6 +39,8 @@ def highest_bit(typing: Any, word: Any) -> Any:
 
 @intrinsic
 def count_bits(typing: Any, word: Any) -> Any:
+    """How many bits of a word are set."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.ctpop(args[0])
 

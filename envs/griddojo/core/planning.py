@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from griddojo.core.arrays import Array, as_actions
+from griddojo.core.arrays import Array, as_actions, as_numbers
 from griddojo.core.batch import MAX_STEPS, refusal
 from griddojo.core.errors import InputError
-from griddojo.core.game import Game
+from griddojo.core.game import Game, without_mask
 from griddojo.core.hooks import RUNNING
 from griddojo.core.rng import seed_words
 from griddojo.core.state import State, clone
@@ -16,12 +16,16 @@ from griddojo.core.stepping import LEAVE, RAISE, Episodes, StepConfig, StepOutpu
 
 
 class Transition(NamedTuple):
+    """What `next_state` returns: the new `state`, and each board's `reward` and `terminated`."""
+
     state: State
     reward: Array  # float64 (boards,), for the side that acted
     terminated: Array  # bool (boards,)
 
 
 class Symmetry(NamedTuple):
+    """An equivalent `state`, in which action `a` of the original has become `actions[a]`."""
+
     state: State
     actions: Array  # int64 (actions,): action `a` on the original is `actions[a]` on `state`
 
@@ -33,11 +37,11 @@ def legal_mask(state: State) -> Array:
 
 
 def observe(state: State, observation: str | None = None) -> Array:
-    """The observations, of the kind that the state's game uses unless `observation` names the other."""
+    """The observations, of the kind that the state's game uses unless `observation` names another."""
     game = _game_of_state(state)
     game = game.observing(observation or game.observation)
     report = _look(game, state, game.new_output(len(state), mask=False))
-    return report.observation.reshape(len(state), *game.observation_shape)
+    return game.observations(report.observation, state.position, state.episodes.status)
 
 
 def next_state(state: State, actions: Any) -> Transition:
@@ -60,15 +64,20 @@ def next_state(state: State, actions: Any) -> Transition:
 
 
 def from_observation(observations: Any, env: Any, seed: int = 0) -> State:
-    """The state behind a batch of observations of either kind.
+    """The state behind a batch of observations of any kind. Pixels must be exactly as the env drew them.
 
     `env` gives the rules: any griddojo env, or a game. `seed` fixes future chance events (reshuffles).
     """
     game = game_of(env)
-    observations = game.check_observations(observations)
-    position, status = game.decode(observations)
+    observations = as_numbers("the observations", without_mask(observations))
+    if are_frames := game.are_frames(observations):
+        position, status = game.from_scene(game.painter.read(game.check_frames(observations)))
+    else:
+        position, status = game.decode(observations := game.check_observations(observations))
     rng = seed_words([seed]) + np.arange(len(status), dtype=np.uint64)
     state = State.unchecked(game, position, Episodes(rng, np.zeros(len(status), np.int32), status))
+    if are_frames:
+        return state
     is_wrong = observe(state, "planes" if observations.ndim == 4 else "board") != observations
     if is_wrong.any():
         raise InputError(f"Observation {is_wrong.nonzero()[0][0]} contradicts itself: no position looks like that.")
@@ -104,5 +113,5 @@ def _game_of_state(state: Any) -> Game:
 
 def _look(game: Game, state: State, out: StepOutput) -> StepOutput:
     position, episodes = clone(state.position), clone(state.episodes)
-    game.kernels.look(game.rules(), position, episodes, game.observation == "planes", np.arange(len(state)), out)
+    game.kernels.look(game.rules(), position, episodes, game.observation != "board", np.arange(len(state)), out)
     return out

@@ -12,11 +12,12 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.intrinsics import as_int
-from griddojo.core.jit import inline
+from griddojo.core.jit import inline, kernel
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
+_LEVELS = np.uint64(0x6C6576656C730000)  # sets the levels' seeds apart from other small numbers
 
 
 def seed_words(seeds: Iterable[Any], purpose: str = "board") -> Array:
@@ -44,6 +45,7 @@ def random_below(rng: Array, i: int, bound: int) -> int:
 
 @inline
 def shuffle(rng: Array, i: int, items: Array) -> None:
+    """Put `items` in a uniformly random order, in place."""
     for last in range(len(items) - 1, 0, -1):
         other = random_below(rng, i, last + 1)
         items[last], items[other] = items[other], items[last]
@@ -61,3 +63,12 @@ def random_choice(rng: Array, i: int, mask: Array) -> int:
         if skip < 0:
             return index
     return -1
+
+
+@kernel
+def draw_levels(rng: Array, boards: Array, count: int, first: int, places: Array, seeds: Array) -> None:
+    """For each of `boards`, draw a place below `count`, and write the seed of level `first + place`."""
+    for row in range(len(boards)):
+        places[row] = random_below(rng, boards[row], count)
+        seeds[row] = np.uint64(first + places[row]) ^ _LEVELS
+        seeds[row] = random_word(seeds, row)

@@ -18,6 +18,7 @@ PIECE = 16
 
 
 def vector_at(context: Any, builder: Any, array_type: Any, array: Any, start: Any, lanes: int) -> Any:
+    """For an intrinsic: a pointer to `lanes` elements of an array from `start` on, as one vector."""
     data = context.make_array(array_type)(context, builder, array).data
     vector = ir.VectorType(context.get_data_type(array_type.dtype), lanes)
     return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())

@@ -25,6 +25,7 @@ def put(arrays: Any, rows: Any, source: Any) -> None:
 
 
 def clone(arrays: Any) -> Any:
+    """A writable copy of a NamedTuple of arrays."""
     return arrays._make(array.copy() for array in arrays)
 
 
@@ -99,14 +100,17 @@ class State:
 
     @property
     def terminated(self) -> Array:
+        """bool `(boards,)`: whether each game has ended by the rules."""
         return self.episodes.status >= FINISHED
 
     @property
     def truncated(self) -> Array:
+        """bool `(boards,)`: whether each episode was cut off by the step limit."""
         return self.episodes.status == TRUNCATED
 
     @staticmethod
     def concatenate(states: Sequence["State"]) -> "State":
+        """One state with all the boards of these, in order."""
         if not states or not all(isinstance(s, State) and states[0].game.plays_like(s.game) for s in states):
             raise InputError("Concatenating takes one or more states, all with the same rules and size.")
 

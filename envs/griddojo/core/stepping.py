@@ -52,12 +52,16 @@ IS_TERMINATED, IS_TRUNCATED, IS_ILLEGAL, IS_SUCCESS = range(4)
 
 
 class Episodes(NamedTuple):
+    """What every game keeps for each board: its random generator, its step count and its status."""
+
     rng: Array  # uint64 (boards,)
     steps: Array  # int32 (boards,)
     status: Array  # int8 (boards,)
 
 
 class StepConfig(NamedTuple):
+    """The settings that `step` reads. `planes` says whether it writes the planes or the board."""
+
     max_steps: int
     on_illegal: int
     on_ended: int
@@ -66,6 +70,8 @@ class StepConfig(NamedTuple):
 
 
 class StepOutput(NamedTuple):
+    """The arrays that the kernels report in, with a row for each board. `flags` has a column for each."""
+
     observation: Array  # int8 (rows, flat observation); with no columns, none is written
     mask: Array  # int8 (rows, actions); likewise
     reward: Array  # float64 (rows,)
@@ -185,6 +191,8 @@ def step(
 
 
 class Kernels(NamedTuple):
+    """One game's compiled copies of this module's functions of the same names."""
+
     begin: Callable[..., None]
     look: Callable[..., None]
     validate: Callable[..., int]

@@ -31,6 +31,7 @@ class ThreadPool:
         return {**vars(self), "_pool": None}
 
     def shares(self, rows: int) -> bool:
+        """Whether this many rows are worth sharing among the threads."""
         return self.size > 1 and rows >= 2 * _FEWEST_ROWS
 
     def map(self, work: Callable[[slice], object], rows: int) -> None:
@@ -65,6 +66,7 @@ class ThreadPool:
             other.result()
 
     def close(self) -> None:
+        """Let the threads end. A later `map` starts new ones."""
         if self._pool is not None:
             self._pool.shutdown(wait=False)
             self._pool = None

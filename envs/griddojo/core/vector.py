@@ -1,5 +1,6 @@
 """The natively batched Gymnasium environment."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,13 +11,29 @@ from gymnasium.vector.utils import batch_space
 
 from griddojo.core.arrays import Array, as_actions
 from griddojo.core.base_env import BaseEnv
+from griddojo.core.env import describe_game
 from griddojo.core.errors import InputError, check_int, unknown
 from griddojo.core.state import State
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, StepOutput
 
+_BATCH_ARGUMENTS = """\
+Arguments of a batch:
+    num_envs: How many boards there are. Observations, actions, rewards and each entry of `info` have a row for each.
+    autoreset_mode: When a board that has ended starts again: "NextStep" (the default), "SameStep" or "Disabled".
+    num_threads: How many threads share a step. 0 is one for each core, and the default is 1."""
 
-class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Array, Any, Array]):
-    """Matches `SyncVectorEnv` over the single env step for step, with one kernel call for all boards."""
+
+class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Any, Any, Array]):
+    """Many boards that step in one compiled call, and match `SyncVectorEnv` over the single env step for step.
+
+    A game's subclass names its `game_type`.
+    """
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "game_type" in vars(cls):
+            summary = inspect.cleandoc(cls.__doc__ or f"{cls.game_type.title()} on many boards at once.")
+            cls.__doc__ = "\n\n".join([summary, describe_game(cls.game_type), _BATCH_ARGUMENTS])
 
     def __init__(
         self, num_envs: int = 1, autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP, **options: Any
@@ -28,18 +45,22 @@ class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Array, Any, Array]):
         self._open(num_envs, self.autoreset_mode == AutoresetMode.NEXT_STEP, options)
         self.metadata["autoreset_mode"] = self.autoreset_mode
         self.num_envs = self.batch.size
-        self.single_observation_space = self.game.observation_space()
+        self.single_observation_space = self.batch.observation_space()
         self.single_action_space = gym.spaces.Discrete(self.game.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._shape = (self.num_envs, *self.game.observation_shape)
+        self._is_plain = self.game.observation in ("planes", "board") and self.batch.observation_keys is None
         keys = ("action_mask", "illegal_action", "is_success", *self.game.info_fields)
         self._presence_keys = [f"_{key}" for key in keys]
         self._all_present = np.ones((len(keys), self.num_envs), np.bool_)
 
+    def __len__(self) -> int:
+        return self.num_envs
+
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Any = None
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Board `i` is seeded `seed + i`, or `seed[i]`.
 
         `options` is a list with each board's options, or one dict in which each value is for all boards or is
@@ -63,7 +84,8 @@ class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Array, Any, Array]):
             super().reset(seed=int(seeds[0]))
         return self._deliver(report if len(boards) == self.num_envs else self.batch.look(), chosen)
 
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        """Play one action on each board, and return `(observations, rewards, terminated, truncated, info)`."""
         report = self.game.new_output(self.num_envs)
         self.batch.step(self.batch.all, as_actions(actions, self.num_envs), report)
         terminated, truncated = report.flags[IS_TERMINATED], report.flags[IS_TRUNCATED]
@@ -78,14 +100,16 @@ class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Array, Any, Array]):
         """bool `(num_envs, actions)`."""
         return self.batch.masks()
 
-    def set_state(self, state: State, seed: int | None = None) -> tuple[Array, dict[str, Any]]:
+    def set_state(self, state: State, seed: int | None = None) -> tuple[Any, dict[str, Any]]:
         """Continue from `state`, which has one board for each env or one for all. Returns as `reset` does."""
         return self._deliver(self.batch.set_state(state, self._seeds(seed)))
 
     def render(self) -> tuple[Any, ...]:
+        """What the single env's `render` returns, for each board."""
         return tuple(self._frames())
 
     def close_extras(self, **kwargs: Any) -> None:
+        """Close the window, the threads, and any opponent that the env has made."""
         if hasattr(self, "_window"):  # Gymnasium's finaliser also closes an env whose options were refused
             self._shut()
 
@@ -93,8 +117,8 @@ class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Array, Any, Array]):
         """Put new episodes in the rows that ended. Returns the `final_*` entries of `info`."""
         boards = np.flatnonzero(ended)
         final_obs = np.full(self.num_envs, None, object)
-        for i in boards:
-            final_obs[i] = report.observation[i].reshape(self._shape[1:]).copy()
+        for i, observation in zip(boards, self.batch.observations(boards, report.observation[boards]), strict=True):
+            final_obs[i] = self.batch.keyed(observation, report.mask[i])
         final_info = {}
         for key, values in self._info(report, ended).items():
             final_info[key] = np.zeros_like(values)
@@ -110,10 +134,13 @@ class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Array, Any, Array]):
             "_final_info": ended.copy(),
         }
 
-    def _deliver(self, report: StepOutput, present: Array | None = None) -> tuple[Array, dict[str, Any]]:
+    def _deliver(self, report: StepOutput, present: Array | None = None) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self._show()
-        return report.observation.reshape(self._shape), self._info(report, present)
+        if self._is_plain:
+            return report.observation.reshape(self._shape), self._info(report, present)
+        observations = self.batch.observations(self.batch.all, report.observation)
+        return self.batch.keyed(observations, report.mask), self._info(report, present)
 
     def _info(self, report: StepOutput, present: Array | None) -> dict[str, Any]:
         info = {

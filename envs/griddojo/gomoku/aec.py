@@ -8,6 +8,7 @@ from pettingzoo import AECEnv
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
+from griddojo.core.options import check_keys
 from griddojo.core.planning import legal_mask, observe
 from griddojo.core.state import State
 from griddojo.gomoku.env import GomokuEnv
@@ -17,7 +18,7 @@ _PLAYERS = {BLACK: "player_0", WHITE: "player_1"}
 
 
 class GomokuAECEnv(AECEnv):
-    """Observations are dicts of `observation` and `action_mask`, as in PettingZoo's classic games."""
+    """Gomoku for two policies, which take turns. `griddojo.gomoku.aec_env` makes one, and describes it."""
 
     metadata: ClassVar[dict[str, Any]] = {
         **GomokuEnv.metadata,
@@ -29,6 +30,7 @@ class GomokuAECEnv(AECEnv):
         super().__init__()
         if seated := options.keys() & {"opponent", "color"}:
             raise InputError(f"aec_env takes no {min(seated)!r}: the caller moves for both players.")
+        self._keys = check_keys(options.pop("observation_keys", None)) or ("observation", "action_mask")
         self._env = GomokuEnv(opponent=None, **options)
         self.game = self._env.game
         self.render_mode = self._env.render_mode
@@ -36,16 +38,17 @@ class GomokuAECEnv(AECEnv):
         self.action_spaces = {agent: spaces.Discrete(self.game.num_actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=self.game.observation_space(),
-                action_mask=spaces.MultiBinary(self.game.num_actions),
+                [(self._keys[0], self.game.observation_space()), (self._keys[1], spaces.MultiBinary(self.game.cells))]
             )
             for agent in self.possible_agents
         }
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """A `Dict` of the observation and the mask."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """`Discrete(size * size)`."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -58,6 +61,7 @@ class GomokuAECEnv(AECEnv):
         self._record(info, terminated=False, truncated=False)
 
     def step(self, action: Any) -> None:
+        """Play the selected player's move. Once the game is over, each player steps once with None."""
         mover = self.agent_selection
         if self.terminations[mover] or self.truncations[mover]:
             self._was_dead_step(action)
@@ -70,19 +74,23 @@ class GomokuAECEnv(AECEnv):
         self._accumulate_rewards()
 
     def observe(self, agent: str) -> dict[str, Array]:
-        """The board as this player sees it, and the moves that it would have if it were its turn."""
+        """The board as this player sees it, and its mask, which is all zeros unless it is this player's turn."""
         state = self._env.get_state()
         colour = np.array([BLACK if agent == _PLAYERS[BLACK] else WHITE], np.int8)
         seen = State.unchecked(state.game, state.position._replace(to_play=colour), state.episodes)
-        return {"observation": observe(seen)[0], "action_mask": legal_mask(seen)[0].astype(np.int8)}
+        mask = legal_mask(seen)[0] & (agent == self.agent_selection)
+        return dict(zip(self._keys, (observe(seen)[0], mask.astype(np.int8)), strict=True))
 
     def get_state(self) -> State:
+        """A snapshot for the planning functions."""
         return self._env.get_state()
 
     def render(self) -> Any:
+        """A frame, the board as text, or None for the window, by `render_mode`."""
         return self._env.render()
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._env.close()
 
     def _record(self, info: dict[str, Any], *, terminated: bool, truncated: bool, mover: str = "") -> None:

@@ -27,6 +27,8 @@ OWN_PLANE, OTHER_PLANE, BLACK_PLANE, WHITE_PLANE = range(4)
 
 
 class Rules(NamedTuple):
+    """The options as the kernels read them. `rule` is a place in `RULES`."""
+
     size: int
     rule: int
     seat: int
@@ -35,6 +37,7 @@ class Rules(NamedTuple):
 
 @inline
 def deal(rules: Rules, position: Position, i: int, rng: Array) -> None:
+    """Clear the board, and put the random opening on it."""
     fill_bytes(position.board[i], EMPTY)
     position.last[i] = deal_opening(as_grid(position.board[i], rules.size, rules.size), rules.opening, rng, i)
     position.to_play[i] = WHITE if rules.opening % 2 else BLACK
@@ -43,6 +46,7 @@ def deal(rules: Rules, position: Position, i: int, rng: Array) -> None:
 
 @inline
 def is_legal(rules: Rules, position: Position, i: int, action: int) -> bool:
+    """Whether the cell is empty, and not forbidden to the side to move."""
     board = as_grid(position.board[i], rules.size, rules.size)
     row, col = row_col(action, rules.size)
     return is_allowed(board, row, col, position.to_play[i], rules.rule)
@@ -50,6 +54,7 @@ def is_legal(rules: Rules, position: Position, i: int, action: int) -> bool:
 
 @inline
 def play(rules: Rules, position: Position, i: int, action: int, rng: Array) -> tuple[float, int]:
+    """Place a stone. A win pays 1, and the game is drawn if the other side then has no move."""
     board, colour = as_grid(position.board[i], rules.size, rules.size), position.to_play[i]
     row, col = row_col(action, rules.size)
     board[row, col] = colour
@@ -65,6 +70,7 @@ def play(rules: Rules, position: Position, i: int, action: int, rng: Array) -> t
 
 @inline
 def write_mask(rules: Rules, position: Position, i: int, mask: Array) -> None:
+    """Offer the empty cells that are not forbidden."""
     board = position.board[i]
     write_equal(mask, board, EMPTY)
     if has_forbidden_cells(position.to_play[i], rules.rule):
@@ -73,11 +79,13 @@ def write_mask(rules: Rules, position: Position, i: int, mask: Array) -> None:
 
 @inline
 def write_board(rules: Rules, position: Position, i: int, over: bool, out: Array) -> None:
+    """Write 1 for the observer's stones, and -1 for the other side's."""
     write_signed(out, position.board[i], observer(position, i, over))
 
 
 @inline
 def write_planes(rules: Rules, position: Position, i: int, over: bool, out: Array) -> None:
+    """Write each side's stones, the observer's first, and then the observer's colour."""
     board, side = position.board[i], observer(position, i, over)
     planes = as_grid(out, 4, len(board))
     write_equal(planes[OWN_PLANE], board, side)

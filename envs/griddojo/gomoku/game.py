@@ -2,8 +2,8 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -39,6 +39,7 @@ class Gomoku(TwoSidedGame):
     kernels = specialise(dynamics, hooks)
     default_opponent, max_opening = "threat:1", MAX_OPENING
     plane_names, has_fixed_planes = ("own", "other", "black", "white"), True
+    varied_levels: ClassVar[Mapping[str, Any]] = {"opening": 4}
     record_formats = RECORD_FORMATS
     render_fps = 3
 

@@ -7,12 +7,14 @@ import numpy as np
 import pygame
 
 from griddojo.core.arrays import Array
+from griddojo.core.game import Game
+from griddojo.core.pixels import Sprites
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo.gomoku.materials import stone, wood
 from griddojo.gomoku.notation import COLUMNS
-from griddojo.gomoku.rules import BLACK, EMPTY, RENJU, winning_line
-from griddojo.rendering.paint import blit_centred, ease, label, mix, paint, repaint, sprite
+from griddojo.gomoku.rules import BLACK, EMPTY, RENJU, WHITE, winning_line
+from griddojo.rendering.paint import Size, blit_centred, ease, label, mix, paint, repaint, shrunk, sprite
 from griddojo.rendering.shapes import cut, disc, moved, stroke
 from griddojo.rendering.view import Layout, View
 
@@ -25,6 +27,8 @@ _LABELLED_MOVES = 8
 
 
 class GomokuView(View):
+    """A wooden board with coordinates, and stones. It marks the last move, a winning line and forbidden cells."""
+
     def __init__(self, size: int, rule: int, theme: str) -> None:
         super().__init__(size, size, _PADDING + 0.012 * size + 0.1, theme)
         self._rule = rule
@@ -38,6 +42,7 @@ class GomokuView(View):
         blit_centred(surface, self._stone(layout, colour), self._centre(layout, cell), 0.5)
 
     def draw_hint(self, surface: pygame.Surface, cell: int, colour: int, opacity: float = 1) -> None:
+        """Suggest a move on a drawn board, as a faint stone in a ring."""
         self.draw_preview(surface, cell, colour)
         self._mark(surface, cell, _HINT_RING, _ADVICE, opacity)
 
@@ -74,6 +79,23 @@ class GomokuView(View):
                 self._write(surface, cell, max(1, round(100 * share)), True)
             else:
                 self._mark(surface, cell, _HEAT_DOT, _ADVICE, 0.6)
+
+    def sprites(self, game: Game, size: Size) -> Sprites:
+        """Stones on plain wood with faint lines, which leaves the most contrast for a few pixels a cell."""
+        side, wood = min(size), self.theme.wood
+        ink, thin = mix(wood, _INK, min(0.82, 0.06 * side)), max(1, round(side / 36))
+        first, last = (side - thin) // 2, (side - thin) // 2 + side * (self.rows - 1) + thin
+        grid = np.full((side * self.rows, side * self.cols, 3), wood, np.uint8)
+        for line in range(first, last, side):
+            grid[line : line + thin, first:last] = grid[first:last, line : line + thin] = ink
+        empty, places = np.unique(self._cut(grid), axis=0, return_inverse=True)
+        unit, stones = max(48, side), []
+        for colour in (WHITE, BLACK):
+            image = stone(unit, colour)
+            middle = pygame.Rect(0, 0, unit, unit).move_to(center=image.get_rect().center)
+            stones.append(shrunk(image.subsurface(middle), (side, side), wood))
+        table = np.stack(np.broadcast_arrays(0, 2 + places.ravel(), 1), axis=1)
+        return Sprites(np.concatenate([stones, empty])[None], table)
 
     def _write(self, surface: pygame.Surface, cell: int, number: int, is_on_dark: bool) -> None:
         layout = self.layout(surface.get_size())

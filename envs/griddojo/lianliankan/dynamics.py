@@ -23,6 +23,8 @@ TILE_PLANE, SELECTED_PLANE, FIRST_KIND_PLANE = range(3)
 
 
 class Rules(NamedTuple):
+    """The options as the kernels read them. `kinds` is what is dealt, which may be fewer than `kind_planes`."""
+
     rows: int
     cols: int
     kind_planes: int
@@ -36,6 +38,8 @@ class Rules(NamedTuple):
 
 
 class Position(NamedTuple):
+    """The boards, and what is kept up to date about them."""
+
     board: Array  # int8 (boards, cells)
     selected: Array  # int16 (boards,): a cell, or NOTHING
     shuffles: Array  # int8 (boards,): reshuffles left
@@ -82,6 +86,7 @@ def survey(rules: Rules, position: Position, status: Array) -> int:
 
 @inline
 def deal(rules: Rules, position: Position, i: int, rng: Array) -> None:
+    """Fill the board so that it has a link, and with `solvable` so that it can be cleared."""
     board = as_grid(position.board[i], rules.rows, rules.cols)
     deal_tiles(board, position.lines[i], rules.kinds, rules.border, rng, i)
     if rules.solvable:
@@ -98,6 +103,7 @@ def _can_reshuffle(position: Position, i: int) -> bool:
 
 @inline
 def is_legal(rules: Rules, position: Position, i: int, action: int) -> bool:
+    """Whether the mask offers this click, or the reshuffle."""
     if action == rules.rows * rules.cols:
         return _can_reshuffle(position, i)
     return position.board[i, action] != EMPTY if rules.offers_all_tiles else position.marks[i, action] != 0
@@ -117,6 +123,7 @@ def _potential(rules: Rules, position: Position, i: int) -> float:
 
 @inline
 def play(rules: Rules, position: Position, i: int, action: int, rng: Array) -> tuple[float, int]:
+    """Reshuffle, select a tile, or click a second tile, which removes the pair if the two link."""
     board, lines = as_grid(position.board[i], rules.rows, rules.cols), position.lines[i]
     selected = as_int(position.selected[i])
     position.selected[i], position.removed[i] = NOTHING, EMPTY
@@ -141,11 +148,13 @@ def play(rules: Rules, position: Position, i: int, action: int, rng: Array) -> t
 
 @inline
 def penalty(rules: Rules, position: Position, i: int) -> float:
+    """A pair's reward, and all the shaping that a legal action could lose."""
     return -_pair_reward(rules) - _potential(rules, position, i)
 
 
 @inline
 def write_mask(rules: Rules, position: Position, i: int, mask: Array) -> None:
+    """Offer the marked tiles, or all tiles, and the reshuffle if one is possible."""
     board = position.board[i]
     if rules.offers_all_tiles:
         for cell in range(len(board)):
@@ -157,6 +166,7 @@ def write_mask(rules: Rules, position: Position, i: int, mask: Array) -> None:
 
 @inline
 def write_board(rules: Rules, position: Position, i: int, over: bool, out: Array) -> None:
+    """Write the kinds, with the selected tile's negated."""
     copy_into(out, position.board[i])
     if position.selected[i] != NOTHING:
         out[position.selected[i]] = -out[position.selected[i]]
@@ -164,6 +174,7 @@ def write_board(rules: Rules, position: Position, i: int, over: bool, out: Array
 
 @inline
 def write_planes(rules: Rules, position: Position, i: int, over: bool, out: Array) -> None:
+    """Write the tiles, the selected tile, each kind, and the reshuffles that are left."""
     board = position.board[i]
     planes = as_grid(out, len(out) // len(board), len(board))
     fill_bytes(out, 0)

@@ -10,6 +10,7 @@ from griddojo.core.arrays import Array, as_board, check_range
 from griddojo.core.errors import InputError, check_choice, check_flag, check_int
 from griddojo.core.game import Game
 from griddojo.core.grid import GridSymmetry, grid_symmetries, move_cells
+from griddojo.core.pixels import Scene
 from griddojo.core.stepping import specialise
 from griddojo.lianliankan import dynamics
 from griddojo.lianliankan.dynamics import FIRST_KIND_PLANE, NOTHING, REWARDS, Position, Rules
@@ -27,6 +28,8 @@ MAX_SHUFFLES = 100
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Lianliankan(Game):
+    """Lianliankan with its options fixed. `LianliankanEnv` describes them, and `env.unwrapped.game` is one of these."""
+
     name = "lianliankan"
     kernels = specialise(dynamics)
     dealing_fields = ("kinds", "shuffles", "solvable")
@@ -55,7 +58,7 @@ class Lianliankan(Game):
         check_choice("gravity", self.gravity, GRAVITIES)
         check_choice("mask", self.mask, MASKS)
         check_choice("reward", self.reward, REWARDS)
-        self.rules()
+        self._set(solvable=self.rules().solvable)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -127,15 +130,29 @@ class Lianliankan(Game):
 
     def decode(self, observations: Array) -> tuple[Position, Array]:
         """The `"board"` observation does not count reshuffles, so all are taken to be left."""
-        position = self.allocate(len(observations))
-        if observations.ndim == 4:
-            planes = observations.reshape(len(observations), self.num_planes, self.cells)
-            dynamics.read_planes(self.rules(), planes, position)
-        else:
-            boards = observations.reshape(len(observations), self.cells)
-            position.board[:] = np.abs(boards)
-            position.selected[:] = np.where((boards < 0).any(axis=1), boards.argmin(axis=1), NOTHING)
-            position.shuffles[:] = self.shuffles
+        count = len(observations)
+        if observations.ndim == 3:
+            cells = observations.reshape(count, self.cells)
+            return self.from_scene(Scene(cells, np.full(count, self.shuffles), np.zeros(count)))
+        position = self.allocate(count)
+        dynamics.read_planes(self.rules(), observations.reshape(count, self.num_planes, self.cells), position)
+        return position, self._survey(position)
+
+    @property
+    def num_statuses(self) -> int:
+        """The status bar of a frame counts the reshuffles that are left."""
+        return self.shuffles + 1
+
+    def scene(self, position: Position, status: Array) -> Scene:
+        """As in the `"board"` observation, the selected tile is negative."""
+        cells, rows = position.board.copy(), np.flatnonzero(position.selected != NOTHING)
+        cells[rows, position.selected[rows]] *= -1
+        return Scene(cells, position.shuffles, np.zeros(len(cells), np.int32))
+
+    def from_scene(self, scene: Scene) -> tuple[Position, Array]:
+        position = self.allocate(len(scene.cells))
+        position.board[:], position.shuffles[:] = np.abs(scene.cells), scene.status
+        position.selected[:] = np.where((scene.cells < 0).any(axis=1), scene.cells.argmin(axis=1), NOTHING)
         return position, self._survey(position)
 
     def restore(self, position: Position) -> Array:

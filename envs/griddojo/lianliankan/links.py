@@ -44,6 +44,7 @@ def corners(path: Array) -> list[tuple[int, int]]:
 
 
 def check_board(board: Any) -> Array:
+    """A board of any allowed size, as int8 `(rows, cols)`."""
     board = as_int8("the board", board, EMPTY, MAX_KINDS)
     if board.ndim != 2 or not all(1 <= side <= MAX_SIDE for side in board.shape):
         raise InputError(f"A board has 1 to {MAX_SIDE} rows and columns, but this one has shape {board.shape}.")
@@ -51,7 +52,7 @@ def check_board(board: Any) -> Array:
 
 
 def check_pairs(board: Array, names: Sequence[str] = ()) -> None:
-    """`names` are the symbols of kinds 1, 2, ..., where they have any."""
+    """Refuse a board with an odd number of some kind. `names` are the symbols of kinds 1, 2, ..., if any."""
     counts = np.bincount(board.ravel())[1:]
     for index in np.flatnonzero(counts % 2).tolist():
         kind = repr(names[index]) if names else index + 1

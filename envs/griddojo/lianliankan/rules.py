@@ -29,6 +29,7 @@ _SWEEP_WORDS = 2 * MAX_SIDE * (2 * (MAX_KINDS + STRIP) + 1) + _TWICE_CELLS
 
 @subroutine
 def survey_lines(board: Array, border: bool, lines: Array) -> None:
+    """Work out all of `lines` from the board."""
     rows, cols = board.shape
     for line in range(rows + cols):
         length = cols if line < rows else rows

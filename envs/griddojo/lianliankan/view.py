@@ -7,11 +7,13 @@ import numpy as np
 import pygame
 
 from griddojo.core.arrays import Array
+from griddojo.core.game import Game
+from griddojo.core.pixels import Sprites
 from griddojo.core.state import State
 from griddojo.lianliankan.gravity import settled
 from griddojo.lianliankan.links import corners
-from griddojo.lianliankan.pictures import tile_picture
-from griddojo.rendering.paint import blit_centred, ease, mix, paint, repaint, sprite
+from griddojo.lianliankan.pictures import SLATE, tile_picture
+from griddojo.rendering.paint import Size, blit_centred, ease, mix, paint, repaint, shrunk, sprite
 from griddojo.rendering.shapes import Point, Shape, box, cut, disc, moved, stroke, turned
 from griddojo.rendering.themes import Colour
 from griddojo.rendering.view import Layout, View
@@ -20,9 +22,15 @@ LINK_SHARE = 0.6  # of a removal's time; tiles fall in the rest
 _RING = 0.82  # how far outside the last cell's centre a path in the ring runs, in cells
 _OUTLINE = box(-0.52, -0.53, 0.52, 0.53, 0.19) + cut(box(-0.42, -0.43, 0.42, 0.42, 0.11))
 _EMBLEM = turned(box(-0.6, -0.6, 0.6, 0.6, 0.2) + cut(box(-0.36, -0.36, 0.36, 0.36, 0.08)), 45)
+_WHITE = (255, 255, 255)
+_SMALLEST_FIGURE = 9  # the shortest side of a cell, in pixels, at which a figure can be made out
+# In place of the figures that share a colour: (top, bottom, left, right) of a patch, in thirds of the tile.
+_PATCHES = ((0, 0, 0, 0), (0, 3, 1, 2), (1, 2, 0, 3), (0, 1, 0, 3), (2, 3, 0, 3), (0, 3, 0, 1), (0, 3, 2, 3))
 
 
 class LianliankanView(View):
+    """Tiles with pictures on a tray. It shows the selected tile, and the link of a pair that is removed."""
+
     action_names: ClassVar[Mapping[int, str]] = {0: "reshuffle"}
 
     def __init__(self, rows: int, cols: int, border: bool, gravity: int, theme: str) -> None:
@@ -51,6 +59,7 @@ class LianliankanView(View):
         self.draw_backs(surface, range(self.rows * self.cols), 1)
 
     def draw_backs(self, surface: pygame.Surface, cells: Collection[int], opacity: float) -> None:
+        """Cover these cells of a drawn board with tiles that lie face down."""
         layout, theme = self.layout(surface.get_size()), self.theme
         face, edge, emblem = (mix(theme.tray, theme.tile, share) for share in (0.2, 0.1, 0.32))
         back = self._cached("back", lambda: _tile_sprite(layout.unit, face, edge, _EMBLEM, emblem))
@@ -58,12 +67,44 @@ class LianliankanView(View):
             blit_centred(surface, back, self._centre(layout, cell), opacity)
 
     def draw_outline(self, surface: pygame.Surface, cell: int, colour: Colour, opacity: float = 1) -> None:
+        """Outline one cell of a drawn board."""
         self._mark(surface, cell, _OUTLINE, colour, opacity)
 
     def landing(self, before: State, after: State, cell: int) -> int | None:
         """Where the tile on a cell of `before` is after the removal. None if it is one of the pair, or no tile."""
         places = np.flatnonzero(self._origins(before, after) == cell + 1)
         return int(places[0]) if len(places) else None
+
+    def sprites(self, game: Game, size: Size) -> Sprites:
+        """The selected tiles from the last kind to the first, the empty cell, and then the other tiles."""
+        (low, high), images = game.board_range, []
+        for value in range(low, high + 1):
+            if not value:
+                images.append(np.full((*size[::-1], 3), self.theme.tray, np.uint8))
+            elif min(size) < _SMALLEST_FIGURE:
+                images.append(self._swatch(size, abs(value), value < 0))
+            else:
+                tile = self._tile(Layout(max(48, *size), 0, 0), abs(value), value < 0, 1.25)
+                images.append(shrunk(tile, size, self.theme.tray))
+        self._sprites.clear()
+        return Sprites(np.stack(images)[None], np.tile(np.arange(len(images)), (game.cells, 1)))
+
+    def _swatch(self, size: Size, kind: int, lit: bool) -> Array:
+        """A tile that is too small for its figure: the figure's colour, with a patch to tell it from others of it."""
+        colour, tray = tile_picture(kind)[0], self.theme.tray
+        fill = mix(colour, _WHITE, 0.5) if colour == SLATE else colour  # which is too like the tray
+        shade, patch = divmod(sum(tile_picture(earlier)[0] == colour for earlier in range(1, kind)), len(_PATCHES))
+        image = np.full((*size[::-1], 3), mix(tray, (0, 0, 0), 0.6), np.uint8)
+        face = image[: max(3, size[1] - 1), : max(3, size[0] - 1)]
+        face[:] = mix(fill, _WHITE, 0.55 * shade)
+        top, bottom, left, right = _PATCHES[patch]
+        rows, cols = ((np.arange(length) + 0.5) * 3 / length for length in face.shape[:2])
+        face[np.ix_((top <= rows) & (rows < bottom), (left <= cols) & (cols < right))] = mix(fill, (0, 0, 0), 0.62)
+        if lit:
+            inside = image[1:-1, 1:-1].copy()
+            image[:] = 0.1 * image + 0.9 * np.array(_WHITE)
+            image[1:-1, 1:-1] = inside
+        return image
 
     def _origins(self, before: State, after: State) -> Array:
         """For each cell after a removal, 1 more than the cell that its tile came from, or 0."""
@@ -136,7 +177,7 @@ class LianliankanView(View):
             for row, col in path
         ]
         unit = layout.unit
-        for width, colour in ((0.17, (255, 255, 255)), (0.1, self.theme.accent)):
+        for width, colour in ((0.17, _WHITE), (0.1, self.theme.accent)):
             shape = stroke(width * unit, *points)
             for x, y in (points[0], points[-1]):
                 shape += moved(box(-1, -1, 1, 1, 0.36), x, y, (0.46 * scale + width / 2) * unit)
@@ -144,13 +185,13 @@ class LianliankanView(View):
                 shape += cut(moved(box(-1, -1, 1, 1, 0.26), x, y, (0.48 * scale - width / 2) * unit))
             repaint(surface, shape, colour, opacity)
 
-    def _tile(self, layout: Layout, kind: int, lit: bool) -> pygame.Surface:
+    def _tile(self, layout: Layout, kind: int, lit: bool, zoom: float = 1) -> pygame.Surface:
         def make() -> pygame.Surface:
             theme = self.theme
             face = theme.highlight if lit else theme.tile
             edge = mix(theme.highlight, theme.accent, 0.5) if lit else theme.tile_edge
             colour, figure = tile_picture(int(kind))
-            return _tile_sprite(layout.unit, face, edge, figure, colour)
+            return _tile_sprite(layout.unit, face, edge, moved(figure, 0, 0, zoom), colour)
 
         return self._cached((int(kind), bool(lit)), make)
 

@@ -1,8 +1,9 @@
 """The sliding puzzle with its options fixed."""
 
 import dataclasses
+import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from griddojo.core.arrays import Array, as_board, check_range
 from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING, SUCCEEDED
+from griddojo.core.options import as_items, check_int_or_pair
+from griddojo.core.pixels import Scene
 from griddojo.core.stepping import specialise
 from griddojo.puzzle import dynamics
 from griddojo.puzzle.dynamics import REWARDS, UNIFORM, Position, Rules
@@ -27,17 +30,20 @@ _TRANSPOSED = 4  # in `grid_symmetries`
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Puzzle(Game):
+    """The sliding puzzle with its options fixed. `PuzzleEnv` describes them, and `env.unwrapped.game` is one."""
+
     name = "puzzle"
     kernels = specialise(dynamics)
     dealing_fields = ("scramble",)
     acts_on_cells = False
-    cosmetic_options = ("image",)
+    cosmetic_options = ("image", "image_pool")
     render_fps = 6
 
     rows: int = 4
     cols: int = 4
-    scramble: int | None = None
-    image: str | os.PathLike[str] | None = None
+    scramble: int | tuple[int, int] | None = None
+    image: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None
+    image_pool: int | None = dataclasses.field(default=None, repr=False)
     reward: str = "moves"
 
     def __post_init__(self) -> None:
@@ -47,18 +53,32 @@ class Puzzle(Game):
             cols=check_int("cols", self.cols, MIN_SIDE, MAX_SIDE),
         )
         check_choice("reward", self.reward, REWARDS)
-        self.rules()
-        if self.image is not None:
-            from griddojo.puzzle.pictures import check_picture
+        self._set(scramble=_check_scramble(self.scramble))
+        if (listed := as_items(self.image)) is not None:
+            self._set(image=tuple(listed))
+        if self.image_pool is not None:
+            self._set(image_pool=check_int("image_pool", self.image_pool, 1))
+            if self.image is None:
+                raise InputError("image_pool needs pictures to choose from. Give image= a folder or a list.")
+        _ = self.pictures  # so that a bad one is refused now
 
-            check_picture(self.image)
+    @functools.cached_property
+    def pictures(self) -> tuple[str | os.PathLike[str], ...]:
+        """The pictures that an episode draws one of, in their order. There are none if the tiles are numbered."""
+        if self.image is None:
+            return ()
+        from griddojo.puzzle.pictures import find_pictures
+
+        return find_pictures(self.image, self.image_pool)
 
     @classmethod
     def portable(cls, options: Mapping[str, Any]) -> dict[str, Any]:
         """The built-in picture is the same everywhere."""
         from griddojo.puzzle.pictures import BUILT_IN
 
-        return dict(options) if options.get("image") == BUILT_IN else super().portable(options)
+        is_built_in = isinstance(image := options.get("image"), str) and image == BUILT_IN
+        kept = {*super().portable(options), *(["image"] if is_built_in else [])}
+        return {name: value for name, value in options.items() if name in kept}
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -83,12 +103,17 @@ class Puzzle(Game):
         return max(2000, 8 * self.cells * (self.rows + self.cols))
 
     def rules(self, **difficulty: Any) -> Rules:
-        scramble = difficulty.get("scramble", self.scramble)
-        walk = UNIFORM if scramble is None else check_int("scramble", scramble, 1, MAX_SCRAMBLE)
-        return Rules(self.rows, self.cols, walk, REWARDS.index(self.reward))
+        walk = (_check_scramble(difficulty["scramble"]) if "scramble" in difficulty else self.scramble) or UNIFORM
+        shortest, longest = walk if isinstance(walk, tuple) else (walk, walk)
+        return Rules(self.rows, self.cols, shortest, longest, REWARDS.index(self.reward), self.num_pictures)
 
     def allocate(self, count: int) -> Position:
-        return Position(np.zeros((count, self.cells), np.int8), np.zeros(count, np.uint8), np.zeros(count, np.int16))
+        return Position(
+            board=np.zeros((count, self.cells), np.int8),
+            blank=np.zeros(count, np.uint8),
+            distance=np.zeros(count, np.int16),
+            picture=np.zeros(count, np.int32),
+        )
 
     def start(self, options: Mapping[str, Any], rules: Rules) -> Position:
         board = as_board(options["board"], self.shape, *self.board_range)
@@ -108,6 +133,30 @@ class Puzzle(Game):
         position.board[:] = observations.reshape(len(observations), self.cells)
         return position, self.restore(position)
 
+    @property
+    def num_pictures(self) -> int:
+        return len(self.pictures) or 1
+
+    @property
+    def art_version(self) -> Hashable:
+        from griddojo.puzzle.pictures import version_of
+
+        return tuple(map(version_of, self.pictures))
+
+    def scene(self, position: Position, status: Array) -> Scene:
+        return Scene(position.board, np.zeros(len(status), np.int8), position.picture)
+
+    def from_scene(self, scene: Scene) -> tuple[Position, Array]:
+        position, status = super().from_scene(scene)
+        position.picture[:] = scene.picture
+        return position, status
+
+    def cosmetics(self, position: Position) -> dict[str, Any]:
+        """Of several pictures, the one that the episode drew."""
+        if not self.pictures:
+            return super().cosmetics(position)
+        return {"image": self.pictures[position.picture[0] % len(self.pictures)], "image_pool": 1}
+
     def restore(self, position: Position) -> Array:
         for board in position.board[(np.sort(position.board) != np.arange(self.cells)).any(axis=1)]:
             check_range("the board", board, *self.board_range)
@@ -120,7 +169,8 @@ class Puzzle(Game):
         found = super().symmetries(position)
         if self.rows == self.cols:
             mirrored, renumbered, actions = self._reflection()
-            found.append((self._position(renumbered[position.board[:, mirrored]]), actions))
+            image = self._position(renumbered[position.board[:, mirrored]])
+            found.append((image._replace(picture=position.picture), actions))
         return found
 
     def plane_symmetries(self) -> list[tuple[int, Array, Array]]:
@@ -142,7 +192,7 @@ class Puzzle(Game):
     def view(self, theme: str) -> "View":
         from griddojo.puzzle.view import PuzzleView
 
-        return PuzzleView(self.rows, self.cols, theme, self.image)
+        return PuzzleView(self.rows, self.cols, theme, self.pictures)
 
     def _reflection(self) -> tuple[Array, Array, Array]:
         """Of the cells, the tiles and the actions. Each is its own inverse."""
@@ -154,3 +204,12 @@ class Puzzle(Game):
         position.board[:] = boards
         dynamics.survey(self.rules(), position)
         return position
+
+
+def _check_scramble(scramble: Any) -> int | tuple[int, int] | None:
+    if scramble is None:
+        return None
+    walk = check_int_or_pair("scramble", scramble, 1, MAX_SCRAMBLE, "(LOW, HIGH)")
+    if isinstance(walk, tuple) and walk[0] > walk[1]:
+        raise InputError(f"In scramble=(LOW, HIGH), LOW must not be above HIGH. Did you mean {walk[::-1]}?")
+    return walk

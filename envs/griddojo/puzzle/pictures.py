@@ -1,7 +1,8 @@
 """The pictures that a puzzle can be cut from: the built-in one, or the user's."""
 
+import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,15 +15,66 @@ from griddojo.core.paths import user_path
 
 BUILT_IN = "sunset"
 MAX_PIXELS, MAX_BYTES = 64_000_000, 256 * 2**20
+MAX_PICTURES = 10_000
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP")  # for some others, Pillow would run another program
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp")
+
+
+def find_pictures(image: Any, pool: int | None) -> tuple[str | os.PathLike[str], ...]:
+    """The first `pool` pictures, or all, of a picture, a folder, or a tuple of either. Each is checked.
+
+    A folder gives its pictures in the order of their names, without hidden files and those in its subfolders.
+    """
+    found: list[Any] = []
+    for entry in image if isinstance(image, tuple) else [image]:
+        is_path = isinstance(entry, str | os.PathLike) and entry not in (BUILT_IN, "")
+        is_folder = is_path and os.path.isdir(user_path(entry))  # noqa: PTH112 - this never raises
+        found += _pictures_in(entry) if is_folder else [entry]
+    if not found:
+        raise InputError("image is an empty list. Give at least one picture, or None for numbered tiles.")
+    if pool is not None and pool > len(found):
+        raise InputError(
+            f"image_pool={pool} is more than the {len(found):,} that image gives. Lower it, or add pictures."
+        )
+    if len(chosen := tuple(found[:pool])) > MAX_PICTURES:
+        raise InputError(f"image gives {len(chosen):,} pictures, and the limit is {MAX_PICTURES:,}. Set image_pool.")
+    for picture in chosen:
+        check_picture(picture)
+    return chosen
+
+
+def _pictures_in(folder: str | os.PathLike[str]) -> list[str]:
+    try:
+        files = [path for path in user_path(folder).iterdir() if not path.name.startswith(".") and path.is_file()]
+    except OSError as error:
+        raise InputError(f"Cannot read the folder {folder}: {error.strerror}.") from None
+    if not (pictures := sorted(str(path) for path in files if path.suffix.lower() in _SUFFIXES)):
+        raise InputError(f"Cannot use {folder} as a picture: the folder holds no {', '.join(_SUFFIXES)} file.")
+    return pictures
+
+
+def version_of(image: str | os.PathLike[str]) -> Hashable:
+    """A value that changes when the picture does."""
+    if image == BUILT_IN:
+        return BUILT_IN
+    with _explained(image):
+        status = (file := user_path(image)).stat()
+    return file.absolute(), status.st_size, status.st_mtime_ns
 
 
 def check_picture(image: Any) -> None:
+    """Raise an `InputError` that names the cause, unless this is the built-in picture or a readable file."""
     if not isinstance(image, str | os.PathLike):
         raise InputError(f"image must be {BUILT_IN!r} or the path of a picture, not {type(image).__name__}.")
     if image != BUILT_IN:
-        with _opened(image) as picture:
-            picture.load()
+        _check_file(os.fspath(image), version_of(image))
+
+
+@functools.lru_cache(maxsize=MAX_PICTURES)
+def _check_file(path: str, version: Hashable) -> None:
+    with _opened(path) as picture:
+        picture.draft(None, (1, 1))
+        picture.load()
 
 
 def load_picture(image: str | os.PathLike[str], size: tuple[int, int]) -> Array:
@@ -40,13 +92,19 @@ def load_picture(image: str | os.PathLike[str], size: tuple[int, int]) -> Array:
 
 @contextmanager
 def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
-    try:
+    with _explained(path):
         if (file := user_path(path)).stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
         with Image.open(file, formats=_FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise Image.DecompressionBombError(f"it has more than {MAX_PIXELS:,} pixels")
             yield picture
+
+
+@contextmanager
+def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(

@@ -45,6 +45,7 @@ def slide(board: Array, blank: int, move: int, cols: int) -> tuple[int, int]:
 
 @inline
 def find_blank(board: Array) -> int:
+    """The blank's cell."""
     blank = 0
     while board[blank] != BLANK:
         blank += 1

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pygame
+from PIL import Image
 
 from griddojo.core.arrays import Array
 from griddojo.rendering.shapes import Point, Polygon, Shape, moved
@@ -49,6 +50,7 @@ def _stamp(shape: Shape, colour: Colour) -> tuple[pygame.Surface, Point]:
 
 
 def blit(surface: pygame.Surface, image: pygame.Surface, corner: Point, opacity: float = 1) -> None:
+    """Draw an image with its top left corner at the nearest whole pixel."""
     if opacity < 1:
         image = image.copy()
         image.set_alpha(round(255 * max(0, opacity)))
@@ -56,6 +58,7 @@ def blit(surface: pygame.Surface, image: pygame.Surface, corner: Point, opacity:
 
 
 def blit_centred(surface: pygame.Surface, image: pygame.Surface, centre: Point, opacity: float = 1) -> None:
+    """Draw an image around a point."""
     blit(surface, image, (centre[0] - image.get_width() / 2, centre[1] - image.get_height() / 2), opacity)
 
 
@@ -82,6 +85,14 @@ def to_pixels(surface: pygame.Surface) -> Array:
     """uint8 `(height, width, 3)`."""
     data = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8)
     return data.reshape(surface.get_height(), surface.get_width(), 3).copy()
+
+
+def shrunk(image: pygame.Surface, size: Size, background: Colour) -> Array:
+    """uint8 `(height, width, 3)`: a sprite on a plain background, averaged down to this size."""
+    surface = pygame.Surface(image.get_size())
+    surface.fill(background)
+    surface.blit(image)
+    return np.asarray(Image.fromarray(to_pixels(surface)).resize(size, Image.Resampling.BOX))
 
 
 def font_path(*, bold: bool = False, chinese: bool = False) -> Path:

@@ -8,6 +8,8 @@ Point = tuple[float, float]
 
 
 class Polygon(NamedTuple):
+    """An outline, which either paints its inside or clears it."""
+
     points: list[Point]
     paints: bool = True
 
@@ -16,6 +18,7 @@ Shape = list[Polygon]
 
 
 def polygon(*points: Point) -> Shape:
+    """The shape with these corners."""
     return [Polygon(list(points))]
 
 
@@ -27,14 +30,17 @@ def arc(x: float, y: float, radius: float, start: float, end: float, squash: flo
 
 
 def disc(x: float, y: float, radius: float) -> Shape:
+    """A filled circle around (x, y)."""
     return polygon(*arc(x, y, radius, 0, 360))
 
 
 def oval(x: float, y: float, half_width: float, half_height: float, degrees: float = 0) -> Shape:
+    """A filled ellipse around (x, y), turned clockwise by `degrees`."""
     return moved(turned(polygon(*arc(0, 0, half_width, 0, 360, half_height / half_width)), degrees), x, y)
 
 
 def box(left: float, top: float, right: float, bottom: float, radius: float = 0) -> Shape:
+    """A rectangle whose corners are rounded with this radius."""
     return polygon(
         *arc(left + radius, top + radius, radius, 180, 270),
         *arc(right - radius, top + radius, radius, 270, 360),
@@ -54,14 +60,17 @@ def stroke(width: float, *points: Point) -> Shape:
 
 
 def cut(shape: Shape) -> Shape:
+    """The shape as a hole: added to another, it clears what it covers."""
     return [Polygon(points, not paints) for points, paints in shape]
 
 
 def moved(shape: Shape, dx: float, dy: float, scale: float = 1) -> Shape:
+    """The shape scaled about the origin, and then shifted."""
     return [Polygon([(x * scale + dx, y * scale + dy) for x, y in points], paints) for points, paints in shape]
 
 
 def turned(shape: Shape, degrees: float) -> Shape:
+    """The shape rotated clockwise about the origin."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return [Polygon([(x * cos - y * sin, x * sin + y * cos) for x, y in points], paints) for points, paints in shape]
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from griddojo.core.errors import InputError, check_int
+from griddojo.core.options import check_int_or_pair
 
 Colour = tuple[int, int, int]
 
@@ -10,6 +10,8 @@ MIN_RENDER_SIZE, MAX_RENDER_SIZE, DEFAULT_RENDER_SIZE = 32, 4096, 640
 
 
 class Theme(NamedTuple):
+    """The colours that the views draw with, as RGB."""
+
     background: Colour
     tray: Colour  # what tiles lie on
     text: Colour
@@ -71,9 +73,4 @@ def check_render_size(size: Any) -> int | tuple[int, int]:
     """A frame's longer side, or its (width, height), in pixels."""
     if size is None:
         return DEFAULT_RENDER_SIZE
-    if not isinstance(size, list | tuple):
-        return check_int("render_size", size, MIN_RENDER_SIZE, MAX_RENDER_SIZE)
-    if len(size) != 2:
-        raise InputError(f"render_size is a number of pixels or (width, height), not {size!r}.")
-    width, height = (check_int("render_size", side, MIN_RENDER_SIZE, MAX_RENDER_SIZE) for side in size)
-    return width, height
+    return check_int_or_pair("render_size", size, MIN_RENDER_SIZE, MAX_RENDER_SIZE, "(width, height)")

@@ -8,14 +8,18 @@ import numpy as np
 import pygame
 
 from griddojo.core.arrays import Array
+from griddojo.core.game import Game
+from griddojo.core.pixels import Sprites
 from griddojo.core.planning import next_state
 from griddojo.core.state import State
-from griddojo.rendering.paint import Size, blit_centred, label, mix, paint, sprite
+from griddojo.core.stepping import Episodes
+from griddojo.rendering.paint import Size, blit_centred, label, mix, paint, shrunk, sprite
 from griddojo.rendering.shapes import Point, Shape, box, disc, moved
 from griddojo.rendering.themes import THEMES, Colour
 
 _FAINT, _STRONG, _WHITE = (96, 156, 236), (16, 62, 176), (255, 255, 255)
 _LEAST_SHOWN, _LEAST_LABELLED = 0.01, 0.05
+_LEAST_DRAWN_CELL = 24  # a smaller one is drawn enlarged, and then averaged down
 
 
 class Layout(NamedTuple):
@@ -26,6 +30,7 @@ class Layout(NamedTuple):
     top: int
 
     def centre(self, row: float, col: float) -> Point:
+        """The middle of a cell, in pixels. Fractions give the places between cells."""
         return self.left + (col + 0.5) * self.unit, self.top + (row + 0.5) * self.unit
 
 
@@ -36,6 +41,8 @@ class View(ABC):
     policy_disc: ClassVar[tuple[float, float]] = (0.74, 0.17)
     #: What the actions after the cells are called, from 0.
     action_names: ClassVar[Mapping[int, str]] = {}
+    #: The shortest side of a cell in a pixel observation.
+    smallest_cell: ClassVar[int] = 3
 
     def __init__(self, rows: int, cols: int, margin: float, theme: str) -> None:
         """`margin` is the room around the grid, in cells."""
@@ -53,6 +60,7 @@ class View(ABC):
         return (render_size, shorter) if width >= height else (shorter, render_size)
 
     def layout(self, size: Size) -> Layout:
+        """Where the grid goes on a surface of this size."""
         fits = min(size[0] / (self.cols + 2 * self.margin), size[1] / (self.rows + 2 * self.margin))
         unit = max(1, int(fits))
         return Layout(unit, (size[0] - unit * self.cols) // 2, (size[1] - unit * self.rows) // 2)
@@ -112,6 +120,48 @@ class View(ABC):
 
     def warm_up(self) -> None:  # noqa: B027
         """Load the kernels that only some frames need, so that no frame has to wait for them."""
+
+    def sprites(self, game: Game, size: Size) -> Sprites:
+        """The art of the pixel observations, for cells of at most this width and height.
+
+        By default the view draws a board that is full of each value in turn, and those boards are cut into cells.
+        """
+        side, (low, high) = min(size), game.board_range
+        zoomed = side * -(-_LEAST_DRAWN_CELL // side)
+        surface, images = pygame.Surface((zoomed * self.cols, zoomed * self.rows)), []
+        margin, self.margin = self.margin, 0
+        for value in range(low, high + 1):
+            position = game.allocate(1)
+            position.board[:] = value
+            episodes = Episodes(np.zeros(1, np.uint64), np.zeros(1, np.int32), np.zeros(1, np.int8))
+            self.draw(surface, State.unchecked(game, position, episodes))
+            images.append(self._cut(shrunk(surface, (side * self.cols, side * self.rows), self.theme.tray)))
+        self.margin, self._size = margin, (0, 0)
+        return Sprites(np.concatenate(images)[None], np.arange(len(images) * game.cells).reshape(-1, game.cells).T)
+
+    def status_bars(self, game: Game, size: Size) -> Array:
+        """uint8 `(game.num_statuses, height, width, 3)`: the bars along the bottom of the pixel observations.
+
+        With two sides the bar is black when the first is to move, and else white. Any other game's status is a count,
+        which is shown as that many marks, or in binary from the left if they would not fit.
+        """
+        (width, height), count = size, game.num_statuses
+        bars = np.empty((count, height, width, 3), np.uint8)
+        if game.two_sided:
+            bars[0], bars[1:] = 0, 255
+            return bars
+        is_binary = 2 * (count - 1) > width
+        marks = (count - 1).bit_length() if is_binary else count - 1
+        pitch, bars[:] = min(4 * height, width // marks), self.theme.tray
+        for status, mark in np.ndindex(count, marks):
+            if status >> mark & 1 if is_binary else mark < status:
+                bars[status, :, mark * pitch : (mark + 1) * pitch - max(1, pitch // 4)] = self.theme.highlight
+        return bars
+
+    def _cut(self, grid: Array) -> Array:
+        """`(cells, height, width, 3)`, from the pixels of the whole grid."""
+        height, width = grid.shape[0] // self.rows, grid.shape[1] // self.cols
+        return grid.reshape(self.rows, height, self.cols, width, 3).swapaxes(1, 2).reshape(-1, height, width, 3)
 
     def _lay_table(self, surface: pygame.Surface) -> Layout:
         """Begin a frame by covering the whole surface with what never changes."""

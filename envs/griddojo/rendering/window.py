@@ -22,6 +22,7 @@ _open_windows: "weakref.WeakSet[Window]" = weakref.WeakSet()
 
 
 def start_display() -> None:
+    """Initialise pygame's display, without its signal handlers."""
     # Otherwise SDL turns SIGTERM into a quit event, and a job that shows a window could not be stopped.
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     pygame.display.init()
@@ -40,6 +41,7 @@ class Window:
         _open_windows.add(self)
 
     def draw(self, state: "State") -> None:
+        """Draw `state` at once."""
         self._state = state
         _read_events()
         self._repaint()
@@ -61,6 +63,7 @@ class Window:
             return thinking.result()
 
     def close(self) -> None:
+        """Close the window. Later calls draw nothing."""
         if self._window is not None and pygame.display.get_init():
             self._window.destroy()
         self._window = None

@@ -3,12 +3,14 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from griddojo import InputError
 from griddojo_agents import make_agent, make_sb3_vec_env
 from griddojo_agents.agent.names import check_trusted
-from helpers import ALL_IDS, ONE_ID_EACH, pick, python
+from griddojo_agents.learning.vec_env import BatchVecEnv
+from helpers import ALL_IDS, ONE_ID_EACH, make_vec, pick, python
 
 
 @pytest.mark.parametrize("env_id", ALL_IDS)
@@ -67,6 +69,43 @@ def test_settings_reach_the_whole_sb3_batch():
     assert (env.reset().reshape(2, 9) != np.roll(np.arange(9), -1)).sum() == 4
     with pytest.raises(InputError, match="all boards"):
         env.env_method("set_difficulty", scramble=2, indices=[0])
+
+
+def test_attributes_and_methods_are_found_through_wrappers():
+    class Doubled(gym.vector.VectorRewardWrapper):
+        factor = 2
+
+        def rewards(self, rewards):
+            return self.factor * rewards
+
+    batch = make_vec("Puzzle8", 2, autoreset_mode="SameStep", max_steps=7)
+    env = BatchVecEnv(gym.wrappers.vector.ClipReward(Doubled(batch), -10, 10))
+    env.env_method("set_difficulty", scramble=5)
+    env.reset()
+    assert (env.get_attr("factor"), env.get_attr("max_steps", 1), env.has_attr("nothing")) == ([2, 2], [7], False)
+    assert env.env_method("get_wrapper_attr", "factor", indices=0) == [2]
+    assert env.env_method("has_wrapper_attr", "nothing") == [False, False]
+    assert (env.env_is_wrapped(Doubled), env.env_is_wrapped(gym.wrappers.TimeLimit)) == ([True] * 2, [False] * 2)
+    assert np.array_equal([method() for method in env.get_attr("action_masks")], batch.action_masks())
+    env.env_method("set_wrapper_attr", "factor", 3)
+    assert env.step(env.action_masks().argmax(axis=1))[1].tolist() == [-3, -3]
+    with pytest.raises(InputError, match="SameStep"):
+        BatchVecEnv(make_vec("Puzzle8", 2))
+
+
+def test_the_sb3_batch_answers_as_monitored_envs_do():
+    options = {"scramble": 1, "max_episode_steps": 1, "observation_keys": ("obs", "mask")}
+    ours = make_sb3_vec_env("Puzzle8-v0", 4, **options)
+    theirs = DummyVecEnv([lambda: Monitor(gym.make("griddojo/Puzzle8-v0", **options))] * 4)
+
+    def answers(env):
+        env.seed(0), env.reset()
+        infos = [info for _ in range(3) for info in env.step(np.ones(4, int))[3]]
+        endings = [(info["TimeLimit.truncated"], info["terminal_observation"]["obs"].tolist()) for info in infos]
+        episodes = [env.env_method(f"get_episode_{name}") for name in ("rewards", "lengths")]
+        return endings, episodes, env.get_attr("spec")[0].id, env.get_attr("observation_space")
+
+    assert answers(ours) == answers(theirs)
 
 
 def test_a_saved_model_is_an_agent_only_with_trust(tmp_path):

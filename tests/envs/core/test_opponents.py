@@ -156,3 +156,15 @@ def test_pettingzoo_leaves_the_audio_driver_alone():
     code = "import os, griddojo; griddojo.gomoku.aec_env(); print(os.environ.get('SDL_AUDIODRIVER'))"
     clean = {key: value for key, value in os.environ.items() if key != "SDL_AUDIODRIVER"}
     assert python(code, env=clean).stdout == "None\n"
+
+
+@pytest.mark.parametrize("observation", ["planes", "pixels"])
+def test_the_pettingzoo_player_who_is_not_to_move_is_offered_nothing(observation):
+    from griddojo.gomoku import aec_env
+
+    env = aec_env(size=9, observation=observation, observation_keys=("obs", "mask"))
+    env.reset(seed=0)
+    for move, expected in enumerate([[81, 0], [0, 80], [79, 0]]):
+        assert [env.observe(agent)["mask"].sum() for agent in env.agents] == expected
+        assert all(env.observe(agent) in env.observation_space(agent) for agent in env.agents)
+        env.step(move)

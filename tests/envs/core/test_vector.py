@@ -22,6 +22,13 @@ CASES = [
     ("Gomoku9", {}),
     ("Gomoku9", {"opponent": None, "rule": "renju", "opening": 3, "max_steps": 50}),
     ("Gomoku15", {"opponent": [("random", 1), ("threat:1", 1), ("threat:2", 1)], "max_steps": 7}),
+    (
+        "Puzzle8",
+        {"observation": "pixels", "pixel_size": 16, "image": ["sunset"] * 2, "scramble": (1, 3), "max_steps": 9},
+    ),
+    ("Puzzle8", {"boards": ["1 2 3 / 4 5 6 / 7 0 8", "1 2 3 / 4 5 6 / 0 7 8"], "max_episode_steps": 2}),
+    ("LianliankanSmall", {"observation": "box", "observation_keys": ("o", "m"), "num_levels": 5, "start_level": 9}),
+    ("Gomoku9", {"observation": "pixels", "pixel_size": 32, "num_levels": 5, "max_episode_steps": 5}),
 ]
 
 
@@ -43,7 +50,7 @@ def test_the_native_batch_matches_sync_vector_env(name, options, mode):
         endings += ended.sum()
         if mode is AutoresetMode.DISABLED and ended.any():
             (ours, info), (theirs, expected) = (e.reset(options={"reset_mask": ended.copy()}) for e in (native, sync))
-            assert np.array_equal(ours, theirs)
+            assert data_equivalence(ours, theirs, exact=True)
             assert np.array_equal(info["_action_mask"], expected["_action_mask"])
             assert np.array_equal(info["action_mask"][ended], expected["action_mask"][ended])
             assert np.array_equal(info["action_mask"], native.action_masks())

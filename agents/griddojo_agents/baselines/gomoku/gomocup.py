@@ -19,7 +19,7 @@ import numpy as np
 from griddojo import ForfeitError, InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
-from griddojo.core.game import Game
+from griddojo.core.game import Game, as_batch
 from griddojo.core.paths import user_path
 from griddojo.gomoku import Gomoku, format_moves
 
@@ -119,7 +119,7 @@ class GomocupAgent:
         self._known = None
 
     def act(self, observation: Array, action_mask: Array) -> int:
-        stones = self.game.relative_boards(self.game.check_observations(np.asarray(observation)[None]))[0][0].copy()
+        stones = self.game.relative_boards(self.game.check_observations(as_batch(observation)))[0][0].copy()
         try:
             action = self._get_move(stones, action_mask)
         except BaseException as error:

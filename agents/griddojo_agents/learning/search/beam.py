@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from griddojo.core.arrays import Array, as_numbers
-from griddojo.core.game import Game
+from griddojo.core.arrays import Array
+from griddojo.core.game import Game, as_batch
 from griddojo.core.hooks import SUCCEEDED
 from griddojo.core.planning import from_observation, legal_mask, next_state, observe
 from griddojo.core.state import State
@@ -46,7 +46,7 @@ class BeamAgent:
         self._is_stopping = True
 
     def _state(self, observation: Array) -> State:
-        seen = from_observation(as_numbers("the observation", observation)[None], self.game)
+        seen = from_observation(as_batch(observation), self.game)
         return State.unchecked(self._learnt, seen.position, seen.episodes)
 
     def _line(self, state: State) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from griddojo.core.arrays import Array, as_numbers
-from griddojo.core.game import Game
+from griddojo.core.game import Game, as_batch
 from griddojo.core.planning import from_observation, legal_mask, next_state, observe
 from griddojo.core.state import State, put, take
 from griddojo.core.stepping import Episodes
@@ -43,7 +43,7 @@ class TreeAgent(Adviser):
         self.is_stopping = False
 
     def analyse(self, observation: Array, action_mask: Array) -> Analysis:
-        batch = as_numbers("the observation", observation)[None], as_numbers("the mask", action_mask)[None]
+        batch = as_batch(observation), as_numbers("the mask", action_mask)[None]
         self.is_stopping = False
         search = _Search(self, *self._checked(*batch, [0]))
         actions, probabilities, values = search.run()

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from griddojo.core.agent_calls import get_actions, is_seeded, move_seeds, start_episode
+from griddojo.core.agent_calls import get_actions, is_seeded, move_seeds, start_episode, takes_planes
 from griddojo.core.arrays import Array
 from griddojo.core.batch import Batch
 from griddojo.core.env import single_env
 from griddojo.core.errors import IllegalActionError, check_names
 from griddojo.core.hooks import RUNNING, TRUNCATED
+from griddojo.core.starts import START_OPTIONS, GivenBoards
+from griddojo.core.state import take
 from griddojo.core.stepping import NO_REPLY, StepOutput
 from griddojo.core.two_sided.game import TwoSidedGame
-from griddojo.core.two_sided.hooks import BOTH
+from griddojo.core.two_sided.hooks import BOTH, RANDOM
 from griddojo.core.two_sided.opponents import OpponentMix
 
 
@@ -34,22 +36,30 @@ class TwoSidedBatch(Batch):
         self._mixes: dict[int, OpponentMix | None] = {}
         self._newest = -1
         self._mix_of = np.zeros(self.size, np.int64)
+        self._level_seeds = np.zeros(self.size, np.uint64)  # for an opponent's first move on a level, until made
         self.set_opponent(opponent)
 
     def set_opponent(self, opponent: Any) -> None:
-        mix = None if opponent is None else OpponentMix(opponent, functools.partial(single_env, self.game))
+        """Change who answers in the games that begin from now on. None leaves both sides to the agent."""
+        make_env = functools.partial(single_env, self.game, observation_keys=self.observation_keys)
+        mix = None if opponent is None else OpponentMix(opponent, make_env)
         self._newest += 1
         self._mixes[self._newest] = mix
         self._drop_unused_mixes()
         self._update_rules({})
 
     def set_difficulty(self, **difficulty: Any) -> None:
-        check_names("difficulty setting", difficulty, [*self.game.dealing_fields, "opponent"])
+        """As for any batch, and `opponent` is taken too. If a value is refused, nothing changes."""
+        check_names("difficulty setting", difficulty, [*self.game.dealing_fields, *START_OPTIONS, "opponent"])
         dealing = {name: value for name, value in difficulty.items() if name != "opponent"}
-        self.game.rules(**dealing)
-        if "opponent" in difficulty:
-            self.set_opponent(difficulty["opponent"])
+        before = dict(vars(self))
         self._update_rules(dealing)
+        if "opponent" in difficulty:
+            try:
+                self.set_opponent(difficulty["opponent"])
+            except BaseException:
+                vars(self).update(before)
+                raise
 
     def opponent_numbers(self) -> Array:
         """For each board, its opponent's place in the list that was set last."""
@@ -57,6 +67,7 @@ class TwoSidedBatch(Batch):
         return np.zeros(self.size, np.int64) if mix is None else mix.pick(self.position.opponent_seed)
 
     def close(self) -> None:
+        """Also close the opponents that were made from names."""
         super().close()
         for mix in filter(None, self._mixes.values()):
             mix.close()
@@ -73,6 +84,17 @@ class TwoSidedBatch(Batch):
                 mix.close()
         if len(self._mixes) == 1:
             self._mix_of[:] = self._newest
+
+    def _begin(self, boards: Array) -> None:
+        """A level fixes a random colour and the opponent's first move. On a given board the agent is to move."""
+        if self.levels is None:
+            return super()._begin(boards)
+        position, is_given = self.position, isinstance(self.levels, GivenBoards)
+        seats, seeds = position.seat[boards], position.opponent_seed[boards]
+        super()._begin(boards)
+        if self._rules.seat == RANDOM:
+            position.seat[boards] = position.to_play[boards] if is_given else seats
+        self._level_seeds[boards] = seeds * (position.seat[boards] == -position.to_play[boards])
 
     def _adopt(self) -> None:
         """A state from self-play gives the agent the side to move. Games meet the newest mix."""
@@ -120,11 +142,18 @@ class TwoSidedBatch(Batch):
     def _reply(self, agent: Any, boards: Array, out: StepOutput, rows: Array) -> None:
         """A board that awaits a reply is reported as the opponent sees it, so `out` has all that it needs."""
         seeds = move_seeds(self.position.opponent_seed ^ self.episodes.rng, self.episodes.steps)[boards[rows]]
+        if self.levels is not None:
+            fixed, self._level_seeds[boards[rows]] = self._level_seeds[boards[rows]], 0
+            np.copyto(seeds, fixed, where=fixed != 0)
         actions = np.full(len(boards), NO_REPLY)
 
         def think(part: slice = slice(None)) -> None:
-            observations = out.observation.take(rows[part], axis=0).reshape(-1, *self.game.observation_shape)
-            masks = out.mask.take(rows[part], axis=0).view(np.bool_)
+            written, masks = out.observation.take(rows[part], axis=0), out.mask.take(rows[part], axis=0).view(np.bool_)
+            if takes_planes(agent):
+                observations = written.reshape(-1, *self.game.kernel_shape)
+            else:
+                position, status = take(self.position, boards[rows[part]]), self.episodes.status[boards[rows[part]]]
+                observations = self.keyed(self.game.observations(written, position, status), masks)
             actions[rows[part]] = get_actions(agent, observations, masks, seeds[part])
 
         if self.spectator is not None:

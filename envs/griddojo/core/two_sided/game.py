@@ -10,11 +10,12 @@ import numpy as np
 from griddojo.core.arrays import Array, as_board, check_range
 from griddojo.core.errors import InputError, check_choice, check_int, unknown
 from griddojo.core.game import Game, Start
-from griddojo.core.hooks import RUNNING
+from griddojo.core.hooks import FINISHED, RUNNING
 from griddojo.core.jit import pinned
 from griddojo.core.lines import at_line, split_lines, without_titles
+from griddojo.core.pixels import Scene
 from griddojo.core.stepping import RAISE, REFUSE, Episodes, StepConfig
-from griddojo.core.two_sided.hooks import FIRST, RANDOM, SECOND, Position, Rules
+from griddojo.core.two_sided.hooks import BOTH, FIRST, RANDOM, SECOND, Position, Rules
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -37,6 +38,7 @@ class TwoSidedGame(Game):
     dealing_fields: ClassVar[tuple[str, ...]] = ("color", "opening")
     info_fields: ClassVar[tuple[str, ...]] = ("to_play", "winner")
     varied_starts: ClassVar[Mapping[str, Any]] = {"opening": 2}
+    varied_levels: ClassVar[Mapping[str, Any]] = {"opening": 2}
 
     color: str = "random"
     opening: int = 0
@@ -71,6 +73,21 @@ class TwoSidedGame(Game):
             seat=np.zeros(count, np.int8),
             opponent_seed=np.zeros(count, np.uint64),
         )
+
+    @property
+    def num_statuses(self) -> int:
+        """The status bar of a frame shows whose turn it is."""
+        return 2
+
+    def scene(self, position: Any, status: Array) -> Scene:
+        """As with the planes, an agent sees the end of its game from its own seat."""
+        side = np.where((status >= FINISHED) & (position.seat != BOTH), position.seat, position.to_play)
+        return super().scene(position, status)._replace(status=side == SECOND)
+
+    def from_scene(self, scene: Scene) -> tuple[Any, Array]:
+        position = self.allocate(len(scene.cells))
+        position.board[:], position.to_play[:] = scene.cells, np.where(scene.status, SECOND, FIRST)
+        return position, self.survey(position)
 
     def start(self, options: Mapping[str, Any], rules: Any) -> Any:
         if "moves" in options and len(options) == 1:
@@ -107,9 +124,11 @@ class TwoSidedGame(Game):
 
     @classmethod
     def side_name(cls, side: int) -> str:
+        """The name of side 1 or -1, in lower case."""
         return cls.side_names[0 if side == FIRST else 1]
 
     def describe_result(self, winner: int) -> str:
+        """A result in words, such as "Black wins". A `winner` of 0 is a draw."""
         return f"{self.side_name(winner).title()} wins" if winner else "Draw"
 
     def side_to_move(self, board: Array) -> int | None:

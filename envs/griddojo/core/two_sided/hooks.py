@@ -38,6 +38,7 @@ class Position(NamedTuple):
 
 @inline
 def take_seats(rules: Any, position: Position, i: int, rng: Array) -> None:
+    """Give the agent its side, and draw the word that picks and seeds the opponent."""
     drawn = FIRST if random_below(rng, i, 2) else SECOND
     position.seat[i] = drawn if rules.seat == RANDOM else rules.seat
     position.opponent_seed[i] = random_word(rng, i)
@@ -51,6 +52,7 @@ def penalty(rules: Any, position: Position, i: int) -> float:
 
 @inline
 def forfeit(rules: Any, position: Position, i: int, stalling: float) -> float:
+    """The side to move loses."""
     position.winner[i] = -position.to_play[i]
     return -1.0
 
@@ -63,6 +65,7 @@ def time_out(rules: Any, position: Position, i: int, reward: float, legal: bool)
 
 @inline
 def awaits_reply(rules: Any, position: Position, i: int) -> bool:
+    """Whether it is the opponent's turn. In self-play it never is."""
     return position.seat[i] == -position.to_play[i]
 
 
