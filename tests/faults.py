@@ -1,8 +1,12 @@
 """Ways to make things go wrong, which work for root too."""
 
+import errno
+import itertools
+import math
 import mmap
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -40,6 +44,20 @@ def _limited(name, value):
 def full_disk(room):
     """No file can grow beyond `room` bytes, whichever library writes it."""
     return _limited("RLIMIT_FSIZE", room)
+
+
+@contextmanager
+def held_open(*names, times=math.inf):
+    """As on Windows, files with these names cannot be replaced, as if another program had them open."""
+    replace, refusals = Path.replace, itertools.count()
+
+    def refusing(source, target):
+        if Path(target).name in names and next(refusals) < times:
+            raise PermissionError(errno.EACCES, "Access is denied", str(source))
+        return replace(source, target)
+
+    with mock.patch.object(Path, "replace", refusing):
+        yield
 
 
 def memory_cap():

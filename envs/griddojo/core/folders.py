@@ -3,6 +3,8 @@
 import errno
 import os
 import secrets
+import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +14,8 @@ import platformdirs
 from griddojo.core.paths import user_path
 
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+_PAUSES = (0.01, 0.05, 0.2, 0)  # seconds, after each try to replace a file that is in use
 
 
 def cache_folder() -> Path:
@@ -33,7 +37,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
         if error.errno and (not error.filename or str(error.filename).endswith(partial.name)):
             raise OSError(error.errno, error.strerror, str(path)) from error
@@ -41,3 +45,27 @@ def atomic_path(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def newest_copy(path: Path) -> Path:
+    """`path`, or the file that was last written in its place because another program had it open."""
+    return spare if (spare := _spare(path)).exists() else path
+
+
+def _spare(path: Path) -> Path:
+    return path.with_name(f"{path.stem}.pending{path.suffix}")
+
+
+def _replace(partial: Path, path: Path) -> None:
+    """Windows refuses while another program has `path` open: a virus scanner for a moment, a spreadsheet for hours."""
+    for pause in _PAUSES:
+        try:
+            partial.replace(path)
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            with suppress(OSError):
+                _spare(path).unlink()
+            return
+    partial.replace(_spare(path))
+    warnings.warn(f"{path} is open in another program, so its new content is in {_spare(path).name}.", stacklevel=1)
