@@ -15,6 +15,9 @@ PICTURE_SUFFIXES = (".mp4", ".gif", ".png")
 MAX_GIF_FPS = 50  # browsers slow anything faster down to 10
 
 _PALETTE_SAMPLES = 12
+# By their numbers in H.273: BT.709's matrix and primaries, sRGB's curve, and the limited range. Without these a player
+# guesses the matrix from the frame's size.
+_COLOUR_TAGS = {"colorspace": 1, "color_primaries": 1, "color_trc": 13, "color_range": 1}
 
 
 class Frames(Protocol):
@@ -43,6 +46,8 @@ def write_video(path: Path, frames: Frames, fps: int, update: Callable[[int], No
                 stream = container.add_stream("libx264", fps, {"crf": "20", "preset": "veryfast", "tune": "animation"})
             assert isinstance(stream, av.VideoStream)
             stream.pix_fmt = "pal8" if is_gif else "yuv420p"
+            for name, value in {} if is_gif else _COLOUR_TAGS.items():
+                setattr(stream.codec_context, name, value)
             for index, frame in enumerate(_paletted(frames) if is_gif else _padded(frames)):
                 if index == 0:
                     stream.width, stream.height = frame.width, frame.height
@@ -52,12 +57,13 @@ def write_video(path: Path, frames: Frames, fps: int, update: Callable[[int], No
 
 
 def _padded(frames: Frames) -> Iterator[av.VideoFrame]:
-    """H.264 takes only even sizes."""
+    """H.264 takes only even sizes. The colours are converted as `_COLOUR_TAGS` says."""
     for index in range(len(frames)):
         pixels = frames[index]
         if pixels.shape[0] % 2 or pixels.shape[1] % 2:
             pixels = np.pad(pixels, ((0, pixels.shape[0] % 2), (0, pixels.shape[1] % 2), (0, 0)), "edge")
-        yield av.VideoFrame.from_ndarray(pixels, "rgb24")
+        frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+        yield frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
 
 
 def _paletted(frames: Frames) -> Iterator[av.VideoFrame]:
