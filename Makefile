@@ -8,13 +8,17 @@ RULE_AND_SEARCH_TESTS := \
 	$(patsubst %,tests/agents/baselines/%,gomoku/test_engine.py lianliankan puzzle) \
 	tests/agents/agent/test_bad_input.py tests/agents/learning/test_search.py
 
-.PHONY: demo test test-bounds lint install benchmark
+.PHONY: demo test test-slow test-bounds lint install benchmark
 
 demo: install
 	$(BIN)/griddojo demo
 
 test: install
-	$(PYTEST)
+	$(PYTEST) -m "not slow"
+
+# The tests that start other libraries, clusters or whole trainings.
+test-slow: install
+	$(PYTEST) -m slow
 
 # Numba checks no bounds unless it is told to. This runs the tests of the rules and the searches with those checks.
 test-bounds: install

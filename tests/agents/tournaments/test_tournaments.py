@@ -142,10 +142,32 @@ def test_a_tournament_goes_on_after_a_full_disk(tmp_path):
     assert not list(tmp_path.rglob("*partial*"))
 
 
-@pytest.fixture
-def stored(tmp_path):
-    """A folder that the first release wrote."""
-    return shutil.copytree(DATA / "tournament", tmp_path / "old")
+@pytest.mark.parametrize("fewer", [{"games": 2}, {"gauntlet": True}])
+def test_asking_for_fewer_games_loses_none(fewer, tmp_path):
+    play = functools.partial(tournament, ["random", "threat:1", "random"], size=9, games=4, out=tmp_path)
+    table, files = play(), {path: path.read_bytes() for path in tmp_path.glob("[gs]*.*")}
+    with pytest.warns(UserWarning, match="more games than are asked for"):
+        assert play(**fewer) == table
+    assert len(files) == 3
+    assert {path: path.read_bytes() for path in files} == files
+
+
+@pytest.fixture(params=["tournament", "tournament-2"])
+def stored(request, tmp_path):
+    """A folder in each version of the format."""
+    return shutil.copytree(DATA / request.param, tmp_path / "old")
+
+
+def test_the_stored_games_are_played_again_move_for_move(stored, tmp_path):
+    tournament(["random", "threat:1"], size=9, games=2, out=tmp_path / "new")
+    for name in ("1-2-0001.json", "1-2-0002.json"):
+        old, new = (load_replay(folder / "games" / name) for folder in (stored, tmp_path / "new"))
+        assert (new.actions, new.opening, new.players, new.winner) == (
+            old.actions,
+            old.opening,
+            old.players,
+            old.winner,
+        )
 
 
 def test_a_stored_tournament_takes_more_games_and_agents(stored):

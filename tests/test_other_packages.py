@@ -1,0 +1,96 @@
+"""The package in docs/adding-a-game.md is installed, and its two games work with every command."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from helpers import ROOT, python
+from manual import blocks, write_files
+
+GUIDE = ROOT / "docs" / "adding-a-game.md"
+
+TRIAL = """
+import contextlib, shlex, sys
+from pathlib import Path
+import gymnasium as gym, pytest
+from griddojo_app.cli import main
+
+for number, line in enumerate(sys.stdin):
+    with open(f"{number}.txt", "w", encoding="utf-8") as output, contextlib.redirect_stdout(output):
+        with pytest.raises(SystemExit) as ending:
+            main(shlex.split(line)[1:])
+    assert ending.value.code == 0, line
+
+from gymnasium.utils.env_checker import check_env
+from griddojo import InputError
+from griddojo_agents import dataset, evaluate, load_replay, tournament, train
+from griddojo_agents.datasets import open_dataset
+
+for name in ("LightsOut", "ConnectFour"):
+    check_env(gym.make(f"mygames/{name}-v0").unwrapped)
+assert len(open_dataset("lights/random-v0")) == 4
+assert len(open_dataset(dataset("ConnectFour-v0", "random", name="four-v0", episodes=3))) == 3
+train("four.toml", "runs/lights", overrides={"env": "LightsOut-v0", "steps": 64, "ppo.envs": 2})
+
+class Column:
+    def __init__(self, column):
+        self.column, self.label = column, f"column {column}"
+    def act(self, observation, action_mask):
+        return self.column if action_mask[self.column] else action_mask.argmax()
+
+# An opponent's reply in the agent's own column is a move of its own.
+(result,) = evaluate(
+    "ConnectFour-v0", Column(3), openings=[[]], env_args={"opponent": Column(3)}, replays="same", csv="same.csv"
+)
+red, yellow = map(load_replay, sorted(Path("same").iterdir()))
+assert red.actions == yellow.actions == (3,) * 6 + (0,) * 6 + (1,) * 6 + (2,)
+assert (red.outcome, result.by_colour["red"].wins, result.by_colour["yellow"].losses) == ("Red wins", 1, 1)
+
+Path("openings.txt").write_text("# Red has three in a column\\n0 1 0 1 0 2\\n")
+first, second = tournament([Column(0), Column(1)], env="ConnectFour-v0", openings="openings.txt", report="page.html")
+assert (first.by_colour["red"].wins, first.by_colour["yellow"].games) == (1, 1)
+assert "Connect Four tournament" in Path("page.html").read_text("utf-8")
+
+assert evaluate("ConnectFour-v0", "runs/four", workers=2) == (alone := evaluate("ConnectFour-v0", "runs/four"))
+assert alone[0].illegal_actions == 0
+for boards, message in (
+    (["0 0 0 0 0 0 0"], "Move 7, action 0, is illegal"),
+    (["0 1 0 1 0 1 0"], "Red has won"),
+    (["a1"], "number of its action"),
+    ([{"board": [[1] + [0] * 6] + [[0] * 7] * 5}], "floats"),
+):
+    with pytest.raises(InputError, match=message):
+        evaluate("ConnectFour-v0", "random", boards=boards)
+with pytest.raises(InputError, match="needs a game of two sides"):
+    tournament(["random", "random"], env="LightsOut-v0")
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    def install_from(source):
+        options = ["--quiet", "--no-deps", "--no-build-isolation", "--no-index", "--target", tmp_path / "site"]
+        subprocess.run([sys.executable, "-m", "pip", "install", *options, source], check=True)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+
+    return install_from
+
+
+@pytest.mark.slow
+def test_the_guides_games_work_with_every_command(install, tmp_path):
+    write_files(GUIDE, tmp_path / "source")
+    install(tmp_path / "source")
+    (work := tmp_path / "work").mkdir()
+    (tmp_path / "source" / "four.toml").rename(work / "four.toml")
+    python(TRIAL, cwd=work, input=blocks(GUIDE, "sh")[0])
+    assert all(name in (work / "0.txt").read_text("utf-8") for name in ("mygames/LightsOut-v0", "griddojo/Puzzle8-v0"))
+    games = list(csv.DictReader((work / "ladder" / "games.csv").read_text("utf-8-sig").splitlines()))
+    assert len(games) == 12
+    assert {(game["red"], game["yellow"]) for game in games[:2]} == {("random", "runs/four"), ("runs/four", "random")}
+    assert {game["winner"] for game in games} <= {"red", "yellow", "draw"}
+    assert json.loads((work / "ladder" / "tournament.json").read_text("utf-8"))["game"] == "connect_four"
+    assert all((work / name).stat().st_size for name in ("lights.png", "four.gif"))
