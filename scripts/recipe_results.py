@@ -12,7 +12,8 @@ import typer
 from griddojo_agents import evaluate, train
 from griddojo_agents.learning.curves import curve_figure
 from griddojo_agents.learning.recipes import load_recipe
-from griddojo_agents.learning.runs import Run, seed_folders
+from griddojo_agents.learning.runs import Run
+from griddojo_agents.runtime.folders import seed_folders
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 

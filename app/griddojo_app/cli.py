@@ -1,6 +1,8 @@
 """The `griddojo` command."""
 
+import io
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -58,8 +60,12 @@ def list_all(as_json: AsJson = False) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 2 for bad input, and with 1 for any other fault that is not a bug."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, one that is redirected cannot hold every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="griddojo")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            app(arguments, prog_name="griddojo")
     except GriddojoError as error:
         _fail(str(error), 2 if isinstance(error, InputError) else 1)
     except OSError as error:

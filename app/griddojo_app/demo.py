@@ -4,7 +4,7 @@ from pathlib import Path
 
 from griddojo.core.errors import check_int
 from griddojo_agents import evaluate, record, train
-from griddojo_agents.learning.runs import claim_numbered_folder
+from griddojo_agents.runtime.folders import claim_folder, numbered
 from griddojo_app.output import print_evaluations
 
 RECIPE = "puzzle8-ppo"
@@ -12,7 +12,7 @@ RECIPE = "puzzle8-ppo"
 
 def run_demo(folder: Path, seed: int) -> None:
     check_int("seed", seed, 0, 2**32 - 1)
-    run = train(RECIPE, claim_numbered_folder(folder / RECIPE), overrides={"seed": seed}, progress=True)
+    run = train(RECIPE, claim_folder(numbered(folder / RECIPE)), overrides={"seed": seed}, progress=True)
     trained = f"{run.absolute()},label=trained"
     shows = (
         ("puzzle", "Puzzle8-v0", "", 1000, ["random", trained, "astar", "idastar"], [trained, "astar"]),

@@ -49,7 +49,11 @@ def _print_results(results: Sequence[Any], tables: list["Figures"], as_json: boo
     if as_json:
         for result in results:
             print_json(dataclasses.asdict(result, dict_factory=lambda items: {k: v for k, v in items if v is not None}))
-        return
+    else:
+        print_tables(tables)
+
+
+def print_tables(tables: list["Figures"]) -> None:
     console = _console()
     for figures in tables:
         for form in (" ({})", "\n{}"):  # the small print goes below its figure if a line would be too long

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import subprocess
@@ -178,7 +179,6 @@ def test_only_learning_imports_torch():
     code = """
 import sys, contextlib
 from helpers import ROOT
-from helpers import ROOT
 from griddojo_app.cli import main
 for command in ("list", "evaluate Puzzle8-v0 astar --episodes 1", "play --opponent threat:1"):
     with contextlib.suppress(SystemExit):
@@ -186,3 +186,29 @@ for command in ("list", "evaluate Puzzle8-v0 astar --episodes 1", "play --oppone
 print("torch" in sys.modules)
 """
     assert python(code, env=os.environ).stdout.endswith("False\n")
+
+
+def test_tournaments_that_start_together_take_different_folders(griddojo, monkeypatch):
+    def interrupted(*_, out, **__):
+        folders.append(out)
+        raise KeyboardInterrupt
+
+    folders = []
+    assert griddojo("tournament", "random", "nobody")[0] == 2
+    assert not Path("tournaments").exists()
+    monkeypatch.setattr("griddojo_agents.tournament", interrupted, raising=False)
+    for _ in range(2):  # neither has written anything yet
+        griddojo("tournament", "random", "random")
+    assert folders == [Path("tournaments", "1"), Path("tournaments", "2")]
+
+
+def test_output_that_windows_has_redirected_takes_any_name(griddojo, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", output := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert griddojo("evaluate", "Puzzle8-v0", "random,label=随机é", "--episodes", 1, "--csv", "表.csv")[0] == 0
+    output.flush()
+    assert all(text in output.buffer.getvalue() for text in (b"\\u968f\\u673a\xe9", b"Wrote \\u8868.csv"))
+
+
+def test_a_warning_is_one_plain_line(griddojo):
+    _, _, errors = griddojo("evaluate", "Gomoku9-v0", "random", "--episodes", 1, "--env-arg", "opponent=none")
+    assert errors.splitlines()[-1].startswith("Warning: With opponent=None each agent plays both sides")

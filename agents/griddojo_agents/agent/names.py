@@ -82,6 +82,11 @@ def parse_value(text: str) -> Any:
     return value if text.strip() and isinstance(value, str | int | float | list | tuple | dict | None) else text
 
 
+def format_value(value: Any) -> str:
+    """The text that `parse_value` reads as this value."""
+    return value if isinstance(value, str) and value and parse_value(value) == value == value.strip() else repr(value)
+
+
 def parse_assignments(texts: list[str]) -> dict[str, Any]:
     """`KEY=VALUE` texts from a command line."""
     values = {}

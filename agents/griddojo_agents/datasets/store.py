@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from griddojo import GriddojoError, InputError
-from griddojo_agents.runtime.documents import locked_folder
+from griddojo_agents.runtime.folders import locked_folder
 
 #: In the metadata: the version of what we put in a dataset. Minari records that of its own layout.
 VERSION_KEY, VERSION = "griddojo_format", 1

@@ -15,19 +15,24 @@ from griddojo_agents.reports.clips import MAX_CLIPS, clip
 from griddojo_agents.reports.page import Clip, Page
 
 
-def write_evaluation(path: Path, evaluator: Evaluator, results: list[Evaluation], source: str) -> None:
-    """`source` is the file that the starts came from, if any."""
+def write_evaluation(
+    path: Path, evaluator: Evaluator, results: list[Evaluation], arguments: dict[str, Any], source: str
+) -> None:
+    """`arguments` are the env's, and `source` is the file that the starts came from, if any."""
     labels, task, is_duel = [result.agent for result in results], evaluator.task, bool(results[0].by_colour)
     rates: dict[str, Any] = {"score": [(r.score, r.score_interval) for r in results]} if is_duel else {}
     rates["wins" if is_duel else "success"] = [(r.success_rate, r.success_interval) for r in results]
     means = {} if is_duel else {"mean return": [(r.mean_return, r.return_interval) for r in results]}
     means["mean length"] = [(r.mean_length, r.length_interval) for r in results]
     figures = [plots.plot("Estimates and 95% intervals", plots.intervals, labels, rates, means)]
-    lengths, success, points = (evaluator.results[name] for name in ("length", "success", "points"))
-    kinds = {"won": success, "lost": points == 0} if is_duel else {"solved": success, "failed": ~success}
-    if varied := {name: chosen for name, chosen in kinds.items() if chosen.any() and np.ptp(lengths[chosen])}:
+    episodes = [results.ravel() for results in evaluator.results]
+    kinds = {"won" if is_duel else "solved": [own["success"] for own in episodes]}
+    kinds["lost" if is_duel else "failed"] = [own["points"] == 0 if is_duel else ~own["success"] for own in episodes]
+    lengths = [own["length"] for own in episodes]
+    everyone = np.concatenate(lengths)
+    if varied := {name: each for name, each in kinds.items() if len(np.unique(everyone[np.concatenate(each)])) > 1}:
         figures.append(plots.plot("When episodes end", plots.endings, labels, lengths, varied))
-    arguments = {name: _plain(value) for name, value in task.arguments.items()}
+    arguments = {name: _plain(value) for name, value in arguments.items()}
     rival = f" against {arguments['opponent']}" if is_duel else ""
     Page(
         title=task.id.partition("/")[2],
@@ -39,7 +44,7 @@ def write_evaluation(path: Path, evaluator: Evaluator, results: list[Evaluation]
         settings={
             "env": task.id,
             "arguments": ", ".join(f"{name}={value}" for name, value in arguments.items()),
-            "agents": "\n".join(spec.name or spec.label for spec in evaluator.specs),
+            "agents": "\n".join(entry.name for entry in evaluator.entries),
             **({"starts": source} if source else {}),
             "seed": evaluator.starts.seed,
         },

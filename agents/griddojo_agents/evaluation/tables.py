@@ -11,7 +11,8 @@ _ALL_PAIRS_UP_TO = 6
 
 
 def evaluation_tables(results: Sequence[Evaluation]) -> list[Table]:
-    tables = [_duels(results) if results[0].by_colour else _solitaires(results), _excess(results), _gaps(results)]
+    first = _duels(results) if results[0].by_colour else _solitaires(results)
+    tables = [_with_forfeits(first, results), _over_runs(results), _excess(results), _gaps(results)]
     return [table for table in tables if table.rows]
 
 
@@ -26,7 +27,37 @@ def _solitaires(results: Sequence[Evaluation]) -> Table:
         for result in results
     ]
     note = "Intervals are 95%: Wilson's for rates, and the bootstrap's for means."
-    return Table("Results", ("agent", "success", "return", "length", "illegal", "per move"), rows, note)
+    success = "success"
+    if results[0].self_play:
+        success, note = "not drawn", f"Each agent played both sides, so this is no ranking. {note}"
+    return Table("Results", ("agent", success, "return", "length", "illegal", "per move"), rows, note)
+
+
+def _with_forfeits(table: Table, results: Sequence[Evaluation]) -> Table:
+    if not any(result.forfeits for result in results):
+        return table
+    rows = [[*row, Cell(f"{result.forfeits:,}")] for row, result in zip(table.rows, results, strict=True)]
+    return table._replace(headings=[*table.headings, "forfeits"], rows=rows)
+
+
+def _over_runs(results: Sequence[Evaluation]) -> Table:
+    folders = [result for result in results if result.runs]
+    rivals = folders if 1 < len(folders) <= _ALL_PAIRS_UP_TO else folders[: len(folders) > 1]
+    rows = []
+    for result in folders:
+        chances = {gap.agent: gap for gap in result.differences if gap.improvement is not None}
+        gaps = (chances.get(rival.agent) for rival in rivals)
+        rows.append(
+            [
+                Cell(result.agent),
+                Cell(str(result.runs)),
+                figure_cell(result.iqm_return, result.iqm_interval, "z.2f"),
+                *(figure_cell(gap.improvement, gap.improvement_interval, ".0%") if gap else Cell("") for gap in gaps),
+            ]
+        )
+    headings = ("agent", "runs", "IQM return", *(f"beats {rival.agent}" for rival in rivals))
+    note = "The interquartile mean of the runs' mean returns, and the probability that a run beats one of another."
+    return Table("Over the seeds", headings, rows, note)
 
 
 def _duels(results: Sequence[Evaluation]) -> Table:

@@ -1,12 +1,15 @@
 """Learning curves."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from griddojo.core.folders import atomic_path
-from griddojo_agents.learning.runs import Run
+from griddojo_agents.learning.runs import Row, Run
 
 SCORE = "validation/score against "
 
@@ -28,18 +31,42 @@ def curve_figure(runs: Mapping[str, Run]) -> Figure:
         for found in rows.values():
             points = [row for row in found if name in row]
             lines += axes.plot([row["steps"] for row in points], [row[name] for row in points], ".-", linewidth=1.4)
-        axes.set_title(title, fontsize=11, parse_math=False)
-        axes.set(xlabel="steps", xlim=(0, None), ylim=(0, 1.08 * axes.get_ylim()[1]))
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
-        if not name.endswith("length"):
-            axes.set_ylim(0, 1.02)
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+        _style(axes, title, is_share=not name.endswith("length"))
     if len(runs) > 1:
         for text in axes.legend(lines, list(runs), frameon=False, fontsize=9).get_texts():
             text.set_parse_math(False)
     return figure
+
+
+def band_figure(variants: Mapping[str, Sequence[Sequence[Row]]]) -> Figure:
+    """A line for the mean of each variant's runs, in a band from the worst to the best. Each run is its validations."""
+    figure = Figure(figsize=(10, 3.2 + 0.22 * math.ceil(len(variants) / 2)), layout="constrained")
+    for axes, name in zip(figure.subplots(1, 2), ("success_rate", "mean_return"), strict=True):
+        lines = {}
+        for label, runs in filter(lambda item: item[1], variants.items()):
+            steps = [row["steps"] for row in min(runs, key=lambda run: run[-1]["steps"])]
+            key = f"validation/{name}"
+            values = np.array([np.interp(steps, [r["steps"] for r in run], [r[key] for r in run]) for run in runs])
+            (lines[label],) = axes.plot(steps, values.mean(axis=0), ".-", linewidth=1.4)
+            axes.fill_between(
+                steps, values.min(axis=0), values.max(axis=0), color=lines[label].get_color(), alpha=0.18, lw=0
+            )
+        _style(axes, name.replace("_", " "), is_share=name == "success_rate")
+    for text in figure.legend(lines.values(), lines, loc="outside lower center", ncols=2, frameon=False).get_texts():
+        text.set_parse_math(False)
+    return figure
+
+
+def _style(axes: Axes, title: str, *, is_share: bool) -> None:
+    axes.set_title(title, fontsize=11, parse_math=False)
+    axes.set(xlabel="steps", xlim=(0, None))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    if is_share:
+        axes.set_ylim(0, 1.02)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
 def save_curve(run: Run) -> None:

@@ -1,6 +1,7 @@
 """A run's metrics for TensorBoard."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from tensorboard.compat.proto.event_pb2 import Event
@@ -18,7 +19,8 @@ class EventLog:
     def __init__(self, folder: Path, rows: list[Row]) -> None:
         folder.mkdir(exist_ok=True)
         for earlier in folder.glob("events.out.tfevents.*.griddojo"):
-            earlier.unlink()
+            with suppress(PermissionError):  # on Windows, while TensorBoard reads it
+                earlier.unlink()
         self._path = folder / f"events.out.tfevents.{time.time_ns()}.griddojo"
         self._started = time.time() - (rows[-1]["seconds"] if rows else 0)
         self._append([Event(wall_time=self._started, file_version="brain.Event:2"), *map(self._event, rows)])

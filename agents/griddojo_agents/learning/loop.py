@@ -4,20 +4,26 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
+import tomllib
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from griddojo import GriddojoError, InputError
-from griddojo.core.folders import FULL_DISK
+from griddojo.core.folders import FULL_DISK, newest_copy
 from griddojo_agents.learning.archives import read_archive, write_archive
 from griddojo_agents.learning.curves import SCORE, save_curve
 from griddojo_agents.learning.events import EventLog
-from griddojo_agents.learning.recipes import Recipe
+from griddojo_agents.learning.recipes import Recipe, load_recipe
 from griddojo_agents.learning.runs import VERSION, Row, Run
 from griddojo_agents.learning.trainer import Trainer
 from griddojo_agents.learning.weights import save_weights
+from griddojo_agents.runtime.documents import write_text
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import Pool
+
+OnMetrics = Callable[[int, dict[str, Any]], object]
 
 _KIND = "a run's state"
 
@@ -28,9 +34,10 @@ def restore(run: Run, recipe: Recipe, trust: bool) -> Trainer:
         return Trainer(recipe, fresh=True, trust=trust)
     remedy = f"A new run can start from its weights, with --set start_from={run.folder}"
     try:
-        state = read_archive(run.state_path, _KIND, VERSION)
+        state = read_archive(newest_copy(run.state_path), _KIND, VERSION)
     except InputError as error:
         raise InputError(f"{error} {remedy}") from None
+    _warn_of_edits(run, state)
     trainer = Trainer(recipe, fresh=False, trust=trust)
     try:
         trainer.set_state(state)
@@ -40,9 +47,32 @@ def restore(run: Run, recipe: Recipe, trust: bool) -> Trainer:
     return trainer
 
 
+def _warn_of_edits(run: Run, state: dict[str, Any]) -> None:
+    """A state holds the recipe that it was trained with. Of one that lacks it, run.json tells a few keys."""
+    now = _dotted(tomllib.loads(load_recipe(run.recipe_path, trust=True).as_toml()))
+    try:
+        before = _dotted(tomllib.loads(Recipe.model_validate(tomllib.loads(state["recipe"])).as_toml()))
+    except (KeyError, TypeError, ValueError):
+        before = now | {key: value for key, value in run.status().items() if key in ("algorithm", "seed")}
+    if edits := [key for key in before | now if before.get(key) != now.get(key)]:
+        changes = "; ".join(f"{key} was {before.get(key)!r}, and is {now.get(key)!r}" for key in edits)
+        note = f"{run.recipe_path} has been edited since the last checkpoint: {changes}. The run goes on with that."
+        if isinstance(state.get("recipe"), str) and type(state.get("steps")) is int:
+            kept = write_text(run.folder / f"recipe-until-{state['steps']}.toml", state["recipe"])
+            note += f" The recipe that it had so far is kept as {kept.name}."
+        warnings.warn(note, stacklevel=2)
+
+
+def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in table.items():
+        found |= _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return found
+
+
 def save(trainer: Trainer, run: Run, status: str = "running") -> None:
     """The state file alone is what a resume reads. The others follow from it, so a kill between two loses nothing."""
-    write_archive(run.state_path, _KIND, VERSION, trainer.get_state())
+    write_archive(run.state_path, _KIND, VERSION, {**trainer.get_state(), "recipe": trainer.recipe.as_toml()})
     _save_weights(trainer, run, "latest")
     run.write_metrics(trainer.rows)
     run.write_status(
@@ -57,8 +87,15 @@ def save(trainer: Trainer, run: Run, status: str = "running") -> None:
     )
 
 
-def carry_on(trainer: Trainer, run: Run, pool: Pool, time_limit: float | None, progress: bool) -> None:
-    """Train until the end or the time limit. Ctrl-C and SIGTERM take effect after a last checkpoint."""
+def carry_on(
+    trainer: Trainer,
+    run: Run,
+    pool: Pool,
+    time_limit: float | None,
+    progress: bool,
+    on_metrics: OnMetrics | None = None,
+) -> None:
+    """Train to the end or the limit. Ctrl-C, SIGTERM and errors in `on_metrics` wait for a last checkpoint."""
     recipe, title = trainer.recipe, f"Training on {trainer.setup.task.id}"
     with ExitStack() as stack:
         stack.enter_context(_explaining_a_full_disk(run))
@@ -87,6 +124,12 @@ def carry_on(trainer: Trainer, run: Run, pool: Pool, time_limit: float | None, p
                 save(trainer, run)
                 saved = time.monotonic()
             update(trainer.steps, note)
+            if on_metrics and metrics is not None:
+                try:
+                    on_metrics(trainer.steps, dict(trainer.rows[-1]))
+                except BaseException:
+                    save(trainer, run, "stopped")
+                    raise
         save(trainer, run, "stopped")
         save_curve(run)
 

@@ -13,19 +13,21 @@ from griddojo.core.paths import user_path
 from griddojo_agents.agent.names import check_trusted
 from griddojo_agents.agent.trust import trusting
 from griddojo_agents.episodes.playing import TaskSpec
-from griddojo_agents.episodes.specs import agent_specs
 from griddojo_agents.episodes.starts import MAX_EPISODES, Starts
 from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.evaluation.entries import Entry
 from griddojo_agents.evaluation.evaluator import Evaluator, Example
 from griddojo_agents.evaluation.report import example_clips
 from griddojo_agents.evaluation.tables import evaluation_tables
-from griddojo_agents.learning.curves import curve_figure
+from griddojo_agents.learning.curves import band_figure, curve_figure
 from griddojo_agents.learning.recipes import Recipe, load_recipe
-from griddojo_agents.learning.runs import Run, seed_folders
+from griddojo_agents.learning.runs import Run
+from griddojo_agents.learning.sweeps import Sweep
 from griddojo_agents.reports import plots
 from griddojo_agents.reports.page import Page, Plot
 from griddojo_agents.reports.tables import Cell, Table
 from griddojo_agents.runtime.documents import output_path
+from griddojo_agents.runtime.folders import seed_folders
 from griddojo_agents.runtime.workers import open_pool
 
 MAX_RUNS = 64
@@ -44,27 +46,28 @@ def report(
     ray: str | None = None,
     progress: bool = False,
 ) -> Path:
-    """Write one HTML page about a run folder or a list of them. A folder from `train(seeds=)` stands for its runs.
+    """Write one HTML page about a run folder or a list of them. A folder from `train(seeds=)` stands for its runs,
+    which are summed up in one row, and a sweep stands for its variants.
 
     Each run's agent also plays `episodes` episodes, for a table and for replays. Runs of one task share their
     starts. A recipe whose opponent is a program needs `trust` for that, or `episodes=0`.
     """
-    path, opened = output_path(out, ".html"), _open(runs)
+    path, rows = output_path(out, ".html"), _open(runs)
+    opened = {str(run.folder): run for members in rows.values() for run in members}
     episodes, seed = check_int("episodes", episodes, 0, MAX_EPISODES), check_int("seed", seed, 0)
     recipes = {label: load_recipe(run.recipe_path, trust=True) for label, run in opened.items()}  # this starts nothing
-    groups: dict[str, dict[str, Run]] = defaultdict(dict)
     for label, run in opened.items():
         check_trusted(recipes[label].env_args if episodes else None, run.recipe_path, trust)
-        groups[_task_name(recipes[label])][label] = run
+    groups: dict[str, dict[str, list[Run]]] = defaultdict(dict)
+    for label, members in rows.items():
+        groups[_task_name(recipes[str(members[0].folder)])][label] = members
     tables, figures, examples = [_overview(opened, recipes)], [], dict[str, list[Example]]()
     with open_pool(workers, ray) as pool, trusting(trust):
         for name, group in groups.items():
             figures += _curves(name, group)
-            ready = {
-                label: run.find_weights(None) for label, run in group.items() if run.weights_path("latest").exists()
-            }
-            if ready and episodes:
-                evaluator = _evaluator(recipes[next(iter(ready))], ready, episodes, seed)
+            trained = {label: [r for r in runs if r.weights_path("latest").exists()] for label, runs in group.items()}
+            if (ready := {label: members for label, members in trained.items() if members}) and episodes:
+                evaluator = _evaluator(recipes[str(next(iter(ready.values()))[0].folder)], ready, episodes, seed)
                 evaluator.play(pool, with_examples=True, progress=progress)
                 examples |= zip(ready, evaluator.examples, strict=True)
                 found = evaluation_tables(evaluator.summary())
@@ -82,14 +85,18 @@ def report(
     ).write(path)
 
 
-def _open(runs: Any) -> dict[str, Run]:
-    folders = []
+def _open(runs: Any) -> dict[str, list[Run]]:
+    """The runs of each row, by its label."""
+    rows: dict[str, list[Path]] = {}
     for given in runs if isinstance(runs, list | tuple) else [runs]:
         if not isinstance(given, str | os.PathLike):
             raise InputError(f"Expected the path of a run folder, not {given!r}.")
-        folders += seed_folders(folder := user_path(given)) or [folder]
-    check_int("The number of runs", len(folders), 1, MAX_RUNS)
-    return {str(folder): Run.open(folder) for folder in folders}
+        if sweep := Sweep.read(folder := user_path(given)):
+            rows |= {f"{folder}: {label}": folders for label, folders in sweep.runs(folder).items()}
+        else:
+            rows[str(folder)] = seed_folders(folder) or [folder]
+    check_int("The number of runs", sum(map(len, rows.values())), 1, MAX_RUNS)
+    return {label: list(map(Run.open, folders)) for label, folders in rows.items()}
 
 
 def _task_name(recipe: Recipe) -> str:
@@ -97,14 +104,17 @@ def _task_name(recipe: Recipe) -> str:
     return recipe.env.rpartition("/")[2] + (f" ({arguments})" if arguments else "")
 
 
-def _evaluator(recipe: Recipe, weights: Mapping[str, Path], episodes: int, seed: int) -> Evaluator:
+def _evaluator(recipe: Recipe, rows: Mapping[str, list[Run]], episodes: int, seed: int) -> Evaluator:
     task = Task.of(recipe.env, recipe.env_args).varied()
     if task.arguments.get("opponent", "") is None:  # self-play says nothing of strength
         task = task.changed({"opponent": Task.of(recipe.env).arguments["opponent"]})
     with task.make() as env:
-        specs = agent_specs(list(weights.values()), env, seed)
-    labelled = [spec._replace(label=label) for spec, label in zip(specs, weights, strict=True)]
-    return Evaluator(TaskSpec.of(task), env.game, labelled, Starts.dealt(task, episodes, seed))
+        task_spec, entries = TaskSpec.of(task), []
+    for label, runs in rows.items():
+        specs = task_spec.agent_specs([run.find_weights(None) for run in runs], seed, MAX_RUNS)
+        labelled = [spec._replace(label=str(run.folder)) for spec, run in zip(specs, runs, strict=True)]
+        entries.append(Entry(label, label, labelled, [run.folder.name for run in runs] if len(runs) > 1 else []))
+    return Evaluator(task_spec, env.game, entries, Starts.dealt(task, episodes, seed))
 
 
 def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:
@@ -131,9 +141,13 @@ def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:
     return Table("Runs", ("run", "algorithm", "status", "steps", "time", "best validation"), rows, note)
 
 
-def _curves(task: str, runs: Mapping[str, Run]) -> list[Plot]:
+def _curves(task: str, group: Mapping[str, list[Run]]) -> list[Plot]:
+    runs = {str(run.folder): run for members in group.values() for run in members}
     rows = {label: run.metrics() for label, run in runs.items()}
     names = list(dict.fromkeys(name for found in rows.values() for row in found for name in row))
     others = [name for name in names if "/" in name and not name.startswith("validation/")][:_MAX_METRICS]
     figures = [plots.plot(f"Learning curves on {task}", curve_figure, runs)] if names else []
+    bands = {label: [curve for run in members if (curve := run.validations())] for label, members in group.items()}
+    if len(runs) > len(group) > 1 and any(bands.values()):
+        figures[0] = plots.plot(f"Learning curves on {task}: each mean, and its runs' range", band_figure, bands)
     return figures + ([plots.plot(f"Training metrics on {task}", plots.metrics, rows, others)] if others else [])

@@ -12,37 +12,24 @@ from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import unknown
-from griddojo.core.folders import atomic_path
+from griddojo.core.folders import atomic_path, newest_copy
 from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
-from griddojo_agents.runtime.documents import locked_folder
+from griddojo_agents.runtime.folders import LOCK, SEED_FOLDERS, locked_folder, seed_folders
 
 VERSION = 1
 
 Row = dict[str, float]
 
 _LIBRARIES = ("griddojo", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
-_LOCK, _PARTIAL, _SEED = ".lock", ".*.partial*", "seed-*"
-
-
-def claim_numbered_folder(stem: Path) -> Path:
-    """Create `stem`, or `stem-2`, `stem-3` and so on if that is taken."""
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(1):
-        folder = stem if number == 1 else stem.with_name(f"{stem.name}-{number}")
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            continue
-        break
-    return folder
+_PARTIAL = ".*.partial*"
 
 
 def check_unused(folder: Path) -> None:
     """What a run leaves if it is killed before its recipe is written does not count."""
     if folder.is_dir():
-        entries = (path for path in folder.rglob("*") if not (path.is_dir() and path.match(_SEED)))
-        is_used = any(path.name != _LOCK and not path.match(_PARTIAL) for path in entries)
+        entries = (path for path in folder.rglob("*") if not (path.is_dir() and path.match(SEED_FOLDERS)))
+        is_used = any(path.name != LOCK and not path.match(_PARTIAL) for path in entries)
     else:
         is_used = folder.exists()
     if is_used:
@@ -51,13 +38,9 @@ def check_unused(folder: Path) -> None:
         )
 
 
-def seed_folders(folder: Path) -> list[Path]:
-    """The runs that `train --seeds` has put in `folder`."""
-    folders = (path.parent for path in folder.glob(f"{_SEED}/recipe.toml"))
-    return sorted(folders, key=lambda path: (len(path.name), path))
-
-
 class Run:
+    """A run's folder, with a method to read or write each of its files."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.recipe_path, self.state_path = folder / "recipe.toml", folder / "state.safetensors"
@@ -68,6 +51,8 @@ class Run:
         run = cls(user_path(folder))
         if seeds := seed_folders(run.folder):
             raise InputError(f"{folder} holds a run for each of several seeds. Give one of them, such as {seeds[0]}.")
+        if (run.folder / "sweep.json").is_file():
+            raise InputError(f"{folder} holds a sweep. Give one of the folders in it.")
         if not run.recipe_path.is_file() and not run._status_path.is_file():
             raise InputError(f"{folder} has no run.json. Give a folder that `griddojo train` wrote.")
         run.status()
@@ -85,7 +70,7 @@ class Run:
         if not self._status_path.exists():  # it was killed before its first checkpoint was complete
             return {"version": VERSION, "status": "running", "steps": 0}
         try:
-            status = json.loads(read_text(self._status_path))
+            status = json.loads(read_text(newest_copy(self._status_path)))
             version = status["version"]
         except (json.JSONDecodeError, KeyError, TypeError, RecursionError):
             raise InputError(f"{self._status_path} is damaged. Delete it: `train --resume` writes it anew.") from None
@@ -102,7 +87,7 @@ class Run:
         """The rows of metrics.csv, each without its empty cells."""
         if not self._metrics_path.exists():
             return []
-        lines = read_text(self._metrics_path).splitlines()
+        lines = read_text(newest_copy(self._metrics_path)).splitlines()
         rows = csv.DictReader(lines, delimiter=max(",;\t", key="".join(lines[:1]).count))  # a spreadsheet's choice
         try:
             numbers = ({name: float(cell) for name, cell in row.items() if cell and cell.strip()} for row in rows)
@@ -112,6 +97,9 @@ class Run:
             raise InputError(
                 f"{self._metrics_path}, line {rows.line_num} is damaged. `train --resume` writes the file anew."
             ) from None
+
+    def validations(self) -> list[Row]:
+        return [row for row in self.metrics() if "validation/mean_return" in row]
 
     def weights_path(self, checkpoint: str | int) -> Path:
         return self.folder / "checkpoints" / f"{checkpoint}.safetensors"

@@ -70,11 +70,13 @@ def intervals(labels: Sequence[str], rates: Mapping[str, Estimates], means: Mapp
     return figure
 
 
-def endings(labels: Sequence[str], lengths: Array, kinds: Mapping[str, Array]) -> Figure:
+def endings(labels: Sequence[str], lengths: Sequence[Array], kinds: Mapping[str, Sequence[Array]]) -> Figure:
     """A panel for each kind of ending, with the share of each agent's episodes that had ended so by each step."""
     figure = Figure((_WIDTH, 3.2), layout="constrained")
     for axes, (name, chosen) in zip(figure.subplots(1, len(kinds), squeeze=False)[0], kinds.items(), strict=True):
-        steps = np.unique(np.linspace(0, 1.04 * lengths[chosen].max() + 1, _MAX_POINTS).round())
+        steps = np.unique(
+            np.linspace(0, 1.04 * np.concatenate(lengths)[np.concatenate(chosen)].max() + 1, _MAX_POINTS).round()
+        )
         for own, counted in zip(lengths, chosen, strict=True):
             shares = np.searchsorted(np.sort(own[counted]), steps, "right") / len(own)
             axes.step(steps, shares, where="post", linewidth=1.8)

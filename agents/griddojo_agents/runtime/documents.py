@@ -4,12 +4,10 @@ import csv
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-import filelock
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from griddojo import InputError
@@ -84,18 +82,6 @@ def output_path(given: Place, suffix: str) -> Path | None:
     if path.is_dir() or not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"Cannot write {path}. Choose a file in a folder that you may write to.")
     return path
-
-
-@contextmanager
-def locked_folder(folder: Path, activity: str) -> Iterator[None]:
-    """Make the folder, and keep other processes out of it. The lock ends with this process, however that ends."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = filelock.FileLock(folder / ".lock").acquire(timeout=0)
-    except filelock.Timeout:
-        raise InputError(f"Another process is {activity}. Wait for it, or stop it.") from None
-    with lock:
-        yield
 
 
 def write_text(path: Path, text: str) -> Path:

@@ -11,7 +11,8 @@ from griddojo.core.text import read_text
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.files import record_of
-from griddojo_agents.runtime.documents import Document, locked_folder, write_csv, write_text
+from griddojo_agents.runtime.documents import Document, write_csv, write_text
+from griddojo_agents.runtime.folders import locked_folder
 from griddojo_agents.tournaments.schedule import Fixture
 from griddojo_agents.tournaments.standings import Games, Standing
 

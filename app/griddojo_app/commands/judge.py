@@ -1,7 +1,9 @@
 """The commands that measure agents."""
 
 import itertools
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -59,7 +61,7 @@ def evaluate(
             progress=True,
         )
     print_evaluations(env, results, as_json)
-    _announce(as_json, report, csv, replays)
+    _announce(as_json, report, csv, results[0].replays)
 
 
 @app.command()
@@ -88,8 +90,9 @@ def tournament(
     """Rate agents by playing them against each other, in Gomoku or another game of two sides."""
     import griddojo_agents
     from griddojo_agents.agent.trust import trusting
+    from griddojo_agents.runtime.folders import claim_folder
 
-    folder = out or next(path for n in itertools.count(1) if not (path := Path("tournaments", str(n))).exists())
+    folder = out or claim_folder(Path("tournaments", str(number)) for number in itertools.count(1))
     try:
         with results_only(as_json), trusting(trust):
             standings = griddojo_agents.tournament(
@@ -114,6 +117,11 @@ def tournament(
     except KeyboardInterrupt:
         print(f"Stopped. To go on, run the same command with --out {folder}", file=sys.stderr)
         raise
+    except Exception:
+        if out is None:
+            with suppress(OSError):  # only folders that are still empty go
+                os.removedirs(folder)
+        raise
     print_standings(standings, as_json)
     _announce(as_json, folder, report)
 
@@ -137,6 +145,6 @@ def report(
     _announce(False, page)
 
 
-def _announce(as_json: bool, *paths: Path | None) -> None:
+def _announce(as_json: bool, *paths: Path | str | None) -> None:
     for path in filter(None, paths):
         print(f"Wrote {path}", file=sys.stderr if as_json else sys.stdout)

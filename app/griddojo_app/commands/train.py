@@ -1,12 +1,19 @@
 """`griddojo train`."""
 
+import os
+import shlex
+import subprocess
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from griddojo_app.options import AsJson, EnvArgs, Ray, Trust, Workers
-from griddojo_app.output import print_json
+from griddojo_app.output import print_json, print_tables
+
+if TYPE_CHECKING:
+    from griddojo_agents.learning.recipes import Recipe
 
 app = typer.Typer()
 
@@ -21,6 +28,10 @@ def train(
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Replaces the recipe's seed.")] = None,
     seeds: Annotated[int | None, typer.Option(help="Train this many runs, with one seed after another.")] = None,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B,C", help="Train each of a key's values, or each combination of several keys'."),
+    ] = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Go on with this run, in place of a recipe.")
     ] = None,
@@ -37,12 +48,13 @@ def train(
     import griddojo_agents
     from griddojo_agents.agent.names import parse_assignments
     from griddojo_agents.learning.recipes import load_recipe
-    from griddojo_agents.learning.runs import Run, seed_folders
+    from griddojo_agents.learning.runs import Run
+    from griddojo_agents.learning.sweeps import Sweep, parse_sweep, run_folders, sweep_results, sweep_table
 
     overrides = parse_assignments([*(settings or []), *(f"env_args.{text}" for text in env_args or [])])
     if seed is not None:
         overrides["seed"] = seed
-    if recipe is not None:
+    if recipe is not None and not sweep:
         load_recipe(recipe, overrides, trust=trust)  # a mistake shows before the wait for torch
     folder = griddojo_agents.train(
         recipe,
@@ -50,18 +62,42 @@ def train(
         resume=resume,
         overrides=overrides,
         seeds=seeds,
+        sweep=parse_sweep(sweep) if sweep else None,
         workers=workers,
         ray=ray,
         time_limit=time_limit,
         trust=trust,
         progress=True,
     )
-    statuses = {run: Run(run).status() for run in seed_folders(folder) or [folder]}
+    statuses = {run: Run(run).status() for run in run_folders(folder)}
+    plan = Sweep.read(folder)
     if as_json:
         for run, status in statuses.items():
             print_json({"run": str(run), **{key: status[key] for key in ("env", "seed", "status", "steps", "best")}})
-    elif all(status["status"] == "finished" for status in statuses.values()):
-        agents, env = " ".join(f'"{run}"' for run in statuses), next(iter(statuses.values()))["env"]
-        print(f"Saved in {folder}. To measure it:\n  griddojo evaluate {env} {agents} random")
+        return
+    if plan and (results := sweep_results(folder, plan)):
+        print_tables([sweep_table(results)])
+        print(f"Wrote {folder / 'sweep.csv'} and {folder / 'sweep.png'}")
+    trusted = ["--trust"] * trust
+    if any(status["status"] != "finished" for status in statuses.values()):
+        print(f"Stopped at the time limit. To go on:\n  {_command('train', '--resume', folder, *trusted)}")
+    elif plan:
+        print(f"To compare the variants:\n  {_command('report', folder, '--out', folder / 'report.html', *trusted)}")
     else:
-        print(f'Stopped at the time limit. To go on:\n  griddojo train --resume "{folder}"')
+        trained = load_recipe(Run(next(iter(statuses))).recipe_path, trust=True)
+        print(f"Saved in {folder}. To measure it:\n  {_evaluate_command(trained, folder, trusted)}")
+
+
+def _evaluate_command(recipe: "Recipe", folder: Path, flags: list[str]) -> str:
+    """With the run's env arguments, except that self-play gives way to the env's own opponent."""
+    from griddojo_agents.agent.names import format_value
+
+    arguments = {key: value for key, value in recipe.env_args.items() if (key, value) != ("opponent", "none")}
+    options = (word for key, value in arguments.items() for word in ("--env-arg", f"{key}={format_value(value)}"))
+    agent = folder if len(folder.parts) > 1 else os.path.join(os.curdir, folder)  # noqa: PTH118 - not `random`
+    return _command("evaluate", recipe.env, agent, "random", *options, *flags)
+
+
+def _command(*words: object) -> str:
+    quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return quote(["griddojo", *map(str, words)])

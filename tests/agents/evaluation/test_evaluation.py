@@ -1,6 +1,7 @@
 import csv
 from collections import Counter
 
+import filelock
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from griddojo import ForfeitError, InputError
 from griddojo_agents import evaluate, load_replay
 from griddojo_agents.episodes import starts
 from griddojo_agents.evaluation.intervals import Bootstrap, wilson_interval
+from griddojo_agents.evaluation.tables import evaluation_tables
 from helpers import ONE_ID_EACH, make, tiles
 
 
@@ -137,7 +139,7 @@ def test_a_forfeit_loses_only_its_episode(tmp_path):
 
     with pytest.warns(RuntimeWarning, match="tired"):
         (result,) = evaluate("Gomoku9-v0", Quitter(), episodes=2, replays=tmp_path)
-    assert result.losses == 2
+    assert (result.losses, result.forfeits, result.illegal_actions) == (2, 2, 0)
     assert [load_replay(path).winner for path in sorted(tmp_path.iterdir())] == [-1, 1]
 
 
@@ -147,3 +149,26 @@ def test_the_table_of_episodes_keeps_a_name_as_text(tmp_path):
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
     assert [(row["agent"], int(row["seed"])) for row in rows] == [(f"'{name}", seed) for seed in range(7, 12)]
     assert np.mean([float(row["return"]) for row in rows]) == pytest.approx(result.mean_return)
+
+
+def test_self_play_is_no_comparison():
+    with pytest.warns(UserWarning, match="do not measure strength"):
+        results = evaluate("Gomoku9-v0", ["random", "threat:1"], episodes=4, env_args={"opponent": None})
+    assert [(result.self_play, result.score, result.differences) for result in results] == [(True, None, ())] * 2
+    (table,) = evaluation_tables(results)
+    assert "success" not in table.headings
+    assert "no ranking" in table.note
+
+
+def test_two_evaluations_never_share_a_folder_of_replays(tmp_path):
+    def played(agent, episodes):
+        (result,) = evaluate("Puzzle8-v0", agent, episodes=episodes, replays=tmp_path, env_args={"max_steps": 2})
+        return result.replays
+
+    with filelock.FileLock(tmp_path / ".lock"), pytest.warns(UserWarning, match="another evaluation"):
+        assert played("random", 1) == str(tmp_path / "evaluation")
+    assert played("random", 3) == str(tmp_path)
+    with pytest.warns(UserWarning, match="another evaluation"):
+        assert played("astar", 2) == str(tmp_path / "evaluation-2")
+    for folder, players in (("", ["random"] * 3), ("evaluation", ["random"]), ("evaluation-2", ["astar"] * 2)):
+        assert [load_replay(path).players[0] for path in (tmp_path / folder).glob("*.json")] == players

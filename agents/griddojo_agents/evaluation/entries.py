@@ -1,0 +1,47 @@
+"""What each row of an evaluation stands for: one agent, or the runs in a folder of seeds."""
+
+import os
+from typing import Any, NamedTuple
+
+from griddojo.core.errors import check_int
+from griddojo.core.paths import user_path
+from griddojo_agents.agent.names import parse_name
+from griddojo_agents.agent.registry import BUILT_INS
+from griddojo_agents.episodes.playing import TaskSpec
+from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec
+from griddojo_agents.runtime.folders import seed_folders
+
+MAX_RUNS = 1000
+
+
+class Entry(NamedTuple):
+    label: str
+    name: str  # as it was given, or the label of an agent object
+    specs: list[AgentSpec]
+    runs: list[str]  # the name of each spec's folder, or none for a single agent
+
+
+def entries_of(agents: Any, task: TaskSpec, seed: int) -> list[Entry]:
+    listed = list(agents) if isinstance(agents, list | tuple) else [agents]
+    check_int("The number of agents", len(listed) or 1, 1, MAX_AGENTS)
+    runs = [_runs_of(agent) for agent in listed]
+    members = [name for agent, found in zip(listed, runs, strict=True) for name in found.values() or [agent]]
+    specs, entries = iter(task.agent_specs(members, seed, MAX_RUNS)), []
+    for agent, found in zip(listed, runs, strict=True):
+        if found:
+            label = parse_name(agent).label
+            own = [next(specs)._replace(label=f"{label} {run}") for run in found]
+            entries.append(Entry(label, os.fspath(agent), own, list(found)))
+        else:
+            spec = next(specs)
+            entries.append(Entry(spec.label, spec.name or spec.label, [spec], []))
+    return entries
+
+
+def _runs_of(agent: Any) -> dict[str, Any]:
+    """The name of each run in a folder of seeds, with the options that the folder was given."""
+    if not isinstance(agent, str | os.PathLike) or not (head := parse_name(agent).head) or head in BUILT_INS:
+        return {}
+    runs = seed_folders(user_path(head)) if os.path.isdir(user_path(head)) else []  # noqa: PTH112 - never raises
+    options = agent.strip()[len(head) :] if isinstance(agent, str) else ""
+    return {run.name: f"{run}{options}" if options else run for run in runs}

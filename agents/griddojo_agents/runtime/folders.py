@@ -1,0 +1,52 @@
+"""Folders for results: how they are claimed, so that two commands never share one, and how runs are found in them."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+
+from griddojo import InputError
+
+LOCK, SEED_FOLDERS = ".lock", "seed-*"
+
+
+class FolderBusyError(InputError):
+    """Another process has locked the folder."""
+
+
+def numbered(stem: Path) -> Iterator[Path]:
+    """`stem`, and then `stem-2`, `stem-3` and so on."""
+    yield stem
+    yield from (stem.with_name(f"{stem.name}-{number}") for number in itertools.count(2))
+
+
+def claim_folder(candidates: Iterable[Path]) -> Path:
+    """Create the first of these that does not exist. Of two processes that try one together, only one gets it."""
+    for folder in candidates:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        break
+    return folder
+
+
+@contextmanager
+def locked_folder(folder: Path, activity: str) -> Iterator[None]:
+    """Make the folder, and keep other processes out of it. The lock ends with this process, however that ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / LOCK).acquire(timeout=0)
+    except filelock.Timeout:
+        raise FolderBusyError(f"Another process is {activity}. Wait for it, or stop it.") from None
+    with lock:
+        yield
+
+
+def seed_folders(folder: Path) -> list[Path]:
+    """The runs that `train --seeds` has put in `folder`."""
+    folders = (path.parent for path in folder.glob(f"{SEED_FOLDERS}/recipe.toml"))
+    return sorted(folders, key=lambda path: (len(path.name), path))

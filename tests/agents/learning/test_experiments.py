@@ -1,0 +1,179 @@
+"""Seeds, sweeps and trackers, and what a resumed run notices."""
+
+import csv
+import json
+import shlex
+import shutil
+
+import numpy as np
+import pytest
+
+from faults import held_open
+from griddojo import InputError
+from griddojo_agents import evaluate, report, train
+from griddojo_agents.learning.recipes import load_recipe
+from griddojo_agents.learning.runs import Run
+from griddojo_agents.learning.sweeps import Sweep, parse_sweep, sweep_results
+from griddojo_app.cli import main
+from helpers import DATA
+
+EASY = {"scramble": 3, "max_steps": 6}
+QUICK = {
+    "env_args": EASY,
+    "steps": 256,
+    "threads": 1,
+    "network.layers": [8],
+    "curriculum.stages": [],
+    "ppo": {"envs": 8, "rollout": 8, "batch": 32},
+    "validation": {"times": 2, "episodes": 8},
+}
+
+
+def latest(run):
+    return (run / "checkpoints" / "latest.safetensors").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    """Stopped at once, and resumed."""
+    folder, rows = tmp_path_factory.mktemp("sweeps") / "a, b", []
+    train("puzzle8-ppo", folder, overrides=QUICK, sweep={"ppo.epochs": np.array([1, 4])}, seeds=2, time_limit=0)
+    assert not (folder / "sweep.csv").exists()
+    return train(resume=folder, on_metrics=lambda step, metrics: rows.append((step, metrics))), rows
+
+
+def test_a_sweep_has_the_runs_that_would_be_trained_one_by_one(swept, tmp_path):
+    folder, _ = swept
+    alone = train("puzzle8-ppo", tmp_path / "run", overrides=QUICK | {"ppo.epochs": 4, "seed": 1})
+    assert latest(folder / "2-epochs-4" / "seed-1") == latest(alone)
+    table = list(csv.DictReader((folder / "sweep.csv").read_text("utf-8-sig").splitlines()))
+    assert [(row["variant"], row["runs"]) for row in table] == [("ppo.epochs=1", "2"), ("ppo.epochs=4", "2")]
+    last = [Run(run).validations()[-1]["validation/mean_return"] for run in folder.glob("2-*/seed-*")]
+    assert float(table[1]["iqm_return"]) == pytest.approx(np.mean(last))
+    assert (folder / "sweep.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_tracker_gets_each_row_of_each_run_once(swept):
+    folder, rows = swept
+    for run in folder.glob("*/seed-*"):
+        own = [(step, metrics) for step, metrics in rows if metrics["run"] == str(run)]
+        assert own == [(row["steps"], row | {"run": str(run)}) for row in Run(run).metrics()]
+        assert len(own) == 4
+
+
+def test_a_folder_of_seeds_is_one_row(swept, tmp_path):
+    folders, settings = sorted(swept[0].glob("*-*")), {"episodes": 30, "env_args": EASY}
+    agents = [f"{folders[0]},temperature=0,label=one", folders[1], "random"]
+    one, four, uniform = evaluate("Puzzle8-v0", agents, **settings, csv=tmp_path / "a.csv", replays=tmp_path / "games")
+    runs = evaluate("Puzzle8-v0", [f"{folders[0] / f'seed-{seed}'},temperature=0" for seed in (0, 1)], **settings)
+    returns = [run.mean_return for run in runs]
+    assert (one.agent, one.runs, one.episodes, uniform.runs) == ("one", 2, 30, None)
+    assert one.iqm_return == one.mean_return == pytest.approx(np.mean(returns))
+    assert one.iqm_interval == pytest.approx(sorted(returns))
+    assert one.differences[0].improvement == 1 - four.differences[0].improvement
+    assert one.differences[1].improvement is None
+    assert (
+        len(list((tmp_path / "games").iterdir()))
+        == len((tmp_path / "a.csv").read_text("utf-8").splitlines()) - 1
+        == 150
+    )
+
+
+@pytest.mark.slow
+def test_a_report_gives_the_probability_that_one_recipe_improves_on_another(swept, tmp_path):
+    page = report(swept[0], tmp_path / "page.html", episodes=4).read_text("utf-8")
+    assert f"beats {swept[0]}: ppo.epochs=1" in page
+
+
+def test_a_stored_sweep_opens():
+    sweep = Sweep.read(folder := DATA / "sweep")
+    assert [(row.variant, row.steps) for row in sweep_results(folder, sweep)] == [
+        ("ppo.epochs=1", 128),
+        ("ppo.epochs=2", 128),
+    ]
+
+
+def test_sweeps_from_the_command_line():
+    texts = ["ppo.clip=0.1, 0.2", "network.layers=[8,8],[16]", "start_from='a,b=1',none"]
+    assert parse_sweep(texts) == {
+        "ppo.clip": [0.1, 0.2],
+        "network.layers": [[8, 8], [16]],
+        "start_from": ["a,b=1", "none"],
+    }
+    for bad in (["ppo.clip"], ["ppo.clip=1,,2"], ["a=[1,2"], ["a=1", "a=2"]):
+        with pytest.raises(InputError):
+            parse_sweep(bad)
+
+
+@pytest.mark.parametrize(
+    ("sweep", "message"),
+    [
+        ({"ppo.clip": [0.1, -1]}, r"ppo\.clip is -1"),
+        ({"train_args.scramble": [3, 0]}, "scramble must be"),
+        ({"ppo.clip": [0.1, 0.1]}, "twice"),
+        ({"ppo.clip": 0.1}, "are a list"),
+        ({"seed": [1, 2]}, "--seeds"),
+        ({"steps": [1, 2]}, "both set and swept"),
+        ({"ppo.epochs": range(1, 10), "ppo.envs": range(1, 10)}, "from 1 to 64"),
+    ],
+)
+def test_a_bad_sweep_is_refused_before_anything_is_written(sweep, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        train("puzzle8-ppo", tmp_path / "sweep", overrides=QUICK, sweep=sweep)
+    assert not (tmp_path / "sweep").exists()
+
+
+def test_an_error_in_a_tracker_stops_the_run_at_a_checkpoint(tmp_path):
+    def tracker(step, metrics):
+        metrics.clear()
+        if step == 128:
+            raise ConnectionError
+
+    rows = []
+    whole = train("puzzle8-ppo", tmp_path / "whole", overrides=QUICK, on_metrics=lambda *row: rows.append(row))
+    assert rows == [(row["steps"], row) for row in Run(whole).metrics()]
+    with pytest.raises(ConnectionError):
+        train("puzzle8-ppo", run := tmp_path / "run", overrides=QUICK, on_metrics=tracker)
+    assert (Run(run).status()["status"], Run(run).status()["steps"], len(Run(run).metrics())) == ("stopped", 128, 2)
+    assert latest(train(resume=run)) == latest(whole)
+
+
+def test_an_edited_recipe_is_noticed_and_the_old_one_kept(tmp_path, recwarn):
+    run = train("puzzle8-ppo", tmp_path / "run", overrides=QUICK | {"steps": 64})
+    train(resume=run, overrides={"steps": 128})
+    assert not [warning for warning in recwarn if "edited" in str(warning.message)]
+    (recipe := run / "recipe.toml").write_text(recipe.read_text().replace("clip = 0.2", "clip = 0.3"))
+    with pytest.warns(UserWarning, match=r"ppo\.clip was 0\.2, and is 0\.3\. "):
+        train(resume=run, overrides={"steps": 192})
+    assert (load_recipe(run / "recipe-until-128.toml").ppo.clip, load_recipe(recipe).ppo.clip) == (0.2, 0.3)
+
+
+def test_an_edited_seed_is_noticed_in_a_run_of_the_first_release(tmp_path):
+    run = shutil.copytree(DATA / "runs" / "ppo", tmp_path / "run")
+    (recipe := run / "recipe.toml").write_text(recipe.read_text().replace("seed = 0", "seed = 7"))
+    with pytest.warns(UserWarning, match="seed was 0, and is 7"):
+        train(resume=run, time_limit=0)
+
+
+def test_files_that_another_program_has_open_do_not_end_a_run(tmp_path):
+    whole = train("puzzle8-ppo", tmp_path / "whole", overrides=QUICK)
+    run = train("puzzle8-ppo", tmp_path / "run", overrides=QUICK, time_limit=0)
+    with held_open("metrics.csv", "state.safetensors", "run.json"), pytest.warns(UserWarning, match="another program"):
+        train(resume=run)
+    assert (Run(run).status()["status"], len(Run(run).metrics())) == ("finished", 4)
+    train(resume=run, time_limit=0)
+    assert (latest(run), Run(run).status()["steps"], list(run.glob("*.pending.*"))) == (latest(whole), 256, [])
+
+
+def test_the_command_that_train_prints_measures_the_task_that_was_trained(tmp_path, monkeypatch, capsys):
+    def griddojo(*words):
+        with pytest.raises(SystemExit) as ending:
+            main(list(words))
+        assert ending.value.code == 0
+        return capsys.readouterr().out.splitlines()
+
+    monkeypatch.chdir(tmp_path)
+    settings = [word for key, value in QUICK.items() for word in ("--set", f"{key}={value}")]
+    printed = griddojo("train", "puzzle8-ppo", "--out", "my run", *settings, "--env-arg", "rows=2")[-1]
+    result = json.loads(griddojo(*shlex.split(printed.replace("\\", "/"))[1:], "--json")[0])
+    assert result["mean_length"] <= 6
