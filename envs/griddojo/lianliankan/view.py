@@ -24,8 +24,8 @@ _OUTLINE = box(-0.52, -0.53, 0.52, 0.53, 0.19) + cut(box(-0.42, -0.43, 0.42, 0.4
 _EMBLEM = turned(box(-0.6, -0.6, 0.6, 0.6, 0.2) + cut(box(-0.36, -0.36, 0.36, 0.36, 0.08)), 45)
 _WHITE = (255, 255, 255)
 _SMALLEST_FIGURE = 9  # the shortest side of a cell, in pixels, at which a figure can be made out
-# In place of the figures that share a colour: (top, bottom, left, right) of a patch, in thirds of the tile.
-_PATCHES = ((0, 0, 0, 0), (0, 3, 1, 2), (1, 2, 0, 3), (0, 1, 0, 3), (2, 3, 0, 3), (0, 3, 0, 1), (0, 3, 2, 3))
+# What tells apart the small tiles of one shade: (top, bottom, left, right) of a patch, in thirds of the tile.
+_PATCHES = ((0, 0, 0, 0), (1, 2, 1, 2), (0, 3, 1, 2), (1, 2, 0, 3), (0, 2, 0, 2), (1, 3, 1, 3), (0, 2, 1, 3))
 
 
 class LianliankanView(View):
@@ -90,16 +90,18 @@ class LianliankanView(View):
         return Sprites(np.stack(images)[None], np.tile(np.arange(len(images)), (game.cells, 1)))
 
     def _swatch(self, size: Size, kind: int, lit: bool) -> Array:
-        """A tile that is too small for its figure: the figure's colour, with a patch to tell it from others of it."""
+        """A tile that is too small for its figure: the figure's colour. Later kinds are pale, or have a patch."""
         colour, tray = tile_picture(kind)[0], self.theme.tray
-        fill = mix(colour, _WHITE, 0.5) if colour == SLATE else colour  # which is too like the tray
-        shade, patch = divmod(sum(tile_picture(earlier)[0] == colour for earlier in range(1, kind)), len(_PATCHES))
+        fill = mix(colour, _WHITE, 0.4) if colour == SLATE else colour  # which is too like the tray
+        patch, is_pale = divmod(sum(tile_picture(earlier)[0] == colour for earlier in range(1, kind)), 2)
         image = np.full((*size[::-1], 3), mix(tray, (0, 0, 0), 0.6), np.uint8)
         face = image[: max(3, size[1] - 1), : max(3, size[0] - 1)]
-        face[:] = mix(fill, _WHITE, 0.55 * shade)
+        face[:] = mix(fill, _WHITE, 0.5 * is_pale)
         top, bottom, left, right = _PATCHES[patch]
         rows, cols = ((np.arange(length) + 0.5) * 3 / length for length in face.shape[:2])
-        face[np.ix_((top <= rows) & (rows < bottom), (left <= cols) & (cols < right))] = mix(fill, (0, 0, 0), 0.62)
+        face[np.ix_((top <= rows) & (rows < bottom), (left <= cols) & (cols < right))] = (
+            (0, 0, 0) if is_pale else _WHITE
+        )
         if lit:
             inside = image[1:-1, 1:-1].copy()
             image[:] = 0.1 * image + 0.9 * np.array(_WHITE)
