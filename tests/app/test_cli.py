@@ -178,7 +178,6 @@ def test_json_output_has_nothing_else_in_it(tmp_path):
 def test_only_learning_imports_torch():
     code = """
 import sys, contextlib
-from helpers import ROOT
 from griddojo_app.cli import main
 for command in ("list", "evaluate Puzzle8-v0 astar --episodes 1", "play --opponent threat:1"):
     with contextlib.suppress(SystemExit):
