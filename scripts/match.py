@@ -54,6 +54,8 @@ def play_game(
     observation, info = env.reset(seed=seed, options=start)
     for index, player in enumerate(players):
         player.reset(seed=2 * seed + index)
+        if start and hasattr(player, "note_opening"):
+            player.note_opening(start["moves"])
     terminated = False
     while not terminated:
         index, started = int(info["to_play"] != first_colour), time.perf_counter()

@@ -1,18 +1,10 @@
-"""Any engine that speaks the Gomocup protocol, as an agent."""
+"""Our manager for the Gomocup protocol: any engine that speaks it, as an agent."""
 
-import itertools
-import os
-import queue
 import re
 import shutil
-import signal
-import subprocess
-import threading
-import time
-import weakref
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,70 +13,18 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
 from griddojo.core.game import Game, as_batch
 from griddojo.core.paths import user_path
-from griddojo.gomoku import Gomoku, format_moves
-
-RULE_CODES = {"freestyle": 0, "standard": 1, "renju": 4}
+from griddojo.gomoku import Gomoku
+from griddojo_agents.baselines.gomoku.engine_process import EngineProcess, NoAnswerError
+from griddojo_agents.baselines.gomoku.move_order import MoveOrders
+from griddojo_agents.baselines.gomoku.protocol import RULE_CODES
 
 _START_SECONDS = 120  # some engines load large networks, and ours may have to compile
-_PAUSE_SECONDS = 0.005  # some engines drop a command that comes at the instant of their move
-_MAX_LINE, _MAX_WAITING_LINES = 4096, 1000
-_MOVE = re.compile(r"(-?\d{1,9})\s*,\s*(-?\d{1,9})")
-_ANSWER = re.compile(r"OK|ERROR|UNKNOWN|-?\d", re.IGNORECASE)
+_RESTART_SECONDS = 5  # on top of the grace
+_ECHO_SECONDS = 0.25  # how long the answer to PLAY is waited for
 
-
-class _Process:
-    """A running engine. It has a process group of its own, so that whatever it starts ends with it."""
-
-    def __init__(self, path: Path) -> None:
-        self._popen = subprocess.Popen(
-            [path],
-            cwd=path.parent,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        self._answers: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-        threading.Thread(target=_read_answers, args=(self._popen.stdout, self._answers), daemon=True).start()
-        self.stop = weakref.finalize(self, _stop, self._popen, os.getpid())
-
-    def ask(self, lines: list[str], seconds: float) -> str:
-        assert self._popen.stdin is not None
-        with suppress(OSError):  # the end of its output tells of a crash
-            self._popen.stdin.write("".join(f"{line}\r\n" for line in lines).encode())
-            self._popen.stdin.flush()
-        return self.listen(seconds)
-
-    def listen(self, seconds: float) -> str:
-        try:
-            answer = self._answers.get(timeout=max(0, seconds))
-        except queue.Empty:
-            raise ForfeitError("did not answer in time") from None
-        if answer is None:
-            self.stop()
-            raise ForfeitError(f"exited with status {self._popen.returncode}")
-        return answer
-
-
-def _read_answers(output: IO[bytes], answers: "queue.SimpleQueue[str | None]") -> None:
-    """Messages, debug lines and banners are dropped here, whatever bytes they hold."""
-    with output:
-        while line := output.readline(_MAX_LINE):
-            if _ANSWER.match(text := line.decode("ascii", "replace").strip()) and answers.qsize() < _MAX_WAITING_LINES:
-                answers.put(text)
-    answers.put(None)
-
-
-def _stop(popen: "subprocess.Popen[bytes]", owner: int) -> None:
-    if os.getpid() != owner or popen.stdin is None:  # a forked child must leave its parent's engine alone
-        return
-    with suppress(OSError), popen.stdin:
-        popen.stdin.write(b"END\r\n")
-    with suppress(subprocess.TimeoutExpired):
-        popen.wait(0.3)
-    with suppress(OSError):
-        os.killpg(popen.pid, signal.SIGKILL) if hasattr(os, "killpg") else popen.kill()
-    popen.wait()
+_READY = re.compile(r"(OK)\b.*|UNKNOWN.*", re.IGNORECASE)
+_CELL = r"(?P<x>-?[0-9]{1,9})\s*,\s*(?P<y>-?[0-9]{1,9})"
+_MOVE = re.compile(rf"(?P<suggested>SUGGEST\s+)?{_CELL}", re.IGNORECASE)
 
 
 class GomocupAgent:
@@ -101,9 +41,11 @@ class GomocupAgent:
             raise InputError(f"{path!r} is not an executable file. Give the path of a pbrain program.")
         self.game, self._path = game, Path(found).absolute()
         self._ms, self._grace = round(check_number("ms", ms, 0, 86_400_000)), check_number("grace", grace, 0)
-        self._process: _Process | None = None
-        self._known: Array | None = None  # the board as the engine has it; None before its first move
-        self._is_used = False
+        self._orders = MoveOrders(game.size, game.rule)
+        self._process: EngineProcess | None = None
+        self._known: Array | None = None  # the board as the engine has it, 1 for its own; None before its first move
+        self._is_used, self._can_restart = False, True
+        self._unanswered_play: tuple[int, int] | None = None
         try:
             self._start()
         except ForfeitError as error:
@@ -116,12 +58,20 @@ class GomocupAgent:
         return {**vars(self), "_process": None, "_known": None}
 
     def reset(self, seed: int | None = None) -> None:
+        """Start a game. The engine is told with its next move."""
         self._known = None
 
+    def note_opening(self, moves: Sequence[int]) -> None:
+        """Learn the order of a game's opening moves, which no observation shows, so as to send them in that order."""
+        self._orders.note_opening(moves)
+
     def act(self, observation: Array, action_mask: Array) -> int:
-        stones = self.game.relative_boards(self.game.check_observations(as_batch(observation)))[0][0].copy()
+        """The engine's move. Raises ForfeitError if it crashes, is late, or answers with no legal move."""
+        boards, colours = self.game.relative_boards(self.game.check_observations(as_batch(observation)))
+        stones, colour = boards[0].astype(np.int8), int(colours[0])
+        moves = self._orders.moves_to(stones * colour, colour)
         try:
-            action = self._get_move(stones, action_mask)
+            action = self._get_move(stones, moves, action_mask)
         except BaseException as error:
             self.close()
             if isinstance(error, ForfeitError):
@@ -129,52 +79,78 @@ class GomocupAgent:
             raise
         stones[action] = 1
         self._known = stones
+        self._orders.note(stones * colour, [*moves, action])
         return action
 
     def close(self) -> None:
+        """End the engine's processes. A later move starts it again."""
         if self._process is not None:
             self._process.stop()
         self._process = self._known = None
 
-    def _start(self) -> _Process:
+    def _start(self) -> EngineProcess:
         try:
-            self._process, self._is_used = _Process(self._path), False
+            process = self._process = EngineProcess(self._path)
         except OSError as error:
             raise ForfeitError(f"could not be run ({error.strerror})") from None
-        if (answer := self._process.ask([f"START {self.game.size}"], _START_SECONDS)).upper() != "OK":
-            raise ForfeitError(f"answered {answer!r}")
-        return self._process
+        self._is_used = False
+        process.send([f"START {self.game.size}"])
+        if not (answer := process.listen(_READY, _START_SECONDS))[1]:
+            raise ForfeitError(f"answered {answer[0]!r}")
+        return process
 
-    def _get_move(self, stones: Array, mask: Array) -> int:
+    def _restart(self, process: EngineProcess) -> EngineProcess:
+        """An engine that refuses RESTART, ignores it, or has exited since its last game is started afresh."""
+        if self._can_restart:
+            process.send(["RESTART"])
+            try:
+                if process.listen(_READY, self._grace + _RESTART_SECONDS)[1]:
+                    return process
+            except ForfeitError:
+                if self._process is None:  # it was closed meanwhile, from another thread
+                    raise
+        self._can_restart = False
+        self.close()
+        return self._start()
+
+    def _get_move(self, stones: Array, moves: list[int], mask: Array) -> int:
         process, size = self._process or self._start(), self.game.size
-        time.sleep(_PAUSE_SECONDS)
         changed = [] if self._known is None else np.flatnonzero(stones != self._known).tolist()
         if self._known is not None and [(self._known[cell], stones[cell]) for cell in changed] == [(0, -1)]:
             lines = [f"TURN {changed[0] % size},{changed[0] // size}"]
         else:
-            if self._is_used and process.ask(["RESTART"], self._grace + 5).upper() != "OK":
-                self.close()
-                process = self._start()
-            lines = [*self._settings(), *_board_lines(stones, size)]
+            process = self._restart(process) if self._is_used else process
+            self._unanswered_play = None
+            listed = [f"{cell % size},{cell // size},{1 if stones[cell] > 0 else 2}" for cell in moves]
+            lines = [*self._settings(), *(["BOARD", *listed, "DONE"] if moves else ["BEGIN"])]
         self._is_used = True
-        answer = process.ask([f"INFO time_left {2**31 - 1}", *lines], self._ms / 1000 + self._grace)
-        if not (move := _MOVE.fullmatch(answer)):
-            raise ForfeitError(f"answered {answer!r} instead of a move")
-        col, row = int(move[1]), int(move[2])
+        process.send([f"INFO time_left {2**31 - 1}", *lines])
+        answer = process.listen(_MOVE, seconds := self._ms / 1000 + self._grace)
+        if _cell(answer) == self._unanswered_play:  # only the late answer to the last PLAY
+            answer = process.listen(_MOVE, seconds)
+        col, row = _cell(answer)
         if not (0 <= row < size and 0 <= col < size):
-            raise ForfeitError(f"played {answer}, which is off the board")
+            raise ForfeitError(f"played {col},{row}, which is off the board")
         if not mask[row * size + col]:
-            raise ForfeitError(f"played {format_moves([row * size + col], size)}, which is illegal")
+            raise ForfeitError(f"played {self.game.format_moves([row * size + col])}, which is illegal")
+        if answer["suggested"]:
+            self._confirm(process, col, row)
         return row * size + col
+
+    def _confirm(self, process: EngineProcess, col: int, row: int) -> None:
+        """After SUGGEST an engine waits for PLAY. It should repeat the move then, but the game goes on without that."""
+        process.send([f"PLAY {col},{row}"])
+        try:
+            answer = process.listen(_MOVE, _ECHO_SECONDS)
+        except NoAnswerError:
+            self._unanswered_play = col, row
+        else:
+            if _cell(answer) != (col, row):
+                raise ForfeitError(f"answered {answer[0]!r} to PLAY {col},{row}")
 
     def _settings(self) -> list[str]:
         return [f"INFO timeout_turn {self._ms}", "INFO timeout_match 0", f"INFO rule {RULE_CODES[self.game.rule]}"]
 
 
-def _board_lines(stones: Array, size: int) -> list[str]:
-    """Stones alternate and end with the opponent's, since some engines go by their order alone."""
-    if not stones.any():
-        return ["BEGIN"]
-    turns = itertools.zip_longest(np.flatnonzero(stones < 0), np.flatnonzero(stones > 0))
-    cells = [cell for turn in turns for cell in turn if cell is not None][::-1]
-    return ["BOARD", *(f"{cell % size},{cell // size},{1 if stones[cell] > 0 else 2}" for cell in cells), "DONE"]
+def _cell(answer: re.Match[str]) -> tuple[int, int]:
+    return int(answer["x"]), int(answer["y"])

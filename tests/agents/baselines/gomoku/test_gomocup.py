@@ -1,30 +1,33 @@
-import io
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
+import oracles
 from griddojo import ForfeitError, InputError
+from griddojo.gomoku import parse_moves
 from griddojo_agents import evaluate, make_agent
-from griddojo_app.pbrain import Brain
-from helpers import eventually, make
-
-PBRAIN = Path(sys.executable).with_name("pbrain-griddojo")
+from griddojo_agents.baselines.gomoku.move_order import MoveOrders
+from helpers import eventually, make, make_vec, stones
 
 ENGINE = """#!{python}
-import os, subprocess, sys, time
+import os, select, subprocess, sys, time
 child = subprocess.Popen(["sleep", "300"], stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
 print(os.getpid(), child.pid, file=open("pids", "a"), flush=True)
 log, moves = open("log", "a", buffering=1), 0
+say = lambda *lines: os.write(1, "".join(line + {ending!r} for line in lines).encode("latin-1"))
 while True:  # it does not stop at END, nor at the end of its input
     line = sys.stdin.readline().strip()
     if line:
         print(line, file=log)
-    if line.startswith(("START", "RESTART")):
-        os.write(1, b"MESSAGE \\xff\\xfe\\r\\nOK\\r\\n")
+    if line.startswith("START"):
+        say("MESSAGE \\xff\\xfe", "2024 edition", "OK")
+    elif line == "RESTART":
+        {restart}
+    elif line.startswith("PLAY"):
+        {play}
     elif line.startswith(("BEGIN", "TURN", "DONE")):
         {answer}
         moves += 1
@@ -35,8 +38,9 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="the stand-in engines
 
 @pytest.fixture
 def engine(tmp_path):
-    def write(answer='print(f"{moves},0", flush=True)'):
-        (path := tmp_path / "my engine").write_text(ENGINE.format(python=sys.executable, answer=answer))
+    def write(answer='say(f"{moves},0")', restart='say("OK")', play="say(line[5:])", ending="\r\n"):
+        habits = {"answer": answer, "restart": restart, "play": play, "ending": ending}
+        (path := tmp_path / "my engine").write_text(ENGINE.format(python=sys.executable, **habits))
         path.chmod(0o755)
         return f"gomocup:{path},ms=50,grace=1"
 
@@ -48,6 +52,16 @@ def engine(tmp_path):
     eventually(lambda: all(map(is_gone, (tmp_path / "pids").read_text().split())))
 
 
+def told(folder):
+    return [line for line in (folder / "log").read_text().splitlines() if "time_left" not in line]
+
+
+def last_board(folder):
+    """The cells of the last BOARD command, on 9x9."""
+    lines = "|".join(told(folder)).rpartition("BOARD|")[2].partition("|DONE")[0].split("|")
+    return [int(y) * 9 + int(x) for x, y, _ in (line.split(",") for line in lines)]
+
+
 def test_what_an_engine_is_told(engine, tmp_path):
     env = make("Gomoku9", rule="renju", opponent=engine(), color="black")
     env.reset(options={"moves": "e5f6"})
@@ -56,10 +70,9 @@ def test_what_an_engine_is_told(engine, tmp_path):
     env.reset()
     env.step(80)
     env.close()
-    told = [line for line in (tmp_path / "log").read_text().splitlines() if "time_left" not in line]
     settings = ["INFO timeout_turn 50", "INFO timeout_match 0", "INFO rule 4"]
     first_game = ["START 9", *settings, "BOARD", "4,4,2", "5,5,1", "2,2,2", "DONE", "TURN 2,3"]
-    assert told == [*first_game, "RESTART", *settings, "BOARD", "8,8,2", "DONE", "END"]
+    assert told(tmp_path) == [*first_game, "RESTART", *settings, "BOARD", "8,8,2", "DONE", "END"]
 
 
 @pytest.mark.parametrize(
@@ -70,6 +83,8 @@ def test_what_an_engine_is_told(engine, tmp_path):
         ('print("4,4", flush=True)', "played e5, which is illegal"),
         ('print("9,0", flush=True)', "off the board"),
         ('print("ERROR no", flush=True)', "answered 'ERROR no'"),
+        ('say("4;5")', "did not answer in time, though it said '4;5'"),
+        ('say("SUGGEST 4,4")', "played e5, which is illegal"),
     ],
 )
 def test_a_failing_engine_forfeits_with_the_reason(engine, answer, reason):
@@ -102,47 +117,64 @@ def test_what_is_no_engine_is_refused(tmp_path):
         make_agent("gomocup:true", make("Gomoku9"))
 
 
-def talk(text):
-    return list(Brain(io.StringIO("INFO timeout_turn 0\n" + text.replace("|", "\r\n"))).replies())
+@pytest.mark.parametrize(
+    "habits",
+    [
+        {"ending": "\r"},
+        {"ending": "\n"},
+        {"answer": 'say(f"SUGGEST {moves},0")', "ending": "\r"},
+        {"answer": 'say(f"SUGGEST {moves},0")', "play": "pass"},
+        {"answer": 'say(f"SUGGEST {moves},0")', "play": "time.sleep(0.3); say(line[5:])"},
+        {"answer": 'say("MESSAGE " + "x" * 4088 + "8,8", "DEBUG \\0", "UNKNOWN INFO", "OK", f"{moves},0")'},
+        {"answer": 'say(f"{moves},0"); select.select([0], [], [], 0)[0] and os.read(0, 9999)'},
+        {"restart": 'say("UNKNOWN")'},
+        {"restart": 'say("ERROR")'},
+        {"restart": "os._exit(0)"},
+    ],
+    ids=["CR", "LF", "SUGGEST", "no echo", "late echo", "chatter", "drops", "no RESTART", "RESTART fails", "exits"],
+)
+@pytest.mark.filterwarnings("error")
+def test_engines_with_odd_habits_play_their_moves(engine, tmp_path, habits):
+    with make("Gomoku9", opponent=engine(**habits).replace("grace=1", "grace=20"), color="black") as env:
+        env.reset()
+        env.step(40)
+        assert np.flatnonzero(env.step(50)[0][1]).tolist() == [0, 1]
+        env.reset()
+        assert np.flatnonzero(env.step(40)[0][1]).tolist() == [0 if "restart" in habits else 2]
+    plays = [line for line in told(tmp_path) if line.startswith("PLAY")]
+    assert plays == (["PLAY 0,0", "PLAY 1,0", "PLAY 2,0"] if "SUGGEST" in habits.get("answer", "") else [])
 
 
-def test_our_brain_speaks_the_protocol():
-    replies = talk(
-        "ABOUT|BEGIN|START 4|START 20|INFO folder x y|INFO time_left -5|FROB|BEGIN|START 20|TURN 0,0|END|ABOUT"
-    )
-    assert replies[0].startswith('name="griddojo", version="')
-    assert [reply.split()[0] for reply in replies[1:5]] == ["ERROR", "ERROR", "OK", "UNKNOWN"]
-    assert all(0 <= int(n) < 20 for n in [*replies[5].split(","), *replies[7].split(",")])
-    assert len(replies) == 8
+def test_each_board_of_a_batch_is_sent_in_the_order_of_its_moves(engine, tmp_path):
+    envs = make_vec("Gomoku9", 2, opponent=engine(), color="black")
+    envs.reset(seed=0)
+    for actions in ([40, 30], [20, 70], [60, 50]):
+        envs.step(np.array(actions))
+    envs.close()
+    assert last_board(tmp_path) == [30, 1, 70, 3, 50]
 
 
-def test_our_brain_reads_boards_in_any_order_and_takes_back():
-    board = "BOARD|3,1,1|4,1,1|5,1,1|6,1,1|2,1,2|0,5,2|9,9,2|1,7,2|DONE"
-    replies = talk(f"START 15|{board}|TAKEBACK 7,1|TAKEBACK 7,1|TURN 3,1|TURN 15,0|BOARD|1,1,9|DONE|RESTART|BOARD|DONE")
-    assert [reply.split()[0] for reply in replies[:-1]] == ["OK", "7,1", "OK", "ERROR", "ERROR", "ERROR", "ERROR", "OK"]
-
-
-@pytest.mark.parametrize(("rule", "wins"), [(0, True), (1, False), (4, False)])
-def test_our_brain_heeds_the_rule(rule, wins):
-    own, other = (f"{x},0,1|" for x in (0, 1, 2, 4, 5)), (f"{x},9,2|" for x in (0, 2, 4, 6, 8))
-    assert (talk(f"START 15|INFO rule {rule}|BOARD|{''.join([*own, *other])}DONE")[-1] == "3,0") == wins
+def test_an_opening_is_sent_in_its_order_if_the_agent_is_told_it(engine, tmp_path):
+    env, moves = make("Gomoku9", opponent=None), parse_moves("e5 c3 b7 h8 f2", 9)
+    agent = make_agent(engine(), env)
+    agent.note_opening(moves[:-1])
+    agent.act(env.reset(options={"moves": moves})[0], env.action_masks())
+    agent.close()
+    assert last_board(tmp_path) == moves
 
 
 @pytest.mark.parametrize(
-    ("info", "milliseconds"),
+    ("rule", "sketch"),
     [
-        ("turn 90", 90),
-        ("match 1600", 100),
-        ("match 9000|INFO time_left 320", 20),
-        ("turn 90|INFO timeout_match 0|INFO time_left 0", 90),
+        ("standard", "XXXXXX... ......... O.O.O.O.. ......... O.O......"),
+        ("renju", "......... ......... ...XXX... ...X..... ...X..... ......... ......... ......... O.O.O.O.O"),
     ],
 )
-def test_our_brain_budgets_its_time(info, milliseconds):
-    brain = Brain(iter(f"INFO timeout_{info}".split("|")))
-    assert (list(brain.replies()), brain._milliseconds()) == ([], milliseconds)
-
-
-def test_the_installed_brain_exits_at_the_end_of_input_and_plays_as_an_agent():
-    assert subprocess.run([PBRAIN], input=b"\xff\nSTART 9\nBOARD\n", capture_output=True).stdout.endswith(b"OK\n")
-    (result,) = evaluate("Gomoku9-v0", f"gomocup:{PBRAIN},ms=20,grace=60", episodes=2, env_args={"opponent": "random"})
-    assert np.isclose(result.success_rate, 1)
+def test_stones_of_unknown_order_are_sent_as_a_legal_game(rule, sketch):
+    board, played = np.pad(stones(sketch), ((0, 9 - len(sketch.split())), (0, 0))), np.zeros((9, 9), np.int8)
+    for ply, cell in enumerate(MoveOrders(9, rule).moves_to(board.ravel(), 1)):
+        colour, cell = (-1) ** ply, divmod(cell, 9)
+        assert not oracles.wins(played, cell, colour, rule)
+        assert not (rule == "renju" and colour == 1 and oracles.forbidden(played, cell))
+        played[cell] = colour
+    assert np.array_equal(played, board)
