@@ -21,18 +21,17 @@ from torch.nn import functional
 
 from griddojo.core.arrays import Array
 from griddojo.core.jit import kernel
-from griddojo.gomoku.rules import BLACK, EMPTY, FREESTYLE
-from griddojo_agents.baselines.gomoku.board import HIDDEN, STRIDE, Memory, has
-from griddojo_agents.baselines.gomoku.engine import Engine
-from griddojo_agents.baselines.gomoku.evaluation import (
+from griddojo.gomoku.rules import BLACK, EMPTY
+from griddojo_agents.baselines.gomoku import Limits, SearchEngine, SearchResult
+from griddojo_agents.baselines.gomoku.board import has
+from griddojo_agents.baselines.gomoku.intrinsics import FEATURE_WIDTH
+from griddojo_agents.baselines.gomoku.network import (
     NEAR,
     OUTPUT_SHIFT,
     SCORE_SCALE,
     Weights,
-    read_weights,
     write_weights,
 )
-from griddojo_agents.baselines.gomoku.lanes import LANES
 from griddojo_agents.baselines.gomoku.patterns import (
     CLOSED_2,
     CODE_MASK,
@@ -41,9 +40,11 @@ from griddojo_agents.baselines.gomoku.patterns import (
     FIVE,
     PATTERNS,
 )
-from griddojo_agents.baselines.gomoku.tactics import DECISIVE, verdict
+from griddojo_agents.baselines.gomoku.tactics import static_outcome
+from griddojo_agents.baselines.gomoku.workspace import CELL_MASK, DECISIVE, HIDDEN, STRIDE, Workspace
 
-SIZE = 15
+SIZE, RULE = 15, "freestyle"
+TABLE_BYTES_PER_NODE = 512  # of a move's search, which leaves room for a whole game
 FEATURE_SCALE = 256
 RESULT_SHARE = 0.25
 RANDOM_MOVE_CHANCE = 0.08
@@ -69,19 +70,19 @@ def start(out: Path) -> None:
     worth = np.array([0, 0, 0, 0, 1, 4, 5, 6, 6, 16, 20, 20, 60, 100])[np.array(COMBINATIONS)]
     cells = np.append(worth.sum(axis=1) + np.minimum(worth[:, 2], worth[:, 3]) * 2, 0)
     features, bias, output = (
-        np.zeros((CODES, LANES), np.int16),
+        np.zeros((CODES, FEATURE_WIDTH), np.int16),
         np.zeros(HIDDEN, np.int32),
         np.zeros(HIDDEN, np.int32),
     )
     features[:, 0], features[:, HIDDEN] = 3 * cells, -2 * cells
     bias[:2], output[:2] = 8000, (512, -512)
-    urges = np.column_stack([22 * cells, 14 * cells]).astype(np.int16)
-    write_weights(out, Weights(features, bias, output, urges, np.zeros((2, 2 * NEAR + 1, 2 * NEAR + 1), np.int16)))
+    priors = np.column_stack([22 * cells, 14 * cells]).astype(np.int16)
+    write_weights(out, Weights(features, bias, output, priors, np.zeros((2, 2 * NEAR + 1, 2 * NEAR + 1), np.int16)))
 
 
 @kernel
-def _status(m: Memory) -> tuple[int, bool]:
-    return verdict(m), has(m, 1 - m.side, FIVE)
+def _status(w: Workspace) -> tuple[int, bool]:
+    return static_outcome(w), has(w, 1 - w.side, FIVE)
 
 
 def random_opening(rng: np.random.Generator) -> list[int]:
@@ -92,28 +93,34 @@ def random_opening(rng: np.random.Generator) -> list[int]:
     return ((top + cells // span) * SIZE + left + cells % span).tolist()
 
 
-def _play_game(engine: Engine, nodes: int, rng: np.random.Generator) -> list[tuple[Any, ...]]:
+def think(engine: SearchEngine, board: Array, colour: int, nodes: int) -> SearchResult:
+    """Search a flat board, with what the engine remembers of the game so far."""
+    limits = Limits(nodes=nodes, memory=TABLE_BYTES_PER_NODE * nodes)
+    return engine.think(board.reshape(SIZE, SIZE), colour, board == EMPTY, limits)
+
+
+def _play_game(engine: SearchEngine, nodes: int, rng: np.random.Generator) -> list[tuple[Any, ...]]:
     """Now and then a random move is played, since the search meets many positions that follow bad moves."""
-    m, board, moves = engine.memory, np.zeros(SIZE * SIZE, np.int8), random_opening(rng)
+    engine.new_game(SIZE, RULE)
+    w, board, moves = engine.workspace, np.zeros(SIZE * SIZE, np.int8), random_opening(rng)
     board[moves[::2]], board[moves[1::2]] = BLACK, -BLACK
-    engine.forget(20 * nodes)
     rows, winner, last_random, decided = [], 0, 0, 0
     while len(moves) < MAX_STONES and decided < 4:
         colour = -BLACK if len(moves) % 2 else BLACK
-        thought = engine.think(board, colour, board == EMPTY, nodes=nodes)
-        outcome, is_forced = _status(m)
+        result = think(engine, board, colour, nodes)
+        outcome, is_forced = _status(w)
         if outcome:
             winner = colour * np.sign(outcome)
             break
-        cells = np.sort(m["moves"][0, : m["root_count"]])[::-1] % 1024
-        move, listed = thought.line[0], cells // STRIDE * SIZE + cells % STRIDE
+        cells = np.sort(w["moves"][0, : w["root_count"]])[::-1] & CELL_MASK
+        move, listed = result.line[0], cells // STRIDE * SIZE + cells % STRIDE
         if not is_forced:
-            infos = m["info"][[m["side"], 1 - m["side"]]].reshape(2, -1, STRIDE)[:, :SIZE, :SIZE].reshape(2, -1)
+            infos = w["info"][[w["side"], 1 - w["side"]]].reshape(2, -1, STRIDE)[:, :SIZE, :SIZE].reshape(2, -1)
             offered = np.bincount(listed, minlength=SIZE * SIZE) > 0
             if len(listed) > 1:
-                rows.append((len(moves), infos, offered, moves[-2:], move, thought.score))
-                decided = decided + 1 if abs(thought.score) >= DECISIVE else 0
-                winner = colour * np.sign(thought.score) if decided else 0
+                rows.append((len(moves), infos, offered, moves[-2:], move, result.score))
+                decided = decided + 1 if abs(result.score) >= DECISIVE else 0
+                winner = colour * np.sign(result.score) if decided else 0
             if rng.random() < RANDOM_MOVE_CHANCE:
                 move, last_random, decided = rng.choice(listed[:12]), len(moves) + 1, 0
         board[move] = colour
@@ -124,7 +131,7 @@ def _play_game(engine: Engine, nodes: int, rng: np.random.Generator) -> list[tup
 @app.command()
 def play(weights: Path, out: Path, minutes: float = 5, nodes: int = 3000, seed: int = 0) -> None:
     """Play the engine against itself, and store the positions."""
-    engine, rng = Engine(SIZE, FREESTYLE, read_weights(weights)), np.random.default_rng(seed)
+    engine, rng = SearchEngine(weights=weights), np.random.default_rng(seed)
     rows: list[tuple[Any, ...]] = []
     deadline = time.monotonic() + 60 * minutes
     while time.monotonic() < deadline:
@@ -160,9 +167,11 @@ class CodeTable(nn.Module):
 
 
 class Model(nn.Module):
+    """The engine's network in floating point."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.features, self.urges = CodeTable(LANES, 0.02), CodeTable(2, 0)
+        self.features, self.priors = CodeTable(FEATURE_WIDTH, 0.02), CodeTable(2, 0)
         self.bias = nn.Parameter(torch.full((HIDDEN,), 0.5))
         self.output = nn.Parameter(0.3 * torch.tensor([1.0, -1.0]).repeat(HIDDEN // 2))
         self.nearness = nn.Parameter(torch.zeros(2, (NEAR + 1) ** 2 + 1))
@@ -180,9 +189,9 @@ class Model(nn.Module):
         value_loss = functional.binary_cross_entropy_with_logits((hidden + self.bias).relu() @ self.output, target)
 
         rows, cells = torch.from_numpy(games.offered).nonzero(as_tuple=True)
-        urges, recent = self.urges(), torch.from_numpy(games.recent).long()
+        priors, recent = self.priors(), torch.from_numpy(games.recent).long()
         logits = sum(
-            urges[:, side].gather(0, codes[rows, side, cells])
+            priors[:, side].gather(0, codes[rows, side, cells])
             + self.nearness[side].gather(0, self.offsets[recent[rows, side], cells])
             for side in range(2)
         )
@@ -201,7 +210,7 @@ class Model(nn.Module):
             whole(self.features(), FEATURE_SCALE, np.int16),
             whole(self.bias, FEATURE_SCALE, np.int32),
             whole(self.output, SCORE_SCALE * 2**OUTPUT_SHIFT / FEATURE_SCALE, np.int32),
-            whole(self.urges(), SCORE_SCALE, np.int16),
+            whole(self.priors(), SCORE_SCALE, np.int16),
             whole(nearness, SCORE_SCALE, np.int16),
         )
 
@@ -225,7 +234,7 @@ def fit(out: Path, games: list[Path], epochs: int = 6, decay: float = 2e-4) -> N
     for _ in range(epochs):
         for rows in np.array_split(rng.permutation(held), batches):
             value_loss, move_loss = model.losses(Games(*(column[rows] for column in data)))
-            penalty = decay * (model.features.own.square().sum() + 0.1 * model.urges.own.square().sum())
+            penalty = decay * (model.features.own.square().sum() + 0.1 * model.priors.own.square().sum())
             optimiser.zero_grad()
             (value_loss + move_loss + penalty).backward()
             optimiser.step()

@@ -17,7 +17,7 @@ import gymnasium as gym
 from griddojo.core.text import read_text
 from griddojo.puzzle import Puzzle, read_boards
 from griddojo_agents import evaluate, make_agent, solve_lianliankan
-from griddojo_agents.baselines.gomoku.solving import Prover
+from griddojo_agents.baselines.gomoku import Prover
 
 PUZZLE_RUNS = (
     ("idastar", "korf100"),

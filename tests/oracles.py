@@ -1,5 +1,6 @@
 """The rules once more, written for plainness and sharing nothing with the kernels."""
 
+import functools
 import itertools
 from collections import deque
 
@@ -166,3 +167,63 @@ def forbidden(board, cell):
         return any(not wins(board, point, 1, "renju") and not forbidden(board, point) for point in points)
 
     return len(threes) >= 2 and sum(map(is_real, threes)) >= 2
+
+
+class ForcedWins:
+    """Exhaustive search for one attacker's wins on one small board. Stones are sets of bits, a bit a cell."""
+
+    def __init__(self, board, attacker, rule):
+        self._size, self._attacker, self._rule = len(board), attacker, rule
+        self._stones = [sum(1 << int(n) for n in np.flatnonzero(board == side)) for side in (attacker, -attacker)]
+        lines = {tuple(line) for cell in np.ndindex(board.shape) for line in _lines_through(len(board), *cell)}
+        bits = [[1 << row * len(board) + col for row, col in line] for line in lines]
+        self._windows = [  # five cells in a line, and the two beside them
+            (sum(line[n : n + 5]), sum(line[max(n - 1, 0) : n] + line[n + 5 : n + 6]))
+            for line in bits
+            for n in range(len(line) - 4)
+        ]
+        self._wins, self._is_forbidden = functools.cache(self._wins), functools.cache(self._is_forbidden)
+
+    def has(self, method):
+        return self._wins(*self._stones, method)
+
+    def _wins(self, own, other, method):
+        """The attacker moves. In a VCF each move threatens five, and in a VCT it threatens five or a VCF."""
+        if self._fives(own, other, self._attacker) or (method == "vct" and self._wins(own, other, "vcf")):
+            return True
+        for move in self._moves(own, other, ~0 if method == "vct" else self._gaps(own, other, 3)):
+            after = own | move
+            threat = self._wins(after, other, "vcf") if method == "vct" else self._fives(after, other, self._attacker)
+            if threat and self._is_legal(own, other, move, self._attacker) and self._is_lost(after, other, method):
+                return True
+        return False
+
+    def _is_lost(self, own, other, method):
+        """The defender moves, and tries every cell. With no legal move it has a draw."""
+        moves = (move for move in self._moves(own, other, ~0) if self._is_legal(other, own, move, -self._attacker))
+        first = None if self._fives(other, own, -self._attacker) else next(moves, None)
+        return bool(first) and all(self._wins(own, other | move, method) for move in itertools.chain([first], moves))
+
+    def _moves(self, own, other, among):
+        """Empty cells, those in the attacker's fullest lines first, which only saves time."""
+        moves = [1 << n for n in range(self._size**2) if (among & ~own & ~other) >> n & 1]
+        live = [(five, 5 ** (five & own).bit_count()) for five, _ in self._windows if not five & other]
+        return sorted(moves, key=lambda move: -sum(weight for five, weight in live if five & move))
+
+    def _gaps(self, own, other, stones, exactly_five=False):
+        """The empty cells of each five in a line that hold this many of `own` and none of `other`."""
+        gaps = 0
+        for five, beside in self._windows:
+            if not five & other and (five & own).bit_count() == stones and not (exactly_five and beside & own):
+                gaps |= five & ~own
+        return gaps
+
+    def _fives(self, own, other, colour):
+        return self._gaps(own, other, 4, self._rule == "standard" or (self._rule == "renju" and colour == 1))
+
+    def _is_legal(self, own, other, move, colour):
+        return self._rule != "renju" or colour != 1 or not self._is_forbidden(own, other, move)
+
+    def _is_forbidden(self, black, white, move):
+        board = np.array([(black >> n & 1) - (white >> n & 1) for n in range(self._size**2)])
+        return forbidden(board.reshape(self._size, -1), divmod(move.bit_length() - 1, self._size))

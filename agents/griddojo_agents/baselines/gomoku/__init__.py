@@ -1,1 +1,31 @@
-"""Baselines for Gomoku: a one-move scorer, and a threat-search engine."""
+"""Gomoku engines: the interface, ours behind it, the agent and the Gomocup brain around any, and the prover."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from griddojo_agents.baselines.gomoku.agent import EngineAgent
+    from griddojo_agents.baselines.gomoku.brain import serve_gomocup
+    from griddojo_agents.baselines.gomoku.engine import SearchEngine
+    from griddojo_agents.baselines.gomoku.interface import Engine, Limits, SearchResult
+    from griddojo_agents.baselines.gomoku.solving import ForcedWin, Prover
+
+__all__ = ["Engine", "EngineAgent", "ForcedWin", "Limits", "Prover", "SearchEngine", "SearchResult", "serve_gomocup"]
+
+# Importing the prover loads its kernels, which an env's opponent must not wait for.
+_LAZY = {
+    "Engine": "interface",
+    "EngineAgent": "agent",
+    "ForcedWin": "solving",
+    "Limits": "interface",
+    "Prover": "solving",
+    "SearchEngine": "engine",
+    "SearchResult": "interface",
+    "serve_gomocup": "brain",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY:
+        return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

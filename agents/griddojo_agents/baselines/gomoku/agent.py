@@ -1,35 +1,45 @@
-"""The `threat` agents."""
+"""Gomoku agents: any engine as an agent, and the `threat` agents."""
 
-from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from griddojo.core.arrays import Array
-from griddojo.core.errors import check_number
+from griddojo.core.arrays import Array, as_numbers
+from griddojo.core.errors import InputError, check_number
+from griddojo.core.game import as_batch
+from griddojo.core.planning import game_of
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, FREESTYLE, RULES, STANDARD, WHITE, overline_wins
-from griddojo_agents.agent.base import Advice, BuiltInAgent
+from griddojo_agents.agent.base import Advice, Analysis, BuiltInAgent
+from griddojo_agents.baselines.gomoku.engine import SearchEngine
+from griddojo_agents.baselines.gomoku.interface import Engine, Limits, SearchResult, ask_engine, check_engine
 from griddojo_agents.baselines.gomoku.windows import choose_moves
-
-if TYPE_CHECKING:
-    from griddojo_agents.baselines.gomoku.engine import Engine, Thought
 
 
 class Level(NamedTuple):
-    depth: int
-    nodes: int
-    whim: int  # the largest random bonus for a move, in the units of the score
+    """How far a numbered level searches, and the largest random bonus for a move, in points of score."""
+
+    limits: Limits
+    noise: int
 
 
-LEVELS = {2: Level(1, 200, 300), 3: Level(60, 450, 60), 4: Level(60, 3_000, 20), 5: Level(60, 200_000, 10)}
+LEVELS = {
+    2: Level(Limits(nodes=200, depth=1), 300),
+    3: Level(Limits(nodes=450), 60),
+    4: Level(Limits(nodes=3_000), 20),
+    5: Level(Limits(nodes=200_000), 10),
+}
 
-_NODES_PER_SECOND = 1_000_000  # only sizes the table
-_MARGIN_SECONDS = 0.002
+_MARGIN_SECONDS = 0.002  # for all of a move but its search
+_SUREST_ESTIMATE = 0.98  # an analysis shows more only for a forced result
 
 
 class WindowAgent(BuiltInAgent):
-    """`threat:1`. With `noise`, that share of its moves is random: a curriculum's steps up from `random`."""
+    """`threat:1`: it looks one move ahead, for a whole batch in one call, and needs no engine.
+
+    With `noise`, that share of its moves is random, which gives a curriculum its steps up from `random`.
+    """
 
     game: Gomoku
     is_thread_safe = True
@@ -49,73 +59,84 @@ class WindowAgent(BuiltInAgent):
         return actions
 
 
-class SearchAgent(BuiltInAgent):
+class EngineAgent(BuiltInAgent):
+    """An `Engine` as an agent for a Gomoku env: it plays, serves as an opponent, analyses and teaches.
+
+    The engine thinks about each move within `limits`. Without a limit in seconds it gets a `new_game` before every
+    move, so that a move depends on the position and the seed alone. With one, it remembers its searches until `reset`.
+    """
+
     game: Gomoku
 
-    def __init__(self, game: Gomoku, seed: int | None) -> None:
+    def __init__(self, engine: Engine, env: Any, limits: Limits, seed: int | None = None) -> None:
+        if not isinstance(game := game_of(env), Gomoku):
+            raise InputError(f"An engine plays Gomoku, not {game.name}.")
+        if not isinstance(limits, Limits):
+            raise InputError(f"Give the limits as in Limits(seconds=0.1) or Limits(nodes=3000), not {limits!r}.")
         super().__init__(game, seed)
-        self._engine: Engine | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_engine": None}
-
-    @property
-    def engine(self) -> "Engine":
-        if self._engine is None:
-            from griddojo_agents.baselines.gomoku.engine import Engine
-
-            self._engine = Engine(self.game.size, RULES.index(self.game.rule))
-            self._engine.warm_up()
-        return self._engine
-
-    @abstractmethod
-    def _think(self, board: Array, colour: int, mask: Array, noise: Array) -> "Thought":
-        """`noise` is a random word for each action."""
-
-    def advise(self, observations: Array, masks: Array, seeds: Any) -> Advice:
-        """For imitation: its move, and the value of its search."""
-        actions, values = self._judge(*self._checked(observations, masks, seeds))
-        return Advice(actions, actions[:, None] == np.arange(self.game.cells), values)
-
-    def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
-        return self._judge(observations, masks, rng)[0]
-
-    def _judge(self, observations: Array, masks: Array, rng: Array) -> tuple[Array, Array]:
-        stones, colours = self.game.relative_boards(observations)
-        offered = masks & (stones == EMPTY)
-        actions, values = masks.argmax(axis=1), np.full(len(masks), np.nan)
-        for i in np.flatnonzero(offered.any(axis=1)):
-            colour, noise = int(colours[i]), np.random.PCG64(int(rng[i])).random_raw(self.game.cells)
-            thought = self._think(stones[i] * colour, colour, offered[i], noise)
-            actions[i], values[i] = thought.line[0], thought.value if thought.is_searched else np.nan
-        return actions, values
-
-
-class LevelAgent(SearchAgent):
-    """`threat:2` and up. A level counts nodes, not time, and starts each move with an empty memory."""
-
-    def __init__(self, game: Gomoku, seed: int | None, level: int) -> None:
-        super().__init__(game, seed)
-        self._level = LEVELS[level]
-
-    def _think(self, board: Array, colour: int, mask: Array, noise: Array) -> "Thought":
-        depth, nodes, whim = self._level
-        self.engine.forget(nodes)
-        return self.engine.think(board, colour, mask, nodes=nodes, depth=depth, whims=noise % (whim + 1))
-
-
-class TimedAgent(SearchAgent):
-    """`threat:ms=`: the best move that it finds in that time. It remembers its searches until `reset`."""
-
-    def __init__(self, game: Gomoku, seed: int | None, *, ms: float = 1000) -> None:
-        super().__init__(game, seed)
-        self.seconds = check_number("ms", ms, 0, 86_400_000) / 1000
-        self.reset()  # loads the engine now, and not on the first move's time
+        self.engine, self.limits = check_engine(engine), limits
+        self.reset()  # an engine on a clock loads now, and not on its first move's time
 
     def reset(self, seed: int | None = None) -> None:
+        """Start a game."""
         super().reset(seed)
-        self.engine.forget(4 * self.seconds * _NODES_PER_SECOND)
+        if self.limits.seconds is not None:
+            self.engine.new_game(self.game.size, self.game.rule)
 
-    def _think(self, board: Array, colour: int, mask: Array, noise: Array) -> "Thought":
-        whims = noise % (8 if np.count_nonzero(board) < 6 else 1)
-        return self.engine.think(board, colour, mask, seconds=self.seconds - _MARGIN_SECONDS, whims=whims)
+    def advise(self, observations: Array, masks: Array, seeds: Any) -> Advice:
+        """For imitation: each board's move, and the value of its search."""
+        actions, values = self._moves_and_values(*self._checked(observations, masks, seeds))
+        return Advice(actions, actions[:, None] == np.arange(self.game.cells), values)
+
+    def analyse(self, observation: Array, action_mask: Array) -> Analysis:
+        """The best line and its value, without the variety that a seed gives to play."""
+        batch = as_batch(observation), as_numbers("the mask", action_mask)[None]
+        (result,) = self._think(*self._checked(*batch, [0])[:2], [None])
+        value = result.value
+        if value is not None and abs(value) < 1:
+            value = math.copysign(min(abs(value), _SUREST_ESTIMATE), value)
+        return Analysis(None, value, tuple(map(int, result.line)))
+
+    def interrupt(self) -> None:
+        """From another thread: play the best move so far."""
+        self.engine.stop()
+
+    def close(self) -> None:
+        """Close the engine, if it has a `close`."""
+        getattr(self.engine, "close", lambda: None)()
+
+    def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
+        return self._moves_and_values(observations, masks, rng)[0]
+
+    def _moves_and_values(self, observations: Array, masks: Array, rng: Array) -> tuple[Array, Array]:
+        """A search of one ply, as before a forced move, gives no value worth learning unless it ends the game."""
+        results = self._think(observations, masks, rng.tolist())
+        values = [np.nan if r.value is None or (r.depth == 1 and abs(r.value) < 1) else r.value for r in results]
+        return np.array([result.line[0] for result in results], np.int64), np.array(values, float)
+
+    def _think(self, observations: Array, masks: Array, seeds: list[Any]) -> list[SearchResult]:
+        results = []
+        for stones, colour, mask, seed in zip(*self.game.relative_boards(observations), masks, seeds, strict=True):
+            if not (offered := mask & (stones == EMPTY)).any():  # the game is over, and any action will do
+                results.append(SearchResult((int(mask.argmax()),)))
+                continue
+            if self.limits.seconds is None:
+                self.engine.new_game(self.game.size, self.game.rule)
+            board = (stones * colour).reshape(self.game.shape)
+            results.append(ask_engine(self.engine, board, int(colour), offered, self.limits, seed))
+        return results
+
+
+class LevelAgent(EngineAgent):
+    """`threat:2` to `threat:5`. A level counts nodes, not time, so it plays the same on any machine."""
+
+    def __init__(self, game: Gomoku, seed: int | None, level: int) -> None:
+        super().__init__(SearchEngine(noise=LEVELS[level].noise), game, LEVELS[level].limits, seed)
+
+
+class TimedAgent(EngineAgent):
+    """`threat:ms=`: the best move that our engine finds in that many milliseconds."""
+
+    def __init__(self, game: Gomoku, seed: int | None, *, ms: float = 1000) -> None:
+        seconds = max(0, check_number("ms", ms, 0, 86_400_000) / 1000 - _MARGIN_SECONDS)
+        super().__init__(SearchEngine(), game, Limits(seconds=seconds), seed)

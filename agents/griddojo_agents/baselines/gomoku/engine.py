@@ -1,157 +1,153 @@
-"""Drives the search: sets a position up, deepens step by step, and stops on a budget."""
+"""Our own engine behind the `Engine` interface. Its kernels are loaded at the first `new_game`, not on import."""
 
-import math
+import os
 import time
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from griddojo.core.arrays import Array
-from griddojo.core.jit import kernel
-from griddojo.gomoku.rules import BLACK, EMPTY, RENJU
-from griddojo_agents.baselines.gomoku.board import MEMORY, STRIDE, Memory, has, load, threat_at
-from griddojo_agents.baselines.gomoku.evaluation import SCORE_SCALE, Weights, install, shipped_weights, urge
-from griddojo_agents.baselines.gomoku.patterns import FIVE, FOUR, OPEN_FOUR, QUIET, info_table, pattern_table, reach
-from griddojo_agents.baselines.gomoku.search import INFINITE, PLY, search
-from griddojo_agents.baselines.gomoku.tactics import DECISIVE, WIN, defences
+from griddojo.core.arrays import Array, as_board, as_int8
+from griddojo.core.errors import InputError, check_choice, check_int
+from griddojo.core.paths import user_path
+from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
+from griddojo_agents.baselines.gomoku.board import load
+from griddojo_agents.baselines.gomoku.evaluation import Callback, Evaluation, value_of
+from griddojo_agents.baselines.gomoku.interface import Engine, Limits, SearchResult
+from griddojo_agents.baselines.gomoku.network import install, read_weights, shipped_weights
 from griddojo_agents.baselines.gomoku.tuning import Tuning
+from griddojo_agents.baselines.gomoku.workspace import (
+    MAX_PLY,
+    MAX_TABLE_ENTRIES,
+    STRIDE,
+    UNLIMITED,
+    Workspace,
+    action_of,
+    clear_table,
+    new_workspace,
+)
 from griddojo_agents.runtime.stopping import run_stoppably
 
-_MAX_DEPTH = 60
-UNLIMITED = 2**62
-_WINDOW = 40
-_CELL_BITS = 10
+MAX_DEPTH = 60
+MAX_NOISE = 500
+
+_OPENING_STONES, _OPENING_NOISE = 6, 7
+_TABLE_NODES_PER_SECOND = 4_000_000  # a timed search's table has room for what a few moves find
+_MIN_TABLE_ENTRIES, _ENTRY_BYTES = 1024, 8
+_BRIEF_NODES = 1_000_000  # so short a search needs no thread of its own to let Ctrl-C through
 
 
-class Thought(NamedTuple):
-    line: list[int]  # the best line found, as actions
-    score: int
-    depth: int
-    nodes: int
+class SearchEngine(Engine):
+    """The alpha-beta engine of `threat:2` to `threat:5` and `threat:ms=`. It serves one thread at a time.
+
+    `evaluation(board, to_play)` replaces its judgement of the positions at which the search ends. It returns the
+    result that the side to move expects, from -1 to 1, and may be a Python function or one that `numba.njit` has
+    compiled. `weights` is a file from `scripts/fit_gomoku.py` to use in place of the shipped network, which also
+    orders the moves.
+
+    A score of 200 is odds of e to 1 on winning. When `think` is given a seed, each move at the root gets a random
+    bonus of up to `noise` points, and of up to 7 at least while the board has fewer than six stones.
+    """
+
+    def __init__(
+        self, evaluation: Evaluation | None = None, *, weights: str | os.PathLike[str] | None = None, noise: int = 0
+    ) -> None:
+        if not (evaluation is None or callable(evaluation)):
+            raise InputError(f"An evaluation is a function of (board, to_play), not {evaluation!r}.")
+        self._evaluation, self._noise = evaluation, check_int("noise", noise, 0, MAX_NOISE)
+        self._weights = None if weights is None else read_weights(user_path(weights))
+        #: The margins and reductions that the next `new_game` takes.
+        self.tuning = Tuning()
+        self._size, self._rule = 0, ""
+        self._workspace: Workspace | None = None
+        self._callback: Callback | None = None
+        self._touched_entries = 0  # how much of the table has ever been used, and so takes memory
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_workspace": None, "_callback": None}
 
     @property
-    def is_searched(self) -> bool:
-        """Whether the score says much. A forced move is played after a glance."""
-        return self.depth > 1 or abs(self.score) >= DECISIVE
+    def workspace(self) -> Workspace:
+        """The record that the kernels work in. It holds the position of the last `think`."""
+        if self._workspace is None:
+            if not self._size:
+                raise InputError("Call new_game(size, rule) before think.")
+            self._workspace, self._touched_entries = self._new_workspace(), 0
+        return self._workspace
 
-    @property
-    def value(self) -> float:
-        """The score as an expected outcome, from -1 to 1."""
-        return math.tanh(self.score / (2 * SCORE_SCALE))
+    def new_game(self, size: int, rule: str) -> None:
+        """Forget earlier searches. The first call loads the kernels, or compiles them, which takes some seconds."""
+        game = check_int("size", size, MIN_SIZE, MAX_SIZE), check_choice("rule", rule, RULES)
+        if game != (self._size, self._rule):
+            (self._size, self._rule), self._workspace = game, None
+        w = self.workspace
+        clear_table(w)
+        w["table_mask"] = w["history"][:] = w["counter_moves"][:] = 0
+        w["tuning"] = tuple(self.tuning)
 
+    def think(self, board: Array, to_play: int, mask: Array, limits: Limits, seed: int | None = None) -> SearchResult:
+        """Search until a limit, `stop`, a forced result or 60 plies. Without `seconds` the result is reproducible."""
+        from griddojo_agents.baselines.gomoku.deepening import deepen
 
-def new_memory(size: int, rule: int, weights: Weights | None = None) -> Memory:
-    """Zeroed pages cost nothing until they are used, so most of the table's size is only address space."""
-    block = np.zeros(MEMORY.itemsize + 64, np.uint8)
-    start = -block.ctypes.data % 64
-    m = block[start : start + MEMORY.itemsize].view(MEMORY)[0]
-    m["size"], m["rule"], m["reach"] = size, rule, reach(rule)
-    m["patterns"][: len(pattern_table(rule))] = pattern_table(rule)
-    m["info_of_shape"][:] = info_table(rule == RENJU), info_table(False)
-    install(m, weights or shipped_weights())
-    m["tuning"] = tuple(Tuning())
-    return m
+        started, size = time.monotonic(), self._size
+        w = self._size_table(limits)
+        stones, offered = as_board(board, (size, size), WHITE, BLACK), as_int8("the mask", mask, 0, 1)
+        if offered.shape != stones.shape or not (offered := (offered != 0) & (stones == EMPTY)).any():
+            raise InputError(f"The mask must have {size * size} entries, and offer an empty cell.")
+        if not check_int("to_play", to_play, WHITE, BLACK):
+            raise InputError("to_play must be 1 for Black or -1 for White, not 0.")
+        load(w, stones, int(to_play))
+        w["root_noise"].reshape(-1, STRIDE)[:size, :size] = self._root_noise(stones, seed)
+        w["nodes"], w["node_limit"], w["stop"][0] = 0, limits.nodes or UNLIMITED, False
+        max_depth, line = min(limits.depth or MAX_DEPTH, MAX_DEPTH), np.empty(MAX_PLY, np.uint16)
+        if limits.seconds is None and w["node_limit"] <= _BRIEF_NODES and self._callback is None:
+            length, score, depth = deepen(w, offered, max_depth, line)
+        else:
+            seconds = None if limits.seconds is None else limits.seconds - (time.monotonic() - started)
+            length, score, depth = run_stoppably(lambda: deepen(w, offered, max_depth, line), w["stop"], seconds)
+        if self._callback is not None:
+            self._callback.check(w)
+        actions = tuple(action_of(cell, size) for cell in line[:length].tolist())
+        return SearchResult(actions, value_of(score) if depth else None, score, depth, int(w["nodes"]))
 
+    def stop(self) -> None:
+        """End the `think` that is running. A later one is not affected."""
+        if (w := self._workspace) is not None:
+            w["stop"][0] = True
 
-class Engine:
-    def __init__(self, size: int, rule: int, weights: Weights | None = None) -> None:
-        self.size = size
-        self.memory = new_memory(size, rule, weights)
-        self._cells = (np.arange(size)[:, None] * STRIDE + np.arange(size)).ravel()
+    def _new_workspace(self) -> Workspace:
+        from griddojo_agents.baselines.gomoku.deepening import deepen
 
-    def warm_up(self) -> None:
-        """Load or compile every kernel that `think` calls."""
-        board = np.zeros(self.size**2, np.int8)
-        self.think(board, BLACK, board == EMPTY, depth=1)
+        w, empty = new_workspace(self._size, RULES.index(self._rule)), np.zeros(self._size**2, np.int8)
+        install(w, self._weights or shipped_weights())
+        w["node_limit"] = UNLIMITED
+        load(w, empty, BLACK)
+        deepen(w, empty == EMPTY, 1, np.empty(MAX_PLY, np.uint16))  # loads the kernels now, and not on some move's time
+        clear_table(w)
+        w["tuning"] = tuple(self.tuning)
+        if self._evaluation is not None:
+            self._callback = self._callback or Callback(self._evaluation)
+            w["evaluation_address"] = self._callback.address
+        return w
 
-    def forget(self, expected_nodes: float) -> None:
-        """Drop all that earlier searches have learnt, and size the table for searches of this length."""
-        m = self.memory
-        entries = min(len(m["table"]), 2 ** int(2 * expected_nodes + 1024).bit_length())
-        m["table_mask"] = entries - 1
-        m["table"][:entries] = m["history"][:] = m["replies"][:] = 0
+    def _size_table(self, limits: Limits) -> Workspace:
+        """The workspace, with a table as large as `memory` allows, or else as the search can fill.
 
-    def think(
-        self,
-        board: Array,
-        colour: int,
-        mask: Array,
-        *,
-        nodes: int = UNLIMITED,
-        depth: int = _MAX_DEPTH,
-        seconds: float | None = None,
-        whims: Array | None = None,
-    ) -> Thought:
-        """Search a flat board until the first of the budgets runs out. `whims` is a bonus for each action."""
-        started, m = time.monotonic(), self.memory
-        load(m, board, colour)
-        _list_root_moves(m, mask)
-        m["whims"][self._cells] = 0 if whims is None else whims
-        m["nodes"], m["node_limit"], m["stop"][0] = 0, nodes, False
-        if seconds is None:
-            return self._deepen(depth)
-        return run_stoppably(lambda: self._deepen(depth), m["stop"], seconds - (time.monotonic() - started))
+        The size decides which entries collide, so the levels' games depend on this formula.
+        """
+        if limits.memory is None:
+            timed = UNLIMITED if limits.seconds is None else limits.seconds * _TABLE_NODES_PER_SECOND
+            entries = 2 ** int(2 * min(limits.nodes or UNLIMITED, timed) + _MIN_TABLE_ENTRIES).bit_length()
+            entries = max(entries, int(self.workspace["table_mask"]) + 1)
+        else:
+            entries = 2 ** max(limits.memory // _ENTRY_BYTES, _MIN_TABLE_ENTRIES).bit_length() // 2
+            if entries < self._touched_entries:  # only a new workspace gives the memory back
+                self._workspace = None
+        w, entries = self.workspace, min(entries, MAX_TABLE_ENTRIES)
+        w["table_mask"], self._touched_entries = entries - 1, max(self._touched_entries, entries)
+        return w
 
-    def _deepen(self, max_depth: int) -> Thought:
-        m = self.memory
-        moves = m["moves"][0, : m["root_count"]]
-        line, score, finished = [int(moves.max()) % 2**_CELL_BITS], 0, 0
-        for depth in range(1, max_depth + 1):
-            width = _WINDOW if depth > 3 and abs(score) < DECISIVE else 2 * INFINITE
-            alpha, beta = max(score - width, -INFINITE), min(score + width, INFINITE)
-            while True:
-                found = search(m, alpha, beta, depth * PLY, False)
-                # Even in an unfinished pass, a move that has beaten the earlier best is the better one.
-                if m["line_length"][0]:
-                    line = m["line"][0, : m["line_length"][0]].tolist()
-                    _promote(m, line[0])
-                if m["stop"][0] or alpha < found < beta:
-                    break
-                width *= 3
-                alpha, beta = (
-                    (max(found - width, -INFINITE), beta) if found <= alpha else (alpha, min(found + width, INFINITE))
-                )
-            if m["stop"][0]:
-                break
-            score, finished = found, depth
-            if len(moves) == 1 or (abs(score) >= DECISIVE and depth >= min(WIN - abs(score), 12)):
-                break
-        actions = [cell // STRIDE * self.size + cell % STRIDE for cell in line]
-        return Thought(actions, score, finished, int(m["nodes"]))
-
-
-@kernel
-def _promote(m: Memory, cell: int) -> None:
-    """Put a root move before all the others."""
-    moves, top = m.moves[0][: m.root_count], 0
-    for move in moves:
-        top = max(top, move >> _CELL_BITS)
-    for index in range(len(moves)):
-        if moves[index] % (1 << _CELL_BITS) == cell:
-            moves[index] = top + 1 << _CELL_BITS | cell
-
-
-@kernel
-def _list_root_moves(m: Memory, mask: Array) -> None:
-    """List the offered moves of the most urgent kind that has any."""
-    side, other, listed = m.side, 1 - m.side, 0
-    stoppers = defences(m)
-    for urgency in range(6):
-        for action in range(len(mask)):
-            row, col = divmod(action, m.size)
-            cell = row * STRIDE + col
-            own, others = threat_at(m, side, cell), threat_at(m, other, cell)
-            if urgency < 2:
-                wanted = (own if urgency == 0 else others) == FIVE
-            elif urgency == 2:
-                wanted = has(m, other, OPEN_FOUR) and (own >= FOUR or cell in stoppers)
-            elif urgency == 3:
-                wanted = max(own, others) >= QUIET
-            else:
-                wanted = urgency == 5 or max(abs(row - m.size // 2), abs(col - m.size // 2)) <= 1
-            if wanted and mask[action]:
-                m.moves[0, listed] = urge(m, cell) << _CELL_BITS | cell
-                listed += 1
-        if listed:
-            break
-    m.root_count = listed
+    def _root_noise(self, stones: Array, seed: int | None) -> Array | int:
+        most = max(self._noise, _OPENING_NOISE if np.count_nonzero(stones) < _OPENING_STONES else 0)
+        if seed is None or not most:
+            return 0
+        return np.random.PCG64(check_int("seed", seed, 0)).random_raw((self._size, self._size)) % (most + 1)

@@ -1,87 +1,91 @@
-"""The fitted part of the engine: what a position is worth, and which moves to try first.
+"""The one place where the search asks what a position is worth: of the engine's network, or of a user's function.
 
-Each empty cell adds a row of `features` for each side, chosen by that side's code there. The first half
-of the mover's sum and the second half of the other's go through one rectified layer. Everything is whole
-numbers, so a level plays the same game on every machine. `scripts/fit_gomoku.py` makes the weights.
+The function is called through an address in the workspace, so replacing it compiles no search again. It speaks in
+*values*, from -1 to 1. The search speaks in *scores*: whole numbers, of which SCORE_SCALE are odds of e to 1.
 """
 
-import functools
-from importlib import resources
-from pathlib import Path
-from typing import NamedTuple
+import ctypes
+import math
+from collections.abc import Callable
+from typing import Any
 
+import numba
 import numpy as np
+from numba.extending import is_jitted
 
-from griddojo import InputError
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import copy_into
-from griddojo.core.jit import inline, subroutine
-from griddojo_agents.baselines.gomoku.board import CELLS, HIDDEN, NO_CELL, STRIDE, Memory, code_at
-from griddojo_agents.baselines.gomoku.lanes import exchange_rows
-from griddojo_agents.baselines.gomoku.patterns import CODE_MASK
+from griddojo.core.errors import InputError
+from griddojo.core.intrinsics import as_int
+from griddojo.core.jit import subroutine
+from griddojo.gomoku.rules import BLACK
+from griddojo_agents.baselines.gomoku.intrinsics import call_evaluation
+from griddojo_agents.baselines.gomoku.network import MAX_EVALUATION, SCORE_SCALE, network_score
+from griddojo_agents.baselines.gomoku.workspace import DECISIVE, Workspace
 
-WEIGHTS_VERSION = 1
-#: A score of SCORE_SCALE is odds of e to 1 on winning. Urges are in the same unit: log-odds of being best.
-SCORE_SCALE = 200
-MAX_EVALUATION = 4000
-OUTPUT_SHIFT = 10
-NEAR = 4
+#: `evaluation(board, to_play)`: the result that the side to move expects, from -1 to 1.
+Evaluation = Callable[[Array, int], float]
 
-
-class Weights(NamedTuple):
-    features: Array  # int16 (CODES, LANES); row 0, for occupied cells, is zero
-    bias: Array  # int32 (HIDDEN,)
-    output: Array  # int32 (HIDDEN,)
-    urges: Array  # int16 (CODES, 2): to play on a cell with this code of one's own, and of the other side's
-    nearness: Array  # int16 (2, 2 * NEAR + 1, 2 * NEAR + 1): urges around one's own last move, and the other's
+_C_FUNCTION = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.POINTER(ctypes.c_int8), ctypes.c_int64, ctypes.c_int64)
+_SIGNATURE = numba.float64(numba.types.CPointer(numba.int8), numba.int64, numba.int64)
 
 
-@functools.cache
-def shipped_weights() -> Weights:
-    with resources.as_file(resources.files(__package__) / "weights.npz") as path:
-        return read_weights(path)
-
-
-def read_weights(path: Path) -> Weights:
-    with np.load(path) as arrays:
-        if arrays["version"] != WEIGHTS_VERSION:
-            raise InputError(f"{path} has format version {arrays['version']}, not {WEIGHTS_VERSION}.")
-        return Weights(*(arrays[name] for name in Weights._fields))
-
-
-def write_weights(path: Path, weights: Weights) -> None:
-    np.savez_compressed(path, version=WEIGHTS_VERSION, **weights._asdict())
-
-
-def install(m: Memory, weights: Weights) -> None:
-    for name in ("features", "bias", "output", "urges"):
-        m[name][...] = getattr(weights, name)
-    offsets = np.arange(-NEAR, NEAR + 1)
-    m["nearness"][:, CELLS + STRIDE * offsets[:, None] + offsets] = weights.nearness
+def value_of(score: int) -> float:
+    """A score as a value. Only a forced result is exactly -1 or 1."""
+    size = 1.0 if abs(score) >= DECISIVE else math.tanh(min(abs(score), MAX_EVALUATION) / (2 * SCORE_SCALE))
+    return math.copysign(size, score)
 
 
 @subroutine
-def evaluate(m: Memory) -> int:
-    """The score for the side to move. Sums are brought up to date only here, as most nodes never ask."""
-    for height in range(m.summed, m.height):
-        sums = m.sums[height + 1]
-        copy_into(sums, m.sums[height])
-        for change in range(m.change_counts[height]):
-            infos = m.change_infos[height, change]
-            exchange_rows(sums[0], m.features, infos[2] & CODE_MASK, infos[0] & CODE_MASK)
-            exchange_rows(sums[1], m.features, infos[3] & CODE_MASK, infos[1] & CODE_MASK)
-    m.summed = m.height
-    own, other, total = m.sums[m.height, m.side & 1], m.sums[m.height, ~m.side & 1], 0
-    for unit in range(HIDDEN):
-        total += max(0, m.bias[unit] + own[unit] + other[HIDDEN + unit]) * m.output[unit]
-    return min(MAX_EVALUATION, max(-MAX_EVALUATION, total >> OUTPUT_SHIFT))
+def evaluate(w: Workspace) -> int:
+    """The score for the side to move."""
+    return _function_score(w) if w.evaluation_address else network_score(w)
 
 
-@inline
-def urge(m: Memory, cell: int) -> int:
-    """How likely a move is to be the best."""
-    total = m.urges[code_at(m, m.side, cell), 0] + m.urges[code_at(m, 1 - m.side, cell), 1]
-    for age in range(2):
-        earlier = m.played[m.height + age]
-        total += m.nearness[age, np.uint64(CELLS + cell - earlier)] if earlier != NO_CELL else 0
-    return total
+@subroutine
+def _function_score(w: Workspace) -> int:
+    """What is no value stops the search, and is kept for `Callback.check`."""
+    value = call_evaluation(w.evaluation_address, w.grid, w.size, BLACK - 2 * w.side)
+    if not -1 <= value <= 1:
+        w.evaluation_failed, w.refused_value, w.stop[0] = True, value, True
+        return 0
+    return as_int(np.rint(min(MAX_EVALUATION, max(-MAX_EVALUATION, 2 * SCORE_SCALE * math.atanh(value)))))
+
+
+class Callback:
+    """An evaluation as a C function at `address`. One that Numba has compiled is called without Python."""
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        self._errors: list[BaseException] = []
+        self._function = _compiled(evaluation) if is_jitted(evaluation) else _interpreted(evaluation, self._errors)
+        self.address = ctypes.cast(getattr(self._function, "ctypes", self._function), ctypes.c_void_p).value
+
+    def check(self, w: Workspace) -> None:
+        """After a search, raise whatever went wrong in the evaluation. No exception can pass through a kernel."""
+        failed, w["evaluation_failed"] = w["evaluation_failed"], False
+        errors, self._errors[:] = self._errors.copy(), []
+        if errors:
+            raise errors[0]
+        if failed:
+            cause = " A compiled one that raises counts as nan." if math.isnan(w["refused_value"]) else ""
+            raise InputError(f"An evaluation must return a number from -1 to 1, not {w['refused_value']:g}.{cause}")
+
+
+def _compiled(evaluation: Evaluation) -> Any:
+    def call(cells: Any, size: int, colour: int) -> float:
+        try:
+            return evaluation(numba.carray(cells, (size, size)).copy(), colour)
+        except Exception:
+            return math.nan
+
+    return numba.cfunc(_SIGNATURE)(call)
+
+
+def _interpreted(evaluation: Evaluation, errors: list[BaseException]) -> Any:
+    def call(cells: Any, size: int, colour: int) -> float:
+        try:
+            return float(evaluation(np.ctypeslib.as_array(cells, (size, size)).copy(), colour))
+        except BaseException as error:
+            errors.append(error)
+            return math.nan
+
+    return _C_FUNCTION(call)

@@ -27,18 +27,19 @@ FOUR, FOUR_PLUS, FOUR_THREE, OPEN_FOUR, FIVE = range(7, 12)
 
 COMBINATIONS = list(itertools.combinations_with_replacement(range(PATTERNS), 4))
 #: The code of a cell that Renju may forbid to Black. Only the rules can tell.
-SUSPECT = len(COMBINATIONS)
-CODES = SUSPECT + 1
+MAYBE_FORBIDDEN = len(COMBINATIONS)
+CODES = MAYBE_FORBIDDEN + 1
 THREAT_SHIFT = 12
 CODE_MASK = (1 << THREAT_SHIFT) - 1
-MAX_KEYS = 4**10
+MAX_REACH = 5
+MAX_KEYS = 4 ** (2 * MAX_REACH)
 
 _FREE, _MINE, _BLOCKED = range(3)
 
 
 def reach(rule: int) -> int:
     """How many cells on each side decide a pattern. Where overlines do not win it takes one more."""
-    return 4 if rule == FREESTYLE else 5
+    return 4 if rule == FREESTYLE else MAX_REACH
 
 
 @functools.cache
@@ -72,9 +73,9 @@ def _info(code: int, patterns: tuple[int, ...], restricted: bool) -> int:
     if best == FULL_5:
         threat = FIVE
     elif restricted and (FOUL in patterns or second >= CLOSED_4):
-        threat, code = QUIET, SUSPECT
+        threat, code = QUIET, MAYBE_FORBIDDEN
     elif restricted and threes >= 2:
-        threat, code = FOUR_PLUS if best >= CLOSED_4 else THREE_PLUS, SUSPECT
+        threat, code = FOUR_PLUS if best >= CLOSED_4 else THREE_PLUS, MAYBE_FORBIDDEN
     elif best == OPEN_4 or second == CLOSED_4:
         threat = OPEN_FOUR
     elif best == CLOSED_4:

@@ -1,7 +1,7 @@
 """Searches that leave no defence untried, so that what they find is a proof.
 
-The winning move of the position at height `h` is left in `m.line[h, 0]`. The table holds proof and disproof
-numbers here, in place of scores, so it must be cleared between these searches and any other.
+The winning move of the position at height `h` is left in `w.pv[h, 0]`. Here the transposition table holds pairs of
+words, a whole key and then two 16-bit numbers, so these searches need a workspace of their own.
 """
 
 import numpy as np
@@ -10,16 +10,12 @@ from numba import boolean, int64
 from griddojo.core.intrinsics import as_bool, as_int, lowest_bit
 from griddojo.core.jit import inline, recursive, subroutine
 from griddojo_agents.baselines.gomoku.board import (
-    CELL_MASK,
-    MEMORY_TYPE,
-    NO_CELL,
-    STRIDE,
-    Memory,
     count,
     find,
     has,
-    is_banned,
     is_empty,
+    is_forbidden_to,
+    is_restricted,
     key_after,
     place_stone,
     position_key,
@@ -28,188 +24,231 @@ from griddojo_agents.baselines.gomoku.board import (
     take_back,
     threat_at,
 )
-from griddojo_agents.baselines.gomoku.evaluation import urge
+from griddojo_agents.baselines.gomoku.network import move_prior
 from griddojo_agents.baselines.gomoku.patterns import FIVE, FOUR, FOUR_PLUS, OPEN_FOUR, THREE, TWO
 from griddojo_agents.baselines.gomoku.tactics import MAX_HEIGHT, add_move, count_node, defences, take_best
+from griddojo_agents.baselines.gomoku.workspace import (
+    CELL_BITS,
+    CELL_MASK,
+    MAX_PLY,
+    NO_CELL,
+    STRIDE,
+    WORKSPACE_TYPE,
+    Workspace,
+)
 
-#: A proof or disproof number that says the opposite is settled.
-CERTAIN = 2**16 - 1
+#: An infinite proof or disproof number: the opposite is settled.
+INFINITY = 2**16 - 1
 
-_FOURS_SALT = 0x5BD1E9955BD1E995
-_THREAT_FOURS = 6  # how long a run of fours may be, to count as what a move threatens
-
-
-@inline
-def _recall(m: Memory, key: int) -> tuple[int, int]:
-    """The two 16-bit numbers stored for a key, or (0, 0)."""
-    entry = m.table[np.uint64(key & m.table_mask)]
-    return (entry >> 16 & CERTAIN, entry & CERTAIN) if (entry ^ key) >> 32 == 0 else (0, 0)
-
-
-@inline
-def _remember(m: Memory, key: int, first: int, second: int) -> None:
-    m.table[np.uint64(key & m.table_mask)] = key >> 32 << 32 | first << 16 | second
+_VCF_SALT = 0x5BD1E9955BD1E995
+_SHORT_VCF = 6  # the fours that a likely threat may need
+_PRIOR_PER_STEP = 200  # an attacker's new move starts with a proof number one higher for each such gap in its prior
 
 
 @inline
-def _wins_with(m: Memory, cell: int) -> bool:
-    m.line[m.height, 0] = cell
+def _probe(w: Workspace, key: int) -> tuple[int, int]:
+    """The two numbers stored for a key, or (0, 0)."""
+    slot = np.uint64(key & w.table_mask & ~1)
+    numbers = w.table[slot + np.uint64(1)] if w.table[slot] == key else 0
+    return numbers >> 16, numbers & INFINITY
+
+
+@inline
+def _store(w: Workspace, key: int, first: int, second: int) -> None:
+    slot = np.uint64(key & w.table_mask & ~1)
+    w.table[slot], w.table[slot + np.uint64(1)] = key, first << 16 | second
+
+
+@inline
+def _wins_with(w: Workspace, cell: int) -> bool:
+    w.pv[w.height, 0] = cell
     return True
 
 
 @inline
-def _is_too_high(m: Memory) -> bool:
-    """No line is cut short in silence: the search stops, and so proves nothing."""
-    if m.height >= MAX_HEIGHT:
-        m.stop[0] = True
-    return count_node(m)
+def _must_stop(w: Workspace) -> bool:
+    """Count a node. No line is cut short in silence: one that is too long stops the search, which proves nothing."""
+    if w.height >= MAX_HEIGHT:
+        w.stop[0] = True
+    return count_node(w)
 
 
-@recursive(boolean(MEMORY_TYPE, int64))
-def wins_by_fours(m: Memory, fours: int) -> bool:
-    """Whether the side to move wins with at most this many fours. False also when `stop` is set."""
-    side, other = m.side, 1 - m.side
-    if has(m, side, FIVE):
-        return _wins_with(m, find(m, side, FIVE))
-    if not fours or not has(m, side, FOUR) or count(m, other, FIVE) > 1 or _is_too_high(m):
+@inline
+def _is_legal(w: Workspace, cell: int) -> bool:
+    return is_empty(w, cell) and not is_forbidden_to(w, w.side, cell)
+
+
+@subroutine
+def _can_move(w: Workspace) -> bool:
+    """A side that cannot move has a draw, whatever threatens it."""
+    cell = 0
+    while cell < w.size * STRIDE and not _is_legal(w, cell):
+        cell += 1
+    return cell < w.size * STRIDE
+
+
+@recursive(boolean(WORKSPACE_TYPE, int64))
+def wins_by_fours(w: Workspace, fours: int) -> bool:
+    """Whether the side to move has a VCF of at most this many fours. False also when `stop` is set."""
+    side, other = w.side, 1 - w.side
+    if has(w, side, FIVE):
+        return _wins_with(w, find(w, side, FIVE))
+    if not fours or not has(w, side, FOUR) or count(w, other, FIVE) > 1 or _must_stop(w):
         return False
-    forced = find(m, other, FIVE) if has(m, other, FIVE) else NO_CELL
-    if forced == NO_CELL and has(m, side, OPEN_FOUR):
-        return _wins_with(m, find(m, side, OPEN_FOUR))
-    key, listed = position_key(m) ^ _FOURS_SALT, 0
-    if _recall(m, key)[0] >= min(fours, m.empties):
+    forced = find(w, other, FIVE) if has(w, other, FIVE) else NO_CELL
+    if forced == NO_CELL and has(w, side, OPEN_FOUR) and not is_restricted(w, other):
+        return _wins_with(w, find(w, side, OPEN_FOUR))
+    key, listed = position_key(w) ^ _VCF_SALT, 0
+    if _probe(w, key)[0] >= min(fours, w.empties):
         return False
-    for start in scan_starts(m):
-        cells = scan(m, side, start, FOUR)
+    for start in scan_starts(w):
+        cells = scan(w, side, start, FOUR)
         while cells:
             cell = start + lowest_bit(cells)
             cells &= cells - 1
             if forced in (NO_CELL, cell):
-                listed = add_move(m, listed, cell, 1024 * threat_at(m, side, cell) + urge(m, cell))
+                listed = add_move(w, listed, cell, 1024 * threat_at(w, side, cell) + move_prior(w, cell))
     for taken in range(listed):
-        cell = take_best(m, taken, listed)[0]
-        place_stone(m, cell)
-        block = find(m, side, FIVE)
-        wins = count(m, side, FIVE) > 1 or is_banned(m, other, block)
-        if not wins:
-            place_stone(m, block)
-            wins = wins_by_fours(m, fours - 1)
-            take_back(m)
-        take_back(m)
+        cell = take_best(w, taken, listed)[0]
+        place_stone(w, cell)
+        block = find(w, side, FIVE)
+        if count(w, side, FIVE) > 1 or is_forbidden_to(w, other, block):
+            wins = _can_move(w)
+        else:
+            place_stone(w, block)
+            wins = wins_by_fours(w, fours - 1)
+            take_back(w)
+        take_back(w)
         if wins:
-            return _wins_with(m, cell)
-    if not m.stop[0]:
-        _remember(m, key, fours, 1)
+            return _wins_with(w, cell)
+    if not w.stop[0]:
+        _store(w, key, fours, 1)
     return False
 
 
 @inline
-def _threatens(m: Memory) -> bool:
-    """Whether the side that has just moved would win by fours if it could move again."""
-    m.side = 1 - m.side
-    wins = has(m, m.side, FOUR_PLUS) and wins_by_fours(m, as_int(_THREAT_FOURS))
-    m.side = 1 - m.side
+def _threatens(w: Workspace, exhaustive: bool) -> bool:
+    """Whether the side that has just moved would have a VCF if it could move again.
+
+    Unless `exhaustive` is set, only a likely one counts: it is short, and can begin with a four that makes something
+    else as well, or else it is against Black under Renju, whom any four may trap.
+    """
+    any_four = exhaustive or is_restricted(w, w.side)
+    w.side = 1 - w.side
+    wins = (any_four or has(w, w.side, FOUR_PLUS)) and wins_by_fours(w, as_int(MAX_PLY if exhaustive else _SHORT_VCF))
+    w.side = 1 - w.side
     return wins
 
 
 @subroutine
-def _list_threats(m: Memory) -> int:
-    """The attacker's fours and threes, and its quieter moves that prepare a win by fours."""
-    side, listed = m.side, 0
-    for start in scan_starts(m):
-        cells = scan(m, side, start, TWO)
+def _list_threats(w: Workspace, exhaustive: bool) -> int:
+    """The attacker's threats. Unless `exhaustive` is set, only those that make at least an open two or a three."""
+    side, listed = w.side, 0
+    for start in scan_starts(w):
+        cells = -1 if exhaustive else scan(w, side, start, TWO)
         while cells:
             cell = start + lowest_bit(cells)
             cells &= cells - 1
-            is_threat = threat_at(m, side, cell) >= THREE
-            if not is_threat and not is_banned(m, side, cell):
-                place_stone(m, cell)
-                is_threat = _threatens(m)
-                take_back(m)
+            if not _is_legal(w, cell):
+                continue
+            is_threat = threat_at(w, side, cell) >= THREE  # a false three is found out at the defender's turn
+            if not is_threat:
+                place_stone(w, cell)
+                is_threat = _threatens(w, exhaustive)
+                take_back(w)
             if is_threat:
-                listed = add_move(m, listed, cell, urge(m, cell))
+                listed = add_move(w, listed, cell, move_prior(w, cell))
     return listed
 
 
 @subroutine
-def _list_answers(m: Memory, every: bool) -> int:
-    """The defender's moves after which the attacker has no short win by fours.
-
-    Unless `every` is set, only the cells where either side makes something are tried.
-    """
-    side, listed = m.side, 0
-    against_three, stoppers = has(m, 1 - side, OPEN_FOUR), defences(m)
-    for cell in range(m.size * STRIDE):
-        own, others = threat_at(m, side, cell), threat_at(m, 1 - side, cell)
-        if against_three:
-            is_tried = own >= FOUR or cell in stoppers
-        else:
-            is_tried = is_empty(m, cell) if every else own >= FOUR or others >= THREE
-        if is_tried and not is_banned(m, side, cell):
-            place_stone(m, cell)
-            loses = wins_by_fours(m, as_int(_THREAT_FOURS + 2))
-            take_back(m)
+def _list_answers(w: Workspace, likely: bool) -> int:
+    """The defender's moves that leave the attacker no short VCF: either the `likely` ones, or all the others."""
+    side, listed = w.side, 0
+    against_three, stoppers = has(w, 1 - side, OPEN_FOUR), defences(w)
+    if against_three and not likely and not is_restricted(w, side):  # only Black may escape by having no move left
+        return 0
+    for cell in range(w.size * STRIDE):
+        is_in_the_way = cell in stoppers if against_three else threat_at(w, 1 - side, cell) >= THREE
+        if (is_in_the_way or threat_at(w, side, cell) >= FOUR) == likely and _is_legal(w, cell):
+            place_stone(w, cell)
+            loses = wins_by_fours(w, as_int(_SHORT_VCF + 2))
+            take_back(w)
             if not loses:
-                listed = add_move(m, listed, cell, urge(m, cell))
+                listed = add_move(w, listed, cell, move_prior(w, cell))
     return listed
 
 
-@inline
-def _survey_moves(m: Memory, listed: int, attacking: bool) -> tuple[int, int, int, int, int]:
-    """The mover's costs to win and to lose; its best move; that move's cost to lose; the next best's to win."""
-    to_win, runner_up, to_lose, best, best_to_lose = CERTAIN, CERTAIN, 0, NO_CELL, 0
-    top = m.moves[m.height, 0] >> 10
+@subroutine
+def _start_numbers(w: Workspace, listed: int, attacking: bool) -> None:
+    """Sort the listed moves, and give each its first numbers. An attacker puts off those that look unlikely."""
     for index in range(listed):
-        cell = m.moves[m.height, index] & CELL_MASK
-        lose, win = _recall(m, key_after(m, cell))
-        if not lose and not win:  # a new move: the less likely it looks, the longer an attacker puts it off
-            lose, win = 1, 1 + (top - (m.moves[m.height, index] >> 10)) // 200 if attacking else 1
-        to_lose = CERTAIN if CERTAIN in (lose, to_lose) else min(to_lose + lose, CERTAIN - 1)
-        if win < to_win:
-            to_win, runner_up, best, best_to_lose = win, to_win, cell, lose
-        else:
-            runner_up = min(runner_up, win)
-    return to_win, to_lose, best, best_to_lose, runner_up
+        prior = take_best(w, index, listed)[1]
+        gap = (w.moves[w.height, 0] >> CELL_BITS) - prior
+        numbers = w.proof_numbers[w.height, index]
+        numbers[0], numbers[1] = 1 + gap // _PRIOR_PER_STEP if attacking else 1, 1
 
 
-@recursive(boolean(MEMORY_TYPE, boolean, int64, int64))
-def wins_by_threats(m: Memory, attacking: bool, win_limit: int, lose_limit: int) -> bool:
-    """Depth-first proof-number search. Returns whether the side to move is known to get its way.
+@inline
+def _survey_moves(w: Workspace, listed: int) -> tuple[int, int, int, int, int]:
+    """The mover's proof and disproof numbers; its best move; that move's disproof number; the next best's proof number.
 
-    The attacker must keep threatening a five or a win by fours. The search goes on until the mover's cost
-    to win, or to lose, reaches its limit, and then stores both.
+    A move keeps its last known numbers, so the search makes progress even if the table has lost them.
     """
-    other, key = 1 - m.side, position_key(m)
-    if _is_too_high(m):
+    proof, runner_up, disproof, best, best_disproof = INFINITY, INFINITY, 0, NO_CELL, 0
+    for index in range(listed):
+        cell, numbers = w.moves[w.height, index] & CELL_MASK, w.proof_numbers[w.height, index]
+        to_lose, to_win = _probe(w, key_after(w, cell))
+        if to_win or to_lose:
+            numbers[0], numbers[1] = to_win, to_lose
+        to_win, to_lose = as_int(numbers[0]), as_int(numbers[1])
+        disproof = INFINITY if INFINITY in (to_lose, disproof) else min(disproof + to_lose, INFINITY - 1)
+        if to_win < proof:
+            proof, runner_up, best, best_disproof = to_win, proof, cell, to_lose
+        else:
+            runner_up = min(runner_up, to_win)
+    return proof, disproof, best, best_disproof, runner_up
+
+
+@recursive(boolean(WORKSPACE_TYPE, boolean, boolean, int64, int64))
+def wins_by_threats(w: Workspace, attacking: bool, exhaustive: bool, proof_limit: int, disproof_limit: int) -> bool:
+    """Depth-first proof-number search for a VCT. Returns whether the side to move is known to get its way.
+
+    Each of the attacker's moves must threaten a five or a VCF. A win is always proved against every defence, but a
+    failure means that there is no VCT only if the search was `exhaustive`. It goes on until the mover's proof or
+    disproof number reaches its limit, and then stores both.
+    """
+    other, key = 1 - w.side, position_key(w)
+    if _must_stop(w):
         return False
-    settled, listed, every = 0, 0, True
-    if wins_by_fours(m, as_int(2 * _THREAT_FOURS if attacking else 0)):
-        settled = 1
-    elif has(m, other, FIVE):
-        listed = add_move(m, 0, find(m, other, FIVE), 0) if count(m, other, FIVE) == 1 else 0
+    settled, listed, has_more = False, 0, False
+    if wins_by_fours(w, as_int(2 * _SHORT_VCF if attacking else 0)) or not (attacking or _can_move(w)):
+        settled = True
+    elif has(w, other, FIVE):
+        listed = add_move(w, 0, find(w, other, FIVE), 0) if count(w, other, FIVE) == 1 else 0
     elif attacking:
-        listed = _list_threats(m)
-    elif _threatens(m):
-        every = has(m, other, OPEN_FOUR)
-        listed = _list_answers(m, every)
+        listed = _list_threats(w, exhaustive)
+    elif _threatens(w, exhaustive):
+        listed, has_more = _list_answers(w, as_bool(True)), True
     else:
-        settled = 1
-    for taken in range(listed):
-        take_best(m, taken, listed)
-    to_win, to_lose = 0, CERTAIN
-    while not settled and not m.stop[0]:
-        to_win, to_lose, cell, cell_to_lose, runner_up = _survey_moves(m, listed, attacking)
-        if not to_lose and not every:
-            listed, every = _list_answers(m, as_bool(True)), True
+        settled = True
+    _start_numbers(w, listed, attacking)
+    proof, disproof = 0, INFINITY
+    while not settled and not w.stop[0]:
+        proof, disproof, cell, cell_disproof, runner_up = _survey_moves(w, listed)
+        if not disproof and has_more:
+            listed, has_more = _list_answers(w, as_bool(False)), False
+            _start_numbers(w, listed, attacking)
             continue
-        m.line[m.height, 0] = cell
-        if to_win >= win_limit or to_lose >= lose_limit or not to_win or not to_lose:
+        w.pv[w.height, 0] = cell
+        if proof >= proof_limit or disproof >= disproof_limit or not proof or not disproof:
             break
-        place_stone(m, cell)
-        its_limit = min(win_limit, runner_up + 1 + runner_up // 2)
-        wins_by_threats(m, not attacking, min(CERTAIN, lose_limit - to_lose + cell_to_lose), its_limit)
-        take_back(m)
-    if m.stop[0]:
+        its_proof_limit = min(INFINITY, disproof_limit - disproof + cell_disproof)
+        its_disproof_limit = min(proof_limit, runner_up + 1 + runner_up // 2)
+        place_stone(w, cell)
+        wins_by_threats(w, not attacking, exhaustive, its_proof_limit, its_disproof_limit)
+        take_back(w)
+    if w.stop[0]:
         return False
-    _remember(m, key, to_win, to_lose)
-    return to_win == 0
+    _store(w, key, proof, disproof)
+    return proof == 0

@@ -4,8 +4,8 @@ import numpy as np
 
 from griddojo.core.intrinsics import as_int
 from griddojo.core.jit import inline
-from griddojo_agents.baselines.gomoku.board import NO_CELL, Memory, position_key
-from griddojo_agents.baselines.gomoku.tactics import DECISIVE
+from griddojo_agents.baselines.gomoku.board import position_key
+from griddojo_agents.baselines.gomoku.workspace import DECISIVE, NO_CELL, Workspace
 
 # Bounds. EXACT is both, and a missing entry has neither.
 LOWER, UPPER, EXACT = 1, 2, 3
@@ -15,25 +15,26 @@ _CHECK_SHIFT = 38
 
 
 @inline
-def probe(m: Memory) -> tuple[int, int, int, int]:
+def probe(w: Workspace) -> tuple[int, int, int, int]:
     """This position's bound, depth, score and move."""
-    key = position_key(m)
-    entry = m.table[np.uint64(key & m.table_mask)]
+    key = position_key(w)
+    entry = w.table[np.uint64(key & w.table_mask)]
     if (entry ^ key) >> _CHECK_SHIFT or not entry:
         return 0, 0, 0, NO_CELL
     return (
         entry >> 10 & 3,
         entry >> 12 & MAX_DEPTH,
-        _shifted(as_int(np.int16(entry >> 22)), -as_int(m.height)),
+        _shifted(as_int(np.int16(entry >> 22)), -as_int(w.height)),
         entry & 1023,
     )
 
 
 @inline
-def store(m: Memory, bound: int, depth: int, score: int, move: int) -> None:
-    key = position_key(m)
-    facts = (_shifted(score, as_int(m.height)) & 0xFFFF) << 22 | min(depth, MAX_DEPTH) << 12 | bound << 10 | move
-    m.table[np.uint64(key & m.table_mask)] = key >> _CHECK_SHIFT << _CHECK_SHIFT | facts
+def store(w: Workspace, bound: int, depth: int, score: int, move: int) -> None:
+    """Store what is known of this position, over whatever was in its place."""
+    key = position_key(w)
+    facts = (_shifted(score, as_int(w.height)) & 0xFFFF) << 22 | min(depth, MAX_DEPTH) << 12 | bound << 10 | move
+    w.table[np.uint64(key & w.table_mask)] = key >> _CHECK_SHIFT << _CHECK_SHIFT | facts
 
 
 @inline

@@ -1,7 +1,4 @@
-"""What follows by force: wins that can be read off the threats, the answers to a threat, and runs of fours.
-
-A win is scored `WIN` less the height at which the five is played.
-"""
+"""What follows by force: wins that can be read off the threats, the answers to a threat, and runs of fours."""
 
 import numpy as np
 from numba import int64
@@ -9,18 +6,13 @@ from numba import int64
 from griddojo.core.intrinsics import as_int, lowest_bit
 from griddojo.core.jit import inline, recursive, subroutine
 from griddojo_agents.baselines.gomoku.board import (
-    CELL_MASK,
-    MAX_PLY,
-    MEMORY_TYPE,
-    NO_CELL,
     STEPS,
-    Memory,
     bits_at,
     count,
     empty_neighbours,
     find,
     has,
-    is_banned,
+    is_forbidden_to,
     is_restricted,
     line_of,
     pattern_at,
@@ -42,89 +34,95 @@ from griddojo_agents.baselines.gomoku.patterns import (
     FULL_5,
     OPEN_FOUR,
 )
+from griddojo_agents.baselines.gomoku.workspace import (
+    CELL_BITS,
+    CELL_MASK,
+    MAX_PLY,
+    NO_CELL,
+    WIN,
+    WORKSPACE_TYPE,
+    Workspace,
+)
 
-WIN = 30000
-DECISIVE = WIN - 2 * MAX_PLY
 MAX_HEIGHT = MAX_PLY - 4
 
-_CELL_BITS = 10
+
+@inline
+def win_in(w: Workspace, plies: int) -> int:
+    """The score of a five that is played this many plies from here."""
+    return WIN - as_int(w.height) - plies
 
 
 @inline
-def win_in(m: Memory, plies: int) -> int:
-    return WIN - as_int(m.height) - plies
-
-
-@inline
-def count_node(m: Memory) -> bool:
-    """Whether the search must stop."""
-    m.nodes += 1
-    if m.nodes >= m.node_limit:
-        m.stop[0] = True
-    return m.stop[0] != 0
+def count_node(w: Workspace) -> bool:
+    """Count a node. Returns whether the search must stop."""
+    w.nodes += 1
+    if w.nodes >= w.node_limit:
+        w.stop[0] = True
+    return w.stop[0] != 0
 
 
 @subroutine
-def five_points(m: Memory, side: int, cell: int) -> tuple[int, int, int]:
+def five_points(w: Workspace, side: int, cell: int) -> tuple[int, int, int]:
     """Where this side could make five after a stone on `cell`: how many cells, and the last two."""
     found, last, other = 0, NO_CELL, NO_CELL
     for direction in range(4):
-        if pattern_at(m, side, cell, direction) >= CLOSED_4:
+        if pattern_at(w, side, cell, direction) >= CLOSED_4:
             index, place = line_of(cell, direction)
-            line = m.lines[direction, index] ^ bits_at(place, 2 >> side)
-            neighbours = empty_neighbours(m, line, place)
+            line = w.lines[direction, index] ^ bits_at(place, 2 >> side)
+            neighbours = empty_neighbours(w, line, place)
             while neighbours:
                 point = place_of(neighbours)
                 neighbours &= neighbours - 1
-                if patterns_at(m, line, point) >> 4 * side & 15 == FULL_5:
+                if patterns_at(w, line, point) >> 4 * side & 15 == FULL_5:
                     found, last, other = found + 1, cell + (point - place) * STEPS[direction], last
     return found, last, other
 
 
 @subroutine
-def _has_unanswerable_four_three(m: Memory) -> bool:
+def _has_unanswerable_four_three(w: Workspace) -> bool:
     """A four with an open three wins, unless the stone that blocks the four makes a four itself."""
-    for start in scan_starts(m):
-        cells = scan(m, m.side, start, FOUR_THREE)
+    for start in scan_starts(w):
+        cells = scan(w, w.side, start, FOUR_THREE)
         while cells:
-            block = five_points(m, m.side, start + lowest_bit(cells))[1]
-            if threat_at(m, 1 - m.side, block) < FOUR:
+            block = five_points(w, w.side, start + lowest_bit(cells))[1]
+            if threat_at(w, 1 - w.side, block) < FOUR:
                 return True
             cells &= cells - 1
     return False
 
 
 @inline
-def verdict(m: Memory) -> int:
+def static_outcome(w: Workspace) -> int:
     """The score of a position whose threats alone decide it, or 0."""
-    side, other = m.side, 1 - m.side
-    if has(m, side, FIVE):
-        return win_in(m, 1)
-    if has(m, other, FIVE):
-        return -win_in(m, 2) if count(m, other, FIVE) > 1 else 0
-    if has(m, side, OPEN_FOUR):
-        return win_in(m, 3)
-    if is_restricted(m, side):  # Black's three may turn out to be false
+    side, other = w.side, 1 - w.side
+    if has(w, side, FIVE):
+        return win_in(w, 1)
+    if has(w, other, FIVE):
+        return -win_in(w, 2) if count(w, other, FIVE) > 1 else 0
+    if has(w, side, OPEN_FOUR):
+        return win_in(w, 3)
+    if is_restricted(w, side):  # Black's three may turn out to be false
         return 0
-    if has(m, side, FOUR_THREE) and _has_unanswerable_four_three(m):
-        return win_in(m, 5)
-    return win_in(m, 5) if count(m, side, DOUBLE_THREE) and not has(m, other, FOUR) else 0
+    if has(w, side, FOUR_THREE) and _has_unanswerable_four_three(w):
+        return win_in(w, 5)
+    return win_in(w, 5) if count(w, side, DOUBLE_THREE) and not has(w, other, FOUR) else 0
 
 
 @subroutine
-def defences(m: Memory) -> tuple[int, int, int]:
+def defences(w: Workspace) -> tuple[int, int, int]:
     """The cells, or NO_CELL, that stop every open four of the other side. Counter-fours are not included.
 
     To stop one, a stone goes on its cell or on one of its two five-points.
     """
-    attacker, first = 1 - m.side, True
+    attacker, first = 1 - w.side, True
     a = b = c = NO_CELL
-    for start in scan_starts(m):
-        cells = scan(m, attacker, start, OPEN_FOUR)
+    for start in scan_starts(w):
+        cells = scan(w, attacker, start, OPEN_FOUR)
         while cells:
             cell = start + lowest_bit(cells)
             cells &= cells - 1
-            found, one, two = five_points(m, attacker, cell)
+            found, one, two = five_points(w, attacker, cell)
             stoppers = (cell, one, two) if found == 2 else (cell, cell, cell)
             if first:
                 a, b, c = (cell, one, two) if found == 2 else (cell, NO_CELL, NO_CELL)
@@ -139,16 +137,16 @@ def _if_among(cell: int, cells: tuple[int, int, int]) -> int:
 
 
 @inline
-def add_move(m: Memory, listed: int, cell: int, priority: int) -> int:
+def add_move(w: Workspace, listed: int, cell: int, priority: int) -> int:
     """Append to this height's move list, unless the move is forbidden. Returns the list's new length."""
-    m.moves[m.height, np.uint64(listed)] = priority << _CELL_BITS | cell
-    return listed + (not is_banned(m, m.side, cell))
+    w.moves[w.height, np.uint64(listed)] = priority << CELL_BITS | cell
+    return listed + (not is_forbidden_to(w, w.side, cell))
 
 
 @inline
-def take_best(m: Memory, taken: int, listed: int) -> tuple[int, int]:
+def take_best(w: Workspace, taken: int, listed: int) -> tuple[int, int]:
     """Swap the best of the moves from `taken` on to that place, and return its cell and priority."""
-    moves = m.moves[m.height][taken:listed]
+    moves = w.moves[w.height][taken:listed]
     best = moves[0]
     for index in range(len(moves)):
         best = max(best, moves[index])
@@ -156,7 +154,7 @@ def take_best(m: Memory, taken: int, listed: int) -> tuple[int, int]:
     while moves[index] != best:
         index += 1
     moves[index], moves[0] = moves[0], best
-    return as_int(best) & CELL_MASK, as_int(best) >> _CELL_BITS
+    return as_int(best) & CELL_MASK, as_int(best) >> CELL_BITS
 
 
 @inline
@@ -165,34 +163,34 @@ def _in_line(cell: int, other: int) -> bool:
     return max(rows, cols) <= 4 and (rows == 0 or cols == 0 or rows == cols)
 
 
-@recursive(int64(MEMORY_TYPE, int64, int64))
-def quick_fours(m: Memory, previous: int, fours_left: int) -> int:
+@recursive(int64(WORKSPACE_TYPE, int64, int64))
+def quick_vcf(w: Workspace, previous: int, fours_left: int) -> int:
     """The score of a win by fours for the side to move, or 0. Sound, but it tries only likely fours.
 
     Each must make something else as well, and lie in line with the `previous` one.
     """
-    side, score = m.side, verdict(m)
-    if score or not fours_left or m.height >= MAX_HEIGHT or not has(m, side, FOUR):
+    side, score = w.side, static_outcome(w)
+    if score or not fours_left or w.height >= MAX_HEIGHT or not has(w, side, FOUR):
         return max(score, 0)
-    forced = find(m, 1 - side, FIVE) if has(m, 1 - side, FIVE) else NO_CELL
-    for start in scan_starts(m):
-        cells = scan(m, side, start, FOUR_PLUS if forced == NO_CELL else FOUR)
+    forced = find(w, 1 - side, FIVE) if has(w, 1 - side, FIVE) else NO_CELL
+    for start in scan_starts(w):
+        cells = scan(w, side, start, FOUR_PLUS if forced == NO_CELL else FOUR)
         while cells:
             cell = start + lowest_bit(cells)
             cells &= cells - 1
             wanted = cell == forced if forced != NO_CELL else previous == NO_CELL or _in_line(cell, previous)
-            if not wanted or is_banned(m, side, cell):
+            if not wanted or is_forbidden_to(w, side, cell):
                 continue
-            m.nodes += 1
-            place_stone(m, cell)
-            block = find(m, side, FIVE)
-            if count(m, side, FIVE) > 1 or is_banned(m, 1 - side, block):
-                score = win_in(m, 2)
+            w.nodes += 1
+            place_stone(w, cell)
+            block = find(w, side, FIVE)
+            if count(w, side, FIVE) > 1 or is_forbidden_to(w, 1 - side, block):
+                score = win_in(w, 2)
             else:
-                place_stone(m, block)
-                score = quick_fours(m, cell, fours_left - 1)
-                take_back(m)
-            take_back(m)
+                place_stone(w, block)
+                score = quick_vcf(w, cell, fours_left - 1)
+                take_back(w)
+            take_back(w)
             if score:
                 return score
     return 0

@@ -15,7 +15,7 @@ from griddojo.core.state import State
 from griddojo.gomoku import Gomoku, GomokuEnv
 from griddojo_agents import Analysis, make_agent
 from griddojo_agents.agent.base import BuiltInAgent
-from griddojo_agents.baselines.gomoku.agent import SearchAgent, TimedAgent, WindowAgent
+from griddojo_agents.baselines.gomoku.agent import EngineAgent, LevelAgent, TimedAgent
 from griddojo_agents.baselines.gomoku.gomocup import GomocupAgent
 from griddojo_app.desktop.gomoku.setup import GomokuSetup
 from griddojo_app.desktop.jobs import Worker
@@ -24,7 +24,7 @@ ADVICE_MILLISECONDS = 700
 
 
 class Player:
-    """`make` gives the agent. Unless `load` is called, that happens when it is first asked."""
+    """An agent on a thread of its own. `make` gives the agent, and unless `load` is called it is made on first use."""
 
     def __init__(self, name: str, make: Callable[[], Any]) -> None:
         self.name, self._make = name, make
@@ -34,7 +34,7 @@ class Player:
     @property
     def has_own_analysis(self) -> bool:
         """Whether it can show something that the adviser cannot."""
-        return hasattr(self._agent, "analyse") and not isinstance(self._agent, SearchAgent | WindowAgent)
+        return hasattr(self._agent, "analyse") and not isinstance(self._agent, LevelAgent | TimedAgent)
 
     def load(self) -> Any:
         """Make the agent, which may take seconds, on the calling thread."""
@@ -43,44 +43,36 @@ class Player:
         return self._agent
 
     def start_game(self, seed: int) -> None:
+        """Reset the agent for a new game."""
         self._worker.submit(lambda: getattr(self.load(), "reset", lambda seed: None)(seed=seed))
 
     def move(self, state: State) -> Future[int]:
-        return self._worker.submit(lambda: self.load().act(*_question(state)))
+        """Ask for the agent's move."""
+        return self._worker.submit(lambda: self.load().act(*_observation_and_mask(state)))
 
     def analyse(self, state: State) -> Future[Analysis]:
-        return self._worker.submit(lambda: _checked(self.load().analyse(*_question(state)), state))
+        """Ask for the agent's analysis, cut down to what can be drawn."""
+        return self._worker.submit(lambda: _checked(self.load().analyse(*_observation_and_mask(state)), state))
 
     def cancel(self, job: Future[Any]) -> None:
+        """Drop a job, and interrupt the agent if it is at it."""
         self._worker.cancel(job)
 
     def close(self) -> None:
+        """Close the agent once its jobs have ended."""
         self._worker.close(lambda: getattr(self._agent, "close", lambda: None)())
 
     def _interrupt(self) -> None:
         """Any other kind of agent thinks on to its move, which is then dropped."""
-        if isinstance(self._agent, SearchAgent):
-            self._agent.engine.memory["stop"][0] = True
-        elif isinstance(self._agent, GomocupAgent):
+        if isinstance(self._agent, GomocupAgent):
             self._agent.close()  # the protocol cannot stop a search, and the next move starts the engine again
         elif isinstance(self._agent, BuiltInAgent) and hasattr(self._agent, "interrupt"):
             self._agent.interrupt()
 
 
-class _Adviser(TimedAgent):
-    def analyse(self, observation: Array, action_mask: Array) -> Analysis:
-        from griddojo_agents.baselines.gomoku.tactics import DECISIVE
-
-        stones, colours = self.game.relative_boards(observation[None])
-        thought = self.engine.think(stones[0] * colours[0], int(colours[0]), action_mask, seconds=self.seconds)
-        likely = min(0.98, abs(thought.value))  # only a proof counts as certain
-        value = math.copysign(1 if abs(thought.score) >= DECISIVE else likely, thought.score)
-        return Analysis(None, value, tuple(thought.line))
-
-
 def new_adviser(game: Gomoku) -> Player:
     """The engine that gives hints and analyses."""
-    return Player("threat", lambda: _Adviser(game, 0, ms=ADVICE_MILLISECONDS))
+    return Player("threat", lambda: TimedAgent(game, 0, ms=ADVICE_MILLISECONDS))
 
 
 def seat_players(setup: GomokuSetup, seed: int) -> dict[int, Player]:
@@ -89,10 +81,10 @@ def seat_players(setup: GomokuSetup, seed: int) -> dict[int, Player]:
     def make(name: str) -> Any:
         env = GomokuEnv(size=setup.size, rule=setup.rule, opponent=None)
         agent = make_agent(name, env, seed)
-        if isinstance(agent, SearchAgent):
-            agent.engine.warm_up()
+        if isinstance(agent, EngineAgent):
+            agent.engine.new_game(setup.size, setup.rule)
         elif isinstance(agent, BuiltInAgent):  # which remembers nothing of a move
-            agent.act(*_question(from_observation(np.zeros((1, *env.game.shape)), env)))
+            agent.act(*_observation_and_mask(from_observation(np.zeros((1, *env.game.shape)), env)))
         return agent
 
     players = {colour: Player(name, partial(make, name)) for colour, name in setup.agents.items()}
@@ -105,7 +97,7 @@ def seat_players(setup: GomokuSetup, seed: int) -> dict[int, Player]:
     return players
 
 
-def _question(state: State) -> tuple[Array, Array]:
+def _observation_and_mask(state: State) -> tuple[Array, Array]:
     return observe(state)[0], legal_mask(state)[0]
 
 
