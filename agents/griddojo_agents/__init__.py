@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from griddojo_agents.baselines.puzzle.solving import solve_puzzle
     from griddojo_agents.datasets import dataset
     from griddojo_agents.evaluation import evaluate
+    from griddojo_agents.evaluation.review import Judge, grade, review
     from griddojo_agents.learning.report import report
     from griddojo_agents.learning.training import train
     from griddojo_agents.learning.vec_env import make_sb3_vec_env
@@ -22,14 +23,17 @@ if TYPE_CHECKING:
 __all__ = [
     "Agent",
     "Analysis",
+    "Judge",
     "Replay",
     "dataset",
     "evaluate",
+    "grade",
     "load_replay",
     "make_agent",
     "make_sb3_vec_env",
     "record",
     "report",
+    "review",
     "solve_gomoku",
     "solve_lianliankan",
     "solve_puzzle",
@@ -39,13 +43,16 @@ __all__ = [
 
 # These bring torch, pygame or compiled searches with them, which an env's opponent must not wait for.
 _LAZY = {
+    "Judge": "evaluation.review",
     "Replay": "replays",
     "dataset": "datasets",
     "evaluate": "evaluation",
+    "grade": "evaluation.review",
     "load_replay": "replays",
     "make_sb3_vec_env": "learning.vec_env",
     "record": "recording",
     "report": "learning.report",
+    "review": "evaluation.review",
     "solve_gomoku": "baselines.gomoku.solving",
     "solve_lianliankan": "baselines.lianliankan.solver",
     "solve_puzzle": "baselines.puzzle.solving",

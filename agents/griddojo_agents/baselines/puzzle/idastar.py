@@ -23,8 +23,11 @@ def _slide(h: Heuristic, board: Array, indices: Array, source: int, target: int)
 
 
 @kernel
-def idastar(h: Heuristic, board: Array, node_limit: int, stop: Array, moves: Array) -> tuple[int, int]:
-    """Solve a flat uint8 board, which is used up. Returns the length of `moves` or STOPPED, and the nodes."""
+def idastar(h: Heuristic, board: Array, node_limit: int, stop: Array, moves: Array, longest: int) -> tuple[int, int]:
+    """Solve a flat uint8 board, which is used up, in at most `longest` moves.
+
+    Returns the length of `moves` or STOPPED, and the nodes.
+    """
     indices = scratch(MAX_SLOTS, np.uint64)
     plains, reflections = scratch(MAX_LENGTH, np.int16), scratch(MAX_LENGTH, np.int16)
     blanks = scratch(MAX_LENGTH, np.uint8)
@@ -33,7 +36,7 @@ def idastar(h: Heuristic, board: Array, node_limit: int, stop: Array, moves: Arr
     if plains[0] == 0:
         return 0, 0
     # A tile's moves have the parity of its distance from home. So do both sums, and so does every solution.
-    for bound in range(max(plains[0], reflections[0]), MAX_LENGTH - 1, 2):
+    for bound in range(max(plains[0], reflections[0]), min(longest + 1, MAX_LENGTH - 1), 2):
         depth, move, undoing = np.uint16(0), 0, _NO_MOVE
         while True:
             blank = blanks[depth]

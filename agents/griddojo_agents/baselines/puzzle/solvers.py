@@ -111,7 +111,8 @@ class TableSolver(Solver):
 
     def _idastar(self, board: Array, shape: tuple[int, int], node_limit: int) -> Solution:
         moves = np.empty(MAX_LENGTH, np.uint8)
-        return _solution(moves, *idastar(make_heuristic(*shape), board.copy(), node_limit, self._stop, moves))
+        found = idastar(make_heuristic(*shape), board.copy(), node_limit, self._stop, moves, MAX_LENGTH)
+        return _solution(moves, *found)
 
     def _gave_up(self, nodes: int, cause: str, option: str) -> Solution:
         cause, option = ("The time limit ran out", "the time limit") if self._stop[0] else (cause, option)

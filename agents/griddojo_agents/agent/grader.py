@@ -1,0 +1,133 @@
+"""What a game supplies so that its moves can be graded, and what a grade is."""
+
+from abc import ABC, abstractmethod
+from enum import IntEnum
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from griddojo import GriddojoError
+from griddojo.core.agent_calls import get_actions
+from griddojo.core.arrays import Array
+from griddojo.core.game import Game
+from griddojo.core.planning import legal_mask, observe
+from griddojo.core.state import State
+
+VERDICTS = BEST, GOOD, INACCURACY, MISTAKE, BLUNDER = "best", "good", "inaccuracy", "mistake", "blunder"
+#: The verdict of an action that completes no move.
+NO_MOVE = ""
+
+#: The actions that make one move: two clicks in Lianliankan, and one action elsewhere.
+Move = tuple[int, ...]
+
+
+class StoppedError(GriddojoError):
+    """A judge was told to stop."""
+
+
+class Wanted(IntEnum):
+    """How much a grader is to find out. Each level includes those before it."""
+
+    LOSS = 0
+    BEST_ACTIONS = 1  # among those that can be played now
+    BEST_MOVES = 2  # among all that could be played when the move began, and the lines of forced wins
+
+
+class Judgement(NamedTuple):
+    """One action's grade. `Grades` describes the first fields, and `ReviewedMove` the rest."""
+
+    loss: float
+    exact: bool
+    verdict: str
+    before: float
+    after: float
+    best_moves: tuple[Move, ...] = ()
+    missed_win: tuple[int, ...] = ()
+    allowed_win: tuple[int, ...] = ()
+
+
+class Grades(NamedTuple):
+    """What `grade` returns. Each array has a row for each board."""
+
+    loss: Array  # float64: how much worse the action is than the best one
+    exact: Array  # bool: whether that loss is proved
+    verdict: Array  # str: one of `VERDICTS`, or "" for an action that completes no move
+    best: Array  # bool (boards, actions): the actions that were found to be best
+    before: Array  # float64: the position's value before the action, or NaN
+    after: Array  # float64: and after it, for the same side
+
+    @classmethod
+    def blank(cls, boards: int, actions: int) -> "Grades":
+        """The grades of boards whose games are over."""
+        verdicts = np.full(boards, NO_MOVE, f"U{max(map(len, VERDICTS))}")
+        values = np.full((2, boards), np.nan)
+        return cls(np.zeros(boards), np.ones(boards, bool), verdicts, np.zeros((boards, actions), bool), *values)
+
+
+class Grader(ABC):
+    """Grades the moves of one game. It is given only running boards and legal actions.
+
+    It may remember what it finds until `forget`. It is shown a game's moves from the last to the first, since what
+    is known about a position often settles the one before it.
+    """
+
+    #: The loss of the worst move.
+    max_loss: ClassVar[float] = 1
+    #: What `before` and `after` measure, as the title of a graph's axis.
+    value_name: ClassVar[str]
+
+    def __init__(self, game: Game, nodes: int | None, analyst: Any) -> None:
+        self.game, self.analyst = game, analyst
+        self.nodes = self.default_nodes() if nodes is None else nodes
+        #: Set by `stop`, and read by the kernels.
+        self.stop_flag = np.zeros(1, np.uint8)
+
+    @abstractmethod
+    def default_nodes(self) -> int:
+        """The limit of one search, unless the user gives another."""
+
+    @abstractmethod
+    def judge(self, state: State, row: int, action: int, wanted: Wanted) -> Judgement:
+        """Grade an action on one board."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """Drop all that earlier searches found, so that later results do not depend on them."""
+
+    def completed_move(self, state: State, row: int, action: int) -> Move:
+        """The move that this action completes. It is empty if there is none."""
+        return (action,)
+
+    def best_actions(self, state: State, row: int, moves: tuple[Move, ...]) -> list[int]:
+        """The actions that lead to one of these moves on this board."""
+        return [move[0] for move in moves]
+
+    def describe(self, move: Move) -> str:
+        """A move as a person would write it."""
+        return self.game.format_moves(move)
+
+    def grade(self, state: State, actions: Array, rows: Array, wanted: Wanted, out: Grades) -> None:
+        """Fill these rows of `out`."""
+        for row in rows[::-1].tolist():
+            found = self.judge(state, row, int(actions[row]), wanted)
+            self.check_stop()
+            out.loss[row], out.exact[row], out.verdict[row], out.before[row], out.after[row] = found[:5]
+            if wanted:
+                out.best[row, self.best_actions(state, row, found.best_moves)] = True
+
+    def stop(self) -> None:
+        """From any thread: end the search that is running, and refuse all later ones."""
+        self.stop_flag[0] = True
+        getattr(self.analyst, "interrupt", lambda: None)()
+
+    def check_stop(self) -> None:
+        """Raise `StoppedError` once `stop` has been called."""
+        if self.stop_flag[0]:
+            raise StoppedError("This judge has been stopped. Make a new one to grade more moves.")
+
+    def analysts_action(self, state: State) -> int | None:
+        """What the analyst plays on a state of one board, unless it is illegal."""
+        masks = legal_mask(state)
+        observations = observe(state, self.game.observation)
+        action = int(get_actions(self.analyst, observations, masks, np.zeros(1, np.uint64))[0])
+        return action if 0 <= action < self.game.num_actions and masks[0, action] else None

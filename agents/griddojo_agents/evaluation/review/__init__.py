@@ -1,0 +1,7 @@
+"""Judges single moves and whole games: what each move lost, and whether that is proved."""
+
+from griddojo_agents.agent.grader import VERDICTS, Grades, StoppedError
+from griddojo_agents.evaluation.review.judge import Judge, grade, review
+from griddojo_agents.evaluation.review.moves import ReviewedMove
+
+__all__ = ["VERDICTS", "Grades", "Judge", "ReviewedMove", "StoppedError", "grade", "review"]

@@ -1,0 +1,181 @@
+"""Grades batches of moves, and whole games."""
+
+import itertools
+import os
+import pkgutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from griddojo import InputError
+from griddojo.core.arrays import as_actions
+from griddojo.core.batch import refusal
+from griddojo.core.catalogue import env_type, installed_specs
+from griddojo.core.errors import check_flag, check_int
+from griddojo.core.game import Game
+from griddojo.core.planning import game_of, legal_mask
+from griddojo.core.state import State
+from griddojo_agents.agent.grader import Grader, Grades, Move, Wanted
+from griddojo_agents.agent.registry import agents_in_use
+from griddojo_agents.evaluation.review.moves import ReviewedMove
+from griddojo_agents.replays import Replay, load_replay
+
+#: For each game whose moves can be graded, what makes its `Grader` from `(game, nodes, analyst)`.
+GRADERS = {
+    "lianliankan": "griddojo_agents.baselines.lianliankan.grading:LianliankanGrader",
+    "puzzle": "griddojo_agents.baselines.puzzle.grading:make_grader",
+}
+
+MAX_NODES = 10**12
+_MOVES_AT_ONCE = 4096  # whose positions are held in memory
+
+
+class _Turn(NamedTuple):
+    number: int
+    began: int
+    side: int
+    state: State  # before the last of its actions
+    actions: Move
+
+
+class Judge:
+    """Grades the moves of one game and size, and keeps its tables and engine from one call to the next.
+
+    `env` is any griddojo env, or its game. `nodes` limits each search, and has a default that suits the game.
+    `analyst` is an agent, or the name of one, that gives the estimates where nothing is proved.
+
+    Each call starts afresh, so its result does not depend on earlier calls. With `remember=True` a call uses what
+    earlier ones found, which is quicker when a game is graded a move at a time. A judge serves one thread at a time,
+    but any thread may call `stop`.
+    """
+
+    def __init__(self, env: Any, *, nodes: int | None = None, analyst: Any = None, remember: bool = False) -> None:
+        self.game = game = game_of(env)
+        if game.name not in GRADERS:
+            raise InputError(f"{game.title()} has no grader. Moves can be graded in: {', '.join(GRADERS)}.")
+        limit = None if nodes is None else check_int("nodes", nodes, 1, MAX_NODES)
+        self._remembers = check_flag("remember", remember)
+        with ExitStack() as stack:
+            if analyst is not None:
+                ((_, analyst),) = stack.enter_context(agents_in_use([analyst], _env_of(game), 0))
+            self.grader: Grader = pkgutil.resolve_name(GRADERS[game.name])(game, limit, analyst)
+            self._resources = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def grade(self, state: State, actions: Any, *, best: bool = True) -> Grades:
+        """Grade one action on each board, as the function `grade` does."""
+        masks, actions = legal_mask(state), as_actions(actions, len(state))
+        wanted = Wanted.BEST_ACTIONS if check_flag("best", best) else Wanted.LOSS
+        rows = np.flatnonzero(~state.terminated)
+        chosen = actions[rows].clip(0, masks.shape[1] - 1)
+        for row in rows[(chosen != actions[rows]) | ~masks[rows, chosen]]:
+            raise refusal(state.game, actions[row], f" on board {row}")
+        self._begin(state.game)
+        grades = Grades.blank(len(state), self.game.num_actions)
+        self.grader.grade(state, actions, rows, wanted, grades)
+        return grades
+
+    def review(
+        self, replay: Replay, *, side: int | None = None, on_move: Callable[[ReviewedMove], None] | None = None
+    ) -> list[ReviewedMove]:
+        """Grade each move of a game, as the function `review` does."""
+        if not isinstance(replay, Replay):
+            raise InputError(f"Expected a Replay, such as load_replay returns, not {type(replay).__name__}.")
+        if side not in (sides := (None, 1, -1) if replay.is_duel else (None, 0)):
+            raise InputError(f"In {replay.game.title()}, side is {' or '.join(map(str, sides))}, not {side!r}.")
+        self._begin(replay.game)
+        reviewed, turns = [], (turn for turn in self._turns(replay) if side in (None, turn.side))
+        while part := list(itertools.islice(turns, _MOVES_AT_ONCE)):
+            for turn in reversed(part):
+                reviewed.append(self._reviewed(turn))
+                if on_move is not None:
+                    on_move(reviewed[-1])
+        return sorted(reviewed, key=lambda each: each.move)
+
+    def stop(self) -> None:
+        """From any thread: make the running call, and every later one, raise `StoppedError`."""
+        self.grader.stop()
+
+    def close(self) -> None:
+        """Close an analyst that was made from its name."""
+        self._resources.close()
+
+    def _begin(self, game: Game) -> None:
+        if not self.game.plays_like(game):
+            raise InputError(f"This judge is for {self.game!r}. Make another for {game!r}.")
+        self.grader.check_stop()
+        if not self._remembers:
+            self.grader.forget()
+            getattr(self.grader.analyst, "reset", lambda seed: None)(seed=0)
+
+    def _turns(self, replay: Replay) -> Iterator[_Turn]:
+        """The moves that a player chose."""
+        number = 0
+        for index, (state, action) in enumerate(zip(replay.states(), replay.actions, strict=False)):
+            if actions := self.grader.completed_move(state, 0, action):
+                number, began = number + 1, index + 1 - len(actions)
+                if began >= replay.opening:
+                    yield _Turn(number, began, int(state.position.to_play[0]) if replay.is_duel else 0, state, actions)
+
+    def _reviewed(self, turn: _Turn) -> ReviewedMove:
+        found = self.grader.judge(turn.state, 0, turn.actions[-1], Wanted.BEST_MOVES)
+        self.grader.check_stop()
+        return ReviewedMove(
+            move=turn.number,
+            action=turn.actions[-1],
+            best=tuple(dict.fromkeys(move[-1] for move in found.best_moves)),
+            index=turn.began,
+            side=turn.side,
+            actions=turn.actions,
+            **found._asdict(),
+        )
+
+
+def grade(state: State, actions: Any, *, best: bool = True, nodes: int | None = None, analyst: Any = None) -> Grades:
+    """Grade one action on each board of a state, and return arrays of `loss`, `exact`, `verdict` and `best`.
+
+    The loss is 0 or 2 moves in the puzzle. In Lianliankan it is 1 for a pair after which the board can no longer be
+    cleared. In Gomoku it is the drop in the mover's expected score, from 0 to 1. `exact` is true where it is proved.
+
+    An illegal action raises `IllegalActionError`. A finished board, and a Lianliankan click that removes no pair,
+    get a loss of 0 and the verdict "". `best=False` leaves `best` empty, and spares the searches for it.
+    `nodes` and `analyst` are those of `Judge`, which is quicker for many calls and can be stopped.
+    """
+    if not isinstance(state, State):
+        raise InputError(f"Expected a State from get_state or from_observation, not {type(state).__name__}.")
+    with Judge(state.game, nodes=nodes, analyst=analyst) as judge:
+        return judge.grade(state, actions, best=best)
+
+
+def review(
+    replay: Replay | str | os.PathLike[str],
+    number: int = 1,
+    *,
+    side: int | None = None,
+    nodes: int | None = None,
+    analyst: Any = None,
+    on_move: Callable[[ReviewedMove], None] | None = None,
+) -> list[ReviewedMove]:
+    """Grade each move of a replay, or of game `number` in any file that `load_replay` reads.
+
+    A given opening is left out, and with `side=1` or `side=-1` so are the other side's moves. `on_move` is called
+    with each move as it is graded, the last move first. `nodes` and `analyst` are those of `Judge`.
+    """
+    if not isinstance(replay, Replay):
+        replay = load_replay(replay, number)
+    with Judge(replay.game, nodes=nodes, analyst=analyst) as judge:
+        return judge.review(replay, side=side, on_move=on_move)
+
+
+def _env_of(game: Game) -> Any:
+    """An env for the analyst to be made with, since a user's agent may ask it for its spaces."""
+    env_types = (env_type(spec) for spec in installed_specs())
+    make = next(each for each in env_types if isinstance(game, each.game_type))
+    return make(**game.options(), **({"opponent": None} if game.two_sided else {}))
