@@ -1,8 +1,11 @@
 """Arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from griddojo import InputError
 
 Env = Annotated[str, typer.Argument(help="An id such as Puzzle15-v0. See `griddojo list`.")]
 Agents = Annotated[list[str], typer.Argument(help="Names such as random or threat:2, run folders, or weights files.")]
@@ -16,10 +19,31 @@ Workers = Annotated[int, typer.Option(help="Processes to share the work among. T
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Share the work on this Ray cluster, or 'local'.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Let a file run code, or start the agents that it names.")]
 TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For each board.")]
+RowsFrom = Annotated[
+    str | None,
+    typer.Option(metavar="top|bottom", help="Gomoku: where row 1 of h8 is. The RIF and Yixin count from the bottom."),
+]
+Goal = Annotated[
+    str | None, typer.Option(metavar="blank-last|blank-first", help="Puzzle: the goal that the given boards have.")
+]
 
 
-def assignments(texts: list[str] | None) -> dict[str, Any]:
-    """The values of a `KEY=VALUE` option. The agents are imported late, to keep `--help` quick."""
+def assignments(texts: list[str] | None, **flags: Any) -> dict[str, Any]:
+    """The values of a `KEY=VALUE` option, and of those `flags` that are given.
+
+    The agents are imported late, to keep `--help` quick.
+    """
     from griddojo_agents.agent.names import parse_assignments
 
-    return parse_assignments(texts or [])
+    return parse_assignments(texts or []) | {name: value for name, value in flags.items() if value is not None}
+
+
+def boards_for_goal(file: Path | None, goal: str | None) -> Any:
+    """The value of `--boards`: the file itself, or with `--goal` its puzzles, turned to our goal."""
+    if goal is None:
+        return file
+    if file is None:
+        raise InputError("--goal says how to read the puzzles of --boards. Give that too.")
+    from griddojo.puzzle import read_boards
+
+    return read_boards(file, goal=goal)

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from griddojo import InputError
+from griddojo.core.starts import read_starts
 from griddojo.puzzle import Puzzle
 from griddojo_agents import load_replay
 from griddojo_agents.agent.names import check_trusted, parse_name, parse_value
-from griddojo_agents.episodes.starts import read_starts
 from griddojo_agents.learning.recipes import load_recipe
 from griddojo_agents.learning.runs import Run
 from griddojo_agents.tournaments.folder import Settings

@@ -14,9 +14,11 @@ from hypothesis import strategies as st
 from griddojo import InputError
 from griddojo.core.records import Record
 from griddojo.core.text import decode, read_text
+from griddojo.gomoku import Gomoku
 from griddojo.gomoku import notation as gomoku
-from griddojo.gomoku.psq import format_psq, parse_psq
-from griddojo.gomoku.sgf import format_sgf, parse_sgf
+from griddojo.gomoku.positions import parse_starts
+from griddojo.gomoku.psq import format_psq, parse_psq, parse_rec
+from griddojo.gomoku.sgf import format_sgf, sgf_entries
 from griddojo.lianliankan import notation as lianliankan
 from griddojo.puzzle import notation as puzzle
 
@@ -34,12 +36,25 @@ TITLES = [
 ]
 HEADER = "Piskvorky 9x9, 11:11, 0\n"
 
+
+def parse_sgf(text):
+    return [entry() for entry in sgf_entries(text, {})]
+
+
+def stones(text):
+    """Of each position on 9x9: Black's cells, White's, and the side to move."""
+    starts = [Gomoku(size=9).start(start, None) for _, start in parse_starts(text, {"size": 9})]
+    return [(*(np.flatnonzero(each.board == side).tolist() for side in (1, -1)), each.to_play[0]) for each in starts]
+
+
 PARSERS = {
     "puzzle": lambda text: [board.tolist() for _, board in puzzle.parse_boards(text)],
     "tiles": lambda text: lianliankan.parse_board(text).tolist(),
     "pairs of rows": lambda text: [board.tolist() for _, board in lianliankan.parse_boards(text, 2)],
     "gomoku": lambda text: [moves for _, moves in gomoku.parse_positions(text, 15)],
-    "psq": lambda text: parse_psq(text).moves,
+    "stones": stones,
+    "psq": lambda text: parse_psq(text, {}).moves,
+    "rec": lambda text: parse_rec(text, {"size": 9}).moves,
     "sgf": lambda text: [(record.options["size"], *record.moves) for record in parse_sgf(text)],
 }
 
@@ -158,10 +173,29 @@ NAMES = st.text(st.characters(exclude_categories=["Cs"]), min_size=1) | st.text(
 def test_record_round_trips(size, cells, names, winner):
     record = Record({"size": size, "rule": "standard"}, tuple(cell % size**2 for cell in cells), names, winner)
     assert [found._replace(line=0) for found in parse_sgf(format_sgf(record) * 2)] == [record, record]
-    assert parse_psq(format_psq(record))[:2] == record[:2]
+    assert parse_psq(format_psq(record), {})[:2] == record[:2]
 
 
-PIECES = [*'();[]\\,\n \t#"/|._²①a0123', "(;", "B[aa]", "W[", "SZ[9]", "AB", "h8", "1,2", "-3", "1 1", "2 3 0", "title"]
+PIECES = [
+    "black:",
+    "white to play",
+    "R2",
+    "C[",
+    "[[",
+    "]]",
+    *'();[]\\,\n \t#"/|._²①a0123',
+    "(;",
+    "B[aa]",
+    "W[",
+    "SZ[9]",
+    "AB",
+    "h8",
+    "1,2",
+    "-3",
+    "1 1",
+    "2 3 0",
+    "title",
+]
 
 
 @pytest.mark.parametrize("parse", [*PARSERS.values(), puzzle.parse_board, puzzle.parse_size])
@@ -181,6 +215,7 @@ def test_no_slip_of_a_key_makes_a_title_of_the_first_line(text, data):
             assert len(parse(text)) == 2
 
 
+EASY = [[1, 2, 3], [4, 5, 6], [7, 0, 8]]
 WIDE = [[1, 2, 3, 4, 5, 6, 7, 8], [9, 10, 11, 12, 13, 14, 15, 0]]
 
 
@@ -200,6 +235,32 @@ WIDE = [[1, 2, 3, 4, 5, 6, 7, 8], [9, 10, 11, 12, 13, 14, 15, 0]]
             "Boards\nSaved on 2024-05-01 at 12:30\n```text\n1 2 3 0\n\ufeff1 2 3 0\n```\x1a",
             [[[1, 2], [3, 0]]] * 2,
         ),
+        ("puzzle", "123/456/708\n12345678_", [EASY, [[1, 2, 3], [4, 5, 6], [7, 8, 0]]]),
+        ("puzzle", "123\n456\n708", [EASY]),
+        ("puzzle", "01 02\n03 00", [[[1, 2], [3, 0]]]),
+        ("puzzle", "3\n1 2 3\n4 5 6\n7 0 8\n2 8\n1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 0", [EASY, WIDE]),
+        ("puzzle", "3 2\n1 0\n4 5", [[[3, 2], [1, 0], [4, 5]]]),
+        ("puzzle", "9. 1 2 3 4 5 6 7 0 8\n10. 1 2 3 4 5 6 7 0 8", [EASY] * 2),
+        ("puzzle", "9,1,2,3,4,5,6,7,0,8\n10,1,2,3,4,5,6,7,0,8", [EASY] * 2),
+        ("puzzle", "1 123456708\n2 123456708", [EASY] * 2),
+        ("puzzle", "NUMBER STATE ESTIMATE ACTUAL NODES\n 7  1 2 3 4 5 6 7 0 8  1  1  276,361,933", [EASY]),
+        ("puzzle", "1 2 3 4 5 6 7 0 8  1\n1 2 3 4 5 6 7 0 8  1", [EASY] * 2),
+        ("puzzle", "Scrambles\nR2 D\nl, l, u", [[[1, 2, 3, 4], [5, 6, 7, 8], [9, 0, 11, 12], [13, 10, 14, 15]]] * 2),
+        ("tiles", "abab\nc..c", [[1, 2, 1, 2], [3, 0, 0, 3]]),
+        ("tiles", "连连看\n0011\n0011", [[0, 0, 1, 1], [0, 0, 1, 1]]),
+        ("tiles", "11\n22", [[1, 1], [2, 2]]),
+        ("tiles", "12\n12", [[1], [1]]),
+        ("tiles", "[0, 1]\n[0, 1]", [[0, 1], [0, 1]]),
+        ("tiles", "Level 1\nboard = [['a', 'b'], ['b', 'a']]", [[1, 2], [2, 1]]),
+        ("tiles", "array([[1, 2],\n       [1, 2]], dtype=int8)", [[1, 2], [1, 2]]),
+        ("tiles", "[ ]\n[ ]", [[1, 2], [1, 2]]),
+        ("pairs of rows", "[[[1, 1], [2, 2]], [[1 2]\n [1 2]]]", [[[1, 1], [2, 2]], [[1, 2], [1, 2]]]),
+        ("stones", "black: a1 b1 c1; white: a2", [([0, 1, 2], [9], -1)]),
+        ("stones", "Puzzles\nBlack: A1, B1\nWhite: A2\nBlack to move\n\nWhite: a1", [([0, 1], [9], 1), ([], [0], 1)]),
+        ("stones", "黑：a1 白：a2 白先\n黑棋: b1 白棋: b2", [([0], [9], -1), ([1], [10], 1)]),
+        ("stones", "A1,B1/A2\na1 pass b1", [([0, 1], [9], -1), ([0, 1], [], -1)]),
+        ("stones", "a1a2 white to play\nblack: a1 to play: black moves: b1", [([0], [9], -1), ([0, 1], [], -1)]),
+        ("rec", "Alpha\n2004\n1,2,0\n3,1\n-1", (9, 2)),
         ("tiles", "01 00 2.0\n2 0.0 1", [[1, 0, 2], [2, 0, 1]]),
         ("tiles", "① 1 ²\n① 1 ²", [[1, 2, 3], [1, 2, 3]]),
         ("tiles", "@ #\n@ #", [[1, 2], [1, 2]]),
@@ -238,8 +299,16 @@ def test_ways_to_write(kind, text, expected):
         ("tiles", "\ta\ta\nb\tb\t", "1: Cell 1 has nothing in it"),
         ("tiles", "a a # same\nb b # same", "1: This # may be a tile"),
         ("tiles", "b b c c\n# a A #", "2: This # may be a tile"),
-        ("tiles", "abab\nabab", "1: 'abab' is a single cell"),
-        ("tiles", "[0, 1]\n[0, 1]", "1: Write each row"),
+        ("tiles", "abab\naba\ncdcd", "2: It has 3 cells"),
+        ("tiles", "[[1, 1],\n [2, 2, 3]\n [3, 0]]", "2: It has 3 cells"),
+        ("puzzle", "1 2 3 4 5 6 7 0 8 8\n", "1: 10 cells make no square"),
+        ("puzzle", "1 1 2 3 4 5 6 7 0 8\n2 1 2 3 4 5 6 7 0 7\n3 1 2 3 4 5 6 7 0 8", "2: .*7 occurs more than once"),
+        ("puzzle", "4\n1 2 3\n4 5 6\n7 0 8", "1: "),
+        ("puzzle", "R D\nR4 D", "2: Move 1, R4, runs off the 4x4 board"),
+        ("stones", "black: a1\nwhite: a1\n", "1: There are two stones on a1"),
+        ("stones", "black: a1\nwhite: b2 z1\n", "2: White's stone 2, z1, is off the board"),
+        ("stones", "black: a1 to play: red\n", "1: The side to play is black or white"),
+        ("rec", "Alpha\nBeta\n1,1,0\n2,x,0\n3,3,0", "4: Move 2 should be"),
         ("tiles", "| a | b |\n| a | b |", "1: Write each row"),
         ("tiles", "1 1 / 2 2 / 3 3\n", "1: Write each row"),
         ("tiles", "1,1;2,2\n", "1: Write each row"),
@@ -268,3 +337,19 @@ def test_what_could_be_misread_is_refused(kind, text, message):
 def test_too_many_lines_are_refused():
     with pytest.raises(InputError, match="more than 1,000,000 lines"):
         lianliankan.parse_board("1\n" * (10**6 + 1))
+
+
+def test_a_scramble_is_read_in_the_tiles_letters_and_in_the_blanks():
+    tiles, blank = puzzle.parse_board("R2 D", (2, 3)), puzzle.parse_board("LLU", (2, 3))
+    assert tiles.tolist() == blank.tolist() == [[0, 2, 3], [1, 4, 5]]
+    with pytest.warns(UserWarning, match="read as the moves that solve"):
+        board = puzzle.parse_board("R2 D L3 U")
+    assert board.tolist() == [[1, 2, 3, 4], [5, 6, 7, 8], [13, 9, 10, 11], [14, 15, 0, 12]]
+
+
+def test_rows_are_counted_from_either_edge():
+    assert gomoku.parse_moves("a1c8", 9, rows_from="bottom") == [72, 11]
+    assert gomoku.format_moves([72, 11], 9, rows_from="bottom") == "a1c8"
+    assert gomoku.parse_moves("0,-1", 9, rows_from="bottom") == gomoku.parse_moves("0,-1", 9) == [31]
+    game = Gomoku(size=5, rows_from="bottom")
+    assert game.text(game.start({"moves": "b1"}, None)).splitlines()[-1] == " 1 . X . . ."

@@ -38,7 +38,7 @@ def draw_heading(bar: pygame.Surface, view: View, players: Sequence[str], status
 
 
 def draw_caption(bar: pygame.Surface, theme: Theme, caption: str) -> None:
-    """A caption that is too long is set smaller."""
+    """One line in the middle of the bar. A caption that is too long is set smaller."""
     width, height = bar.get_size()
     text = label(_one_line(caption), 0.44 * height, theme.text)
     shrink = min(1, 0.94 * width / max(1, text.get_width()))

@@ -10,7 +10,9 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.planning import legal_mask
+from griddojo.core.records import PASS
 from griddojo.core.state import State
+from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.rendering.paint import Size, to_pixels
 from griddojo_agents.recording.captions import draw_caption, draw_heading
 from griddojo_agents.recording.timeline import Moment, Timeline, Track
@@ -22,6 +24,8 @@ _MAX_COLUMNS = 4
 
 
 class Style(NamedTuple):
+    """How a film's frames look."""
+
     size: int | Size  # of a board
     theme: str
     caption: str = ""
@@ -52,10 +56,10 @@ class Film:
         return self._draw([line.at(frame) for line in self._timelines])
 
     def still(self, moves: int | None = None) -> Array:
-        """By default the end, or with an overlay the last choice."""
+        """The frame after so many moves. By default it is the end, or with an overlay the last choice."""
         if moves is None:
             return self._draw([line.after(line.last_analysed()) for line in self._timelines])
-        lengths = [len(line.track.replay.actions) for line in self._timelines]
+        lengths = [len(line.moves) for line in self._timelines]
         check_int("move", moves, 0, max(lengths))
         return self._draw([line.after(min(moves, end)) for line, end in zip(self._timelines, lengths, strict=True)])
 
@@ -66,23 +70,32 @@ class Film:
             replay = line.track.replay
             line.view.draw(board, moment.state, moment.before, moment.progress)
             if self._style.numbers:
-                line.view.draw_numbers(board, moment.state, replay.actions[: moment.moves])
+                line.view.draw_numbers(board, moment.state, line.moves[: moment.moves])
             if moment.analysis is not None and moment.analysis.probabilities is not None:
                 line.view.draw_policy(board, moment.state, _checked(moment.analysis.probabilities, moment.state))
             row, column = divmod(index, self._columns)
             left, top = column * board.get_width(), row * (board.get_height() + bar)
             surface.blit(board, (left, top + bar))
             heading = surface.subsurface(left, top, board.get_width(), bar)
-            draw_heading(heading, line.view, replay.players, replay.outcome if moment.is_end else _status(moment))
+            draw_heading(heading, line.view, replay.players, _status(line, moment))
         if self._style.caption:
             footer = surface.subsurface(0, surface.get_height() - bar, surface.get_width(), bar)
             draw_caption(footer, self._theme, self._style.caption)
         return to_pixels(surface)
 
 
-def _status(moment: Moment) -> str:
+def _status(line: Timeline, moment: Moment) -> str:
+    """The words above a board. A position with no moves and no result says whose turn it is."""
+    replay, game = line.track.replay, line.track.replay.game
+    if moment.is_end and (line.moves or replay.winner is not None):
+        return f"{replay.outcome} by a foul" if replay.foul is not None else replay.outcome
+    if not line.moves:
+        if not isinstance(game, TwoSidedGame):
+            return "start"
+        return f"{game.side_name(moment.state.position.to_play[0]).title()} to move"
+    move = f"move {moment.moves}{': pass' * (moment.moves > 0 and line.moves[moment.moves - 1] == PASS)}"
     value = None if moment.analysis is None else moment.analysis.value
-    return f"move {moment.moves}" if value is None else f"value {value:+.2f} \N{MIDDLE DOT} move {moment.moves}"
+    return move if value is None else f"value {value:+.2f} \N{MIDDLE DOT} {move}"
 
 
 def _checked(probabilities: Any, state: State) -> Array:

@@ -1,4 +1,4 @@
-"""`record`."""
+"""`record`, which writes agents' episodes or replays as a video, a still or a record."""
 
 import dataclasses
 import os
@@ -22,6 +22,7 @@ from griddojo_agents.recording.film import MAX_TRACKS, Film, Style
 from griddojo_agents.recording.timeline import Track
 from griddojo_agents.recording.video import MAX_GIF_FPS, PICTURE_SUFFIXES, write_still, write_video
 from griddojo_agents.replays import Replay, load_replay
+from griddojo_agents.replays.files import READING_OPTIONS, replay_suffixes
 from griddojo_agents.runtime.progress import progress_bar
 
 MAX_FPS, MAX_SPEED = 120, 100
@@ -49,11 +50,13 @@ def record(
 ) -> Path:
     """Write an `.mp4`, a `.gif` or a `.png` still of agents in an env, or of replays. Several go side by side.
 
-    Agents play the episode that `evaluate` plays first with this seed, through the env's wrappers.
-    `replay` is a `Replay`, a file, or a list,
-    and `game` picks one in a file that has several. `resolution` is a board's longer side. `overlay` shows move
-    probabilities: True for each agent's own, or an agent for its view of every move. `numbers` numbers Gomoku's
-    stones. A still shows the end, or the position after `move` moves.
+    Agents play the episode that `evaluate` plays first with this seed, through the env's wrappers. `replay` is a
+    `Replay`, a file that `load_replay` reads, or a list of those, and `game` picks one in a file that has several.
+    For a replay, `env_args` takes `theme`, the options of `load_replay`, and a puzzle's `image`.
+
+    `resolution` is a board's longer side. `overlay` shows move probabilities: True for each agent's own, or an agent
+    for its view of every move. `numbers` numbers Gomoku's stones. A still shows the end, or the position after `move`
+    moves.
 
     If `out` is a file that `Replay.save` writes, the game itself is saved.
     """
@@ -63,8 +66,8 @@ def record(
         raise InputError("Give either an env and agents, or a replay.")
     path, seed = user_path(out), check_int("seed", seed, 0)
     if (suffix := path.suffix.lower()) not in (*PICTURE_SUFFIXES, ".json"):
-        notations = (name for game_type in game_types() for name in game_type.record_formats)
-        check_choice("file type", suffix, [*PICTURE_SUFFIXES, ".json", *notations])
+        notations = (name for game_type in game_types() for name in replay_suffixes(game_type))
+        check_choice("file type", suffix, [*PICTURE_SUFFIXES, *notations])
     fps = check_int("fps", fps, 1, MAX_GIF_FPS if suffix == ".gif" else MAX_FPS)
     speed = check_number("speed", speed, 1 / MAX_SPEED, MAX_SPEED)
     if move is not None and suffix != ".png":
@@ -112,13 +115,13 @@ def _played(task: Task, given: Any, agents: Any, seed: int, with_analysis: bool,
 
 
 def _shown(replays: Any, game: int, arguments: dict[str, Any]) -> list[Track]:
-    """`size` and `rule` complete a notation, and a cosmetic option such as `image` changes how a game is drawn."""
+    """Some arguments say how to read a file, and a cosmetic option such as `image` changes how a game is drawn."""
     cosmetics = (name for game_type in game_types() for name in game_type.cosmetic_options) if arguments else ()
-    check_names("argument for a replay", arguments, [*_STYLE_ARGUMENTS, *cosmetics, "size", "rule"])
+    check_names("argument for a replay", arguments, [*_STYLE_ARGUMENTS, *cosmetics, *READING_OPTIONS])
     tracks = []
     for replay in replays if isinstance(replays, list | tuple) else [replays]:
         if isinstance(replay, str | os.PathLike):
-            replay = load_replay(replay, game, size=arguments.get("size"), rule=arguments.get("rule"))
+            replay = load_replay(replay, game, **{name: arguments.get(name) for name in READING_OPTIONS})
         if not isinstance(replay, Replay):
             raise InputError(f"Expected a Replay or the path of one, not {replay!r}.")
         tracks.append(Track(_with_cosmetics(replay, arguments)))

@@ -15,12 +15,16 @@ _THINKING_BEATS = 2.5  # for which an overlay stands before its move
 
 
 class Track(NamedTuple):
+    """One of the games that a film shows side by side."""
+
     replay: Replay
     analyst: Any = None  # whose `analyse` gives the overlay
     colour: int = 0  # of two sides, the only one whose moves it is asked about; 0 for both
 
 
 class Moment(NamedTuple):
+    """What one frame shows of a track."""
+
     moves: int  # made so far, the one under way included
     state: State
     before: State | None = None
@@ -30,18 +34,21 @@ class Moment(NamedTuple):
 
 
 class Timeline:
-    """It holds two states, and plays on from them. Going back starts the replay again."""
+    """Tells what a track shows in each frame.
+
+    It holds only two states, and plays on from them. Going back starts the replay again.
+    """
 
     _before: State | None
     _analysis: Analysis | None
 
     def __init__(self, track: Track, view: View, fps: int, speed: float) -> None:
-        self.track, self.view = track, view
+        self.track, self.view, self.moves = track, view, track.replay.moves
         frames_per_beat = fps / track.replay.game.render_fps
         # The frames at which each move starts and ends. Between two moves an overlay may stand.
         self._starts, self._ends = array("d", [0]), array("d", [max(1, round(fps * _OPENING_SECONDS))])
         self._rewind()
-        for number in range(len(track.replay.actions)):
+        for number in range(len(self.moves)):
             pause = max(1, round(frames_per_beat * _THINKING_BEATS)) if self._is_analysed(number) else 0
             self._seek(number + 1)
             self._starts.append(self._ends[-1] + pause / speed)
@@ -49,6 +56,7 @@ class Timeline:
         self.frames = self._ends[-1]
 
     def at(self, frame: int) -> Moment:
+        """The moment that this frame shows."""
         time = frame + 0.5  # so a move with only one frame is shown in its middle, where a link is lit
         number = bisect.bisect_right(self._starts, time) - 1
         if number and time < self._ends[number]:
@@ -58,14 +66,15 @@ class Timeline:
         return self.after(number)
 
     def after(self, moves: int) -> Moment:
+        """The position after so many moves, with the analysis of the next if there is one."""
         self._seek(moves)
         if self._analysis is None and self._is_analysed(moves):
             self._analysis = self.track.analyst.analyse(observe(self._state)[0], legal_mask(self._state)[0])
-        return Moment(moves, self._state, self._before, 1, self._analysis, moves == len(self.track.replay.actions))
+        return Moment(moves, self._state, self._before, 1, self._analysis, moves == len(self.moves))
 
     def last_analysed(self) -> int:
         """The number of moves before the last one that has an overlay, or of all if none has."""
-        total, found = len(self.track.replay.actions), None
+        total, found = len(self.moves), None
         for number in range(total):
             self._seek(number)
             found = number if self._is_analysed(number) else found
@@ -73,17 +82,18 @@ class Timeline:
 
     def _is_analysed(self, moves: int) -> bool:
         replay, analyst, colour = self.track
-        is_chosen = replay.opening <= moves < len(replay.actions)
+        is_position = not self.moves and replay.winner is None  # whose next move is still to be found
+        is_chosen = replay.opening <= moves < len(self.moves) or is_position
         return hasattr(analyst, "analyse") and is_chosen and (not colour or self._state.position.to_play[0] == colour)
 
     def _rewind(self) -> None:
-        self._states, self._moves = self.track.replay.states(), 0
+        self._states, self._made = self.track.replay.positions(), 0
         self._state = next(self._states)
         self._before = self._analysis = None
 
     def _seek(self, moves: int) -> None:
-        if moves < self._moves:
+        if moves < self._made:
             self._rewind()
-        while self._moves < moves:
+        while self._made < moves:
             self._before, self._state, self._analysis = self._state, next(self._states), None
-            self._moves += 1
+            self._made += 1

@@ -1,144 +1,161 @@
-"""Replays as files: our JSON for every game, and the notations that other programs use."""
+"""Loads and saves replays, in our JSON and in the notations that each game has."""
 
 import os
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
-
-from pydantic import Field
+from typing import Any
 
 from griddojo import InputError
 from griddojo.core.catalogue import find_game_type, game_types
-from griddojo.core.errors import check_choice, check_int, check_names
+from griddojo.core.errors import check_choice, check_int
+from griddojo.core.folders import atomic_path
 from griddojo.core.game import Game
 from griddojo.core.lines import at_line
-from griddojo.core.records import Record
-from griddojo.core.text import in_file, parse_file
-from griddojo.core.two_sided.game import TwoSidedGame
-from griddojo_agents.replays.replay import MAX_ACTIONS, Replay
-from griddojo_agents.runtime.documents import Document, write_text
+from griddojo.core.record_files import RecordFile, find_format, numbered, open_records, read_plain_text
+from griddojo.core.records import Entry
+from griddojo.core.text import in_file
+from griddojo_agents.replays.records import record_of, replay_from
+from griddojo_agents.replays.replay import Replay
+from griddojo_agents.replays.stored import format_json, make_game, parse_json
+from griddojo_agents.runtime.documents import write_text
 
-_MOVE_LISTS = ".txt"  # the notation of a file that fits no other
-
-
-class _Stored(Document):
-    kind: ClassVar[str] = "replay"
-    version: ClassVar[int] = 1
-
-    game: str
-    options: dict[str, Any]
-    players: list[str] = Field([])
-    start: dict[str, Any] = Field({})
-    opening: int = 0
-    actions: list[int] = Field(max_length=MAX_ACTIONS)
-    reshuffles: dict[str, list[list[int]]] = Field({})
-    winner: str | None = None  # the name of a side, or "draw"
-    note: str = ""
-    info: dict[str, Any] = Field({})
+#: The arguments of `load_replay` that say how to read a file.
+READING_OPTIONS = ("size", "rule", "rows_from", "goal", "game")
 
 
 def load_replay(
-    path: str | os.PathLike[str], number: int = 1, *, size: int | None = None, rule: str | None = None
+    path: str | os.PathLike[str],
+    number: int = 1,
+    *,
+    size: int | None = None,
+    rule: str | None = None,
+    rows_from: str | None = None,
+    goal: str | None = None,
+    game: str | None = None,
 ) -> Replay:
-    """The game in a replay, `.psq`, SGF or `h8i9` file, or game `number` of several. Loading starts no agent.
+    """Return the game in a file, or game `number` of several, from 1. Loading starts no agent.
 
-    `size` is for a Gomoku notation that does not say it: 15 by default. `rule` overrides that of a notation, which
-    is freestyle if the file names none.
+    The file is a replay's `.json`; a Gomoku record in SGF, `.psq`, `.rec`, `.pos` or `.rif`; Gomoku moves or stones
+    as text; or a puzzle or Lianliankan board as text, which gives a replay with no moves.
+
+    `size` is for a notation that does not say it: 15 by default, and 20 for `.rec`. `rule` overrides that of a
+    notation, which is freestyle if the file names none. `rows_from="bottom"` makes row 1 of `h8` the lowest.
+    `goal="blank-first"` is for a puzzle whose goal starts with the blank. `game`, such as "lianliankan", says whose
+    text it is, where that could be read in two ways.
     """
-    games = _games_in(path, size, rule)
-    return _made(games, check_int(f"The number of a game in {path}", number, 1, len(games)), path)
+    options, count = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, game=game), 0
+    check_int(f"The number of a game in {path}", number, 1)
+    for count, load in _games_in(path, options):
+        if count == number:
+            return load()
+    raise InputError(f"The number of a game in {path} must be from 1 to {count:,}, not {number}.")
 
 
-def load_replays(path: str | os.PathLike[str], *, size: int | None = None, rule: str | None = None) -> list[Replay]:
-    """All the games in a file that `load_replay` reads."""
-    games = _games_in(path, size, rule)
-    return [_made(games, number, path) for number in range(1, len(games) + 1)]
+def load_replays(
+    path: str | os.PathLike[str],
+    *,
+    size: int | None = None,
+    rule: str | None = None,
+    rows_from: str | None = None,
+    goal: str | None = None,
+    game: str | None = None,
+) -> list[Replay]:
+    """Return all the games in a file that `load_replay` reads, with the same options.
+
+    A damaged game is left out, with a warning that gives its number. If all are damaged, the first one's error is
+    raised. For a large database use `iter_replays`.
+    """
+    faults: list[InputError] = []
+    options = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, game=game)
+    if not (replays := [replay for _, replay in iter_replays(path, on_error=faults.append, **options)]):
+        raise faults[0]
+    for fault in faults:
+        _warn(fault)
+    return replays
 
 
-def replay_suffixes(game: Game) -> list[str]:
-    return [".json", *game.record_formats]
+def iter_replays(
+    path: str | os.PathLike[str],
+    *,
+    on_error: Callable[[InputError], object] | None = None,
+    size: int | None = None,
+    rule: str | None = None,
+    rows_from: str | None = None,
+    goal: str | None = None,
+    game: str | None = None,
+) -> Iterator[tuple[int, Replay]]:
+    """Yield each game of a file with its number, from 1. The options are those of `load_replay`.
+
+    A RenjuNet database is read a game at a time, whatever its size. A damaged game is skipped, and its error, which
+    names the file and the game's number, goes to `on_error`. By default it becomes a warning.
+    """
+    for number, load in _games_in(path, _given(size=size, rule=rule, rows_from=rows_from, goal=goal, game=game)):
+        try:
+            replay = load()
+        except InputError as error:
+            (on_error or _warn)(error)
+        else:
+            yield number, replay
+
+
+def replay_suffixes(game: Game | type[Game]) -> list[str]:
+    """The kinds of file that a replay of this game can be saved as."""
+    return [".json", *(suffix for suffix, form in game.record_formats.items() if form.format)]
 
 
 def save_replay(replay: Replay, path: Path) -> Path:
+    """Write a replay in the notation of the path's suffix."""
     suffix = check_choice("file type", path.suffix.lower(), replay_suffixes(replay.game))
-    text = format_json(replay) if suffix == ".json" else replay.game.record_formats[suffix].format(record_of(replay))
-    return write_text(path, text)
+    write = None if suffix == ".json" else replay.game.record_formats[suffix].format
+    content = write(record_of(replay)) if write else format_json(replay)
+    if isinstance(content, str):
+        return write_text(path, content)
+    with atomic_path(path) as partial_file:
+        partial_file.write_bytes(content)
+    return path
 
 
-def format_json(replay: Replay) -> str:
-    game = replay.game
-    return _Stored(
-        game=game.name,
-        options=_portable(type(game), game.options()),
-        players=list(replay.players),
-        start=dict(replay.start),
-        opening=replay.opening,
-        actions=list(replay.actions),
-        reshuffles={str(number): board for number, board in replay.reshuffles.items()},
-        winner=next(name for name, winner in _winners(type(game)).items() if winner == replay.winner),
-        note=replay.note,
-        info=dict(replay.info),
-    ).text()
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
-def _portable(game_type: type[Game], options: Mapping[str, Any]) -> dict[str, Any]:
-    """Without those that change no rule and mean nothing elsewhere: the observation, and a picture's path."""
-    return game_type.portable({name: value for name, value in options.items() if name != "observation"})
+def _warn(fault: object) -> None:
+    warnings.warn(str(fault), stacklevel=3)
 
 
-def _winners(game_type: type[Game]) -> dict[Any, int | None]:
-    return {**(game_type.sides() if issubclass(game_type, TwoSidedGame) else {}), "draw": 0, None: None}
+def _games_in(path: str | os.PathLike[str], options: Mapping[str, Any]) -> Iterator[tuple[int, Callable[[], Replay]]]:
+    """Each game's number, and a function that loads it. A game is played only when that is called."""
+    with open_records(path) as file:
+        with in_file(path):
+            if not (found := _entries(file, options)):
+                replay = parse_json(file.text, options)
+        if not found:
+            yield 1, lambda: replay
+            return
+        (game_type, entries), number = found, 0
+        for number, place, entry in numbered(entries, path):
+            yield number, partial(_load, place, entry, game_type, options)
+    if not number:
+        raise InputError(f"{path} holds no game. Give a replay's .json, a record such as an .sgf, or moves as in h8i9.")
 
 
-def record_of(replay: Replay) -> Record:
-    if replay.start:
-        raise InputError("Only a game from the empty board has this notation. Save this one as .json.")
-    return Record(replay.game.options(), replay.actions, replay.players, replay.winner, replay.note)
+def _entries(file: RecordFile, options: Mapping[str, Any]) -> tuple[type[Game], Iterable[Entry]] | None:
+    """The game and the entries of a file in one of the games' notations, or None for one in our JSON."""
+    if file.prefix.startswith("{") and '"griddojo-' in file.prefix:  # so that no other game need be imported
+        return None
+    candidates = [find_game_type(options["game"])] if "game" in options else list(game_types())
+    if found := find_format(file, game_types()):
+        return found[0], found[1].read(file, options)
+    if file.suffix == ".json" or file.prefix.startswith("{"):
+        return None
+    return read_plain_text(file, candidates, options) or (candidates[0], [])
 
 
-def _games_in(path: str | os.PathLike[str], size: int | None, rule: str | None) -> list[Callable[[], Replay]]:
-    if not (games := parse_file(path, lambda text: _parse_games(text, Path(path).suffix.lower(), size, rule))):
-        raise InputError(f"{path} holds no game. Give a replay's .json, a .psq, an .sgf, or moves such as h8i9.")
-    return games
-
-
-def _parse_games(text: str, suffix: str, size: int | None, rule: str | None) -> list[Callable[[], Replay]]:
-    """The content tells the format, and failing that the suffix. A game is played only when it is asked for."""
-    if text.lstrip().startswith("{"):
-        return [partial(_from_json, _Stored.parse(text))]
-    formats = [(name, form, each) for each in game_types() for name, form in each.record_formats.items()]
-    _, form, game_type = min(formats, key=lambda f: (not f[1].recognises(text), f[0] != suffix, f[0] != _MOVE_LISTS))
-    if suffix == ".json" and not form.recognises(text):
-        return [partial(_from_json, _Stored.parse(text))]
-    records = form.parse(text, {} if size is None else {"size": size})
-    return [partial(_from_record, game_type, record, {"rule": rule} if rule else {}) for record in records]
-
-
-def _made(games: list[Callable[[], Replay]], number: int, path: object) -> Replay:
-    with in_file(path):
-        return games[number - 1]()
-
-
-def _from_record(game_type: Any, record: Record, overrides: Mapping[str, Any]) -> Replay:
-    with at_line(record.line):
-        game = game_type(**{**record.options, **overrides})
-        return Replay.of_moves(game, record.moves, players=record.players, winner=record.winner, note=record.note)
-
-
-def _from_json(stored: _Stored) -> Replay:
-    game_type = find_game_type(stored.game)
-    check_names("option", stored.options, game_type.option_names())
-    if stored.winner not in (winners := _winners(game_type)):
-        raise InputError(f"The entry winner is wrong: it must be {' or '.join(map(repr, filter(None, winners)))}.")
-    return Replay(
-        game=game_type(**_portable(game_type, stored.options)),
-        start=stored.start,
-        actions=tuple(stored.actions),
-        reshuffles={int(key): board for key, board in stored.reshuffles.items() if key.isdecimal() and len(key) < 9},
-        players=tuple(stored.players),
-        opening=stored.opening,
-        winner=winners[stored.winner],
-        note=stored.note,
-        info=stored.info,
-    )
+def _load(place: str, entry: Entry, game_type: type[Game], options: Mapping[str, Any]) -> Replay:
+    with in_file(place):
+        record = entry()
+        with at_line(record.line):
+            game = make_game(game_type, record.options, options)
+        return replay_from(record, game, lambda omission: _warn(f"{place}: {omission}"))

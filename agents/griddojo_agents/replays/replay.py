@@ -1,36 +1,36 @@
-"""A replay, and how it plays."""
+"""A replay: one game, with its variations and comments."""
 
 import dataclasses
+import itertools
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from griddojo import InputError
-from griddojo.core.errors import check_int, check_names
+from griddojo.core.errors import check_int
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING, SUCCEEDED
 from griddojo.core.paths import user_path
-from griddojo.core.planning import next_state
+from griddojo.core.planning import legal_mask
+from griddojo.core.records import PASS, Variation
 from griddojo.core.state import State
-from griddojo.core.stepping import Episodes
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.replays.playing import Setup, play_action, play_move, reshuffled, set_up, setup_of
+from griddojo_agents.replays.variations import checked_comments, checked_variations, lineage
 
 MAX_ACTIONS = 1_000_000
-
-#: A position as `reset(options=...)` takes it, and what else it needs, such as the reshuffles left.
-Setup = Mapping[str, Any]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Replay:
     """One game: its start, and each legal action in turn, in a game of two sides both sides'.
 
-    Make one with `of` or `of_moves`. It is checked by playing it, and an illegal action is named.
+    Make one with `of`, `of_moves` or `load_replay`. It is checked by playing it, and an illegal action is named.
+
+    A record of Gomoku may also hold passes and end in a foul, which no env offers. `actions` and `states` leave those
+    out. `moves` and `positions` have them, and comments and variations count in moves. Without either, the two agree.
     """
 
     game: Game
@@ -44,10 +44,14 @@ class Replay:
     winner: int | None = None
     note: str = ""
     info: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # anything else that JSON can hold
-    final: State = dataclasses.field(init=False, repr=False, compare=False)
+    passes: tuple[int, ...] = ()  # the numbers of the moves that are passes, from 1
+    foul: int | None = None  # a forbidden action that follows all the others, and loses the game
+    comments: Mapping[int, str] = dataclasses.field(default_factory=dict)  # by the number of moves made
+    variations: tuple[Variation, ...] = ()
+    final: State = dataclasses.field(init=False, repr=False, compare=False)  # the last of `states`
 
     def __post_init__(self) -> None:
-        check_int("The number of actions", len(self.actions), 0, MAX_ACTIONS)
+        count = check_int("The number of actions", len(self.actions) + len(self.passes), 0, MAX_ACTIONS)
         check_int("opening", self.opening, 0, len(self.actions))
         sides = 2 if self.is_duel else 1
         if isinstance(self.players, str) or len(self.players) not in (0, sides):
@@ -56,29 +60,44 @@ class Replay:
             raise InputError(
                 f"winner is for a game of two sides: 1 for the first, -1 for the second or 0, not {self.winner!r}."
             )
-        final = deque(self.states(), 1)[0]
-        winner = int(final.position.winner[0]) if self.is_duel and final.terminated[0] else self.winner
-        checked = {"actions": tuple(map(int, self.actions)), "players": tuple(self.players), "winner": winner}
-        for name, value in {**checked, "final": final}.items():
-            object.__setattr__(self, name, value)
+        self._set(passes=tuple(sorted({check_int("The number of a pass", each, 1, count) for each in self.passes})))
+        self._set(final=deque(self.states(), 1)[0], actions=tuple(map(int, self.actions)), players=tuple(self.players))
+        self._set(winner=self._result(), foul=None if self.foul is None else int(self.foul))
+        self._set(comments=checked_comments(self.comments, 0, len(self.moves)))
+        self._set(variations=checked_variations(self.variations, self.positions()))
 
     @classmethod
     def of(cls, start: State, actions: Iterable[int], **details: Any) -> "Replay":
-        """The game that `actions` make from `start`, a state of one board such as `get_state` returns.
+        """Return the game that `actions` make from `start`, a state of one board such as `get_state` returns.
 
-        `details` are `players`, `opening`, `winner`, `note` and `info`.
+        `details` are `players`, `opening`, `winner`, `note`, `info`, `comments` and `variations`.
         """
         actions, state, reshuffles = tuple(actions), start, {}
         for number, action in enumerate(actions, 1):
-            before, state = state, _play(state, action, number)
+            before, state = state, play_action(state, action, number)
             if state.episodes.rng[0] != before.episodes.rng[0]:
                 reshuffles[number] = state.board[0].tolist()
-        return cls(game=start.game, start=_setup_of(start), actions=actions, reshuffles=reshuffles, **details)
+        return cls(game=start.game, start=setup_of(start), actions=actions, reshuffles=reshuffles, **details)
 
     @classmethod
-    def of_moves(cls, game: TwoSidedGame, moves: Sequence[int], **details: Any) -> "Replay":
-        """A game of two sides, from its very start."""
-        return cls(game=game, start={}, actions=tuple(moves), **details)
+    def of_moves(cls, game: Game, moves: Sequence[int], **details: Any) -> "Replay":
+        """Return a game of two sides, from its very start unless `start` is among the `details`.
+
+        In Gomoku a move may be `PASS`, and the last one may be a foul.
+        """
+        actions = tuple(move for move in moves if move != PASS)
+        passes = tuple(number for number, move in enumerate(moves, 1) if move == PASS)
+        fields = {"game": game, "start": {}, "passes": passes, **details}
+        try:
+            return cls(actions=actions, **fields)
+        except InputError:
+            if not actions or moves[-1] == PASS:
+                raise
+            # Only an illegal last move is forgiven: a fault in any other part is met again.
+            plain = cls(game=game, start=fields["start"], actions=actions[:-1], passes=passes)
+            if not plain._is_foul(actions[-1]):
+                raise
+            return cls(actions=actions[:-1], foul=actions[-1], **fields)
 
     @property
     def is_duel(self) -> bool:
@@ -86,65 +105,97 @@ class Replay:
         return isinstance(self.game, TwoSidedGame)
 
     @property
+    def moves(self) -> tuple[int, ...]:
+        """The main line as a record has it: the actions, with `PASS` where a side passed, and then any foul."""
+        moves = list(self.actions)
+        for number in self.passes:
+            moves.insert(number - 1, PASS)
+        return tuple(moves if self.foul is None else [*moves, self.foul])
+
+    @property
     def outcome(self) -> str:
-        """A few words on how it ended."""
+        """A few words on how it ended, such as "White wins", "unfinished" or "solved at move 6"."""
         if isinstance(self.game, TwoSidedGame):
             return "unfinished" if self.winner is None else self.game.describe_result(self.winner)
         ending = {RUNNING: "stopped", SUCCEEDED: "solved"}.get(int(self.final.episodes.status[0]), "lost")
         return f"{ending} at move {len(self.actions)}"
 
     def states(self) -> Iterator[State]:
-        """The start, and then the state after each action."""
-        yield (state := _set_up(self.game, self.start or ({"moves": []} if self.is_duel else {}), 0))
-        for number, action in enumerate(self.actions, 1):
-            before, state = state, _play(state, action, number)
-            if state.episodes.rng[0] != before.episodes.rng[0]:
-                state = _reshuffled(state, self.reshuffles.get(number), number)
-            yield state
+        """Yield the start, and then the state after each action. Each has the turn that any passes after it leave."""
+        passes, positions = set(self.passes), self._positions_before_foul()
+        return (state for number, state in enumerate(positions, 1) if number not in passes)
+
+    def positions(self) -> Iterator[State]:
+        """Yield the start, and then the state after each of `moves`."""
+        yield from self._positions_before_foul()
+        if self.foul is not None:
+            yield play_move(self.final, self.foul, len(self.moves))
+
+    def variation(self, number: int) -> "Replay":
+        """Return the whole game in which variation `number`, from 1, is played, with the comments along its way."""
+        check_int("The number of a variation", number, 1, len(self.variations))
+        moves, comments = list(self.moves), dict(self.comments)
+        for each in lineage(self.variations, number):
+            moves[each.branch :] = each.moves
+            comments = {ply: text for ply, text in comments.items() if ply <= each.branch} | dict(each.comments)
+        return Replay.of_moves(self.game, moves, start=self.start, players=self.players, comments=comments)
+
+    def with_moves(self, moves: Sequence[int], winner: int | None = None) -> "Replay":
+        """Return a game of two sides with this main line. What that leaves of the old one becomes variation 1."""
+        old = self.moves
+        common = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], zip(old, moves, strict=False)))
+        variations = list(self.variations)
+        if common < len(old):
+            later = {ply: text for ply, text in self.comments.items() if ply > common}
+            moved = (v._replace(parent=v.parent + 1) if v.parent or v.branch > common else v for v in variations)
+            variations = [Variation(0, common, old[common:], later), *moved]
+        return Replay.of_moves(
+            self.game,
+            moves,
+            start=self.start,
+            players=self.players,
+            opening=min(self.opening, common),
+            winner=winner,
+            note=self.note if (tuple(moves), winner) == (old, self.winner) or self.winner is None else "",
+            info=self.info,
+            comments={ply: text for ply, text in self.comments.items() if ply <= common},
+            variations=variations,
+        )
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write `.json`, or for Gomoku also `.psq`, `.sgf`, or `.txt` with moves such as `h8i9`."""
+        """Write `.json`, or for Gomoku also `.sgf`, `.psq`, `.pos`, or `.txt` with moves such as `h8i9`.
+
+        Only `.json` and `.sgf` keep variations and comments.
+        """
         from griddojo_agents.replays.files import save_replay
 
         return save_replay(self, user_path(path))
 
+    def _set(self, **checked: Any) -> None:
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
 
-def _play(state: State, action: Any, number: int) -> State:
-    game = state.game
-    action = check_int(f"Move {number}", action, 0, game.num_actions - 1)
-    if not state.terminated[0]:
-        with suppress(InputError):
-            return next_state(state, [action]).state
-    raise game.illegal_move(state.position, action, number, is_over=state.terminated[0])
+    def _positions_before_foul(self) -> Iterator[State]:
+        yield (state := set_up(self.game, self.start))
+        actions, passes = iter(self.actions), set(self.passes)
+        for number in range(1, len(self.actions) + len(passes) + 1):
+            before = state
+            state = play_move(state, PASS, number) if number in passes else play_action(state, next(actions), number)
+            if state.episodes.rng[0] != before.episodes.rng[0]:
+                state = reshuffled(state, self.reshuffles.get(number), number)
+            yield state
 
+    def _is_foul(self, action: Any) -> bool:
+        """Whether the game would end by a foul with this action. One that is neither that nor legal raises."""
+        play_move(self.final, action, len(self.actions) + len(self.passes) + 1)
+        return action != PASS and not legal_mask(self.final)[0, action]
 
-def _setup_of(state: State) -> Setup:
-    game, position = state.game, state.position
-    if isinstance(game, TwoSidedGame) and game.opening_moves(position) == []:
-        return {}
-    names = [name for name in (*game.start_keys, *game.dealing_fields) if name in position._fields]
-    return {name: (state.board if name == "board" else getattr(position, name))[0].tolist() for name in names}
-
-
-def _set_up(game: Game, setup: Setup, steps: int) -> State:
-    check_names("entry of a position", setup, [*game.start_keys, *game.dealing_fields])
-    options = {key: value for key, value in setup.items() if key in game.start_keys}
-    if not options:
-        raise InputError('A position needs a "board".')
-    position = game.start(options, game.rules(**{key: setup[key] for key in setup.keys() - options}))
-    episodes = Episodes(np.zeros(1, np.uint64), np.full(1, steps, np.int32), np.zeros(1, np.int8))
-    return State.unchecked(game, position, episodes)
-
-
-def _reshuffled(ours: State, board: Any, number: int) -> State:
-    """The stored board is used, so that a replay does not depend on how any release draws its random numbers."""
-    if board is None:
-        raise InputError(f"Move {number} is a reshuffle, but the board that it gave is not stored.")
-    try:
-        stored = _set_up(ours.game, {**_setup_of(ours), "board": board}, number)
-    except InputError as error:
-        raise InputError(f"Move {number} is a reshuffle, and the board stored for it is wrong. {error}") from None
-    first, second = ours.position.board[0], stored.position.board[0]
-    if not (np.array_equal(first == 0, second == 0) and np.array_equal(np.sort(first), np.sort(second))):
-        raise InputError(f"Move {number} is a reshuffle, but the board stored for it has other tiles.")
-    return stored
+    def _result(self) -> int | None:
+        """What the board shows counts before what is claimed. Two passes at the end claim a draw."""
+        if self.foul is not None:
+            if not self._is_foul(self.foul):
+                raise InputError(f"The foul, action {self.foul}, is no forbidden move.")
+            return -int(self.final.position.to_play[0])
+        if self.is_duel and self.final.terminated[0]:
+            return int(self.final.position.winner[0])
+        return 0 if self.winner is None and self.moves[-2:] == (PASS, PASS) else self.winner

@@ -10,7 +10,7 @@ from griddojo import InputError
 from griddojo.core.text import read_text
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.replays import Replay, load_replay
-from griddojo_agents.replays.files import record_of
+from griddojo_agents.replays.records import record_of
 from griddojo_agents.runtime.documents import Document, write_csv, write_text
 from griddojo_agents.runtime.folders import locked_folder
 from griddojo_agents.tournaments.schedule import Fixture
@@ -61,7 +61,7 @@ class Folder:
         table = [_game_row(*entry) for entry in games.items()]
         write_csv(self.path / "games.csv", list(table[0]), table)
         for suffix, notation in next(iter(games.values())).game.record_formats.items():
-            if notation.is_collection:
+            if notation.is_collection and notation.format:
                 write_text(
                     self.path / f"games{suffix}", "\n".join(map(notation.format, map(record_of, games.values())))
                 )

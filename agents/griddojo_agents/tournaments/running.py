@@ -75,13 +75,14 @@ def tournament(
     given = None if openings is None else _read_openings(openings, game)
     games = _count_games(games, given, len(pairs))
     book, schedule = given or random_openings(task, game, games // 2, seed), fixtures(pairs, games)
+    portable = type(game)(**game.portable(game.options()))  # which writes its moves as every other run does
     settings = Settings(
         agents=[spec.name or spec.label for spec in specs],
         game=game.name,
         options={name: value for name, value in game.portable(game.options()).items() if name not in _SET_BY_US},
         seed=seed,
         time_limit=time_limit,
-        openings=None if given is None else [game.format_moves(start["moves"]) for start in given],
+        openings=None if given is None else [portable.format_moves(start["moves"]) for start in given],
     )
     with nullcontext() if out is None else open_folder(user_path(out), settings) as folder:
         played = folder.finished(len(specs)) if folder else {}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from griddojo_app.options import Env, EnvArgs, Ray, Seed, Trust, Workers, assignments
+from griddojo_app.options import Env, EnvArgs, Goal, Ray, RowsFrom, Seed, Trust, Workers, assignments
 
 app = typer.Typer()
 
@@ -13,12 +13,14 @@ app = typer.Typer()
 @app.command()
 def record(
     out: Annotated[
-        Path, typer.Option(metavar="FILE", help="An .mp4, .gif or .png; or the game itself: .json, .sgf, .psq, .txt.")
+        Path,
+        typer.Option(metavar="FILE", help="An .mp4, .gif or .png; or the game itself, as .json or .sgf."),
     ],
     env: Annotated[str | None, typer.Argument(help="An id such as Puzzle15-v0.")] = None,
     agents: Annotated[list[str] | None, typer.Argument(help="Several play the same start side by side.")] = None,
     replay: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Show a replay, .psq, SGF or h8i9 file instead.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Show a replay, a record or a board instead."),
     ] = None,
     game: Annotated[int, typer.Option(help="Which game, in a file that has several.")] = 1,
     fps: Annotated[int, typer.Option(help="Frames a second. The game's pace stays the same.")] = 25,
@@ -31,6 +33,10 @@ def record(
     analyst: Annotated[str | None, typer.Option(metavar="AGENT", help="Show this agent's, for every move.")] = None,
     numbers: Annotated[bool, typer.Option("--numbers", help="Number Gomoku's stones.")] = False,
     move: Annotated[int | None, typer.Option(help="For a .png: the position after so many moves.")] = None,
+    size: Annotated[int | None, typer.Option(help="The board's side, where a file does not say it.")] = None,
+    rule: Annotated[str | None, typer.Option(help="Gomoku: the rule, in place of a file's own.")] = None,
+    rows_from: RowsFrom = None,
+    goal: Goal = None,
     seed: Seed = 0,
     env_args: EnvArgs = None,
     trust: Trust = False,
@@ -54,7 +60,7 @@ def record(
             overlay=analyst or overlay,
             numbers=numbers,
             move=move,
-            env_args=assignments(env_args),
+            env_args=assignments(env_args, size=size, rule=rule, rows_from=rows_from, goal=goal),
             progress=True,
         )
     print(f"Wrote {path}")

@@ -9,7 +9,20 @@ from typing import Annotated
 
 import typer
 
-from griddojo_app.options import Agents, AsJson, Env, EnvArgs, Ray, Seed, Trust, Workers, assignments
+from griddojo_app.options import (
+    Agents,
+    AsJson,
+    Env,
+    EnvArgs,
+    Goal,
+    Ray,
+    RowsFrom,
+    Seed,
+    Trust,
+    Workers,
+    assignments,
+    boards_for_goal,
+)
 from griddojo_app.output import print_evaluations, print_standings, results_only
 
 app = typer.Typer()
@@ -28,6 +41,8 @@ def evaluate(
     episodes: Annotated[int | None, typer.Option(help="Episodes for each agent; 100 by default.")] = None,
     boards: Annotated[Path | None, typer.Option(metavar="FILE", help="Play these boards, each once.")] = None,
     openings: Openings = None,
+    rows_from: RowsFrom = None,
+    goal: Goal = None,
     optimal: Annotated[bool, typer.Option(help="Solve the puzzles too, for the excess over the shortest.")] = True,
     report: Report = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write a row for each episode.")] = None,
@@ -48,10 +63,10 @@ def evaluate(
             env,
             agents,
             episodes=episodes,
-            boards=boards,
+            boards=boards_for_goal(boards, goal),
             openings=openings,
             seed=seed,
-            env_args=assignments(env_args),
+            env_args=assignments(env_args, rows_from=rows_from),
             optimal=optimal,
             report=report,
             csv=csv,
@@ -72,6 +87,7 @@ def tournament(
     rule: Annotated[str, typer.Option(help="Gomoku: freestyle, standard or renju.")] = "freestyle",
     games: Annotated[int | None, typer.Option(help="For each pair, and even; 20, or two for each opening.")] = None,
     openings: Openings = None,
+    rows_from: RowsFrom = None,
     gauntlet: Annotated[bool, typer.Option("--gauntlet", help="Only the first agent meets each of the rest.")] = False,
     anchor: Annotated[str | None, typer.Option(metavar="AGENT", help="Whose Elo is fixed; the first's.")] = None,
     anchor_elo: Annotated[float, typer.Option(help="The anchor's Elo.")] = 0,
@@ -107,7 +123,7 @@ def tournament(
                 anchor_elo=anchor_elo,
                 time_limit=time_limit,
                 seed=seed,
-                env_args=assignments(env_args),
+                env_args=assignments(env_args, rows_from=rows_from),
                 out=folder,
                 report=report,
                 workers=workers,

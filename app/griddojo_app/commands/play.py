@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from griddojo_app.options import Trust
+from griddojo_app.options import Goal, RowsFrom, Trust
 
 app = typer.Typer()
 
@@ -19,7 +19,10 @@ def play(
     color: Annotated[str | None, typer.Option(help="Gomoku: your colour, black or white.")] = None,
     mode: Annotated[str | None, typer.Option(help="Lianliankan: basic, casual or levels.")] = None,
     picture: Annotated[str | None, typer.Option(metavar="FILE", help="The puzzle: a picture, or 'sunset'.")] = None,
-    replay: Annotated[Path | None, typer.Option(metavar="FILE", help="Step through a saved game.")] = None,
+    replay: Annotated[Path | None, typer.Option(metavar="FILE", help="Open a saved game, a record or a board.")] = None,
+    number: Annotated[int | None, typer.Option("--game", help="Which game, in a file that has several.")] = None,
+    goal: Goal = None,
+    rows_from: RowsFrom = None,
     theme: Annotated[str | None, typer.Option(help="light, dark or jade, for this run.")] = None,
     language: Annotated[str | None, typer.Option(help="en or zh, for this run.")] = None,
     seed: Annotated[int | None, typer.Option(help="Fixes the deals and the opponent's choices.")] = None,
@@ -29,4 +32,7 @@ def play(
     from griddojo_app.desktop import launch
 
     options = {"opponent": opponent, "size": size, "rule": rule, "color": color, "mode": mode, "picture": picture}
-    launch.play(game, options, replay=replay, theme=theme, language=language, seed=seed, trust=trust)
+    options |= {"game": number, "goal": goal}
+    launch.play(
+        game, options, replay=replay, rows_from=rows_from, theme=theme, language=language, seed=seed, trust=trust
+    )

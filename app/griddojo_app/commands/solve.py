@@ -1,24 +1,83 @@
 """`griddojo solve`."""
 
+import functools
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from griddojo import InputError
-from griddojo.core.errors import check_choice
-from griddojo_app.options import AsJson, Seed, TimeLimit, Trust
+from griddojo.core.errors import check_choice, check_int
+from griddojo.core.text import in_file, parse_file
+from griddojo_app.options import AsJson, RowsFrom, Seed, TimeLimit, Trust
 from griddojo_app.output import print_json, results_only
+
+if TYPE_CHECKING:
+    from griddojo_agents.replays import Replay
 
 app = typer.Typer(help="Solve given boards.", no_args_is_help=True)
 
 
+class _Finished(NamedTuple):
+    """The result for a game that is over, which takes no search."""
+
+    status: str = "over"
+    nodes: int = 0
+    seconds: float = 0
+
+
+class _Printer:
+    """Prints each result, and reports each damaged board or game of a file, so that the others are still solved."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json, self._results, self._faults = as_json, 0, 0
+
+    def result(self, result: Any, facts: dict[str, Any], summary: str, number: int | None = None) -> None:
+        """A JSON object has the key `number` where that is not its own place in the output."""
+        self._results += 1
+        if self._as_json:
+            place = {} if number in (None, self._results) else {"number": number}
+            effort = {"nodes": result.nodes, "seconds": round(result.seconds, 6)}
+            print_json({"status": result.status, **facts, **effort, **place})
+        else:
+            cost = f" ({result.nodes:,} nodes, {result.seconds:.3f} s)" if result.nodes else ""
+            first, newline, rest = summary.partition("\n")
+            print(f"{number}: " if number else "", first, cost, newline, rest, sep="", flush=True)
+
+    def fault(self, error: InputError) -> None:
+        print(f"Error: {error}", file=sys.stderr, flush=True)
+        self._faults += 1
+
+    @contextmanager
+    def faults_of(self, place: object) -> Iterator[None]:
+        """Report an error in the block as one of this place in a file. Without a place it ends the command."""
+        try:
+            with in_file(place) if place else nullcontext():
+                yield
+        except InputError as error:
+            if not place:
+                raise
+            self.fault(error)
+
+    def finish(self) -> None:
+        """Exit as for bad input, if there was any."""
+        if self._faults:
+            raise typer.Exit(2)
+
+
 @app.command()
 def puzzle(
-    board: Annotated[list[str] | None, typer.Argument(help="Tiles row by row, as in '1 2 3 / 4 5 6 / 0 7 8'.")] = None,
+    board: Annotated[
+        list[str] | None,
+        typer.Argument(help="Tiles row by row, as in '1 2 3 / 4 5 6 / 0 7 8', or a scramble, as in 'R2 D L U'."),
+    ] = None,
     file: Annotated[Path | None, typer.Option(help="A board a line, or grids with empty lines between.")] = None,
     agent: Annotated[str, typer.Option(help="Any puzzle agent. Beyond 4x4, try quick.")] = "idastar",
-    size: Annotated[str | None, typer.Option(metavar="RxC", help="For a board that is not square.")] = None,
+    size: Annotated[str | None, typer.Option(metavar="RxC", help="For an oblong board, or a scramble.")] = None,
     goal: Annotated[str, typer.Option(help="blank-last or blank-first.")] = "blank-last",
     time_limit: TimeLimit = None,
     seed: Seed = 0,
@@ -26,32 +85,31 @@ def puzzle(
     as_json: AsJson = False,
 ) -> None:
     """Print the blank's moves (U, D, L, R) that solve a sliding puzzle."""
-    from griddojo.puzzle.notation import format_moves, from_blank_first, parse_boards, parse_size, read_boards
+    from griddojo.puzzle.notation import GOALS, board_readers, format_moves, parse_size, why_unsolvable
     from griddojo_agents.agent.trust import trusting
     from griddojo_agents.baselines.puzzle.solving import solve_boards
 
-    is_turned = check_choice("goal", goal, ["blank-last", "blank-first"]) == "blank-first"
-    shape = parse_size(size) if size else None
+    is_turned, printer = check_choice("goal", goal, GOALS) == "blank-first", _Printer(as_json)
+    read = functools.partial(board_readers, size=parse_size(size) if size else None, goal=goal)
     if bool(board) == bool(file):
         raise InputError("Give either a board, such as '1 2 3 / 4 5 6 / 0 7 8', or --file FILE.")
-    boards = read_boards(file, shape) if file else [each for _, each in parse_boards(_joined(board), shape)]
-    solutions = solve_boards(
-        map(from_blank_first, boards) if is_turned else boards, agent, time_limit=time_limit, seed=seed
-    )
-    for number in range(1, len(boards) + 1):
+    readers, boards = parse_file(file, read) if file else read(_joined(board)), {}
+    for number, (_, reader) in enumerate(readers, 1):
+        with printer.faults_of(file and (f"{file}, board {number}" if len(readers) > 1 else file)):
+            boards[number] = reader()
+    solutions = solve_boards(boards.values(), agent, time_limit=time_limit, seed=seed)
+    for number, tiles in boards.items():
         with results_only(as_json), trusting(trust):
             solution = next(solutions)
         moves, is_solved = format_moves(move ^ is_turned for move in solution.moves), solution.status == "solved"
-        quality = "optimal" if solution.optimal else "not proved optimal"
         facts = {"moves": moves, "length": len(moves) if is_solved else None, "optimal": solution.optimal}
-        summary = f"{len(moves)} moves, {quality}: {moves}" if is_solved else solution.reason
-        _print_result(
-            solution,
-            facts if is_solved else {**facts, "reason": solution.reason},
-            summary,
-            number if file or len(boards) > 1 else None,
-            as_json,
-        )
+        if is_solved:
+            summary = f"{len(moves)} moves, {'optimal' if solution.optimal else 'not proved optimal'}: {moves}"
+        else:
+            is_unsolvable, other_goal = solution.status == "unsolvable", GOALS[not is_turned]
+            summary = facts["reason"] = why_unsolvable(tiles, other_goal) if is_unsolvable else solution.reason
+        printer.result(solution, facts, summary, number if file or len(boards) > 1 else None)
+    printer.finish()
 
 
 def _joined(arguments: list[str] | None) -> str:
@@ -82,55 +140,98 @@ def lianliankan(
         "unsolvable": "No order clears this board without a reshuffle.",
         "unknown": "The search ran out before it could tell. Give a longer --time-limit.",
     }
-    _print_result(found, {"moves": found.moves}, summaries[found.status], None, as_json)
+    _Printer(as_json).result(found, {"moves": found.moves}, summaries[found.status])
 
 
 @app.command()
 def gomoku(
     position: Annotated[
         list[str] | None,
-        typer.Argument(help="The moves so far, Black first: h8i9, or offsets from the centre after --, as in -- -1,0."),
+        typer.Argument(
+            help="The moves so far, as in h8i9; or stones, as in 'black: h8 i8 white: a1'; or offsets from the centre "
+            "after --, as in -- -1,0."
+        ),
     ] = None,
-    file: Annotated[Path | None, typer.Option(help="A position a line.")] = None,
-    size: Annotated[int, typer.Option(help="The board's side.")] = 15,
-    rule: Annotated[str, typer.Option(help="freestyle, standard or renju.")] = "freestyle",
+    file: Annotated[Path | None, typer.Option(help="A position a line, or any record, such as an SGF.")] = None,
+    game: Annotated[int | None, typer.Option(help="Only this game, of a file that has several.")] = None,
+    move: Annotated[int | None, typer.Option(help="The position after so many moves, and not the last.")] = None,
+    to_play: Annotated[str | None, typer.Option(metavar="black|white", help="Solve it for this side.")] = None,
+    size: Annotated[int | None, typer.Option(help="The board's side, where a file does not say it: 15.")] = None,
+    rule: Annotated[
+        str | None, typer.Option(help="freestyle, standard or renju. By default the file's own, or freestyle.")
+    ] = None,
+    rows_from: RowsFrom = None,
     method: Annotated[str, typer.Option(help="vcf: by fours alone. vct: by fours and other threats.")] = "vcf",
     time_limit: TimeLimit = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a forced win for the side to move, if it has one."""
-    from griddojo.gomoku import Gomoku, format_moves, read_positions
-    from griddojo.gomoku.notation import playable_positions
+    from griddojo.gomoku import Gomoku
+    from griddojo_agents.replays import iter_replays, load_replay
 
     if (position is None) == (file is None):
         raise InputError("Give either a position, such as h8i9h9, or --file FILE.")
-    game = Gomoku(size=size, rule=rule)
+    flags = {"size": size, "rule": rule, "rows_from": rows_from}
+    options: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    Gomoku(**options)  # which checks them
     check_choice("method", method, ["vcf", "vct"])
-    if file:
-        positions = read_positions(file, game)
+    side = None if to_play is None else Gomoku.sides()[check_choice("side to play", to_play, Gomoku.sides())]
+    printer, provers = _Printer(as_json), functools.cache(_prover)
+    if file is None:
+        typed = _typed_games(" ".join(position or []), options)
+        games: Any = [(number if len(typed) > 1 else None, each) for number, each in enumerate(typed, 1)]
+    elif game is None:
+        games = iter_replays(file, on_error=printer.fault, game=Gomoku.name, **options)
     else:
-        text = " ".join(position or [])
-        positions = playable_positions(text, game) if text.strip() else [[]]
-    from griddojo_agents.baselines.gomoku.solving import Prover
-
-    prover = Prover(size, rule)
-    for number, moves in enumerate(positions, 1):
-        found, side = prover.solve(moves, method, time_limit), "White" if len(moves) % 2 else "Black"
-        line = format_moves(found.moves, size)
+        games = [(game, load_replay(file, game, game=Gomoku.name, **options))]
+    for number, replay in games:
+        state = None
+        with printer.faults_of(file and f"{file}, game {number}"):
+            if not isinstance(replay.game, Gomoku):
+                raise InputError(f"It is a game of {replay.game.title()}, not of Gomoku.")
+            state = list(replay.positions())[-1 if move is None else check_int("--move", move, 0, len(replay.moves))]
+        if state is None:
+            continue
+        if state.terminated[0] or (move is None and replay.winner is not None):
+            _print_ending(printer, replay, number, is_typed=file is None)
+            continue
+        mover = side or int(state.position.to_play[0])
+        start = {"board": state.board[0], "to_play": mover}
+        found = provers(replay.game.size, replay.game.rule).solve(start, method, time_limit)
+        name, line = Gomoku.side_name(mover), replay.game.format_moves(found.moves)
         summaries = {
-            "solved": f"{side} wins by {method.upper()} in {len(found.moves)} plies: {line}",
-            "unsolvable": f"{side} has no {method.upper()}.",
+            "solved": f"{name.title()} wins by {method.upper()} in {len(found.moves)} plies: {line}",
+            "unsolvable": f"{name.title()} has no {method.upper()}.",
             "unknown": "The time ran out before the search could tell. Give a longer --time-limit.",
         }
-        _print_result(
-            found, {"moves": line}, summaries[found.status], number if file or len(positions) > 1 else None, as_json
-        )
+        printer.result(found, {"moves": line, "to_play": name}, summaries[found.status], number)
+    printer.finish()
 
 
-def _print_result(result: Any, facts: dict[str, Any], summary: str, number: int | None, as_json: bool) -> None:
-    if as_json:
-        print_json({"status": result.status, **facts, "nodes": result.nodes, "seconds": round(result.seconds, 6)})
-    else:
-        effort = f" ({result.nodes:,} nodes, {result.seconds:.3f} s)" if result.nodes else ""
-        first, newline, rest = summary.partition("\n")
-        print(f"{number}: " if number else "", first, effort, newline, rest, sep="", flush=True)
+def _prover(size: int, rule: str) -> Any:
+    from griddojo_agents.baselines.gomoku.solving import Prover
+
+    return Prover(size, rule)
+
+
+def _typed_games(text: str, options: dict[str, Any]) -> list["Replay"]:
+    """The positions in an argument. An empty one is the empty board."""
+    from griddojo.gomoku import Gomoku
+    from griddojo.gomoku.notation import NO_POSITION
+    from griddojo.gomoku.positions import text_entries
+    from griddojo_agents.replays.records import replay_from
+
+    if not (entries := text_entries(text if text.strip() else "black:", options)):
+        raise InputError(NO_POSITION)
+    records = (entry() for entry in entries)
+    return [replay_from(record, Gomoku(**{**options, **record.options}), warnings.warn) for record in records]
+
+
+def _print_ending(printer: _Printer, replay: "Replay", number: int | None, *, is_typed: bool) -> None:
+    """A record that is over is reported. To type such a position is a mistake."""
+    summary = f"The game is over after {len(replay.moves)} moves: {replay.outcome}. {' '.join(replay.note.split())}"
+    if is_typed:
+        raise InputError(f"{summary.strip()} Start from an earlier position.")
+    winner = {1: "black", -1: "white"}.get(replay.winner or 0, "draw")
+    facts = {"moves": "", "winner": winner, "reason": summary.strip()}
+    printer.result(_Finished(), facts, f"{summary.strip()} To solve an earlier position, give --move.", number)

@@ -37,6 +37,7 @@ class App:
     ) -> None:
         self.folder, self.now, self.trusts_all = folder, now, trust
         self.trusted: set[str] = set()  # the agents that the player has named or allowed in this run
+        self.rows_from = "top"  # where Gomoku's row 1 is, in this run
         self.is_running = True
         self.last_toast: tuple[str, float | None] = ("", None)
         self._seeds = itertools.count(secrets.randbelow(2**31) if seed is None else seed)

@@ -88,9 +88,7 @@ class Flow(ABC):
         self.clock = Stopwatch(now, saved.seconds)
         self.cues: list[str] = []  # what has happened since the screen last looked, as names of sounds
         self.actions: list[int] = []
-        batch = Batch(self.game, 1)
-        batch.reset(batch.all, [saved.seed])
-        self.states = [batch.get_state()]  # the deal, and then one after each action
+        self.states = [self._first_state(saved)]  # and then one after each action
         next_state(self.states[0], legal_mask(self.states[0]).argmax(axis=1))  # so that no move waits for a kernel
         for action in saved.actions:
             if self.states[-1].terminated[0]:
@@ -146,6 +144,11 @@ class Flow(ABC):
 
     def close(self) -> None:
         self.clock.stop()
+
+    def _first_state(self, saved: Any) -> State:
+        batch = Batch(self.game, 1)
+        batch.reset(batch.all, [saved.seed])
+        return batch.get_state()
 
     def _act(self, action: int) -> None:
         self.states.append(next_state(self.states[-1], [action]).state)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from griddojo_app.desktop.game_screen import GameScreen
 
 GAMES = ("lianliankan", "puzzle", "gomoku")  # those with a screen, a cover and texts
-REPLAY_SUFFIXES = (".json", ".sgf", ".psq", ".txt")
+REPLAY_SUFFIXES = (".json", ".sgf", ".psq", ".rec", ".pos", ".rif", ".txt")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
 
 
@@ -74,16 +74,17 @@ def open_replay(app: "App", path: Path) -> None:
     app.wait_for("waiting.game", lambda: replay_screen(app, path), app.show, discard=lambda screen: screen.close())
 
 
-def replay_screen(app: "App", path: Path, **options: Any) -> Scene:
+def replay_screen(app: "App", path: Path, number: int = 1, **options: Any) -> Scene:
+    """The screen for game `number` of a file. The options are those of `load_replay`."""
     imports().result()
     from griddojo_agents.replays import load_replay
     from griddojo_app.desktop.gomoku.screen import GomokuScreen
     from griddojo_app.desktop.replay_screen import ReplayScreen
 
-    replay = load_replay(path, **options)
+    replay = load_replay(path, number, rows_from=app.rows_from, **options)
     if replay.game.name not in GAMES:
         raise InputError(f"The window does not show {replay.game.name}. Make a video of it with `griddojo record`.")
-    if replay.is_duel and not replay.start:
+    if replay.is_duel:
         return GomokuScreen.reviewing(app, replay)
     return ReplayScreen(app, replay, path.name)
 

@@ -30,6 +30,7 @@ def play(
     options: dict[str, Any],
     *,
     replay: Path | None = None,
+    rows_from: str | None = None,
     theme: str | None = None,
     language: str | None = None,
     seed: int | None = None,
@@ -43,6 +44,8 @@ def play(
         app.settings.override(theme=check_choice("theme", theme, THEMES))
     if language is not None:
         app.settings.override(language=check_choice("language", language, LANGUAGES))
+    if rows_from is not None:
+        app.rows_from = check_choice("rows_from", rows_from, ("top", "bottom"))
     spare_a_core()
     with closing(app):
         # What the command names is made before there is a window, so that a mistake ends it with a message.
@@ -65,11 +68,13 @@ def play(
 
 
 def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None) -> str | None:
+    if not replay and (wrong := sorted(options.keys() & {"game", "goal"})):
+        raise InputError(f"--{wrong[0]} says how to read the file of --replay. Give that too.")
     if game is not None:
         check_choice("game", game, games.GAMES)
     elif options and not replay:
         game = next((name for name in reversed(_OPTIONS) if options.keys() <= set(_OPTIONS[name])), "gomoku")
-    allowed = ("size", "rule") if replay else _OPTIONS.get(game or "", ())
+    allowed = ("size", "rule", "game", "goal") if replay else _OPTIONS.get(game or "", ())
     if wrong := sorted(options.keys() - set(allowed)):
         listed = ", ".join(f"--{name}" for name in allowed)
         raise InputError(f"--{wrong[0]} does not go with {'--replay' if replay else game}, which takes {listed}.")
@@ -78,7 +83,8 @@ def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None
 
 def _chosen_screen(app: App, game: str | None, options: dict[str, Any], replay: Path | None) -> Scene | None:
     if replay:
-        return games.replay_screen(app, replay, **options)
+        reading = {**options, "game": game}  # the option --game is a number, and the argument says whose text it is
+        return games.replay_screen(app, replay, options.get("game", 1), **reading)
     if game and options:
         screen_type = games.screen_type(game)
         setup = screen_type.setup_type.of_options(**options)

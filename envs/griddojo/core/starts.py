@@ -9,12 +9,11 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError, check_int
 from griddojo.core.game import Game, Start
-from griddojo.core.lines import at_line
 from griddojo.core.options import as_items
+from griddojo.core.record_files import starts_in
 from griddojo.core.rng import draw_levels
 from griddojo.core.state import put, take
 from griddojo.core.stepping import Episodes
-from griddojo.core.text import parse_file
 
 MAX_LEVELS, MAX_START_LEVEL = 2**31 - 1, 2**62
 
@@ -25,7 +24,7 @@ START_OPTIONS = ("num_levels", "start_level", "boards")
 def read_starts(boards: Any, game: Game) -> list[Start]:
     """The starts in a file, or in a list of boards, of move lists, or of reset options. Each is checked."""
     if isinstance(boards, str | os.PathLike):
-        return parse_file(boards, lambda text: _parse_starts(text, game))
+        return starts_in(boards, game)
     if not ((isinstance(boards, Sequence) and len(boards)) or as_items(boards)):
         raise InputError(f"Expected a file or a list with at least one board, not {boards!r}.")
     starts = []
@@ -34,14 +33,6 @@ def read_starts(boards: Any, game: Game) -> list[Start]:
             starts.append(_checked(game.as_start(board), game))
         except InputError as error:
             raise InputError(f"Board {number}: {error}") from None
-    return starts
-
-
-def _parse_starts(text: str, game: Game) -> list[Start]:
-    starts = []
-    for number, start in game.parse_starts(text):
-        with at_line(number):
-            starts.append(_checked(start, game))
     return starts
 
 

@@ -11,6 +11,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import check_choice, check_int
 from griddojo.core.game import Game, Start
 from griddojo.core.grid import grid_symmetries, move_cells
+from griddojo.core.records import PASS
 from griddojo.core.stepping import specialise
 from griddojo.core.two_sided import hooks
 from griddojo.core.two_sided.game import TwoSidedGame
@@ -19,13 +20,9 @@ from griddojo.gomoku import dynamics
 from griddojo.gomoku.dealing import MAX_OPENING
 from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, Rules
 from griddojo.gomoku.formats import RECORD_FORMATS
-from griddojo.gomoku.notation import (
-    format_board,
-    format_moves,
-    parse_moves,
-    require_positions,
-)
-from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, RULES, WHITE
+from griddojo.gomoku.notation import ROW_ORIGINS, format_board, format_moves, parse_moves
+from griddojo.gomoku.positions import parse_starts
+from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
@@ -42,14 +39,17 @@ class Gomoku(TwoSidedGame):
     varied_levels: ClassVar[Mapping[str, Any]] = {"opening": 4}
     record_formats = RECORD_FORMATS
     render_fps = 3
+    cosmetic_options = ("rows_from",)
 
     size: int = 19
     rule: str = "freestyle"
+    rows_from: str = dataclasses.field(default="top", repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set(size=check_int("size", self.size, MIN_SIZE, MAX_SIZE))
         check_choice("rule", self.rule, RULES)
+        check_choice("rows_from", self.rows_from, ROW_ORIGINS)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -100,12 +100,12 @@ class Gomoku(TwoSidedGame):
         ]
 
     def text(self, position: Position) -> str:
-        return format_board(position.board[0].reshape(self.shape))
+        return format_board(position.board[0].reshape(self.shape), self.rows_from)
 
     def view(self, theme: str) -> "View":
         from griddojo.gomoku.view import GomokuView
 
-        return GomokuView(self.size, RULES.index(self.rule), theme)
+        return GomokuView(self.size, RULES.index(self.rule), theme, self.rows_from)
 
     def survey(self, position: Position) -> Array:
         status = np.empty(len(position.board), np.int8)
@@ -113,13 +113,24 @@ class Gomoku(TwoSidedGame):
         return status
 
     def format_moves(self, actions: Iterable[int]) -> str:
-        return format_moves(actions, self.size)
+        return format_moves(actions, self.size, rows_from=self.rows_from)
 
     def parse_moves(self, text: str) -> list[int]:
-        return parse_moves(text, self.size)
+        return parse_moves(text, self.size, rows_from=self.rows_from)
 
     def parse_starts(self, text: str) -> list[tuple[int, Start]]:
-        return [(number, {"moves": moves}) for number, moves in require_positions(text, self.size)]
+        """Each position in a text, which is a list of moves or lists of stones."""
+        return parse_starts(text, self.options())
+
+    def recorded_move(self, position: Position, move: int) -> Position | None:
+        """A side may pass, and a stone on a forbidden point is a foul, with which Black loses."""
+        board, colour = position.board.copy(), position.to_play
+        if move == PASS:
+            return position._replace(to_play=-colour, last=np.full_like(position.last, -1))
+        if board[0, move] != EMPTY:
+            return None
+        board[0, move] = colour[0]
+        return position._replace(board=board, to_play=-colour, winner=-colour, last=np.full_like(position.last, move))
 
     def why_illegal(self, position: Position, action: int) -> str:
         return "is on a stone" if position.board[0, action] else f"is forbidden to Black under the {self.rule} rule"

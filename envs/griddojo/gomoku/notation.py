@@ -1,4 +1,7 @@
-"""Gomoku moves and boards as text. `h8` is column h, row 8 counted from the top; `i` is a column too."""
+"""Gomoku moves and boards as text. `h8` is column h and row 8, and `i` is a column too.
+
+Rows are counted from the top, unless `rows_from` is "bottom".
+"""
 
 import os
 import re
@@ -7,8 +10,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import InputError, check_int
+from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.lines import Line, at_line, split_cells, split_lines, without_margin, without_titles
+from griddojo.core.records import PASS
 from griddojo.core.text import parse_file
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE
 
@@ -17,53 +21,105 @@ if TYPE_CHECKING:
 
 COLUMNS = string.ascii_lowercase
 COLOURS = {"black": BLACK, "white": WHITE}
+ROW_ORIGINS = ("top", "bottom")
+DEFAULT_SIZE = 15  # of a record that does not give its own
+NO_POSITION = "There is no position. Write one a line, as in h8i9h9 or '0,0, 1,1, 0,1'."
 
 _SYMBOLS = {BLACK: "X", WHITE: "O", EMPTY: "."}
-_MOVE = re.compile(r"([a-z])([0-9]{1,3})|[^\s_]")
+_MOVE = re.compile(r"([a-z])([0-9]{1,3})|pass|[^\s_]")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,12}")
 _SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}()[]'\"", "---      ")
 
 
-def parse_moves(text: str, size: int) -> list[int]:
-    """The actions of one record, Black first: `h8i9`, or Gomocup's offsets from the centre, `0,0, 1,1`."""
-    return [move for _, moves in parse_positions(text, size) for move in moves]
+def parse_moves(text: str, size: int, *, rows_from: str = "top") -> list[int]:
+    """Return the actions of one game, Black first, from `h8i9` or from Gomocup's offsets to the centre, `0,0, 1,1`.
+
+    With `rows_from="bottom"`, row 1 of `h8i9` is the lowest, as the RIF, Yixin and Gomocalc count.
+    """
+    return [move for _, moves in parse_positions(text, size, rows_from) for move in moves]
 
 
-def parse_positions(text: str, size: int) -> list[tuple[int, list[int]]]:
+def parse_positions(text: str, size: int, rows_from: str = "top") -> list[tuple[int, list[int]]]:
     """Each line's number and moves. They are on the board, but only playing them shows whether they are legal."""
-    check_int("size", size, MIN_SIZE, MAX_SIZE)
-    lines = without_titles(split_lines(text), lambda line: _looks_like_moves(line.lower(), size))
-    rows = without_margin([split_cells(line) for line in lines])
-    return [(line.number, _parse_line(line, cells, size)) for line, cells in zip(lines, rows, strict=True)]
-
-
-def require_positions(text: str, size: int) -> list[tuple[int, list[int]]]:
-    """Like `parse_positions`, for a text that must hold at least one."""
-    if not (positions := parse_positions(text, size)):
-        raise InputError("There is no position. Write one a line, as in h8i9h9 or '0,0, 1,1, 0,1'.")
-    return positions
-
-
-def playable_positions(text: str, game: "Gomoku") -> list[list[int]]:
-    """The records in a text, one a line, each checked by playing it."""
-    positions = require_positions(text, game.size)
-    for number, moves in positions:
-        with at_line(number):
-            game.start({"moves": moves}, game.rules())
-    return [moves for _, moves in positions]
+    lines = move_lines(split_lines(text), size, rows_from)
+    return [(line.number, parse_line(line, cells, size, rows_from)) for line, cells in lines]
 
 
 def read_positions(path: str | os.PathLike[str], game: "Gomoku") -> list[list[int]]:
-    """The records in a file, one a line, each checked by playing it."""
-    return parse_file(path, lambda text: playable_positions(text, game))
+    """Return the lists of moves in a text file, which has one a line. Each is checked by playing it in `game`."""
+
+    def parse(text: str) -> list[list[int]]:
+        if not (positions := parse_positions(text, game.size, game.rows_from)):
+            raise InputError(NO_POSITION)
+        for number, moves in positions:
+            with at_line(number):
+                game.start({"moves": moves}, game.rules())
+        return [moves for _, moves in positions]
+
+    return parse_file(path, parse)
+
+
+def move_lines(lines: list[Line], size: int, rows_from: str) -> list[tuple[Line, list[str]]]:
+    """The lines below any title, each with its cells."""
+    check_int("size", size, MIN_SIZE, MAX_SIZE)
+    check_choice("rows_from", rows_from, ROW_ORIGINS)
+    lines = without_titles(lines, lambda line: _looks_like_moves(line.lower(), size))
+    return list(zip(lines, without_margin([split_cells(line) for line in lines]), strict=True))
+
+
+def parse_line(line: Line, cells: list[str], size: int, rows_from: str, *, passes: bool = False) -> list[int]:
+    """The moves in one of `move_lines`. With `passes` the word "pass" is a move too."""
+    with at_line(line.number, line.text):
+        if "" in cells:
+            raise InputError(f"Cell {cells.index('') + 1} is empty. Fill in its move, or close the gap.")
+        if bracketed := re.search(r"\(\s*[0-9]+\s*\)", " ".join(cells)):
+            raise InputError(f"{bracketed[0]} may be a spreadsheet's negative number. Write it without brackets.")
+        text = " ".join(cells).translate(_SIGNS).lower()
+        if re.search("[a-z][0-9]", text):
+            return parse_points(text, size, rows_from, passes=passes)
+        return _parse_offsets(text, size)
+
+
+def parse_points(text: str, size: int, rows_from: str, *, passes: bool = False, what: str = "Move") -> list[int]:
+    """The cells in a text such as `h8 i9`. `what` is the word for one of them in a message."""
+    cells = []
+    for number, match in enumerate(_MOVE.finditer(text.translate(_SIGNS).lower()), 1):
+        if passes and match[0] == "pass":
+            cells.append(PASS)
+        elif match[1]:
+            row = int(match[2]) - 1 if rows_from == "top" else size - int(match[2])
+            cells.append(cell_at(COLUMNS.index(match[1]), row, size, f"{what} {number}, {match[0]},"))
+        else:
+            raise InputError(f"{what} {number} starts with {match[0]!r}. Write a letter and a number, such as h8.")
+    return cells
+
+
+def format_moves(moves: Iterable[int], size: int, *, rows_from: str = "top") -> str:
+    """Return actions as text such as `h8i9`. With `rows_from="bottom"`, row 1 is the lowest."""
+    rows = row_numbers(size, rows_from)
+    cells = (check_int("A move", move, 0, size * size - 1) for move in moves)
+    return "".join(f"{COLUMNS[cell % size]}{rows[cell // size]}" for cell in cells)
+
+
+def format_board(board: Array, rows_from: str = "top") -> str:
+    """The board with its coordinates, X for Black and O for White."""
+    rows = zip(row_numbers(len(board), rows_from), board.tolist(), strict=True)
+    lines = [f"{number:2} " + " ".join(_SYMBOLS[stone] for stone in row) for number, row in rows]
+    return "\n".join(["   " + " ".join(COLUMNS[: len(board)]), *lines])
+
+
+def row_numbers(size: int, rows_from: str) -> range:
+    """What each row is called, from the top one down."""
+    return range(1, size + 1) if check_choice("rows_from", rows_from, ROW_ORIGINS) == "top" else range(size, 0, -1)
 
 
 def whole_numbers(words: list[str]) -> list[int] | None:
-    """None unless that is what all of them are."""
+    """The words as numbers, or None unless all of them are whole numbers."""
     return [int(word) for word in words] if all(map(_NUMBER.fullmatch, words)) else None
 
 
 def cell_at(col: int, row: int, size: int, what: str) -> int:
+    """The flat cell at a column and a row from 0, top left. `what` names it if it is off the board."""
     if not (0 <= col < size and 0 <= row < size):
         raise InputError(f"{what} is off the board, which runs from a1 to {COLUMNS[size - 1]}{size}.")
     return row * size + col
@@ -77,39 +133,9 @@ def _looks_like_moves(text: str, size: int) -> bool:
     return bool(has_move or (words and not re.search("[0-9]", text) and all(w.isascii() and len(w) < 3 for w in words)))
 
 
-def _parse_line(line: Line, cells: list[str], size: int) -> list[int]:
-    with at_line(line.number, line.text):
-        if "" in cells:
-            raise InputError(f"Cell {cells.index('') + 1} is empty. Fill in its move, or close the gap.")
-        if bracketed := re.search(r"\(\s*[0-9]+\s*\)", " ".join(cells)):
-            raise InputError(f"{bracketed[0]} may be a spreadsheet's negative number. Write it without brackets.")
-        text = " ".join(cells).translate(_SIGNS).lower()
-        return _parse_points(text, size) if re.search("[a-z][0-9]", text) else _parse_offsets(text, size)
-
-
-def _parse_points(text: str, size: int) -> list[int]:
-    moves = []
-    for number, match in enumerate(_MOVE.finditer(text), 1):
-        if not match[1]:
-            raise InputError(f"Move {number} starts with {match[0]!r}. Write a letter and a number, such as h8.")
-        moves.append(cell_at(COLUMNS.index(match[1]), int(match[2]) - 1, size, f"Move {number}, {match[0]},"))
-    return moves
-
-
 def _parse_offsets(text: str, size: int) -> list[int]:
     values, centre = whole_numbers(text.split()), size // 2
     if values is None or len(values) % 2:
         raise InputError("Expected moves such as h8i7, or pairs of offsets from the centre, as in '0,0, 1,-1'.")
     pairs = enumerate(zip(values[::2], values[1::2], strict=True), 1)
     return [cell_at(centre + dx, centre + dy, size, f"Move {n}, {dx},{dy} from the centre,") for n, (dx, dy) in pairs]
-
-
-def format_moves(moves: Iterable[int], size: int) -> str:
-    cells = (check_int("A move", move, 0, size * size - 1) for move in moves)
-    return "".join(f"{COLUMNS[cell % size]}{cell // size + 1}" for cell in cells)
-
-
-def format_board(board: Array) -> str:
-    lines = ["   " + " ".join(COLUMNS[: len(board)])]
-    lines += [f"{n:2} " + " ".join(_SYMBOLS[stone] for stone in row) for n, row in enumerate(board.tolist(), 1)]
-    return "\n".join(lines)

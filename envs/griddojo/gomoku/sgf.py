@@ -1,127 +1,231 @@
-"""Gomoku games in the Smart Game Format. Of a game with variations, the main line is read."""
+"""Gomoku games in the Smart Game Format, with their setup stones, passes, variations and comments."""
 
+import itertools
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
-from griddojo.core.errors import InputError, check_int
+from griddojo.core.errors import InputError
 from griddojo.core.lines import at_line
-from griddojo.core.records import Record
-from griddojo.gomoku.notation import COLUMNS
-from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE
+from griddojo.core.records import PASS, Entry, Record, Variation, damaged
+from griddojo.gomoku.notation import COLUMNS, DEFAULT_SIZE
+from griddojo.gomoku.positions import game_options, set_up, stones_of
+from griddojo.gomoku.rules import BLACK, WHITE
+from griddojo.gomoku.sgf_syntax import Node, format_property, parse_trees
 
-DEFAULT_SIZE = 15
-
-_GAME_START = re.compile(r"\(\s*;")
-_TOKEN = re.compile(r"\s*+(?:([();])|([A-Za-z]++)((?:\s*+\[(?:[^\\\]]|\\.)*+\])++))", re.DOTALL)
-_VALUE = re.compile(r"\[((?:[^\\\]]|\\.)*+)\]", re.DOTALL)
-_STONE = re.compile(r"(?<![A-Za-z])A?[BW]\[")
-_RULES = {"0": "freestyle", "1": "standard", "4": "renju", "gomoku": "freestyle", "rif": "renju"}
+_GO, _GOMOKU_NUMBERS = "1", ("4", "5")  # of `GM`. The standard's is 4, and some programs write 5
+_COLOURS = {"B": BLACK, "W": WHITE}
+_LETTERS = {colour: letter for letter, colour in _COLOURS.items()}
 _RESULTS = {BLACK: "B+", WHITE: "W+", 0: "0"}
+#: `RU` is free text. The first of these that occurs in it counts. The numbers are Gomocup's, and Rapfi's 2.
+_RULES = {
+    "freestyle": r"^0$|free|无禁",
+    "renju": r"^[24]$|renju|\brif\b|yamaguchi|soosyrv|taraguchi|tarannikov|sakata|[连連]珠|有禁",
+    "standard": r"^1$|standard|exact",
+}
+_ANY_GOMOKU = re.compile("|".join([*_RULES.values(), "gomoku|swap|五子"]))
+_INFO = {
+    "GN": "name",
+    "EV": "event",
+    "RO": "round",
+    "DT": "date",
+    "PC": "place",
+    "BR": "black_rank",
+    "WR": "white_rank",
+}
+_MOVES_A_LINE = 12
 
 
-class _Node(NamedTuple):
-    line: int
-    properties: dict[str, list[str]]
+class _Fork(NamedTuple):
+    """Where a line of play starts."""
+
+    node: int
+    parent: int  # the number of the line that it leaves
+    ply: int  # how many moves come before it
 
 
-def is_sgf(text: str) -> bool:
-    return bool(_GAME_START.match(text.lstrip()))
-
-
-def parse_sgf(text: str, size: int = DEFAULT_SIZE) -> list[Record]:
-    """`size` is for a game that does not give its own."""
-    return [_record(nodes, size) for nodes in _main_lines(text)]
+def sgf_entries(text: str, options: Mapping[str, Any]) -> Iterator[Entry]:
+    """The games of a text. The option `size` is for a game that does not give its own."""
+    for tree in parse_trees(text):
+        yield damaged(tree) if isinstance(tree, InputError) else partial(_record, tree, options)
 
 
 def format_sgf(record: Record) -> str:
+    """One game tree, which `sgf_entries` reads back as the same record."""
     size = record.options["size"]
-    root = {"FF": "4", "GM": "4", "CA": "UTF-8", "SZ": str(size), "RU": record.options["rule"]}
-    root |= dict(zip(("PB", "PW"), record.players, strict=False))
-    root |= {"RE": "" if record.winner is None else _RESULTS[record.winner], "GC": record.note}
-    head = "".join(f"{key}[{_escaped(value)}]" for key, value in root.items() if value)
-    moves = [
-        f";{'BW'[ply % 2]}[{COLUMNS[cell % size]}{COLUMNS[cell // size]}]" for ply, cell in enumerate(record.moves)
-    ]
-    rows = ("".join(moves[start : start + 12]) for start in range(0, len(moves), 12))
-    return "\n".join([f"(;{head}", *rows]) + ")\n"
+    facts = {"FF": "4", "GM": "4", "CA": "UTF-8", "SZ": str(size), "RU": record.options["rule"]}
+    facts |= dict(zip(("PB", "PW"), record.players, strict=False))
+    facts |= {"RE": "" if record.winner is None else _RESULTS[record.winner], "GC": record.note}
+    facts |= {name: str(record.info.get(key, "")) for name, key in _INFO.items()}
+    root = {name: [value] for name, value in facts.items() if value}
+    if record.start:
+        for letter, colour in _COLOURS.items():
+            root[f"A{letter}"] = [_point(cell, size) for cell in stones_of(record.start, colour)]
+        root["PL"] = [_LETTERS[record.start["to_play"]]]
+    return "(;" + "".join(itertools.starmap(format_property, root.items())) + "".join(_format_lines(record)) + ")\n"
 
 
-def _escaped(text: str) -> str:
-    return re.sub(r"[\\\]]", r"\\\g<0>", text)
+def _format_lines(record: Record) -> Iterator[str]:
+    """All that follows the root's own properties. It keeps a stack, since variations may nest to any depth."""
+    lines = [Variation(0, 0, record.moves, record.comments), *record.variations]
+    leaving: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for number, variation in enumerate(record.variations, 1):
+        leaving[variation.parent, variation.branch].append(number)
+    first, size = record.start.get("to_play", BLACK), record.options["size"]
+    waiting: list[int | str] = [0]
+    while waiting:
+        if isinstance(item := waiting.pop(), str):
+            yield item
+            continue
+        _, branch, moves, comments = lines[item]
+        if item and (branch in comments or (item, branch) in leaving or not moves):
+            yield ";"
+        for ply, move in enumerate([*moves, None], branch):
+            yield format_property("C", [comments[ply]] if ply in comments else [])
+            if others := leaving.get((item, ply)):
+                for other in reversed(others):
+                    waiting += [")", other, "\n("]
+                waiting.append(")")
+                yield "\n(;" if move is None else "\n("
+            elif move is not None and ply % _MOVES_A_LINE == 0:
+                yield "\n"
+            if move is not None:
+                yield f";{_LETTERS[first * (-1) ** ply]}[{'' if move == PASS else _point(move, size)}]"
 
 
-def _main_lines(text: str) -> Iterator[list[_Node]]:
-    """Each game's nodes up to its first closing bracket, which is where the first variations end."""
-    offset, line, counted = 0, 1, 0
-    while True:
-        start = _GAME_START.search(text, offset)
-        if stray := _STONE.search(text, offset, start.start() if start else len(text)):
-            with at_line(text.count("\n", 0, stray.start()) + 1):
-                raise InputError("A move stands outside any game. A game starts with '(;' and ends with ')'.")
-        if not start:
-            return
-        nodes: list[_Node] = []
-        offset, depth, is_main = start.start() + 1, 1, True
-        while depth:
-            if not (token := _TOKEN.match(text, offset)):
-                rest = text[offset:].lstrip()
-                fault = f"{rest[:20]!r} is not SGF" if rest else "The game lacks its closing bracket"
-                with at_line(text.count("\n", 0, len(text) - len(rest) if rest else offset) + 1):
-                    raise InputError(f"{fault}. The file may be cut short.")
-            offset, mark = token.end(), token[1]
-            depth += (mark == "(") - (mark == ")")
-            is_main = is_main and mark != ")"
-            if is_main and mark == ";":
-                line, counted = line + text.count("\n", counted, offset), offset
-                nodes.append(_Node(line, {}))
-            elif is_main and not mark:
-                values = (re.sub(r"\\\n|\\(.)", r"\1", value) for value in _VALUE.findall(token[3]))
-                nodes[-1].properties.setdefault(_identifier(token[2]), []).extend(values)
-        yield nodes
+def _point(cell: int, size: int) -> str:
+    return COLUMNS[cell % size] + COLUMNS[cell // size]
 
 
-def _identifier(name: str) -> str:
-    """Before FF[4], names could be spelt out, as in `SiZe` and `Black`. Only their capitals count."""
-    return name.upper() if len(name) <= 2 else re.sub("[a-z]", "", name)
+def _record(tree: list[Node], given: Mapping[str, Any]) -> Record:
+    main = [tree[place] for place in _line_from(tree, 0)]
+    facts = {name: values[0] for node in reversed(main) for name, values in node.properties.items()}
+    with at_line(main[0].line):
+        options = _options(facts, given)
+    record, set_up_nodes = _start(main, options)
+    result = facts.get("RE", "").strip().upper()
+    return _with_lines(record, tree, set_up_nodes)._replace(
+        players=(facts.get("PB", "Black"), facts.get("PW", "White")) if facts.keys() & {"PB", "PW"} else (),
+        winner=0 if result in ("0", "DRAW", "JIGO") else {"B+": BLACK, "W+": WHITE}.get(result[:2]),
+        note=facts.get("GC", ""),
+        info={key: facts[name] for name, key in _INFO.items() if facts.get(name)},
+        line=main[0].line,
+    )
 
 
-def _record(nodes: list[_Node], size: int) -> Record:
-    facts = {key: values[0] for node in reversed(nodes) for key, values in node.properties.items()}
-    with at_line(nodes[0].line):
-        if facts.get("GM", "4").strip() != "4":
-            raise InputError(f"GM[{facts['GM'][:20]}] is another game. Gomoku is GM[4].")
-        if "SZ" in facts:
-            if not (side := re.fullmatch(r"\s*([0-9]{1,4})(?::\1)?\s*", facts["SZ"])):
-                raise InputError(f"SZ[{facts['SZ'][:20]}] is not the side of a square board.")
-            size = int(side[1])
-        check_int("The board's side", size, MIN_SIZE, MAX_SIZE)
-    moves: list[int] = []
-    for node in nodes:
+def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, Any]:
+    size, rule_text = given.get("size"), facts.get("RU", "").strip().lower()
+    if "SZ" in facts:
+        if not (side := re.fullmatch(r"\s*([0-9]{1,9})(?::\1)?\s*", facts["SZ"])):
+            raise InputError(f"SZ[{facts['SZ'][:20]}] is not the side of a square board.")
+        size = int(side[1])
+    if (number := facts.get("GM", "4").strip()) == _GO:
+        if size != DEFAULT_SIZE and "rule" not in given and not _ANY_GOMOKU.search(rule_text):
+            raise InputError(
+                "GM[1] is another game, Go. To read it as Gomoku all the same, give its rule, as in --rule freestyle."
+            )
+    elif number not in _GOMOKU_NUMBERS:
+        raise InputError(f"GM[{number[:20]}] is another game. Gomoku is GM[4].")
+    if "rule" not in given and re.search(r"^[89]$|caro", rule_text):
+        raise InputError(f"RU[{facts['RU'][:40]}] is Caro. To read it all the same, give --rule freestyle.")
+    rule = next((rule for rule, pattern in _RULES.items() if re.search(pattern, rule_text)), "freestyle")
+    return game_options(DEFAULT_SIZE if size is None else size, rule, given)
+
+
+def _line_from(tree: list[Node], place: int) -> Iterator[int]:
+    yield place
+    while tree[place].children:
+        yield (place := tree[place].children[0])
+
+
+def _start(main: list[Node], options: Mapping[str, Any]) -> tuple[Record, int]:
+    """A record of the position before the first move, and how many nodes it takes to set that up."""
+    size, stones, named, first_mover, count = options["size"], dict[int, int](), None, None, 0
+    for place, node in enumerate(main):
         with at_line(node.line):
-            for colour, point in _stones(node.properties):
-                moves.append(_cell(colour, point, len(moves), size))
-    rule, result = facts.get("RU", "").strip().lower(), facts.get("RE", "").strip().upper()
-    winner = 0 if result in ("0", "DRAW") else {"B+": BLACK, "W+": WHITE}.get(result[:2])
-    players = (facts.get("PB", "Black"), facts.get("PW", "White")) if facts.keys() & {"PB", "PW"} else ()
-    note = facts.get("GC", "")
-    options = {"size": size, "rule": _RULES.get(rule, rule or "freestyle")}
-    return Record(options, tuple(moves), players, winner, note, nodes[0].line)
+            for cell in _set_up_cells(node, "AE", size):
+                stones.pop(cell, None)
+            black, white = _set_up_cells(node, "AB", size), _set_up_cells(node, "AW", size)
+            if both := set(black) & set(white):
+                raise InputError(f"AB and AW both set a stone up on [{_point(min(both), size)}].")
+        stones |= dict.fromkeys(black, BLACK) | dict.fromkeys(white, WHITE)
+        count = place + 1 if node.properties.keys() & {"AB", "AW", "AE"} else count
+        if "PL" in node.properties:
+            named = (_COLOURS | {"1": BLACK, "2": WHITE}).get(node.properties["PL"][0].strip()[:1].upper())
+        if first_mover := next((_COLOURS[name] for name in node.properties if name in _COLOURS), None):
+            break
+    start = set_up(stones.items(), size, first_mover or named)
+    if not stones and start["to_play"] == BLACK:
+        return Record(options, ()), count
+    black, white = ([cell for cell, stone in stones.items() if stone == colour] for colour in (BLACK, WHITE))
+    alternate = named is None and len(black) - len(white) == (start["to_play"] == WHITE)
+    turns = itertools.chain(*itertools.zip_longest(black, white)) if alternate else ()
+    return Record(options, (), start=start, opening=tuple(cell for cell in turns if cell is not None)), count
 
 
-def _stones(properties: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
-    """Stones that are set up count as moves, in alternation."""
-    if "AE" in properties:
-        raise InputError("AE[...] takes stones off the board, which no game of Gomoku does.")
-    set_up = [(turn, colour, point) for colour in "BW" for turn, point in enumerate(properties.get(f"A{colour}", []))]
-    yield from ((colour, point) for _, colour, point in sorted(set_up))
-    yield from ((key, point) for key, points in properties.items() if key in ("B", "W") for point in points)
+def _with_lines(record: Record, tree: list[Node], set_up_nodes: int) -> Record:
+    """The record with its main line and its variations. A fault in a variation costs only the rest of that."""
+    size, first = record.options["size"], record.start.get("to_play", BLACK)
+    lines, omissions, forks = list[Variation](), list[str](), deque([_Fork(0, 0, 0)])
+    while forks:
+        fork, moves, comments = forks.popleft(), list[int](), dict[int, str]()
+        for count, place in enumerate(_line_from(tree, fork.node), 1):
+            node, left_to_set_up = tree[place], -1 if lines else set_up_nodes - count
+            try:
+                with at_line(node.line):
+                    for letter, point in _stones(node, is_set_up=left_to_set_up >= 0):
+                        moves.append(_move(letter, point, fork.ply + len(moves), first, size))
+            except InputError as error:
+                if not lines:
+                    raise
+                omissions.append(f"{error} The rest of its variation is left out.")
+                break
+            ply = fork.ply + len(moves)
+            if comment := "\n\n".join(filter(None, [comments.get(ply), *node.properties.get("C", [])])):
+                comments[ply] = comment
+            if left_to_set_up <= 0:
+                forks += (_Fork(child, len(lines), ply) for child in node.children[1:])
+            elif node.children[1:]:
+                omissions.append(f"Line {node.line}: Variations that start from another position are left out.")
+        lines.append(Variation(fork.parent, fork.ply, tuple(moves), comments))
+    main, *variations = lines
+    return record._replace(
+        moves=main.moves, comments=main.comments, variations=tuple(variations), omissions=tuple(omissions)
+    )
 
 
-def _cell(colour: str, point: str, ply: int, size: int) -> int:
-    where, letters = f"Move {ply + 1}, {colour}[{point[:20]}],", point.strip().lower()
-    if colour != "BW"[ply % 2]:
-        raise InputError(f"{where} is out of turn. Black starts, and the colours alternate.")
+def _stones(node: Node, *, is_set_up: bool) -> Iterator[tuple[str, str]]:
+    """A node's moves. Stones that are added after the start count as moves, in alternation."""
+    if not is_set_up:
+        if "AE" in node.properties:
+            raise InputError("AE[...] takes stones off the board, which no move of Gomoku does.")
+        added = (((turn, c, point) for turn, point in enumerate(node.properties.get(f"A{c}", []))) for c in _COLOURS)
+        yield from ((letter, point) for _, letter, point in sorted(stone for each in added for stone in each))
+    yield from ((name, point) for name, points in node.properties.items() if name in _COLOURS for point in points)
+
+
+def _move(letter: str, point: str, ply: int, first: int, size: int) -> int:
+    what = f"Move {ply + 1}, {letter}[{point[:20]}],"
+    if _COLOURS[letter] != first * (-1) ** ply:
+        raise InputError(f"{what} is out of turn. The colours alternate, and a pass is written as in B[].")
+    is_pass = point.strip().lower() in ("", "pass", "tt" if size < 20 else "")
+    return PASS if is_pass else _cell(point, size, what)
+
+
+def _set_up_cells(node: Node, name: str, size: int) -> list[int]:
+    """A value is a point, or a rectangle between two, as in `aa:ac`."""
+    cells: list[int] = []
+    for value in filter(str.strip, dict.fromkeys(node.properties.get(name, []))):
+        corners = [divmod(_cell(point, size, f"{name}[{value[:20]}]"), size) for point in value.split(":", 1)]
+        rows, cols = (range(min(ends), max(ends) + 1) for ends in zip(*corners, strict=True))
+        cells += (row * size + col for row in rows for col in cols)
+    return cells
+
+
+def _cell(point: str, size: int, what: str) -> int:
+    letters = point.strip().lower()
     if len(letters) != 2 or not set(letters) <= set(COLUMNS[:size]):
-        raise InputError(f"{where} is not a point of the {size}x{size} board.")
+        raise InputError(f"{what} is not a point of the {size}x{size} board.")
     return COLUMNS.index(letters[1]) * size + COLUMNS.index(letters[0])

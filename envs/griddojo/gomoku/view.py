@@ -12,7 +12,7 @@ from griddojo.core.pixels import Sprites
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo.gomoku.materials import stone, wood
-from griddojo.gomoku.notation import COLUMNS
+from griddojo.gomoku.notation import COLUMNS, row_numbers
 from griddojo.gomoku.rules import BLACK, EMPTY, RENJU, WHITE, winning_line
 from griddojo.rendering.paint import Size, blit_centred, ease, label, mix, paint, repaint, shrunk, sprite
 from griddojo.rendering.shapes import cut, disc, moved, stroke
@@ -29,9 +29,9 @@ _LABELLED_MOVES = 8
 class GomokuView(View):
     """A wooden board with coordinates, and stones. It marks the last move, a winning line and forbidden cells."""
 
-    def __init__(self, size: int, rule: int, theme: str) -> None:
+    def __init__(self, size: int, rule: int, theme: str, rows_from: str = "top") -> None:
         super().__init__(size, size, _PADDING + 0.012 * size + 0.1, theme)
-        self._rule = rule
+        self._rule, self._row_numbers = rule, row_numbers(size, rows_from)
 
     def warm_up(self) -> None:
         winning_line(np.zeros((self.rows, self.cols), np.int8), BLACK, self._rule)
@@ -49,6 +49,8 @@ class GomokuView(View):
     def draw_numbers(self, surface: pygame.Surface, state: State, moves: Sequence[int]) -> None:
         """Number the stones that these moves have put on a drawn board."""
         for number, cell in enumerate(moves, 1):
+            if cell < 0:  # a pass
+                continue
             if is_last := number == len(moves):
                 self._mark(surface, cell, _NUMBER_DISC, self.theme.accent)
             self._write(surface, cell, number, is_last or state.position.board[0, cell] == BLACK)
@@ -125,7 +127,7 @@ class GomokuView(View):
             pixels = min(0.36 * unit, 6 + 0.22 * unit)
             for edge in (-0.76, size - 0.24):
                 blit_centred(surface, label(COLUMNS[index], pixels, ink), layout.centre(edge - 0.03, index))
-                blit_centred(surface, label(str(index + 1), pixels, ink), layout.centre(index, edge))
+                blit_centred(surface, label(str(self._row_numbers[index]), pixels, ink), layout.centre(index, edge))
         for row, col in _star_points(size):
             paint(surface, disc(*layout.centre(row, col), 0.1 * unit), ink)
 

@@ -14,6 +14,7 @@ from griddojo.core.pixels import Scene
 from griddojo.core.stepping import specialise
 from griddojo.lianliankan import dynamics
 from griddojo.lianliankan.dynamics import FIRST_KIND_PLANE, NOTHING, REWARDS, Position, Rules
+from griddojo.lianliankan.formats import RECORD_FORMATS
 from griddojo.lianliankan.gravity import GRAVITIES, NONE, RIGHT, settled
 from griddojo.lianliankan.links import check_pairs
 from griddojo.lianliankan.notation import format_board, parse_board, parse_boards
@@ -35,6 +36,7 @@ class Lianliankan(Game):
     dealing_fields = ("kinds", "shuffles", "solvable")
     plane_names = ("tile", "selected", "first kind")
     render_fps = 6
+    record_formats = RECORD_FORMATS
 
     rows: int = 16
     cols: int = 10

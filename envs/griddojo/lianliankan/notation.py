@@ -20,6 +20,8 @@ from griddojo.lianliankan.rules import MAX_KINDS
 _EMPTY_CELLS = ("0", ".")
 _NUMBER = re.compile(r"[0-9]{1,9}(?:\.[0-9]*)?(?:[eE]\+[0-9]{2})?")  # as in 07, 7.0 or 7.0e+00
 _BRACKETED = re.compile(r"[\[(]+[0-9.]+|[0-9.]+[\])]+")
+_LIST = re.compile(r"""\[((?:[\s,]*+(?:[0-9.]++|'[^'\s,]+'|"[^"\s,]+"))++)[\s,]*+\]""")  # of a row's tiles
+_AROUND_LISTS = re.compile(r"(?:[\s\[\](),;]|[\w.]+\s*=(?:\s*[\w.]+(?=\)))?|[\w.]*array\()*+")
 _RULED = re.compile(r"[-=*~_]{2,}")  # as around a title
 
 
@@ -29,11 +31,15 @@ class _Row(NamedTuple):
 
 
 def parse_board(text: str) -> Array:
-    """One row a line and a token a cell, with `0` or `.` for an empty one. Kinds are numbered as they appear."""
+    """Return the board in a text that has one row a line and a token a cell, with `0` or `.` for an empty one.
+
+    The rows may also be Python lists, or characters without spaces. Kinds are numbered as they appear.
+    """
     return parse_boards(text)[0][1]
 
 
 def read_board(path: str | os.PathLike[str]) -> Array:
+    """Return the board in a text file, as `parse_board` reads it."""
     return parse_file(path, parse_board)
 
 
@@ -74,10 +80,41 @@ def format_board(board: Array, selected: int) -> str:
 
 
 def _boards(lines: list[Line], height: int | None) -> list[tuple[int, Array]]:
-    rows = [_Row(line, [_name(cell) for cell in split_cells(line)]) for line in lines]
+    rows = [_Row(line, [_name(cell) for cell in split_cells(line)]) for line in _spaced(_unlisted(lines))]
     if not rows:
         raise InputError("There is no board. Write one row a line, such as '1 2 . 1'.")
     return [(part[0].line.number, _board(part)) for part in _by_board(rows, height)]
+
+
+def _unlisted(lines: list[Line]) -> list[Line]:
+    """If all that is below the titles is lists such as `[[1, 1], [2, 2]]`, each inner one becomes a line."""
+    body = list(itertools.dropwhile(lambda line: "[" not in line.text and may_be_title(line.text), lines))
+    text = "\n".join(line.text for line in body)
+    if not (lists := list(_LIST.finditer(text))) or not _AROUND_LISTS.fullmatch(_LIST.sub("", text)):
+        return lines
+    rows, place, previous = list[Line](), 0, 0
+    for found in lists:
+        between = text[previous : found.start()]
+        place += between.count("\n")
+        is_new_board = bool(rows) and ("]" in between or (body[place].after_gap and "\n" in between))
+        cells = " ".join(cell.strip("'\"") for cell in found[1].replace(",", " ").split())
+        rows.append(Line(body[place].number, cells, is_new_board))
+        place, previous = place + found[0].count("\n"), found.end()
+    return rows
+
+
+def _spaced(lines: list[Line]) -> list[Line]:
+    """If the rows are written without spaces, as in `1122`, each character becomes a cell."""
+    words = {line: cells[0] for line in lines if len(cells := [*filter(None, split_cells(line))]) == 1}
+    if 2 * len(words) <= len(lines) or not all(line in words or has_word(line.text) for line in lines):
+        return lines
+    ((width, _),) = Counter(map(len, reversed(words.values()))).most_common(1)
+    is_column = width < 3 and not any(count % 2 for word, count in Counter(words.values()).items() if word != "0")
+    if width < 2 or is_column or (width == 3 and set(words.values()) == {str(MAX_KINDS)}):
+        return lines
+    rows = {line for line, word in words.items() if len(word) == width or not (line is lines[0] or line.after_gap)}
+    rows |= {line for line in words if not has_word(line.text)}
+    return [line._replace(text=" ".join(words[line])) if line in rows else line for line in lines]
 
 
 def _name(cell: str) -> str:
@@ -92,10 +129,15 @@ def _by_board(rows: list[_Row], height: int | None) -> Iterator[list[_Row]]:
         part, start = rows[start : start + step], start + step
         if height is None:
             _check_single(part)
-        elif len(part) < height or (start < len(rows) and rows[start].line.number == part[-1].line.number + 1):
+        elif len(part) < height or (start < len(rows) and _follows(rows[start].line, part[-1].line)):
             with at_line(part[0].line.number):
                 raise InputError(f"The board from here must have {height} rows, and an empty line before the next.")
         yield part
+
+
+def _follows(line: Line, previous: Line) -> bool:
+    """Whether no empty line, comment or closing bracket comes between two rows."""
+    return line.number - previous.number <= 1 and not line.after_gap
 
 
 def _is_title(first: _Row, rest: list[_Row]) -> bool:
@@ -173,4 +215,4 @@ def _check_row(text: str, cells: list[str], width: int, height: int) -> None:
     lengths = ([len(re.findall(r"[^\s,;]+", part)) for part in text.strip(" ;").split(mark)] for mark in "/;")
     has_rows = height == 1 and any(len(each) > 1 and min(each) == max(each) > 1 for each in lengths)
     if has_bars or has_rows or any(map(_BRACKETED.fullmatch, cells)):
-        raise InputError("Write each row on a line of its own, without brackets or bars, as in '1 2 . 1'.")
+        raise InputError("Write each row on a line of its own, as in '1 2 . 1', or all as Python lists.")

@@ -17,7 +17,8 @@ from griddojo.core.pixels import Scene
 from griddojo.core.stepping import specialise
 from griddojo.puzzle import dynamics
 from griddojo.puzzle.dynamics import REWARDS, UNIFORM, Position, Rules
-from griddojo.puzzle.notation import UNSOLVABLE, check_tiles, format_board, is_solvable, parse_board, parse_boards
+from griddojo.puzzle.formats import RECORD_FORMATS
+from griddojo.puzzle.notation import check_tiles, format_board, is_solvable, parse_board, parse_boards, why_unsolvable
 from griddojo.puzzle.rules import DOWN, LEFT, MAX_SIDE, MIN_SIDE, RIGHT, UP
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Puzzle(Game):
     acts_on_cells = False
     cosmetic_options = ("image", "image_pool")
     render_fps = 6
+    record_formats = RECORD_FORMATS
 
     rows: int = 4
     cols: int = 4
@@ -118,7 +120,7 @@ class Puzzle(Game):
     def start(self, options: Mapping[str, Any], rules: Rules) -> Position:
         board = as_board(options["board"], self.shape, *self.board_range)
         if not is_solvable(board.reshape(self.shape)):
-            raise InputError(UNSOLVABLE)
+            raise InputError(why_unsolvable(board.reshape(self.shape)))
         position = self._position(board[None])
         if position.distance[0] == 0:
             raise InputError("The board is solved already. Start from one with a move to make.")

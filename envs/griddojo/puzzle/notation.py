@@ -4,29 +4,27 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from griddojo.core.arrays import Array, as_int8
-from griddojo.core.errors import InputError, check_int
+from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.lines import Line, at_line, plain, split_lines, without_titles
 from griddojo.core.text import parse_file
 from griddojo.puzzle.rules import MAX_SIDE, MIN_SIDE, solvable
+from griddojo.puzzle.scrambles import MOVE_LETTERS, is_scramble, scrambled
+from griddojo.puzzle.tables import BLANKS, TOKEN, is_tile, tiles_in, tiles_only
 
-MOVE_LETTERS = "UDLR"
-UNSOLVABLE = (
-    "The board is unsolvable: no moves lead from it to the goal. "
-    "Swapping any two tiles, not the blank, makes it solvable."
-)
+GOALS = ("blank-last", "blank-first")
 
 Shape = tuple[int, int]
 
 # Rows end at marks and at line ends, unless one of the two comes between all tiles.
 _ROW_BREAKS = (r"[/;|\])}\n]", r"\n", r"[/;|\])}]")
-_TOKEN = re.compile(r"[^\s,;/\[\](){}|\"']+")
-_BLANKS = ("_", ".")
+_UNSOLVABLE = "The board is unsolvable: no moves lead from it to the goal."
 _EMPTY = "The board is empty. Write its tiles row by row, as in '1 2 3 / 4 5 6 / 7 0 8'."
 
 
@@ -47,6 +45,7 @@ def check_board(board: Any) -> Array:
 
 
 def check_tiles(tiles: list[int]) -> None:
+    """Refuse a board's numbers unless they are 0, 1, 2 and so on, once each."""
     counts = Counter(tiles)
     missing = [tile for tile in range(len(tiles)) if tile not in counts]
     if missing:
@@ -59,6 +58,7 @@ def check_tiles(tiles: list[int]) -> None:
 
 
 def parse_size(text: str) -> Shape:
+    """The rows and columns in a text such as `3x4`, or `4` for a square."""
     match = re.fullmatch(r"([0-9]{1,6})(?:\s*[xX*,\N{MULTIPLICATION SIGN}]\s*([0-9]{1,6}))?", plain(text).strip())
     if not match:
         raise InputError(f"A size is rows and columns, such as 3x4, not {text!r}.")
@@ -66,26 +66,61 @@ def parse_size(text: str) -> Shape:
 
 
 def parse_board(text: str, size: Shape | None = None) -> Array:
-    """One board from text such as `1 2 3 / 4 5 6 / 7 _ 8`. Without rows or `size` it must be square."""
-    return _board(_board_lines(text), size)
+    """Return one board from text such as `1 2 3 / 4 5 6 / 7 _ 8`, or from a scramble such as `R2 D L U`.
+
+    A board without rows or `size` must be square, and a scramble is of a 4x4 board unless `size` is given.
+    """
+    lines = _board_lines(text, size)
+    if _are_scrambles(lines):
+        return scrambled(" ".join(line.text for line in lines), size)
+    return _board(lines, size)
 
 
-def parse_boards(text: str, size: Shape | None = None) -> list[tuple[int, Array]]:
-    """The boards in a text that has one a line, or grids with empty lines between them, each with its line."""
-    return [(lines[0].number, _board(lines, size)) for lines in _by_board(_board_lines(text), size)]
+def parse_boards(text: str, size: Shape | None = None, goal: str = GOALS[0]) -> list[tuple[int, Array]]:
+    """All the boards that `board_readers` finds, each with the number of its line."""
+    return [(line, read()) for line, read in board_readers(text, size, goal)]
 
 
-def read_boards(path: str | os.PathLike[str], size: Shape | None = None) -> list[Array]:
-    """The boards in a file that has one a line, or grids with empty lines between them."""
-    return [board for _, board in parse_file(path, lambda text: parse_boards(text, size))]
+def board_readers(text: str, size: Shape | None, goal: str) -> list[tuple[int, Callable[[], Array]]]:
+    """For each board of a text, its line and a function that reads it, so that a mistyped one spoils no other."""
+    is_turned, lines = check_choice("goal", goal, GOALS) != GOALS[0], _board_lines(text, size)
+
+    def read_scramble(line: Line) -> Array:
+        with at_line(line.number):
+            return scrambled(line.text, size)  # it leads away from either goal alike
+
+    def read_tiles(rows: list[Line]) -> Array:
+        return from_blank_first(_board(rows, size)) if is_turned else _board(rows, size)
+
+    if _are_scrambles(lines):
+        return [(line.number, partial(read_scramble, line)) for line in lines]
+    return [(rows[0].number, partial(read_tiles, rows)) for rows in _by_board(lines, size)]
+
+
+def read_boards(path: str | os.PathLike[str], size: Shape | None = None, *, goal: str = "blank-last") -> list[Array]:
+    """Return the boards in a file that has a board or a scramble a line, or grids with empty lines between them.
+
+    With `goal="blank-first"` the file's goal is the blank and then 1, 2, and so on. Each board is then turned half
+    round and renumbered, which makes it the same problem with our goal.
+    """
+    return [board for _, board in parse_file(path, lambda text: parse_boards(text, size, goal))]
+
+
+def why_unsolvable(board: Array, other_goal: str = "blank-first") -> str:
+    """The message for a board that cannot reach the goal. It names the other goal if the board can reach that."""
+    if is_solvable(from_blank_first(board)):
+        return f"{_UNSOLVABLE} It can reach the other usual goal, so --goal {other_goal} solves it."
+    return f"{_UNSOLVABLE} Swapping any two tiles, not the blank, makes it solvable."
 
 
 def format_board(board: Array) -> str:
+    """One row a line, with `.` for the blank."""
     width = len(str(board.size - 1))
     return "\n".join(" ".join(f"{tile or '.':>{width}}" for tile in row) for row in board.tolist())
 
 
 def format_moves(moves: Iterable[int]) -> str:
+    """Actions as the letters of the blank's moves."""
     return "".join(MOVE_LETTERS[move] for move in moves)
 
 
@@ -104,26 +139,31 @@ def _check_shape(rows: int, cols: int) -> Shape:
     )
 
 
-def _board_lines(text: str) -> list[Line]:
+def _board_lines(text: str, size: Shape | None) -> list[Line]:
     if not (lines := split_lines(text)):
         raise InputError(_EMPTY)
-    return without_titles(lines, lambda line: set(_TOKEN.findall(line)) & set(_BLANKS))
+    if _are_scrambles(below_titles := without_titles(lines, is_scramble)):
+        return below_titles
+    return tiles_only(without_titles(lines, lambda line: set(TOKEN.findall(line)) & set(BLANKS)), size)
 
 
-def _tiles(line: Line) -> list[int]:
-    tokens = _TOKEN.findall(line.text)
-    for token in tokens:
-        if token not in _BLANKS and not (token.isascii() and token.isdigit() and len(token) <= 6):
+def _are_scrambles(lines: list[Line]) -> bool:
+    return 2 * sum(is_scramble(line.text) for line in lines) > len(lines)
+
+
+def _checked_tiles(line: Line) -> list[int]:
+    for token in TOKEN.findall(line.text):
+        if not is_tile(token):
             with at_line(line.number, line.text):
                 raise InputError(f"{token[:20]!r} is not a tile. Write tiles as numbers, and the blank as 0, _ or '.'.")
-    return [0 if token in _BLANKS else int(token) for token in tokens]
+    return tiles_in(line.text)
 
 
 def _by_board(lines: list[Line], size: Shape | None) -> Iterator[list[Line]]:
     """A grid goes on after a comment, or after an empty line if it is incomplete, unless tiles then repeat."""
     board, held = list[Line](), set[int]()
     for piece in _pieces(lines):
-        tiles = {tile for line in piece for tile in _tiles(line)}
+        tiles = {tile for line in piece for tile in tiles_in(line.text)}
         is_complete = len(held) >= size[0] * size[1] if size else len(held) > max(3, max(held, default=0))
         if held & tiles or len(held) > MAX_SIDE**2 or (is_complete and piece[0].after_gap):
             yield board
@@ -138,11 +178,11 @@ def _pieces(lines: list[Line]) -> Iterator[list[Line]]:
     starts = [i for i, line in enumerate(lines) if i == 0 or line.number > lines[i - 1].number + 1]
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
         run = lines[start:end]
-        yield from ([line] for line in run) if 2 * sum(0 in _tiles(line) for line in run) > len(run) else [run]
+        yield from ([line] for line in run) if 2 * sum(0 in tiles_in(line.text) for line in run) > len(run) else [run]
 
 
 def _board(lines: list[Line], size: Shape | None) -> Array:
-    tiles = [tile for line in lines for tile in _tiles(line)]
+    tiles = [tile for line in lines for tile in _checked_tiles(line)]
     with at_line(lines[0].number):
         if tiles.count(0) != 1 and len(lines) > 1 and len(tiles) >= 2 * len(set(tiles)):
             raise InputError("Several grids follow each other here. Put an empty line between them.")
@@ -155,7 +195,7 @@ def _board(lines: list[Line], size: Shape | None) -> Array:
 
 def _shape(text: str, cells: int, size: Shape | None) -> Shape:
     """That of the rows, if they are of one length. Otherwise `size`, or a square unless the rows suggest another."""
-    splits = ([n for row in re.split(marks, text) if (n := len(_TOKEN.findall(row)))] for marks in _ROW_BREAKS)
+    splits = ([n for row in re.split(marks, text) if (n := len(TOKEN.findall(row)))] for marks in _ROW_BREAKS)
     lengths = next((lengths for lengths in splits if 1 < len(lengths) < cells), [])
     shape = (len(lengths), lengths[0]) if len(set(lengths)) == 1 else None
     if size and (shape not in (None, size) or cells != size[0] * size[1]):

@@ -96,17 +96,21 @@ def test_other_programs_records_and_openings(reference):
         ("h8a1i8a2j8a3k8a4l8a5", "Move 10, a5, comes after the end"),
         ("n/a,0, 1,1\n0,0, 1,1", "line 1: Expected moves such as h8i7, or pairs of offsets"),
         ("Games on 15x15\nh8h8", "line 2: Move 2, h8"),
-        ("h8\ni9z3", "line 2: Move 2, z3, is off the board"),
+        ("\ni9z3", "line 2: Move 2, z3, is off the board"),
         ("Piskvorky 15x15, 11:11, 0\n1,1,0\n16,2,0", "line 3: Move 2, 16,2,0, is off the board"),
         ("Piskvorky 15x15, 11:11, 0\n1,1,0\n2,x,0\n3,3,0", "line 3: Move 2 should be x,y"),
         ("Piskvorky 15x15, 11:11, 0\n1,1,0\n2,x,0\nfirst\nsecond\n-1", "Move 2 should be x,y"),
         ("Piskvorky 99x99, 11:11, 0\n", "from 5 to 25"),
         ("(;SZ[15];B[aa];B[bb])", r"Move 2, B\[bb\], is out of turn"),
-        ("(;SZ[15];B[aa];W[])", "Move 2, W.*not a point"),
-        ("(;RU[4];B[hg];W[aa];B[hf];W[ac];B[gh];W[ae];B[fh];W[ag];B[hh])", "Move 9, h8, is forbidden to Black"),
-        ("(;GM[1];B[aa])", "another game"),
+        ("(;SZ[15];B[aa];W[a])", "Move 2, W.*not a point"),
+        ("(;AB[aa:ab]AW[ab])", "AB and AW both set a stone up on"),
+        ("(;RU[Caro];B[aa])", "is Caro.*--rule"),
+        ("(;RU[4];B[hg];W[aa];B[hf];W[ac];B[gh];W[ae];B[fh];W[ag];B[hh];W[oo])", "Move 9, h8, is forbidden to Black"),
+        ("(;GM[1];B[aa])", "another game, Go.*--rule"),
+        ("(;GM[1]SZ[19]RU[Japanese];B[aa])", "another game, Go"),
+        ("(;GM[3]SZ[15];B[aa])", "another game"),
         ("(;SZ[15];B[aa];W[b", "cut short"),
-        ('{"format": "griddojo-replay", "version": 2, "new": 1}', "newer format version, 2.*Upgrade"),
+        ('{"format": "griddojo-replay", "version": 3, "new": 1}', "newer format version, 3.*Upgrade"),
         ('{"format": "griddojo-replay", "version": 1, "ga', "damaged or cut short"),
         ('{"a": ' + "[" * 100_000, "no replay file"),
     ],
@@ -126,6 +130,10 @@ def test_a_bad_record_names_its_fault(text, message, tmp_path):
         ({"reshuffles": {}}, "Move 1 is a reshuffle"),
         ({"reshuffles": {"1": [[1] * 4] * 4}}, "other tiles"),
         ({"options": {"opponent": "python:os:abort"}}, "Unknown option 'opponent'"),
+        ({"passes": [1]}, "Move 1 is a pass, which Lianliankan does not have"),
+        ({"foul": 0}, "Move 18, action 0, comes after the end"),
+        ({"comments": {"99": "late"}}, "The move of a comment must be"),
+        ({"variations": [{"parent": 0, "branch": 0, "moves": []}]}, "Only a game of two sides"),
         ({"options": {"rows": 10**6}}, "rows must be"),
     ],
 )
@@ -147,10 +155,11 @@ VALUES = st.recursive(
 
 
 @settings(max_examples=300)
-@given(name=st.sampled_from(["lianliankan", "puzzle", "gomoku"]), value=VALUES, data=st.data())
+@given(name=st.sampled_from(["lianliankan", "puzzle", "gomoku", "gomoku-2"]), value=VALUES, data=st.data())
 def test_any_value_in_a_replay_gives_a_replay_or_our_error(name, value, data, tmp_path):
     stored = json.loads((SAMPLES / f"{name}.json").read_text())
-    table = data.draw(st.sampled_from([stored, stored["options"], stored.setdefault("start", {"moves": []})]))
+    tables = [stored, stored["options"], stored.setdefault("start", {"moves": []}), *stored.get("variations", [])]
+    table = data.draw(st.sampled_from(tables))
     table[data.draw(st.sampled_from(sorted(table)))] = value
     (path := tmp_path / "a.json").write_text(json.dumps(stored))
     with suppress(InputError):

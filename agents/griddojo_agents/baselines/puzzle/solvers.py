@@ -11,7 +11,7 @@ from griddojo import GriddojoError, InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_choice, check_int, check_number
 from griddojo.puzzle import Puzzle, is_solvable
-from griddojo.puzzle.notation import UNSOLVABLE, check_board
+from griddojo.puzzle.notation import check_board, why_unsolvable
 from griddojo.puzzle.rules import UP
 from griddojo_agents.agent.base import Advice, Adviser
 from griddojo_agents.baselines.puzzle.astar import OUT_OF_MEMORY, allocate, astar
@@ -60,7 +60,7 @@ class Solver(Adviser):
         if board.shape != self.game.shape:
             raise InputError(f"This solver is for {self.game.shape} boards, not {board.shape}.")
         if not is_solvable(board):
-            return Solution("unsolvable", reason=UNSOLVABLE)
+            return Solution("unsolvable", reason=why_unsolvable(board))
         if not self._is_warm:
             self._stop[0] = False
             self._warm_up(_goal(self.game.shape))

@@ -12,20 +12,24 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
 from griddojo.puzzle import PuzzleEnv, is_solvable, parse_board
-from griddojo.puzzle.notation import UNSOLVABLE, check_board
+from griddojo.puzzle.notation import check_board, why_unsolvable
 from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.baselines.puzzle.solvers import Solution, Solver
 
 
 def solve_puzzle(board: Any, agent: Any = "idastar", *, time_limit: float | None = None, seed: int = 0) -> Solution:
-    """Solve one board, given as rows or as text. The solution's `moves` are the env's actions."""
+    """Solve one sliding puzzle, given as rows, as text such as `1 2 3 / 4 5 6 / 0 7 8`, or as a scramble.
+
+    `agent` is any puzzle agent or its name, and `time_limit` is in seconds. The solution's `status` is "solved",
+    "unsolvable" or "unknown", and its `moves` are the env's actions.
+    """
     tiles = parse_board(board) if isinstance(board, str) else check_board(board)
     (solution,) = solve_boards([tiles], agent, time_limit=time_limit, seed=seed)
     return solution
 
 
 def solve_boards(boards: Iterable[Array], agent: Any, *, time_limit: float | None, seed: int) -> Iterator[Solution]:
-    """Yields each solution as it is found. The boards may differ in size, and `time_limit` is for each."""
+    """Yield each solution as it is found. The boards may differ in size, and `time_limit` is for each."""
     if time_limit is not None:
         check_number("The time limit", time_limit, 0)
     with ExitStack() as stack:
@@ -38,7 +42,7 @@ def solve_boards(boards: Iterable[Array], agent: Any, *, time_limit: float | Non
         for board in boards:
             env, player = player_for(*board.shape)
             if not is_solvable(board):
-                yield Solution("unsolvable", reason=UNSOLVABLE)
+                yield Solution("unsolvable", reason=why_unsolvable(board))
             elif np.array_equal(board.ravel()[:-1], np.arange(1, board.size)):
                 yield Solution("solved", optimal=True)
             elif isinstance(player, Solver):

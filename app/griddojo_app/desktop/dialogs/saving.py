@@ -28,7 +28,8 @@ class SaveDialog(Dialog):
     def __init__(self, app: "App", replay: Replay) -> None:
         super().__init__(app)
         self._replay = replay
-        self._suffixes = (".json", *((".sgf", ".psq") if replay.is_duel and not replay.start else ()), *_VIDEOS)
+        notations = (".sgf",) if replay.start or replay.passes else (".sgf", ".psq")
+        self._suffixes = (".json", *(notations if replay.is_duel else ()), *_VIDEOS)
         path = unused_path(app.folder / "replays", replay.game.name, ".json")
         self._folder, self._name, self._suffix = path.parent, path.stem, path.suffix
 

@@ -12,7 +12,8 @@ from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import EMPTY, WHITE
 from griddojo_agents import Analysis
-from griddojo_app.desktop.flow import Flow, Now, Saved
+from griddojo_agents.replays.playing import play_move, set_up
+from griddojo_app.desktop.flow import BrokenGameError, Flow, Now, Saved
 from griddojo_app.desktop.gomoku.players import Player, new_adviser
 from griddojo_app.desktop.gomoku.setup import LEVELS, GomokuSetup, short_name
 from griddojo_app.desktop.jobs import describe
@@ -22,10 +23,14 @@ _REPLY_SECONDS, _WATCHING_SECONDS = 0.25, 0.6  # an agent's move takes at least 
 
 
 class SavedGomoku(Saved):
+    """Its `actions` are moves as a record has them: those of a loaded game may be passes, and end in a foul."""
+
     setup: GomokuSetup
+    start: dict[str, Any] = Field(default_factory=dict)  # of a loaded game that begins with stones set up
     ply: int | None = Field(default=None, ge=0)  # how many of the actions are on the board, if not all
     is_reviewing: bool = False
     conceded: Literal[-1, 0, 1] = 0  # the colour that has resigned or forfeited
+    is_drawn: bool = False  # by agreement or by two passes, in a loaded game
     names: tuple[str, ...] = ()  # of a loaded game's players, only to be shown
 
 
@@ -47,7 +52,7 @@ class GomokuFlow(Flow):
 
     def __init__(self, saved: SavedGomoku, players: dict[int, Player], now: Now) -> None:
         super().__init__(saved, now)
-        self.players, self.names = players, saved.names
+        self.players, self.names, self.start, self.is_drawn = players, saved.names, saved.start, saved.is_drawn
         self.ply = len(self.actions) if saved.ply is None else min(saved.ply, len(self.actions))
         self.is_reviewing = saved.is_reviewing
         self.conceded: int = saved.conceded
@@ -79,7 +84,7 @@ class GomokuFlow(Flow):
     def is_over(self) -> bool:
         """Whether the record has an end that has not been taken back. It stays over while it is reviewed."""
         is_at_end = self.is_reviewing or self.ply == len(self.actions)
-        return is_at_end and (self.conceded != EMPTY or super().is_over)
+        return is_at_end and (self.conceded != EMPTY or self.is_drawn or super().is_over)
 
     @property
     def winner(self) -> int:
@@ -205,6 +210,16 @@ class GomokuFlow(Flow):
         for player in (*self.players.values(), self.adviser):
             player.close()
 
+    def _first_state(self, saved: SavedGomoku) -> State:
+        try:
+            return set_up(self.game, saved.start) if saved.start else super()._first_state(saved)
+        except InputError as error:
+            raise BrokenGameError(str(error)) from None
+
+    def _act(self, action: int) -> None:
+        self.states.append(play_move(self.states[-1], action, len(self.states)))
+        self.actions.append(action)
+
     def _persons_turns(self, plies: range) -> list[int]:
         return [ply for ply in plies if int(self.states[ply].position.to_play[0]) not in self.players]
 
@@ -217,7 +232,7 @@ class GomokuFlow(Flow):
 
     def _place(self, cell: int) -> None:
         self._forget_after(self.ply)
-        self.conceded = EMPTY
+        self.conceded, self.is_drawn = EMPTY, False
         self._act(cell)
         self._go_to(self.ply + 1, is_reviewing=False)
         self.placed_at = self.now()
@@ -227,7 +242,7 @@ class GomokuFlow(Flow):
 
     def _concede(self, colour: int) -> None:
         self._forget_after(self.ply)
-        self.conceded = colour
+        self.conceded, self.is_drawn = colour, False
         self._go_to(self.ply, is_reviewing=False)
         self._announce_end()
 

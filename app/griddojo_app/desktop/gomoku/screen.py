@@ -1,18 +1,20 @@
 """Gomoku in the window."""
 
+import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import pygame
 
-from griddojo.gomoku import format_moves
+from griddojo.gomoku import Gomoku, format_moves
 from griddojo.gomoku.materials import stone
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, WHITE
 from griddojo.gomoku.view import GomokuView
 from griddojo.rendering.paint import blit_centred
 from griddojo_agents import Analysis
-from griddojo_agents.replays import Replay
+from griddojo_agents.replays import PASS, Replay
 from griddojo_app.desktop.dialogs.messages import Notice
 from griddojo_app.desktop.game_screen import GameScreen
 from griddojo_app.desktop.gomoku.dialog import GomokuDialog
@@ -32,6 +34,7 @@ _SIDES = {colour: side for side, colour in COLOURS.items()}
 _STONES = {BLACK: (30, 32, 38), WHITE: (246, 245, 240)}
 _LANDING_SECONDS = 0.35
 _LONGEST_LINE = 9  # moves; further on, a search's line is mostly guesswork
+_LONGEST_REMARK = 400  # characters, which is more than the panel has room for
 
 _stone = functools.lru_cache(maxsize=4)(stone)
 
@@ -43,21 +46,27 @@ class GomokuScreen(GameScreen[GomokuFlow]):
 
     def __init__(self, app: "App", saved: SavedGomoku, *, is_stored: bool = False) -> None:
         super().__init__(app, saved, is_stored=is_stored)
+        self._loaded: Replay | None = None  # with the comments and variations, which the flow does not keep
         self._told = ""  # the last fault that has been shown
 
     @classmethod
     def reviewing(cls, app: "App", replay: Replay) -> "GomokuScreen":
         """A loaded game. Its players are only names: whoever plays on from it is a person."""
         game: Any = replay.game
+        claimed: Any = None if replay.final.terminated[0] or replay.foul is not None else replay.winner
         saved = SavedGomoku(
             setup=GomokuSetup(size=game.size, rule=game.rule, white=None),
             seed=app.next_seed(),
-            actions=list(replay.actions),
-            conceded=0 if replay.final.terminated[0] else {BLACK: -1, WHITE: 1}.get(replay.winner or 0, 0),  # type: ignore[arg-type]
+            start=dict(replay.start),
+            actions=list(replay.moves),
+            conceded=-claimed if claimed else 0,
+            is_drawn=claimed == 0,
             names=replay.players,
             is_ranked=False,
         )
-        return cls(app, saved)
+        screen = cls(app, saved)
+        screen._loaded = replay
+        return screen
 
     @property
     def subtitle(self) -> str:
@@ -66,8 +75,11 @@ class GomokuScreen(GameScreen[GomokuFlow]):
 
     def replay(self) -> Replay:
         flow = self.flow
+        winner = flow.winner if flow.winner or flow.is_drawn else None
+        if self._loaded:
+            return self._loaded.with_moves(flow.actions, self._loaded.winner if self._is_as_loaded() else winner)
         names = [short_name(flow.players[c].name) if c in flow.players else self._name_of(c) for c in (BLACK, WHITE)]
-        return Replay.of_moves(flow.game, flow.actions, players=names, winner=-flow.conceded or None)
+        return Replay.of_moves(self._shown_game(), flow.actions, start=flow.start, players=names, winner=winner)
 
     def poll(self) -> None:
         super().poll()
@@ -83,6 +95,35 @@ class GomokuScreen(GameScreen[GomokuFlow]):
             for player in players.values():
                 player.close()
             raise
+
+    def _shown_game(self) -> Gomoku:
+        return dataclasses.replace(self.flow.game, rows_from=self.app.rows_from)
+
+    def _make_view(self, theme: str) -> Any:
+        return self._shown_game().view(theme)
+
+    def _written(self, moves: Sequence[int]) -> str:
+        size, rows_from = self.flow.game.size, self.app.rows_from
+        words = (self.say("gomoku.pass") if m == PASS else format_moves([m], size, rows_from=rows_from) for m in moves)
+        return " ".join(words)
+
+    def _is_as_loaded(self) -> bool:
+        """Whether the record still has the moves and the result of its file."""
+        flow, loaded = self.flow, self._loaded
+        return bool(loaded and tuple(flow.actions) == loaded.moves and flow.winner == (loaded.winner or 0))
+
+    def _remarks(self) -> str:
+        """What a loaded record says about the position on the board."""
+        flow, loaded = self.flow, self._loaded
+        parts = [self.say("gomoku.passed", side=self.say(f"gomoku.{_SIDES[-flow.to_play]}"))] * self._follows_pass()
+        if loaded and loaded.moves[: flow.ply] == tuple(flow.actions[: flow.ply]):
+            parts.append(" ".join(loaded.comments.get(flow.ply, "")[:_LONGEST_REMARK].split()))
+            others = [each.moves[0] for each in loaded.variations if each[:2] == (0, flow.ply) and each.moves]
+            parts.append(self.say("gomoku.variations", moves=self._written(others)) if others else "")
+        return "\n".join(filter(None, parts))
+
+    def _follows_pass(self) -> bool:
+        return self.flow.actions[: self.flow.ply][-1:] == [PASS]
 
     def _click(self, cell: int | None) -> None:
         self.flow.click(cell)
@@ -185,9 +226,12 @@ class GomokuScreen(GameScreen[GomokuFlow]):
             state = "reviewing"
         else:
             state = "thinking" if flow.to_play in flow.players else "yours" if flow.person else _SIDES[flow.to_play]
-        body = body.centred(body.width, 72)
+        remarks = self._remarks()
+        body = body.centred(
+            body.width, min(body.height, 32 + canvas.height_of(remarks, body.width, 13)) if remarks else 72
+        )
         canvas.text(say(f"gomoku.status.{state}"), body.take_top(32), 20, bold=True, align="centre")
-        canvas.paragraph(say(f"gomoku.advice.{state}"), body, 13, palette.muted, align="centre")
+        canvas.paragraph(remarks or say(f"gomoku.advice.{state}"), body, 13, palette.muted, align="centre")
 
     def _draw_analysis(self, canvas: Canvas, body: Area, analysis: Analysis, analyst: str) -> None:
         flow, palette, say = self.flow, canvas.palette, self.say
@@ -204,7 +248,7 @@ class GomokuScreen(GameScreen[GomokuFlow]):
             canvas.box(bar, palette.faint, 7)
             canvas.box(bar := bar.inset(1), _STONES[WHITE], 6)
             canvas.box(bar.take_left(bar.width * black), _STONES[BLACK], 6)
-        moves = " ".join(format_moves([cell], flow.game.size) for cell in analysis.line[:_LONGEST_LINE])
+        moves = self._written(analysis.line[:_LONGEST_LINE])
         canvas.paragraph(say("gomoku.best", moves=moves) if moves else "", body, 13)
 
     def _verdict(self) -> str:
@@ -215,5 +259,15 @@ class GomokuScreen(GameScreen[GomokuFlow]):
 
     def _ending(self) -> str:
         flow = self.flow
-        how = "forfeit" if flow.fault else "resignation" if flow.conceded else "five" if flow.winner else "full"
-        return self.say(f"gomoku.endings.{how}", plies=len(flow.actions))
+        is_claimed, note = bool(flow.conceded or flow.is_drawn), ""
+        if flow.actions[-2:] == [PASS, PASS] and flow.is_drawn:
+            how = "passes"
+        elif flow.is_drawn or (is_claimed and self._is_as_loaded()):
+            how, note = "recorded", self._loaded.note if self._loaded else ""
+        elif is_claimed:
+            how = "forfeit" if flow.fault else "resignation"
+        else:
+            how = "full" if not flow.winner else "foul" if flow.winner == flow.to_play else "five"
+        ending = self.say(f"gomoku.endings.{how}", plies=len(flow.actions), move=self._written(flow.actions[-1:]))
+        said = " ".join(note[:_LONGEST_REMARK].split()) or ending
+        return said if self._follows_pass() else "\n".join(filter(None, [said, self._remarks()]))

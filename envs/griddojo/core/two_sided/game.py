@@ -151,6 +151,13 @@ class TwoSidedGame(Game):
             return self.as_start(value["moves"]) if value.keys() == {"moves"} else value
         return {"moves": self.parse_moves(value) if isinstance(value, str) else value}
 
+    def recorded_move(self, position: Any, move: int) -> Any:
+        """The position after a move that a record may hold though the mask does not offer it, or None if it may not.
+
+        `move` is `PASS`, or an action that is a foul and ends the game. By default a game has neither.
+        """
+        return None
+
     def opening_moves(self, position: Any) -> list[int] | None:
         """Moves that lead to the first board, or None if the board does not tell them."""
         is_new = position.to_play[0] == FIRST and np.array_equal(position.board[0], self._after([]).board[0])

@@ -1,0 +1,72 @@
+"""Converts between replays and the records of other programs' notations."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from griddojo import InputError
+from griddojo.core.game import Game
+from griddojo.core.lines import at_line
+from griddojo.core.records import Record
+from griddojo_agents.replays.playing import set_up
+from griddojo_agents.replays.replay import Replay
+from griddojo_agents.replays.variations import checked_variations
+
+
+def record_of(replay: Replay) -> Record:
+    """What a notation's `format` writes. A start that is set up becomes its board and the side to move."""
+    start: Mapping[str, Any] = {}
+    if replay.start:
+        first = set_up(replay.game, replay.start)
+        start = {"board": first.board[0].tolist(), "to_play": int(first.position.to_play[0])}
+    facts = (replay.players, replay.winner, replay.note, start, replay.comments, replay.variations, replay.info)
+    return Record(replay.game.options(), replay.moves, *facts)
+
+
+def replay_from(record: Record, game: Game, report: Callable[[str], object]) -> Replay:
+    """Play a record. `report` is told of each part of its variations that has to be left out."""
+    record, opening = _with_opening(record, game)
+    with at_line(record.line):
+        replay = Replay.of_moves(
+            game,
+            record.moves,
+            start=dict(record.start),
+            opening=opening,
+            players=record.players,
+            winner=record.winner,
+            note=record.note,
+            info=dict(record.info),
+            comments=record.comments,
+        )
+        for omission in record.omissions:
+            report(omission)
+        changes = {
+            "variations": checked_variations(record.variations, replay.positions(), report),
+            "note": record.note or _ending(replay, record.claim),
+        }
+    is_changed = any(getattr(replay, name) != value for name, value in changes.items())
+    return dataclasses.replace(replay, **changes) if is_changed else replay  # type: ignore[arg-type]
+
+
+def _with_opening(record: Record, game: Game) -> tuple[Record, int]:
+    """Setup stones that can be played in turn become the game's first moves. Also returns how many those are."""
+    with suppress(InputError):
+        if count := len(Replay(game=game, start={}, actions=record.opening).actions if record.opening else ()):
+
+            def later(comments: Mapping[int, str]) -> dict[int, str]:
+                return {ply + count: text for ply, text in comments.items()}
+
+            variations = tuple(
+                each._replace(branch=each.branch + count, comments=later(each.comments)) for each in record.variations
+            )
+            moves, comments = record.opening + record.moves, later(record.comments)
+            return record._replace(start={}, moves=moves, comments=comments, variations=variations), count
+    return record, 0
+
+
+def _ending(replay: Replay, claim: str) -> str:
+    """Why a game is over, if the board does not show it."""
+    if replay.foul is not None:
+        return str(replay.game.illegal_move(replay.final.position, replay.foul, len(replay.moves), is_over=False))
+    return "" if replay.final.terminated[0] else claim

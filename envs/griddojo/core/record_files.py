@@ -1,0 +1,153 @@
+"""Opens a file of games or positions, and finds the notation that it is in."""
+
+import functools
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from griddojo.core.errors import InputError
+from griddojo.core.lines import at_line
+from griddojo.core.paths import user_path
+from griddojo.core.records import PLAIN_TEXT, Entry, RecordFormat, damaged
+from griddojo.core.text import MAX_TEXT_BYTES, check_size, decode, in_file, reading
+
+if TYPE_CHECKING:
+    from griddojo.core.game import Game, Start
+
+_CHUNK_BYTES = 2**16
+_SAMPLED_ENTRIES = 20
+
+
+class RecordFile:
+    """An open file, which is read only once, so that it may be a pipe. Use either `chunks`, or `data` and `text`."""
+
+    def __init__(self, stream: BinaryIO, suffix: str) -> None:
+        self._stream, self.suffix = stream, suffix.lower()
+        self.head = stream.read(_CHUNK_BYTES)
+        #: The ASCII characters at its start, without leading space. They are the same in every encoding.
+        self.prefix = self.head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+
+    @functools.cached_property
+    def data(self) -> bytes:
+        """All its bytes, of which there may be 16 MB."""
+        return check_size(self.head + self._stream.read(MAX_TEXT_BYTES))
+
+    @functools.cached_property
+    def text(self) -> str:
+        """All its text, whose last line is given an end."""
+        return decode(self.data).removesuffix("\n") + "\n"
+
+    def chunks(self) -> Iterator[bytes]:
+        """Its bytes a part at a time, however many there are."""
+        yield self.head
+        yield from iter(lambda: self._stream.read(_CHUNK_BYTES), b"")
+
+
+@contextmanager
+def open_records(path: str | os.PathLike[str]) -> Iterator[RecordFile]:
+    """Open a file of games or positions."""
+    with reading(path):
+        stream = user_path(path).open("rb")
+    with stream:
+        yield RecordFile(stream, user_path(path).suffix)
+
+
+def find_format(file: RecordFile, game_types: Iterable[type["Game"]]) -> tuple[type["Game"], RecordFormat] | None:
+    """The game and the notation that a file's content shows, or failing that its suffix. Plain text has none."""
+    formats = [
+        (suffix, game_type, form)
+        for game_type in game_types
+        for suffix, form in game_type.record_formats.items()
+        if suffix != PLAIN_TEXT
+    ]
+    formats.sort(key=lambda each: not each[2].is_binary)  # any bytes may come first in those
+    found = itertools.chain(
+        (each for each in formats if each[2].recognises(file)),
+        (each for each in formats if each[0] == file.suffix != ".json" and not each[2].is_binary),
+    )
+    return next((each[1:] for each in found), None)
+
+
+def read_plain_text(
+    file: RecordFile, game_types: Iterable[type["Game"]], options: Mapping[str, Any]
+) -> tuple[type["Game"], list[Entry]] | None:
+    """The entries of a plain text, for the game that recognises it, or else for the one that can read the most.
+
+    A line of numbers can be a board or a list of moves. If both read equally well, it is taken for the moves.
+    """
+    text_games = sorted((each for each in game_types if PLAIN_TEXT in each.record_formats), key=_has_one_side)
+    _ = file.text  # what is no text is refused as that
+    best, best_share, faults = None, -1.0, []
+    for game_type in [each for each in text_games if each.record_formats[PLAIN_TEXT].recognises(file)] or text_games:
+        try:
+            entries = list(game_type.record_formats[PLAIN_TEXT].read(file, options))
+        except InputError as error:
+            faults.append(error)
+            continue
+        sample = entries[:_SAMPLED_ENTRIES]
+        if (share := sum(map(_is_readable, sample)) / (len(sample) or 1)) > best_share:
+            best, best_share = (game_type, entries), share
+        if share == 1:
+            break
+    if best is None and faults:
+        raise faults[0]
+    return best
+
+
+def numbered(entries: Iterable[Entry], path: object) -> Iterator[tuple[int, str, Entry]]:
+    """Each game of a file with its number, and its place for a message, as in `games.sgf, game 3`.
+
+    A fault that ends the reading of the file becomes a last, damaged game, so that those before it open.
+    """
+    for number, (entry, following) in enumerate(itertools.pairwise(_until_fault(entries)), 1):
+        assert entry is not None
+        yield number, str(path) if number == 1 and following is None else f"{path}, game {number}", entry
+
+
+def starts_in(path: str | os.PathLike[str], game: "Game") -> list["Start"]:
+    """The starts in a file: its boards or lines of moves, or the last position of each record. Each is checked."""
+    starts: list[Start] = []
+
+    def add(start: "Start", line: int) -> None:
+        with at_line(line):
+            game.checked_start(start, game.rules())
+        starts.append(start)
+
+    with open_records(path) as file:
+        with in_file(path):
+            _, form = find_format(file, [type(game)]) or (None, None)
+            if form is None or form.last_position is None:
+                for line, start in game.parse_starts(file.text):
+                    add(start, line)
+                return starts
+            entries = form.read(file, options := game.options())
+        for _, place, entry in numbered(entries, path):
+            with in_file(place):
+                record = entry()
+                for name in sorted(record.options.keys() & options.keys()):
+                    if record.options[name] != options[name]:
+                        raise InputError(f"It has {name}={record.options[name]}, and the env {name}={options[name]}.")
+                add(form.last_position(record), record.line)
+    if not starts:
+        raise InputError(f"{path} holds no position.")
+    return starts
+
+
+def _has_one_side(game_type: type["Game"]) -> bool:
+    return not game_type.two_sided
+
+
+def _is_readable(entry: Entry) -> bool:
+    with suppress(InputError):
+        return bool(entry())
+    return False
+
+
+def _until_fault(entries: Iterable[Entry]) -> Iterator[Entry | None]:
+    try:
+        yield from entries
+    except InputError as error:
+        yield damaged(error)
+    yield None

@@ -1,0 +1,96 @@
+"""Takes the tiles out of the tables in which puzzles are published, which also hold numbers, sizes and results."""
+
+import itertools
+import re
+
+from griddojo.core.lines import Line
+from griddojo.puzzle.rules import MAX_SIDE
+
+TOKEN = re.compile(r"[^\s,;/\[\](){}|\"']+")
+BLANKS = ("_", ".")
+
+_MOST_RESULTS = 3  # columns after the tiles. Korf's are an estimate, the shortest length and the nodes searched
+_NUMBERING = re.compile(r'^([\s,;"]*[0-9]+)[.:)](?=\s)')
+_THOUSANDS = re.compile(r"(?<=\s)[0-9]{1,3}(?:,[0-9]{3})+(?![0-9,])")
+_DIGITS = re.compile(r"[0-9_.]{2,10}")
+
+
+def is_tile(token: str) -> bool:
+    """Whether a token is a number or the blank."""
+    return token in BLANKS or (token.isascii() and token.isdigit() and len(token) <= 6)
+
+
+def tiles_in(text: str) -> list[int]:
+    """The numbers of those tokens that are tiles, with 0 for the blank."""
+    return [0 if token in BLANKS else int(token) for token in TOKEN.findall(text) if is_tile(token)]
+
+
+def tiles_only(lines: list[Line], size: tuple[int, int] | None) -> list[Line]:
+    """The lines with spaces between all tiles, and without sizes, numbering and results.
+
+    A number is dropped only where the others are exactly a board, so that a mistyped board is not read as another.
+    """
+    return _without_columns(_without_sizes(_spaced(lines)), size)
+
+
+def _is_board(tiles: list[int], cells: int) -> bool:
+    return len(tiles) == cells and sorted(tiles) == list(range(cells))
+
+
+def _spaced(lines: list[Line]) -> list[Line]:
+    """A board of up to ten cells needs no spaces: `123456708`, or `123/456/708`."""
+    tokens = (token for line in lines for token in TOKEN.findall(line.text))
+    is_unspaced = all(_DIGITS.fullmatch(token) and token.strip("0") for token in tokens)
+
+    def spaced(token: re.Match[str]) -> str:
+        is_board = len(token[0]) == 9 and _is_board(tiles_in(" ".join(token[0])), 9)
+        return " ".join(token[0]) if is_unspaced or is_board else token[0]
+
+    if not is_unspaced and not any(re.search(r"[0-9_.]{9}", line.text) for line in lines):
+        return lines
+    return [line._replace(text=TOKEN.sub(spaced, line.text)) for line in lines]
+
+
+def _without_sizes(lines: list[Line]) -> list[Line]:
+    """A line such as `3` or `3 4` may give the size of the board below it."""
+    kept, place = list[Line](), 0
+    while place < len(lines):
+        sides, rows = tiles_in(lines[place].text), []
+        if 1 <= len(sides) == len(TOKEN.findall(lines[place].text)) <= 2 and 2 <= min(sides) <= max(sides) <= MAX_SIDE:
+            rows = _rows_below(lines[place + 1 : place + 1 + sides[0]], sides[0], sides[-1])
+        kept += rows or [lines[place]]
+        place += 1 + len(rows)
+    return kept
+
+
+def _rows_below(lines: list[Line], height: int, width: int) -> list[Line]:
+    """The lines of a board of this size, if that is what they start with."""
+    rows = [tiles_in(line.text) for line in lines]
+    if rows and _is_board(rows[0], height * width):
+        text = " / ".join(" ".join(map(str, rows[0][row * width : (row + 1) * width])) for row in range(height))
+        return [Line(lines[0].number, text, True)] if len(TOKEN.findall(lines[0].text)) == len(rows[0]) else []
+    if all(len(row) == width for row in rows) and _is_board([tile for row in rows for tile in row], height * width):
+        return [lines[0]._replace(after_gap=True), *lines[1:]]
+    return []
+
+
+def _without_columns(lines: list[Line], size: tuple[int, int] | None) -> list[Line]:
+    """Where there is a board a line, a column of numbers may come before the tiles, and results after them."""
+    first = tiles_in(lines[0].text)
+    sizes = [size[0] * size[1]] if size else [side**2 for side in range(3, MAX_SIDE + 1)]
+    is_plain = _is_board(first, len(first)) and (len(lines) == 1 or _is_board(tiles_in(lines[1].text), len(first)))
+    if len(first) < min(sizes) or (is_plain and not _NUMBERING.match(lines[0].text)):
+        return lines
+    texts = [_THOUSANDS.sub("1", _NUMBERING.sub(r"\1", line.text)) for line in lines]
+    tokens = [list(TOKEN.finditer(text)) for text in texts]
+    is_numbered = all(a != b for a, b in itertools.pairwise(row[0][0] for row in tokens if row))
+    for cells in (cells for cells in sizes if 0 < len(tokens[0]) - cells <= 1 + _MOST_RESULTS):
+        # A single board with one number too many is more likely mistyped, unless that number comes first.
+        for skipped in [1] * is_numbered + [0] * (len(lines) > 1):
+            cuts = [
+                text[row[skipped].start() : row[skipped + cells - 1].end()] if len(row) == len(tokens[0]) else text
+                for text, row in zip(texts, tokens, strict=True)
+            ]
+            if 2 * sum(_is_board(tiles_in(cut), cells) for cut in cuts) > len(lines):
+                return [line._replace(text=cut) for line, cut in zip(lines, cuts, strict=True)]
+    return lines

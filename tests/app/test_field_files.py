@@ -1,0 +1,178 @@
+"""Each file in tests/data/field reads as the README beside it says: in Python, and in `solve`, `record` and `play`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from griddojo_agents import load_replay
+from griddojo_app.desktop import launch
+from helpers import DATA
+
+FIELD = DATA / "field"
+FIVE = {"stones": (5, 4), "winner": 1}
+#: What each Gomoku file holds. Unless it says otherwise, the game is unfinished freestyle.
+GOMOKU = {
+    "sgf_gm1.sgf": FIVE,
+    "sgf_gm5.sgf": FIVE,
+    "sgf_long_rule.sgf": {"stones": (2, 1), "rule": "renju"},
+    "sgf_variations.sgf": {"stones": (2, 2)},
+    "sgf_pass.sgf": {"stones": (2, 2), "rule": "renju", "winner": 0},
+    "sgf_foul_ending.sgf": {"stones": (5, 4), "rule": "renju", "winner": -1, "note": "Move 9, h8, is forbidden"},
+    "psq_foul_ending.psq": {"stones": (5, 4), "rule": "renju", "winner": -1, "note": "Move 9, h8, is forbidden"},
+    "sgf_setup_order.sgf": {"stones": (5, 5), "rule": "renju", "to_play": 1},
+    "sgf_setup_unequal.sgf": {"stones": (6, 2), "to_play": -1, "last": "i6"},
+    "sgf_setup_white_to_move.sgf": {"stones": (3, 3), "to_play": -1},
+    "sgf_latin1.sgf": {"stones": (1, 1), "players": ("Élève", "Gäst")},
+    "sgf_utf8_letter.sgf": {"stones": (1, 1), "players": ("ž", "x")},
+    "psq_second_starts.psq": FIVE | {"players": ("pbrain-starter.exe", "pbrain-second.exe")},
+    "psq_forfeit.psq": {"stones": (3, 3), "rule": "renju", "winner": -1, "note": "records the result 2"},
+    "old_gomocup.rec": FIVE | {"players": ("Alpha", "Beta"), "last": "l8"},
+    "renjunet.rif": FIVE | {"rule": "renju", "last": "l8"},
+    "three_moves.pos": {"stones": (2, 1), "last": "i8"},
+    "vct_foul_trap.txt": {"stones": (9, 8), "rule": "renju", "to_play": -1},
+}
+#: The other games' files: the shape of each one's first board, and how long its solutions are.
+BOARDS = {
+    "puzzle_index_column.txt": ((4, 4), [1, 1]),
+    "puzzle_blank_first.txt": ((4, 4), [1]),
+    "puzzle_size_line.txt": ((3, 3), [1]),
+    "puzzle_digits.txt": ((3, 3), [1]),
+    "llk_python_list.txt": ((2, 4), [4]),
+    "llk_unspaced.txt": ((2, 4), [4]),
+}
+OPTIONS = {
+    "vct_foul_trap.txt": {"rule": "renju"},
+    "puzzle_index_column.txt": {"goal": "blank-first"},
+    "puzzle_blank_first.txt": {"goal": "blank-first"},
+}
+
+
+def flags(name):
+    return [f"--{option}={value}" for option, value in OPTIONS.get(name, {}).items()]
+
+
+def solved(griddojo, *arguments):
+    status, output, errors = griddojo("solve", *arguments, "--json")
+    assert status == 0, errors
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def play(desk, path, game=None, **options):
+    desk.app.show(launch._chosen_screen(desk.app, launch._checked_game(game, options, path), options, path))
+    desk.send()
+
+
+def test_every_file_is_listed():
+    assert {path.name for path in FIELD.iterdir()} == {*GOMOKU, *BOARDS, "README.md"}
+
+
+@pytest.mark.parametrize(("name", "facts"), GOMOKU.items())
+def test_a_gomoku_file_loads_and_is_solved(griddojo, name, facts):
+    replay = load_replay(FIELD / name, **OPTIONS.get(name, {}))
+    *_, end = replay.positions()
+    assert tuple(np.count_nonzero(end.board == side) for side in (1, -1)) == facts["stones"]
+    assert (replay.game.rule, replay.winner) == (facts.get("rule", "freestyle"), facts.get("winner"))
+    found = {"players": replay.players, "to_play": end.position.to_play[0]}
+    found["last"] = "last" in facts and replay.game.format_moves(replay.moves[-1:])
+    assert all(found[key] == facts[key] for key in found.keys() & facts.keys())
+    assert facts.get("note", "") in replay.note
+    (result,) = solved(griddojo, "gomoku", "--file", FIELD / name, *flags(name))
+    if replay.winner is None:
+        assert result["to_play"] == {1: "black", -1: "white"}[found["to_play"]]
+    else:
+        assert (result["status"], result["winner"]) == ("over", {1: "black", -1: "white", 0: "draw"}[replay.winner])
+
+
+@pytest.mark.parametrize(("name", "facts"), BOARDS.items())
+def test_a_board_loads_and_is_solved(griddojo, name, facts):
+    replay = load_replay(FIELD / name, **OPTIONS.get(name, {}))
+    results = solved(griddojo, replay.game.name, "--file", FIELD / name, *flags(name))
+    assert (replay.game.shape, [len(result["moves"]) for result in results]) == facts
+
+
+def test_every_file_is_recorded_and_opens_on_the_desktop(griddojo, desk):
+    for name in [*GOMOKU, *BOARDS]:
+        replay = load_replay(FIELD / name, **OPTIONS.get(name, {}))
+        assert griddojo("record", "--replay", FIELD / name, *flags(name), "--out", "a.json")[0] == 0
+        assert load_replay("a.json") == replay
+        still = ["--out", "a.png", "--resolution", 100, "--numbers"]
+        assert griddojo("record", "--replay", FIELD / name, *flags(name), *still)[0] == 0
+        assert Image.open("a.png").width == 100
+        play(desk, FIELD / name, **OPTIONS.get(name, {}))
+        assert desk.screen.replay() == replay
+        if name in GOMOKU:
+            assert (desk.flow.is_over, desk.flow.winner) == (replay.winner is not None, replay.winner or 0)
+
+
+def test_the_other_goal_is_named(griddojo):
+    path = FIELD / "puzzle_blank_first.txt"
+    assert "--goal blank-first solves it" in griddojo("solve", "puzzle", "--file", path)[1]
+    assert "--goal blank-first solves it" in griddojo("record", "--replay", path, "--out", "a.png")[2]
+    assert "--goal blank-last solves it" in griddojo("solve", "puzzle", "1 2 3 4 / 5 6 0 7", "--goal", "blank-first")[1]
+    output = griddojo(
+        "evaluate", "Puzzle15-v0", "astar", "--boards", path, "--goal=blank-first", "--no-optimal", "--json"
+    )
+    assert json.loads(output[1])["mean_return"] == -1
+
+
+def test_a_position_is_solved_for_either_side_at_any_move_with_rows_from_either_edge(griddojo):
+    def line(*arguments):
+        return solved(griddojo, "gomoku", *arguments)[0]["moves"]
+
+    stones = "black: a1 b1 c1 d1 white: a3 b3 c3 d3"
+    assert (line(stones), line(stones, "--to-play=white"), line(stones, "--rows-from=bottom")) == ("e1", "e3", "e1")
+    Path("a.sgf").write_text("(;B[aa])(;AB[aa:da];B[ea])")
+    record = ["--file=a.sgf", "--game=2", "--move=0"]
+    assert (line(*record), line(*record, "--rows-from=bottom")) == ("e1", "e15")
+
+
+def test_a_damaged_position_is_reported_and_the_others_are_solved(griddojo):
+    for game, text in [("gomoku", "h8\nh8h8\ni9"), ("puzzle", "1 2 0 3\n1 1 0 3\n0 2 1 3")]:
+        Path("a.txt").write_text(text)
+        status, output, errors = griddojo("solve", game, "--file", "a.txt", "--json")
+        assert (status, [json.loads(line).get("number") for line in output.splitlines()]) == (2, [None, 3])
+        assert " 2, line 2: " in errors
+
+
+def test_agents_are_evaluated_from_setup_stones_and_with_rows_from_the_bottom(griddojo):
+    def first_replay(path, *more):
+        folder = Path(f"replays of {Path(path).name}")
+        arguments = ["Gomoku15-v0", "threat:1", "--boards", path, "--replays", folder, *more]
+        assert griddojo("evaluate", *arguments)[0] == 0
+        return load_replay(next(folder.glob("*.json")))
+
+    replay = first_replay(FIELD / "sgf_setup_white_to_move.sgf")
+    assert (replay.start["to_play"], np.count_nonzero(replay.start["board"]), replay.winner) == (-1, 6, -1)
+    Path("a.txt").write_text("a1")
+    assert first_replay("a.txt", "--rows-from=bottom").actions[0] == 210
+
+
+def test_a_position_is_analysed_played_on_and_saved_on_the_desktop(open_desk):
+    desk = open_desk()
+    play(desk, FIELD / "sgf_setup_white_to_move.sgf")
+    desk.key("a")
+    desk.until(lambda: desk.flow.analysis)
+    assert desk.flow.analysis.value > 0  # White has an open three
+    desk.click(0)
+    assert desk.flow.state.position.board[0, 0] == -1
+    board = desk.flow.state.board
+    desk.close()
+    desk = open_desk()
+    launch.games.enter(desk.app, "gomoku")
+    desk.settle()
+    assert np.array_equal(desk.screen.replay().final.board, board)
+
+
+def test_playing_on_from_a_record_keeps_its_moves_as_a_variation(desk):
+    replay = load_replay(FIELD / "sgf_variations.sgf")
+    play(desk, FIELD / "sgf_variations.sgf")
+    desk.key("left", "left", "space")
+    desk.click(0)
+    assert desk.screen.replay() == replay.with_moves([*replay.moves[:2], 0])
+    play(desk, FIELD / "sgf_pass.sgf")
+    desk.key("left", "space")
+    desk.click(0)
+    assert (desk.screen.replay().moves[-2:], desk.screen.replay().winner) == ((-1, 0), None)
