@@ -41,7 +41,8 @@ def test_pairs_agree_with_exhaustive_search(gravity, border, games):
     for seed in range(games):
         replay = random_game(env, seed)
         states = list(replay.states())
-        for move, hurried in zip(review(replay), review(replay, nodes=2), strict=True):
+        for move in review(replay):
+            hurried = grade(states[move.index + 1], [move.action], nodes=2)
             board = states[move.index].board[0]
             before = can_clear(board.tobytes())
             best = {
@@ -53,8 +54,8 @@ def test_pairs_agree_with_exhaustive_search(gravity, border, games):
             assert (move.loss, move.exact, move.verdict) == (loss, True, "blunder" if loss else "best")
             assert {tuple(sorted(pair)) for pair in move.best_moves} == best
             assert (move.action in move.best) != loss
-            assert hurried.loss == loss or not hurried.exact
-            losses, estimates = losses + loss, estimates + (not hurried.exact)
+            assert hurried.loss[0] == loss or not hurried.exact[0]
+            losses, estimates = losses + loss, estimates + (not hurried.exact[0])
     assert estimates > 0
     assert losses > 0 or border or games < 40
 
