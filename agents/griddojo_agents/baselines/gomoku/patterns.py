@@ -50,7 +50,7 @@ def pattern_table(rule: int) -> Array:
     for side, colour in enumerate((BLACK, WHITE)):
         patterns = np.zeros(3**cells, np.uint8)
         _classify_lines(reach(rule), overline_wins(colour, rule), has_forbidden_cells(colour, rule), patterns)
-        digits = np.array([_BLOCKED, _BLOCKED, _BLOCKED, _FREE], np.int32)
+        digits = np.array([_BLOCKED, _BLOCKED, _BLOCKED, _FREE], np.uint16)
         digits[1 << side] = _MINE
         lines = functools.reduce(lambda high, low: np.add.outer(3 * high, low).ravel(), [digits] * cells)
         table |= patterns[lines] << 4 * side
