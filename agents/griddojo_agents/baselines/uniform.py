@@ -9,6 +9,8 @@ from griddojo_agents.agent.base import BuiltInAgent
 
 
 class RandomAgent(BuiltInAgent):
+    """`random`: each action that the mask offers is equally likely. It plays any game."""
+
     is_thread_safe = True
 
     def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:

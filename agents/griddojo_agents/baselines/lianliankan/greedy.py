@@ -7,7 +7,7 @@ from griddojo_agents.agent.base import BuiltInAgent
 
 
 class GreedyAgent(BuiltInAgent):
-    """Takes the hint, the first link in reading order, and reshuffles only when it is stuck."""
+    """`greedy`: it takes the first link in reading order, as the hint does, and reshuffles only when it is stuck."""
 
     def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
         # With `mask="tiles"` the mask says nothing of links, so they come from the rules.

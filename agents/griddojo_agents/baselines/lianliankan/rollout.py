@@ -14,12 +14,15 @@ from griddojo.lianliankan.rules import MAX_CELLS, MAX_SIDE, mark_linkable, mark_
 from griddojo_agents.agent.base import Advice, Adviser, softmax
 
 _MAX_LINES = 2 * MAX_SIDE
-_SOFTNESS = 0.1  # the loss of return that makes a click e times less likely in the advice
+_TEMPERATURE = 0.1  # the loss of return that makes a click e times less likely in the advice
 _NO_LINK = -1e6
 
 
 class RolloutAgent(Adviser):
-    """Its value is the mean return of random play after the best link. It reshuffles only when it is stuck."""
+    """`rollout`: it plays each link out at random `playouts` times, and takes the one with the best mean return.
+
+    That mean is its value. It reshuffles only when it is stuck.
+    """
 
     game: Lianliankan
 
@@ -32,11 +35,11 @@ class RolloutAgent(Adviser):
         _score_clicks(self.game.rules(), self.game.decode(observations)[0], self._playouts, rng, returns)
         returns[:, -1] = _NO_LINK / 2
         returns[~masks] = 2 * _NO_LINK
-        return Advice(returns.argmax(axis=1), softmax(returns / _SOFTNESS), returns.max(axis=1).clip(0))
+        return Advice(returns.argmax(axis=1), softmax(returns / _TEMPERATURE), returns.max(axis=1).clip(0))
 
 
 @subroutine
-def _play_out(rules: Rules, position: Position, i: int, first: int, second: int, rng: Array) -> float:
+def _playout(rules: Rules, position: Position, i: int, first: int, second: int, rng: Array) -> float:
     """The return of removing this pair, and then random ones."""
     board = as_grid(scratch(MAX_CELLS, np.int8), rules.rows, rules.cols)
     lines, marks = scratch(_MAX_LINES, np.int64)[: rules.rows + rules.cols], scratch(MAX_CELLS, np.int8)[: board.size]
@@ -67,7 +70,7 @@ def _score_clicks(rules: Rules, position: Position, playouts: int, rng: Array, r
                 if partners[second]:
                     mean = 0.0
                     for _ in range(playouts):
-                        mean += _play_out(rules, position, i, first, second, rng) / playouts
+                        mean += _playout(rules, position, i, first, second, rng) / playouts
                     returns[i, second] = max(returns[i, second], mean)
                     if selected == NOTHING:
                         returns[i, first] = max(returns[i, first], mean)

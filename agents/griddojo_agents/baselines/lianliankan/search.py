@@ -2,8 +2,8 @@
 
 Two things keep it small. Without gravity a removal never closes a path, so when all of a kind's remaining
 tiles can go, that is done without trying anything else. And a wrong pair early on can bury a depth-first
-search, so it starts afresh again and again, in another random order and with a little more patience. Boards
-that are known to be dead stay known, which is how the restarts add up to a proof.
+search, so it starts afresh again and again, in another random order and with a longer run of nodes now and then.
+Boards that cannot be cleared stay in a table of dead ends, which is how the restarts add up to a proof.
 """
 
 from typing import NamedTuple
@@ -28,8 +28,8 @@ _MAX_LINKS = 2**16  # of one board; two tiles link only across a stretch that bo
 _LAST_PAIR_BONUS = 16
 
 
-class Stack(NamedTuple):
-    """One row for each number of pairs removed."""
+class SearchStack(NamedTuple):
+    """The search's arrays, with one row for each number of pairs removed."""
 
     boards: Array  # int8 (pairs + 1, rows, cols)
     lines: Array  # int64 (pairs + 1, rows + cols)
@@ -37,13 +37,14 @@ class Stack(NamedTuple):
     starts: Array  # int64 (pairs + 2,): where each depth's links begin in `links`
     ends: Array  # int64 (pairs + 1,): where its untried ones end; the entry there is the link being tried
     links: Array  # int64: priority, first cell and second cell
-    dead: Array  # int64, a power of two long: the keys of boards that cannot be cleared
+    dead_ends: Array  # int64, a power of two long: the keys of boards that cannot be cleared
 
 
-def allocate(board: Array, table_bits: int) -> Stack:
+def allocate(board: Array, table_bits: int) -> SearchStack:
+    """Room to search this board, with a table of `2 ** table_bits` dead ends."""
     pairs, counts = np.count_nonzero(board) // 2, np.bincount(board.ravel())[1:]
     most_links = min(int((counts * (counts - 1) // 2).sum()), _MAX_LINKS)
-    return Stack(
+    return SearchStack(
         np.empty((pairs + 1, *board.shape), np.int8),
         np.empty((pairs + 1, sum(board.shape)), np.int64),
         np.empty(pairs + 1, np.int64),
@@ -63,13 +64,13 @@ def _key(board: Array) -> int:
 
 
 @inline
-def _slot(dead: Array, key: int) -> int:
+def _slot(dead_ends: Array, key: int) -> int:
     """Where this key is, or else a place for it."""
     for probe in range(_PROBES):
-        slot = key + probe & len(dead) - 1
-        if dead[slot] == key or not dead[slot]:
+        slot = key + probe & len(dead_ends) - 1
+        if dead_ends[slot] == key or not dead_ends[slot]:
             return slot
-    return key & len(dead) - 1
+    return key & len(dead_ends) - 1
 
 
 @subroutine
@@ -130,8 +131,8 @@ def _safe_link(kinds: Array, remaining: Array, links: Array) -> int:
 
 
 @inline
-def _patience(attempt: int) -> int:
-    """Luby's sequence 1, 1, 2, 1, 1, 2, 4, ..., which wastes little whatever the right patience is."""
+def _luby(attempt: int) -> int:
+    """Luby's sequence 1, 1, 2, 1, 1, 2, 4, ..., which wastes little whatever the best length of a run is."""
     while attempt & attempt + 1:
         attempt -= (1 << highest_bit(attempt)) - 1
     return attempt + 1 >> 1
@@ -139,31 +140,31 @@ def _patience(attempt: int) -> int:
 
 @kernel
 def find_order(
-    s: Stack, border: bool, gravity: int, node_limit: int, stop: Array, rng: Array, order: Array
+    stack: SearchStack, border: bool, gravity: int, node_limit: int, stop: Array, rng: Array, order: Array
 ) -> tuple[int, int, int]:
-    """Search from `s.boards[0]`. Returns the outcome, the nodes, and the length of the longest order seen.
+    """Search from `stack.boards[0]`. Returns the outcome, the nodes, and the length of the longest order seen.
 
     That order is left in `order`, as `(pairs, 2)` cells.
     """
-    survey_lines(s.boards[0], border, s.lines[0])
-    s.keys[0] = _key(s.boards[0])
+    survey_lines(stack.boards[0], border, stack.lines[0])
+    stack.keys[0] = _key(stack.boards[0])
     nodes, longest, attempt, restart_at, depth = 0, 0, 0, 0, 0
     while True:
         is_new = nodes >= restart_at
         if is_new:
             depth, attempt = 0, attempt + 1
-            restart_at = nodes + 2 * len(order) * _patience(attempt)
-        elif s.ends[depth] > s.starts[depth]:
-            s.ends[depth] -= 1
-            first, second = _cells(s.links[s.ends[depth]])
-            copy_into(s.boards[depth + 1], s.boards[depth])
-            copy_into(s.lines[depth + 1], s.lines[depth])
-            remove_pair(s.boards[depth + 1], s.lines[depth + 1], gravity, first, second)
-            key = s.keys[depth + 1] = _key(s.boards[depth + 1])
-            is_new = s.dead[_slot(s.dead, key)] != key
+            restart_at = nodes + 2 * len(order) * _luby(attempt)
+        elif stack.ends[depth] > stack.starts[depth]:
+            stack.ends[depth] -= 1
+            first, second = _cells(stack.links[stack.ends[depth]])
+            copy_into(stack.boards[depth + 1], stack.boards[depth])
+            copy_into(stack.lines[depth + 1], stack.lines[depth])
+            remove_pair(stack.boards[depth + 1], stack.lines[depth + 1], gravity, first, second)
+            key = stack.keys[depth + 1] = _key(stack.boards[depth + 1])
+            is_new = stack.dead_ends[_slot(stack.dead_ends, key)] != key
             depth += is_new
         else:
-            s.dead[_slot(s.dead, s.keys[depth])] = s.keys[depth]
+            stack.dead_ends[_slot(stack.dead_ends, stack.keys[depth])] = stack.keys[depth]
             if depth == 0:
                 return IMPOSSIBLE, nodes, longest
             depth -= 1
@@ -172,11 +173,11 @@ def find_order(
         if depth > longest:
             longest = depth
             for step in range(depth):
-                order[step, 0], order[step, 1] = _cells(s.links[s.ends[step]])
+                order[step, 0], order[step, 1] = _cells(stack.links[stack.ends[step]])
         if depth == len(order):
             return CLEARED, nodes, longest
         if nodes >= node_limit or stop[0]:
             return GAVE_UP, nodes, longest
         nodes += 1
-        count = _list_links(s.boards[depth], s.lines[depth], gravity, rng, s.links[s.starts[depth] :])
-        s.ends[depth] = s.starts[depth + 1] = s.starts[depth] + count
+        count = _list_links(stack.boards[depth], stack.lines[depth], gravity, rng, stack.links[stack.starts[depth] :])
+        stack.ends[depth] = stack.starts[depth + 1] = stack.starts[depth] + count

@@ -24,8 +24,14 @@ _STATUSES: dict[int, Any] = {CLEARED: "solved", IMPOSSIBLE: "unsolvable", GAVE_U
 
 
 class Clearing(NamedTuple):
+    """The solver's answer.
+
+    `status` is `"solved"`, `"unsolvable"` if it is proved that no order clears the board, or `"unknown"` if a limit
+    came first. `moves` is the order, as pairs of flat cells, each on the board as it is by then.
+    """
+
     status: Literal["solved", "unsolvable", "unknown"]
-    moves: tuple[tuple[int, int], ...]  # pairs of flat cells, each on the board as it is by then
+    moves: tuple[tuple[int, int], ...]
     nodes: int
     seconds: float
 
@@ -33,14 +39,23 @@ class Clearing(NamedTuple):
 def solve_lianliankan(
     board: Any, *, border: bool = False, gravity: str = "none", time_limit: float | None = None, seed: int = 0
 ) -> Clearing:
-    """An order that clears `board` without reshuffling. It gives up after `time_limit`, or else a million nodes."""
-    board, pull = check_board(board), GRAVITIES.index(check_choice("gravity", gravity, GRAVITIES))
+    """Find an order of pairs that clears `board` without reshuffling.
+
+    `board` is rows of kinds, with 0 for an empty cell. `border` and `gravity` are as in the env. The search gives up
+    after `time_limit` seconds, or without one after a million nodes. `seed` decides the order in which it tries links.
+    """
+    board, gravity_index = check_board(board), GRAVITIES.index(check_choice("gravity", gravity, GRAVITIES))
     check_pairs(board)
-    if not np.array_equal(settled(board, pull), board):
+    if not np.array_equal(settled(board, gravity_index), board):
         raise InputError(f"Some tiles would fall at once under gravity={gravity!r}. Give a settled board.")
     seconds = None if time_limit is None else check_number("The time limit", time_limit, 0)
     found = _search(
-        board, check_flag("border", border), pull, DEFAULT_NODES if seconds is None else _UNLIMITED, seconds, seed
+        board,
+        check_flag("border", border),
+        gravity_index,
+        DEFAULT_NODES if seconds is None else _UNLIMITED,
+        seconds,
+        seed,
     )
     return found if found.status == "solved" else found._replace(moves=())
 
@@ -67,7 +82,10 @@ def _search(board: Array, border: bool, gravity: int, node_limit: int, seconds: 
 
 
 class SolverAgent(GreedyAgent):
-    """Follows a clearing order. If it finds none, it follows the longest that it saw, and reshuffles when stuck."""
+    """`solver`: it searches up to `nodes` boards for an order that clears the board, and follows it.
+
+    If it finds none, it follows the longest order that it saw, and reshuffles when it is stuck.
+    """
 
     game: Lianliankan
 

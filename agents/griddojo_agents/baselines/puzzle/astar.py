@@ -12,7 +12,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import as_int, copy_into, scratch
 from griddojo.core.jit import inline, kernel
 from griddojo.puzzle.rules import BLANK, MAX_SIDE, find_blank
-from griddojo_agents.baselines.puzzle.heuristic import MAX_SLOTS, NOWHERE, Heuristic, change, look_up
+from griddojo_agents.baselines.puzzle.heuristic import MAX_SLOTS, NOWHERE, Heuristic, estimate_change, look_up
 from griddojo_agents.baselines.puzzle.idastar import MAX_LENGTH, STOPPED
 
 OUT_OF_MEMORY = -2
@@ -23,7 +23,7 @@ _WEIGHT_UNIT = 16  # priorities count sixteenths, with the weight rounded down
 
 
 class Nodes(NamedTuple):
-    """Node 0 stands for none."""
+    """The search's arrays, with a row for each node. Node 0 stands for none."""
 
     boards: Array  # uint8 (capacity, cells)
     costs: Array  # uint16: the length of the best known path to each
@@ -143,8 +143,8 @@ def astar(h: Heuristic, start: Array, weight: float, nodes: Nodes, stop: Array, 
             if cost + 1 < nodes.costs[child]:
                 nodes.costs[child], nodes.parents[child], nodes.moves[child] = cost + 1, node, move
                 estimate = max(
-                    plain + change(h, indices, 0, tile, cell, blank),
-                    reflected + change(h, indices, 1, tile, cell, blank),
+                    plain + estimate_change(h, indices, 0, tile, cell, blank),
+                    reflected + estimate_change(h, indices, 1, tile, cell, blank),
                 )
                 _push(nodes.heap, waiting, _entry(cost + 1, estimate, weight, child))
                 waiting += 1

@@ -8,7 +8,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import as_int, copy_into, fill_bytes, scratch
 from griddojo.core.jit import inline, kernel
 from griddojo.puzzle.rules import BLANK, find_blank
-from griddojo_agents.baselines.puzzle.heuristic import MAX_SLOTS, NOWHERE, Heuristic, change, look_up
+from griddojo_agents.baselines.puzzle.heuristic import MAX_SLOTS, NOWHERE, Heuristic, estimate_change, look_up
 from griddojo_agents.baselines.puzzle.idastar import STOPPED
 
 _MAX_DEPTH, _SCORES = 256, 512
@@ -16,7 +16,7 @@ _ZOBRIST = np.random.PCG64(15).random_raw((32, 32)).view(np.int64)  # by tile an
 
 
 class Beam(NamedTuple):
-    """A *step* is the index of a board in its layer, times 4, plus a move."""
+    """The search's arrays. A *step* is the index of a board in its layer, times 4, plus a move."""
 
     boards: Array  # uint8 (2, width, cells): this layer and the next
     keys: Array  # int64 (2, width)
@@ -26,6 +26,7 @@ class Beam(NamedTuple):
 
 
 def allocate_beam(cells: int, width: int) -> Beam:
+    """Room for a beam of `width` boards."""
     return Beam(
         np.empty((2, width, cells), np.uint8),
         np.empty((2, width), np.int64),
@@ -36,8 +37,8 @@ def allocate_beam(cells: int, width: int) -> Beam:
 
 
 @inline
-def _expand(h: Heuristic, beam: Beam, depth: int, size: int, tally: Array) -> int:
-    """List the new children of a layer, and tally their scores: the sums of both views."""
+def _expand(h: Heuristic, beam: Beam, depth: int, size: int, histogram: Array) -> int:
+    """List the new children of a layer, and count their scores: the sums of both views."""
     indices, count = scratch(MAX_SLOTS, np.uint64), 0
     for parent in range(size):
         board = beam.boards[depth & 1, parent]
@@ -50,11 +51,11 @@ def _expand(h: Heuristic, beam: Beam, depth: int, size: int, tally: Array) -> in
             key = beam.keys[depth & 1, parent] ^ _ZOBRIST[tile, cell] ^ _ZOBRIST[tile, blank]
             if beam.seen[key & len(beam.seen) - 1] != key:
                 beam.seen[key & len(beam.seen) - 1] = key
-                score = plain + change(h, indices, 0, tile, cell, blank)
-                score += reflected + change(h, indices, 1, tile, cell, blank)
+                score = plain + estimate_change(h, indices, 0, tile, cell, blank)
+                score += reflected + estimate_change(h, indices, 1, tile, cell, blank)
                 child = beam.children[count]
                 child[0], child[1], child[2] = key, score, 4 * parent + move
-                tally[score] += 1
+                histogram[score] += 1
                 count += 1
     return count
 
@@ -62,18 +63,18 @@ def _expand(h: Heuristic, beam: Beam, depth: int, size: int, tally: Array) -> in
 @kernel
 def beam_search(h: Heuristic, start: Array, beam: Beam, stop: Array, moves: Array) -> tuple[int, int]:
     """Solve a flat uint8 board. Returns the length of `moves` or STOPPED, and the nodes."""
-    tally, size, nodes = scratch(_SCORES, np.int64), 1, 0
+    histogram, size, nodes = scratch(_SCORES, np.int64), 1, 0
     if look_up(h, start, scratch(MAX_SLOTS, np.uint64))[0] == 0:
         return 0, 0
     copy_into(beam.boards[0, 0], start)
     beam.keys[0, 0] = 1
     for depth in range(_MAX_DEPTH):
-        fill_bytes(tally, 0)
-        count = _expand(h, beam, depth, 0 if stop[0] else size, tally)
+        fill_bytes(histogram, 0)
+        count = _expand(h, beam, depth, 0 if stop[0] else size, histogram)
         nodes += count
         worst, room = 0, beam.keys.shape[1]
-        while worst < _SCORES - 1 and tally[worst] < room:
-            worst, room = worst + 1, room - tally[worst]
+        while worst < _SCORES - 1 and histogram[worst] < room:
+            worst, room = worst + 1, room - histogram[worst]
         size = 0
         for child in beam.children[:count]:
             key, score, step = child[0], child[1], child[2]

@@ -35,6 +35,7 @@ _PARTITIONS: dict[tuple[int, int], tuple[Group, ...]] = {
 
 
 def index_bits(cells: int) -> int:
+    """The bits that one tile takes in an index."""
     return (cells - 1).bit_length()
 
 

@@ -6,7 +6,14 @@ from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import as_int, scratch
 from griddojo.core.jit import inline, kernel
 from griddojo.puzzle.rules import BLANK, find_blank
-from griddojo_agents.baselines.puzzle.heuristic import MAX_SLOTS, NOWHERE, Heuristic, change, look_up, moved_index
+from griddojo_agents.baselines.puzzle.heuristic import (
+    MAX_SLOTS,
+    NOWHERE,
+    Heuristic,
+    estimate_change,
+    look_up,
+    moved_index,
+)
 
 MAX_LENGTH = 4096
 STOPPED = -1
@@ -53,8 +60,8 @@ def idastar(h: Heuristic, board: Array, node_limit: int, stop: Array, moves: Arr
             if cell != NOWHERE and move != undoing:
                 nodes += 1
                 tile, room = board[cell], bound - depth - 1
-                plain = plains[depth] + change(h, indices, 0, tile, cell, blank)
-                reflected = reflections[depth] + change(h, indices, 1, tile, cell, blank)
+                plain = plains[depth] + estimate_change(h, indices, 0, tile, cell, blank)
+                reflected = reflections[depth] + estimate_change(h, indices, 1, tile, cell, blank)
                 if max(plain, reflected) <= room:
                     _slide(h, board, indices, cell, blank)
                     moves[depth] = move

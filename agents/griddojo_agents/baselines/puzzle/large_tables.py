@@ -32,7 +32,7 @@ _ROWS_PER_TASK = 512
 
 
 class LargeTables(NamedTuple):
-    """The first axis of each array but `bits` is the group."""
+    """The 7-8 databases. The first axis of each array but `bits` is the group."""
 
     bits: Array  # int64: both groups' rows
     row_starts: Array  # int32 (2, 2**16, 16): the word where a layout's row begins, by its cells and the blank
@@ -137,6 +137,7 @@ def _build_group(t: LargeTables, group: int, layouts: Array, words: int) -> Iter
 
 @functools.cache
 def load_large_tables() -> LargeTables:
+    """The 7-8 databases, which are built on first use."""
     row_starts, groups, length = np.zeros((2, 1 << 16, 16), np.int32), [], 0
     for group, tiles in enumerate(GROUP_SIZES):
         words, layouts = -(-math.factorial(tiles) // 64), np.empty((1 << 16, 2), np.int64)

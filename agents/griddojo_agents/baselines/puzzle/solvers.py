@@ -35,16 +35,22 @@ class SearchLimitError(GriddojoError):
 
 
 class Solution(NamedTuple):
+    """A solver's answer.
+
+    `status` is `"solved"`, `"unsolvable"`, or `"unknown"` if a limit came first. `moves` are the env's actions, and
+    `optimal` says that no shorter solution exists. Without a solution, `reason` says why, and what to try.
+    """
+
     status: Literal["solved", "unsolvable", "unknown"]
     moves: tuple[int, ...] = ()
     optimal: bool = False
     nodes: int = 0
     seconds: float = 0
-    reason: str = ""  # why there is no solution, and what to try
+    reason: str = ""
 
 
 class Solver(Adviser):
-    """As an agent it solves each board once, and then follows its plan."""
+    """The base of the puzzle solvers. As an agent, one solves each board once, and then follows that solution."""
 
     game: Puzzle
 
@@ -55,7 +61,7 @@ class Solver(Adviser):
         self._is_warm = False
 
     def solve(self, board: Any, time_limit: float | None = None) -> Solution:
-        """`seconds` and `time_limit` leave out the first use's loading of tables and kernels."""
+        """Solve one board, given as rows. `time_limit` and the result's `seconds` leave out the loading of tables."""
         board = check_board(board)
         if board.shape != self.game.shape:
             raise InputError(f"This solver is for {self.game.shape} boards, not {board.shape}.")
@@ -131,7 +137,10 @@ def _solution(moves: Array, length: int, nodes: int, optimal: bool = True) -> So
 
 
 class IdaStar(TableSolver):
-    """`idastar`. Beyond 4x4 it gives up after `nodes` nodes, unless it has a time limit instead."""
+    """`idastar`: a shortest solution, in constant memory. `tables="7-8"` uses the large databases of the 15-puzzle.
+
+    It gives up after `nodes` nodes. By default that is 500 million beyond 4x4, unless it has a time limit instead.
+    """
 
     def __init__(self, game: Puzzle, seed: int | None, *, nodes: int | None = None, tables: str = "default") -> None:
         super().__init__(game, seed)
@@ -153,9 +162,9 @@ class IdaStar(TableSolver):
 
 
 class AStar(TableSolver):
-    """`astar`. Its solution is at most `weight` times the shortest. It keeps within `memory` megabytes.
+    """`astar`: weighted A*. Its solution is at most `weight` times the shortest.
 
-    When that is full, boards up to 4x4 fall over to IDA*, and larger ones give up.
+    It keeps within `memory` megabytes. When that is full, boards up to 4x4 fall over to IDA*, and larger ones give up.
     """
 
     def __init__(self, game: Puzzle, seed: int | None, *, weight: float = 1, memory: int = DEFAULT_MEMORY_MB) -> None:
