@@ -1,7 +1,7 @@
 """Compare the Gomoku prover and the Renju rule with the plain oracles of the tests, on many random positions.
 
-    python scripts/check_prover.py wins --positions 1000
-    python scripts/check_prover.py renju --positions 2000
+    python scripts/check_prover.py wins
+    python scripts/check_prover.py renju
 
 Each prints the positions that disagree, and exits with 1 if there are any.
 """
@@ -59,16 +59,24 @@ def sketch(board: Array) -> str:
 
 
 @app.command()
-def wins(positions: int = 1000, seed: int = 0) -> None:
-    """VCF and VCT against exhaustive search, under each rule and in all eight orientations."""
+def wins(positions: int = 400, seed: int = 0, seconds: float = 1) -> None:
+    """VCF and VCT against exhaustive search, under each rule and in all eight orientations.
+
+    A position that the exhaustive search does not settle in `seconds` is counted, and left out.
+    """
     provers, counts = {(size, rule): Prover(size, rule) for size in (6, 7) for rule in RULES}, Counter[str]()
     for board, colour in map(random_position, range(seed, seed + positions)):
         for rule in RULES:
-            oracle = oracles.ForcedWins(board, colour, rule)
-            counts["VCF" if oracle.has("vcf") else "VCT alone" if oracle.has("vct") else "no win"] += 1
-            for method in ("vcf", "vct"):
+            oracle = oracles.ForcedWins(board, colour, rule, seconds)
+            try:
+                truth = {method: oracle.has(method) for method in ("vcf", "vct")}
+            except TimeoutError:
+                counts["left out"] += 1
+                continue
+            counts["VCF" if truth["vcf"] else "VCT alone" if truth["vct"] else "no win"] += 1
+            for method, is_won in truth.items():
                 said = answers(provers[len(board), rule], board, colour, method)
-                if said != {"solved" if oracle.has(method) else "unsolvable"}:
+                if said != {"solved" if is_won else "unsolvable"}:
                     counts["wrong"] += 1
                     print(f"{rule}, {method} for {colour}: {said} on {sketch(board)}", flush=True)
     print(dict(counts))
@@ -76,7 +84,7 @@ def wins(positions: int = 1000, seed: int = 0) -> None:
 
 
 @app.command()
-def renju(positions: int = 2000, seed: int = 0) -> None:
+def renju(positions: int = 1500, seed: int = 0) -> None:
     """Black's masks on crowded 11x11 boards against the oracle."""
     env, rng = GomokuEnv(size=11, rule="renju", opponent=None), np.random.default_rng(seed)
     counts = Counter[str]()

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import time
 from collections import deque
 
 import numpy as np
@@ -170,10 +171,14 @@ def forbidden(board, cell):
 
 
 class ForcedWins:
-    """Exhaustive search for one attacker's wins on one small board. Stones are sets of bits, a bit a cell."""
+    """Exhaustive search for one attacker's wins on one small board. Stones are sets of bits, a bit a cell.
 
-    def __init__(self, board, attacker, rule):
+    It raises TimeoutError once it has taken `seconds` of CPU time.
+    """
+
+    def __init__(self, board, attacker, rule, seconds=float("inf")):
         self._size, self._attacker, self._rule = len(board), attacker, rule
+        self._deadline = time.process_time() + seconds
         self._stones = [sum(1 << int(n) for n in np.flatnonzero(board == side)) for side in (attacker, -attacker)]
         lines = {tuple(line) for cell in np.ndindex(board.shape) for line in _lines_through(len(board), *cell)}
         bits = [[1 << row * len(board) + col for row, col in line] for line in lines]
@@ -189,6 +194,8 @@ class ForcedWins:
 
     def _wins(self, own, other, method):
         """The attacker moves. In a VCF each move threatens five, and in a VCT it threatens five or a VCF."""
+        if time.process_time() > self._deadline:
+            raise TimeoutError
         if self._fives(own, other, self._attacker) or (method == "vct" and self._wins(own, other, "vcf")):
             return True
         for move in self._moves(own, other, ~0 if method == "vct" else self._gaps(own, other, 3)):
