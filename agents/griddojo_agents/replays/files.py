@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,9 +48,10 @@ def load_replay(
     """
     options, count = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, game=game), 0
     check_int(f"The number of a game in {path}", number, 1)
-    for count, load in _games_in(path, options):
-        if count == number:
-            return load()
+    with closing(_games_in(path, options)) as games:
+        for count, load in games:
+            if count == number:
+                return load()
     raise InputError(f"The number of a game in {path} must be from 1 to {count:,}, not {number}.")
 
 
@@ -125,7 +127,9 @@ def _warn(fault: object) -> None:
     warnings.warn(str(fault), stacklevel=3)
 
 
-def _games_in(path: str | os.PathLike[str], options: Mapping[str, Any]) -> Iterator[tuple[int, Callable[[], Replay]]]:
+def _games_in(
+    path: str | os.PathLike[str], options: Mapping[str, Any]
+) -> Generator[tuple[int, Callable[[], Replay]], None, None]:
     """Each game's number, and a function that loads it. A game is played only when that is called."""
     with open_records(path) as file:
         with in_file(path):

@@ -39,14 +39,15 @@ def replay_from(record: Record, game: Game, report: Callable[[str], object]) -> 
             info=dict(record.info),
             comments=record.comments,
         )
-        for omission in record.omissions:
-            report(omission)
-        changes = {
-            "variations": checked_variations(record.variations, replay.positions(), report),
-            "note": record.note or _ending(replay, record.claim),
-        }
-    is_changed = any(getattr(replay, name) != value for name, value in changes.items())
-    return dataclasses.replace(replay, **changes) if is_changed else replay  # type: ignore[arg-type]
+    for omission in record.omissions:
+        report(omission)
+    if (note := record.note or _ending(replay, record.claim)) == replay.note and not record.variations:
+        return replay
+    try:
+        return dataclasses.replace(replay, note=note, variations=record.variations)
+    except InputError:
+        legal = checked_variations(record.variations, replay.positions(), report)
+        return dataclasses.replace(replay, note=note, variations=legal)
 
 
 def _with_opening(record: Record, game: Game) -> tuple[Record, int]:

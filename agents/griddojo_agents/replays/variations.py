@@ -30,7 +30,11 @@ def checked_variations(
     if not variations:
         return ()
     if sum(len(each.moves) or 1 for each in variations) > MAX_VARIATION_MOVES:
-        raise InputError(f"A game's variations may have {MAX_VARIATION_MOVES:,} moves in all.")
+        fault = f"A game's variations may have {MAX_VARIATION_MOVES:,} moves in all."
+        if not report:
+            raise InputError(fault)
+        report(f"{fault} These have more, and are left out.")
+        return ()
     positions = list(main_line)
     if not positions[0].game.two_sided:
         raise InputError("Only a game of two sides has variations.")

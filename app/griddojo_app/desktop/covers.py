@@ -47,6 +47,7 @@ _COVERS: dict[str, tuple[Game, dict[str, Any]]] = {
 
 
 def draw_cover(name: str, theme: str, background: Colour, size: Size) -> pygame.Surface:
+    """The picture on a game's card in the menu, drawn by the game's own view."""
     game, fields = _COVERS[name]
     position = game.allocate(1)
     for field, value in fields.items():

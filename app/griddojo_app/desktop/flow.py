@@ -53,6 +53,8 @@ class Saved(_Strict):
 
 
 class Stopwatch:
+    """Counts the seconds for which a game has been running, by the clock that it is given."""
+
     def __init__(self, now: Now, seconds: float) -> None:
         self._now, self._banked = now, seconds
         self._started: float | None = None

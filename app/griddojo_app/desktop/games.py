@@ -36,10 +36,12 @@ def imports() -> "Future[dict[str, type[GameScreen[Any]]]]":
 
 
 def screen_type(game: str) -> "type[GameScreen[Any]]":
+    """A game's screen, once its modules are imported."""
     return imports().result()[game]
 
 
 def last_setup(app: "App", game: str) -> Any:
+    """What the player last chose for this game, or its defaults."""
     setup_type = screen_type(game).setup_type
     try:
         return setup_type(**app.settings.current.setups.get(game, {}))
@@ -66,11 +68,13 @@ def enter(app: "App", game: str) -> None:
 
 
 def start(app: "App", game: str, setup: "Setup") -> None:
+    """Start a new game, and remember its setup for the next."""
     app.settings.change(setups={**app.settings.current.setups, game: setup.model_dump()})
     _load(app, game, screen_type(game).saved_type(setup=setup, seed=app.next_seed()), is_stored=False)
 
 
 def open_replay(app: "App", path: Path) -> None:
+    """Load a file in the background, and then show it."""
     app.wait_for("waiting.game", lambda: replay_screen(app, path), app.show, discard=lambda screen: screen.close())
 
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class Menu(Scene):
+    """The first screen, with a card for each game."""
+
     title = "griddojo"
 
     def __init__(self, app: "App") -> None:

@@ -19,6 +19,8 @@ _SPEEDS = (0.5, 1, 2, 4)
 
 
 class ReplayScreen(BoardScreen):
+    """Shows a replay of the puzzle or of Lianliankan. Gomoku's open on its own screen, to be played on."""
+
     def __init__(self, app: "App", replay: Replay, name: str) -> None:
         if len(replay.actions) > MAX_ACTIONS:
             raise InputError(f"{name} has more than {MAX_ACTIONS:,} moves. Make a video of it with `griddojo record`.")

@@ -52,6 +52,8 @@ def first_size(desktop: Size) -> Size:
 
 
 class Window:
+    """The native window, and the loop that hands its events to the app and draws the frames."""
+
     def __init__(self, app: App, size: Size | None = None) -> None:
         start_display()
         pygame.font.init()

@@ -12,6 +12,7 @@ _NUMBER = re.compile(r"-?[0-9]{1,9}")
 
 
 def format_numbers(board: Array) -> str:
+    """One row a line, with the numbers aligned."""
     width = max(len(str(value)) for value in board.flat)
     return "\n".join(" ".join(f"{value:>{width}}" for value in row) for row in board.tolist())
 

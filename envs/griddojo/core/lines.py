@@ -27,13 +27,15 @@ _DATE_OR_SIZE = re.compile(
 
 
 class Line(NamedTuple):
+    """A line that holds something, without its comment."""
+
     number: int  # from 1, or 0 in a text without line ends
     text: str
     after_gap: bool  # whether an empty line comes between the previous one and this
 
 
 def plain(text: str) -> str:
-    """Full-width forms become ASCII, and invisible marks go. Unlike NFKC, this leaves `²` and `①` as they are."""
+    """The text with full-width forms as ASCII, and no invisible marks. Unlike NFKC, it keeps `²` and `①`."""
     return unicodedata.normalize("NFC", text).translate(_TO_ASCII)
 
 
@@ -69,26 +71,28 @@ def split_cells(line: Line) -> list[str]:
 
 
 def without_margin(rows: list[list[str]]) -> list[list[str]]:
-    """Without the empty columns to the left of a spreadsheet's table."""
+    """The rows without the empty columns to the left of a spreadsheet's table."""
     margin = min((len(list(itertools.takewhile("".__eq__, row))) for row in rows), default=0)
     return [row[margin:] for row in rows]
 
 
 def has_word(text: str) -> bool:
+    """Whether a text has three letters in a row, or a Chinese character."""
     return bool(_WORD.search(text))
 
 
 def may_be_title(text: str) -> bool:
-    """Dates and sizes aside, a title has a word for each number, and no two numbers side by side.
+    """Whether a line is mostly words, as `Test set 1` is.
 
-    So a board with a typing error is not taken for one, and neither is a board with a name before it.
+    It needs at least as many words as numbers, and no two numbers side by side. Dates and sizes do not count. So a
+    board with a typing error is not taken for a title, and neither is a board with a name before it.
     """
     marked = _NUMBER.sub("0", _DATE_OR_SIZE.sub(" ", text))
     return not re.search(r"0[\W_]*0", marked) and marked.count("0") <= len(_WORD.findall(marked))
 
 
 def without_titles(lines: list[Line], looks_like_data: Callable[[str], object]) -> list[Line]:
-    """If all could be titles none is, so that the first gets the blame."""
+    """The lines below the titles at the top. If all could be titles they are kept, so that an error names the first."""
     rest = itertools.dropwhile(lambda line: may_be_title(line.text) and not looks_like_data(line.text), lines)
     return list(rest) or lines
 

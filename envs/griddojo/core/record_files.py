@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from griddojo.core.errors import InputError
 from griddojo.core.lines import at_line
 from griddojo.core.paths import user_path
-from griddojo.core.records import PLAIN_TEXT, Entry, RecordFormat, damaged
+from griddojo.core.records import PLAIN_TEXT, Entry, Record, RecordFormat, damaged
 from griddojo.core.text import MAX_TEXT_BYTES, check_size, decode, in_file, reading
 
 if TYPE_CHECKING:
@@ -93,6 +93,8 @@ def read_plain_text(
             break
     if best is None and faults:
         raise faults[0]
+    if best and best_share == 0 and len(text_games) > 1:
+        return best[0], [functools.partial(_read_as, best[0], entry) for entry in best[1]]
     return best
 
 
@@ -137,6 +139,14 @@ def starts_in(path: str | os.PathLike[str], game: "Game") -> list["Start"]:
 
 def _has_one_side(game_type: type["Game"]) -> bool:
     return not game_type.two_sided
+
+
+def _read_as(game_type: type["Game"], entry: Entry) -> Record:
+    """No game could read the text, so its fault may be that it was taken for the wrong one."""
+    try:
+        return entry()
+    except InputError as error:
+        raise InputError(f"{error} If the text is not {game_type.title()}, name its game.") from None
 
 
 def _is_readable(entry: Entry) -> bool:

@@ -30,12 +30,20 @@ class Node(NamedTuple):
 
 
 def decode_sgf(data: bytes) -> str:
-    """A file's text, in the encoding that `CA` declares, unless an editor has since saved it in another."""
+    """A file's text, in the encoding that `CA` declares, unless an editor has since saved it in another.
+
+    Without `CA` the standard says Latin-1, but most such files are UTF-8 or GBK, so it comes after those.
+    """
     if (declared := _CHARSET.search(data)) and not data.startswith(codecs.BOM_UTF8):
         with suppress(LookupError, ValueError):
             if declared[0].decode() in (text := decode(data, declared[1].decode())):
                 return text
-    return decode(data)
+    try:
+        return decode(data)
+    except InputError:
+        if declared:
+            raise
+        return decode(data, "latin-1")
 
 
 def parse_trees(text: str) -> Iterator[list[Node] | InputError]:

@@ -10,8 +10,8 @@ from griddojo.core.records import PLAIN_TEXT, Record, RecordFormat
 from griddojo.lianliankan.notation import parse_board
 from griddojo.lianliankan.rules import MAX_KINDS
 
-# Another game's moves may be pairs of numbers, but those come with commas and not in nested lists.
-_CLEARLY_A_GRID = re.compile(r"[0-9.\s]+|\s*\[\s*\[[0-9.,\s\[\]]+")
+# Gomoku's openings are numbers too, but with commas, and a space between two pairs.
+_CLEARLY_A_GRID = re.compile(r"[0-9.\s]+|\s*\[\s*\[[0-9.,\s\[\]]+|(?:[0-9.,;]+\n+){3,}")
 
 
 def _recognises(file: RecordFile) -> bool:

@@ -22,6 +22,7 @@ _NUMBER = re.compile(r"[0-9]{1,9}(?:\.[0-9]*)?(?:[eE]\+[0-9]{2})?")  # as in 07,
 _BRACKETED = re.compile(r"[\[(]+[0-9.]+|[0-9.]+[\])]+")
 _LIST = re.compile(r"""\[((?:[\s,]*+(?:[0-9.]++|'[^'\s,]+'|"[^"\s,]+"))++)[\s,]*+\]""")  # of a row's tiles
 _AROUND_LISTS = re.compile(r"(?:[\s\[\](),;]|[\w.]+\s*=(?:\s*[\w.]+(?=\)))?|[\w.]*array\()*+")
+_PADDED = re.compile(r"^\s*00[0-9]{2}")  # no tile's number, but a row that starts with empty cells
 _RULED = re.compile(r"[-=*~_]{2,}")  # as around a title
 
 
@@ -80,7 +81,15 @@ def format_board(board: Array, selected: int) -> str:
 
 
 def _boards(lines: list[Line], height: int | None) -> list[tuple[int, Array]]:
-    rows = [_Row(line, [_name(cell) for cell in split_cells(line)]) for line in _spaced(_unlisted(lines))]
+    """Brackets may be tiles, and `12` one tile. So lists and rows without spaces are the second way to read a text."""
+    if (respelt := _spaced(_unlisted(lines))) != lines and not any(map(_PADDED.search, (each.text for each in lines))):
+        with suppress(InputError):
+            return _boards_of_tokens(lines, height)
+    return _boards_of_tokens(respelt, height)
+
+
+def _boards_of_tokens(lines: list[Line], height: int | None) -> list[tuple[int, Array]]:
+    rows = [_Row(line, [_name(cell) for cell in split_cells(line)]) for line in lines]
     if not rows:
         raise InputError("There is no board. Write one row a line, such as '1 2 . 1'.")
     return [(part[0].line.number, _board(part)) for part in _by_board(rows, height)]
@@ -109,8 +118,7 @@ def _spaced(lines: list[Line]) -> list[Line]:
     if 2 * len(words) <= len(lines) or not all(line in words or has_word(line.text) for line in lines):
         return lines
     ((width, _),) = Counter(map(len, reversed(words.values()))).most_common(1)
-    is_column = width < 3 and not any(count % 2 for word, count in Counter(words.values()).items() if word != "0")
-    if width < 2 or is_column or (width == 3 and set(words.values()) == {str(MAX_KINDS)}):
+    if width < 2:
         return lines
     rows = {line for line, word in words.items() if len(word) == width or not (line is lines[0] or line.after_gap)}
     rows |= {line for line in words if not has_word(line.text)}

@@ -12,6 +12,7 @@ BLANKS = ("_", ".")
 _MOST_RESULTS = 3  # columns after the tiles. Korf's are an estimate, the shortest length and the nodes searched
 _NUMBERING = re.compile(r'^([\s,;"]*[0-9]+)[.:)](?=\s)')
 _THOUSANDS = re.compile(r"(?<=\s)[0-9]{1,3}(?:,[0-9]{3})+(?![0-9,])")
+_DECIMAL = re.compile(r"[0-9]{1,6}\.[0-9]*(?:[eE]\+[0-9]{2})?")
 _DIGITS = re.compile(r"[0-9_.]{2,10}")
 
 
@@ -30,11 +31,18 @@ def tiles_only(lines: list[Line], size: tuple[int, int] | None) -> list[Line]:
 
     A number is dropped only where the others are exactly a board, so that a mistyped board is not read as another.
     """
-    return _without_columns(_without_sizes(_spaced(lines)), size)
+    return _without_columns(_without_sizes(_spaced(_whole_numbers(lines))), size)
 
 
 def _is_board(tiles: list[int], cells: int) -> bool:
     return len(tiles) == cells and sorted(tiles) == list(range(cells))
+
+
+def _whole_numbers(lines: list[Line]) -> list[Line]:
+    """NumPy and spreadsheets may write every tile as `7.`, `7.0` or `7.0e+00`."""
+    if not all(_DECIMAL.fullmatch(token) for line in lines for token in TOKEN.findall(line.text)):
+        return lines
+    return [line._replace(text=TOKEN.sub(lambda token: f"{float(token[0]):.15g}", line.text)) for line in lines]
 
 
 def _spaced(lines: list[Line]) -> list[Line]:
@@ -53,13 +61,14 @@ def _spaced(lines: list[Line]) -> list[Line]:
 
 def _without_sizes(lines: list[Line]) -> list[Line]:
     """A line such as `3` or `3 4` may give the size of the board below it."""
-    kept, place = list[Line](), 0
+    kept, place, is_first = list[Line](), 0, True
     while place < len(lines):
         sides, rows = tiles_in(lines[place].text), []
-        if 1 <= len(sides) == len(TOKEN.findall(lines[place].text)) <= 2 and 2 <= min(sides) <= max(sides) <= MAX_SIDE:
+        most = 2 if is_first or lines[place].after_gap else 1  # further down a grid, two numbers are a row of it
+        if 1 <= len(sides) == len(TOKEN.findall(lines[place].text)) <= most and all(2 <= n <= MAX_SIDE for n in sides):
             rows = _rows_below(lines[place + 1 : place + 1 + sides[0]], sides[0], sides[-1])
         kept += rows or [lines[place]]
-        place += 1 + len(rows)
+        place, is_first = place + 1 + len(rows), bool(rows)
     return kept
 
 

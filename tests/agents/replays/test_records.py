@@ -160,6 +160,7 @@ def test_a_declared_encoding_is_believed_unless_the_file_was_saved_again(file):
     text = "(;CA[NAME]PB[石头]PW[表];B[hh])"
     for declared, saved in [("GB2312", "gbk"), ("UTF-8", "utf-16"), ("Latin-1", "utf-8-sig"), ("hex", "utf-8")]:
         assert load_replay(file(text.replace("NAME", declared), encoding=saved)).players == ("石头", "表")
+    assert load_replay(file("(;PB[Élève]PW[Café])", encoding="latin-1")).players == ("Élève", "Café")
     assert load_replay(file("(;CA[Shift_JIS]PB[表]PW[x])", encoding="shift_jis")).players == ("表", "x")
     assert load_replay(file("(;CA[windows-1251]PB[Иван]PW[x])", encoding="cp1251")).players == ("Иван", "x")
 
@@ -287,6 +288,7 @@ def test_a_collection_of_puzzles_as_lists_of_stones(file):
         ("R2 D", {}, "puzzle"),
         ("0,0, 1,1\n0,0, 2,2", {}, "gomoku"),
         ("1 1 2 2\n3 3 4 4", {}, "lianliankan"),
+        ("1,2,3,4\n4,3,0,0\n2,1,5,5", {}, "lianliankan"),
         ("猫 狗\n猫 狗", {}, "lianliankan"),
     ],
 )

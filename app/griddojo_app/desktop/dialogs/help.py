@@ -15,6 +15,8 @@ _KEY_COLUMN = 150
 
 
 class HelpDialog(Dialog):
+    """Shows the rules and the keys."""
+
     width = 780
 
     def __init__(self, app: "App", page: str = "general") -> None:

@@ -23,6 +23,8 @@ _VIDEOS = (".mp4", ".gif")
 
 
 class SaveDialog(Dialog):
+    """Asks for a kind of file, a name and a folder, and then saves a replay there."""
+
     width = 700
 
     def __init__(self, app: "App", replay: Replay) -> None:

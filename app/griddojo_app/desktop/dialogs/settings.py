@@ -14,6 +14,8 @@ from griddojo_app.storage.settings import MAX_NAME_LENGTH
 
 
 class SettingsDialog(Dialog):
+    """Changes the player's settings, each of which takes effect at once."""
+
     width = 600
 
     @property

@@ -22,6 +22,8 @@ FOOTER_HEIGHT = 60
 
 
 class SetupDialog(Dialog, Generic[S]):
+    """What each game's dialog for a new game builds on."""
+
     game: ClassVar[str]
 
     def __init__(self, app: "App", setup: S) -> None:

@@ -26,6 +26,8 @@ _WEIGHTS = (".safetensors", ".zip")
 
 
 class GomokuDialog(SetupDialog[GomokuSetup]):
+    """Chooses the players, the board and the rule of a new game."""
+
     game = "gomoku"
     width = 780
     tallest = 3 * (ROW + 10) + 16 + 2 * _AGENT_HEIGHT + FOOTER_HEIGHT

@@ -34,7 +34,9 @@ class SavedGomoku(Saved):
     names: tuple[str, ...] = ()  # of a loaded game's players, only to be shown
 
 
-class Question(NamedTuple):
+class Request(NamedTuple):
+    """A move, a hint or an analysis that a player has been asked for, and when."""
+
     player: Player
     job: Future[Any]
     at: float
@@ -63,7 +65,7 @@ class GomokuFlow(Flow):
         self.analyst: Player | None = None
         self.analysis: Analysis | None = None
         self.adviser = new_adviser(self.game)
-        self._questions: dict[str, Question] = {}
+        self._requests: dict[str, Request] = {}
         for colour, player in players.items():
             player.start_game(self.seed + (colour == WHITE))
 
@@ -109,7 +111,7 @@ class GomokuFlow(Flow):
 
     @property
     def is_advising(self) -> bool:
-        return "hint" in self._questions or "analysis" in self._questions
+        return "hint" in self._requests or "analysis" in self._requests
 
     @property
     def can_undo(self) -> bool:
@@ -121,7 +123,7 @@ class GomokuFlow(Flow):
 
     @property
     def can_hint(self) -> bool:
-        return self.is_persons_turn and self.hinted is None and "hint" not in self._questions
+        return self.is_persons_turn and self.hinted is None and "hint" not in self._requests
 
     @property
     def can_resign(self) -> bool:
@@ -193,7 +195,7 @@ class GomokuFlow(Flow):
             self.analysis = analysis
             self.helps += not self.is_over
         is_worth_analysing = not self.state.terminated[0] and (self.is_watching or not self.is_thinking)
-        if self.analyst and self.analysis is None and "analysis" not in self._questions and is_worth_analysing:
+        if self.analyst and self.analysis is None and "analysis" not in self._requests and is_worth_analysing:
             self._ask("analysis", self.analyst, self.analyst.analyse(self.state))
         if self.is_thinking:
             self._poll_move()
@@ -224,8 +226,8 @@ class GomokuFlow(Flow):
         return [ply for ply in plies if int(self.states[ply].position.to_play[0]) not in self.players]
 
     def _go_to(self, ply: int, *, is_reviewing: bool) -> None:
-        """Every change of position comes through here, so no answer outlives its question."""
-        self._cancel(*self._questions)
+        """Every change of position comes through here, so no answer outlives its request."""
+        self._cancel(*self._requests)
         self.ply, self.is_reviewing, self.fault, self.advice_fault = ply, is_reviewing, "", ""
         self.placed_at = self.hinted = self.analysis = None
         (self.clock.stop if self.is_over else self.clock.start)()
@@ -250,13 +252,13 @@ class GomokuFlow(Flow):
         self.cues.append("win" if self.winner and -self.winner != self.person else "lose")
 
     def _poll_move(self) -> None:
-        if "move" not in self._questions:
+        if "move" not in self._requests:
             self._ask("move", self.players[self.to_play], self.players[self.to_play].move(self.state))
-        _, job, asked_at = self._questions["move"]
-        if self.is_watching and "analysis" in self._questions:  # leave time to read it
-            self._questions["move"] = self._questions["move"]._replace(at=self.now())
+        _, job, asked_at = self._requests["move"]
+        if self.is_watching and "analysis" in self._requests:  # leave time to read it
+            self._requests["move"] = self._requests["move"]._replace(at=self.now())
         elif job.done() and self.now() - asked_at >= (_WATCHING_SECONDS if self.is_watching else _REPLY_SECONDS):
-            del self._questions["move"]
+            del self._requests["move"]
             try:
                 self._place(self._checked(job.result()))
             except ForfeitError as error:
@@ -272,13 +274,13 @@ class GomokuFlow(Flow):
         return int(action)
 
     def _ask(self, topic: str, player: Player, job: Future[Any]) -> None:
-        self._questions[topic] = Question(player, job, self.now())
+        self._requests[topic] = Request(player, job, self.now())
 
     def _answer(self, topic: str) -> Any:
         """The adviser's or the analyst's answer, once, when it has come."""
-        if topic not in self._questions or not self._questions[topic].job.done():
+        if topic not in self._requests or not self._requests[topic].job.done():
             return None
-        job = self._questions.pop(topic).job
+        job = self._requests.pop(topic).job
         if error := job.exception():
             self.analyst, self.advice_fault = None, describe(error)
             return None
@@ -286,5 +288,5 @@ class GomokuFlow(Flow):
 
     def _cancel(self, *topics: str) -> None:
         for topic in topics:
-            if question := self._questions.pop(topic, None):
-                question.player.cancel(question.job)
+            if request := self._requests.pop(topic, None):
+                request.player.cancel(request.job)

@@ -40,6 +40,8 @@ _stone = functools.lru_cache(maxsize=4)(stone)
 
 
 class GomokuScreen(GameScreen[GomokuFlow]):
+    """Draws a game of Gomoku, whether it is being played or has been loaded."""
+
     setup_type, saved_type, setup_dialog = GomokuSetup, SavedGomoku, GomokuDialog
     has_pause = False
     view: GomokuView

@@ -21,6 +21,8 @@ _ACROSS, _LEVEL_HEIGHT = 6, 68
 
 
 class LianliankanDialog(SetupDialog[LianliankanSetup]):
+    """Chooses the mode or the level of a new game."""
+
     game = "lianliankan"
     width = 680
 

@@ -17,11 +17,15 @@ RESHUFFLE_SECONDS = 10
 
 
 class SavedLianliankan(Saved):
+    """A game of Lianliankan in progress, with its points."""
+
     setup: LianliankanSetup
     points: int = Field(default=0, ge=0, le=10**9)
 
 
 class Removal(NamedTuple):
+    """A pair that has just been removed, for the screen to animate."""
+
     before: State
     cell: int  # where the second click was
     points: int

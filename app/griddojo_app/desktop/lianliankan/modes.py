@@ -10,6 +10,8 @@ from griddojo_app.desktop.flow import Setup
 
 
 class Stage(NamedTuple):
+    """The board, the clock and the help of a mode or a level."""
+
     rows: int
     cols: int
     kinds: int
@@ -42,6 +44,8 @@ MODES = ("basic", "casual", "levels")
 
 
 class LianliankanSetup(Setup):
+    """The mode of a game, and its level."""
+
     mode: Literal["basic", "casual", "levels"] = "basic"
     level: int = Field(default=1, ge=1, le=len(LEVELS))
 
@@ -63,4 +67,5 @@ class LianliankanSetup(Setup):
 
 
 def highest_open_level(stars: dict[int, int]) -> int:
+    """The level after the last one cleared, from the stars that each level has earned."""
     return min(len(LEVELS), max(stars, default=0) + 1)

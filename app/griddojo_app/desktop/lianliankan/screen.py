@@ -30,6 +30,8 @@ _HURRY_SECONDS, _TICKING_SECONDS = 30, 10
 
 
 class LianliankanScreen(GameScreen[LianliankanFlow]):
+    """Draws a game of Lianliankan."""
+
     setup_type, saved_type, setup_dialog = LianliankanSetup, SavedLianliankan, LianliankanDialog
     view: LianliankanView
 

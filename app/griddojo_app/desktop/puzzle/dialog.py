@@ -25,6 +25,8 @@ _PREVIEW = 270
 
 
 class PuzzleDialog(SetupDialog[PuzzleSetup]):
+    """Chooses the size and the picture of a new puzzle."""
+
     game = "puzzle"
     width = 740
 

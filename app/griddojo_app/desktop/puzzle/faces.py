@@ -24,6 +24,7 @@ def face_of(setup: PuzzleSetup) -> Array | None:
 
 
 def view_on(background: Colour, size: int, theme: str, face: Array | None) -> PuzzleView:
+    """A view of the puzzle with this background, and with `face` as its picture."""
     view = PuzzleView(size, size, theme, face)
     view.theme = view.theme._replace(background=background)
     return view

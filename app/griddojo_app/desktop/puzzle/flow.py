@@ -21,6 +21,8 @@ AUTO_SECONDS = 0.2  # for each move
 
 
 class PuzzleSetup(Setup):
+    """The size of a puzzle, and its picture."""
+
     size: int = Field(default=4, ge=SIZES[0], le=SIZES[-1])
     face: Literal["numbers", "sunset", "own"] = "numbers"
     picture: str = ""  # the path of the player's own
@@ -38,10 +40,14 @@ class PuzzleSetup(Setup):
 
 
 class SavedPuzzle(Saved):
+    """A puzzle in progress."""
+
     setup: PuzzleSetup
 
 
 class Slide(NamedTuple):
+    """A tile that has just moved, for the screen to animate."""
+
     before: State
     at: float  # by the flow's `now`
 

@@ -32,6 +32,8 @@ _SLIDE_SECONDS = 0.14
 
 
 class PuzzleScreen(GameScreen[PuzzleFlow]):
+    """Draws a sliding puzzle."""
+
     setup_type, saved_type, setup_dialog = PuzzleSetup, SavedPuzzle, PuzzleDialog
     view: PuzzleView
 

@@ -24,6 +24,7 @@ EFFECTS: dict[str, tuple[Instrument, str, float, float]] = {
 
 
 def perform_effect(name: str) -> Array:
+    """The samples of a sound effect."""
     instrument, score, beat, peak = EFFECTS[name]
     tape = Tape(beat * len(score.split()) + instrument.release + 0.01)
     tape.play(instrument, score, beat)

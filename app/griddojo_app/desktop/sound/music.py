@@ -7,6 +7,8 @@ from griddojo_app.desktop.sound.synth import BASS, BELL, FLUTE, PAD, PIANO, ZITH
 
 
 class Part(NamedTuple):
+    """What one instrument plays in a piece of music."""
+
     instrument: Instrument
     loudness: float
     pan: float
@@ -14,6 +16,8 @@ class Part(NamedTuple):
 
 
 class Track(NamedTuple):
+    """A piece of music."""
+
     beat: float  # seconds
     reverberation: float
     parts: tuple[Part, ...]
@@ -103,6 +107,7 @@ TRACKS = {
 
 
 def perform(name: str) -> Array:
+    """The samples of a piece of music."""
     beat, reverberation, parts = TRACKS[name]
     tape = Tape(beat * len(parts[0].score.replace("|", " ").split()))
     for instrument, loudness, pan, score in parts:

@@ -20,6 +20,8 @@ _FADE_MILLISECONDS = 600
 
 
 class Speaker:
+    """Plays the music and the effects. Without an audio device it does nothing."""
+
     def __init__(self) -> None:
         self.has_device = False
         self.playing: str | None = None  # the track

@@ -13,6 +13,8 @@ _ROOM_SECONDS = 1.6
 
 
 class Instrument(NamedTuple):
+    """The shape of a synthesised note."""
+
     partials: tuple[tuple[float, float], ...]  # each a multiple of the pitch, and its loudness
     attack: float  # seconds
     decay: float  # the seconds in which the fundamental fades by a factor of e; higher partials fade sooner
@@ -38,6 +40,7 @@ def pitch(note: str) -> float:
 
 
 def tone(instrument: Instrument, note: str, seconds: float) -> Array:
+    """The samples of one note."""
     time = np.arange(round((seconds + instrument.release) * RATE), dtype=np.float32) / RATE
     wobble = instrument.vibrato * np.minimum(time, 1) * np.sin(32 * time) / 32
     phase = 2 * np.pi * pitch(note) * (time + wobble)

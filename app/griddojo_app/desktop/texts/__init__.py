@@ -16,6 +16,7 @@ def texts_in(language: str) -> dict[str, str]:
 
 
 def clock_text(seconds: float) -> str:
+    """A time as `m:ss`, or from an hour as `h:mm:ss`."""
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
 

@@ -31,6 +31,8 @@ def scale_for(size: Size) -> float:
 
 
 class Canvas:
+    """Draws one frame. Its areas are in points, which scale with the window."""
+
     def __init__(self, surface: pygame.Surface, theme: str, now: float, pointer: Point | None) -> None:
         self.surface, self.theme, self.palette, self.now = surface, theme, PALETTES[theme], now
         self.pointer = pointer  # in pixels

@@ -22,14 +22,17 @@ def _font(pixels: int, bold: bool, chinese: bool) -> pygame.Font:
 
 
 def font_for(text: str, pixels: int, bold: bool) -> pygame.Font:
+    """A font that has the characters of this text."""
     return _font(max(4, pixels), bold, is_chinese(text))
 
 
 def printable(text: str) -> str:
+    """The text with `?` for each character that cannot be drawn."""
     return _UNPRINTABLE.sub("?", text)
 
 
 def width_of(text: str, pixels: int, bold: bool) -> int:
+    """The width of one line, in pixels."""
     return font_for(text, pixels, bold).size(printable(text))[0]
 
 
@@ -45,6 +48,7 @@ def line(text: str, pixels: int, colour: Colour, bold: bool, width: int, keep_en
 
 @functools.lru_cache(maxsize=512)
 def wrapped(text: str, pixels: int, width: int) -> tuple[str, ...]:
+    """The lines into which a text breaks at this width."""
     lines = []
     for paragraph in text.split("\n"):
         lines.append("")

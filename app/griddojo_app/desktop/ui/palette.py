@@ -9,6 +9,8 @@ WHITE, BLACK, GOLD = (255, 255, 255), (0, 0, 0), (240, 176, 32)
 
 
 class Palette(NamedTuple):
+    """The colours of a theme's panels and buttons."""
+
     background: Colour
     card: Colour
     well: Colour  # a sunken part of a card

@@ -17,6 +17,8 @@ def ink(palette: Palette, style: Style, is_enabled: bool, is_selected: bool) -> 
 
 
 def widget_theme(palette: Palette, scale: float) -> dict[str, Any]:
+    """A palette in the form of pygame-gui's themes."""
+
     def shape(radius: float, **more: object) -> dict[str, str]:
         flat = {"shape": "rounded_rectangle", "border_width": 0, "shadow_width": 0, "enable_arrow_buttons": 0}
         return {key: str(value) for key, value in {**flat, "shape_corner_radius": int(radius * scale), **more}.items()}

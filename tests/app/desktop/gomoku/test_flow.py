@@ -114,7 +114,7 @@ def test_undo_stops_a_search_that_would_take_a_day(begin):
     flow = begin(white="threat:ms=86400000", moves="h8i9", size=15)
     flow.click(parse_moves("i7", 15)[0])
     flow.poll()
-    job = flow._questions["move"].job
+    job = flow._requests["move"].job
     eventually(job.running)
     flow.undo()
     eventually(job.done)
