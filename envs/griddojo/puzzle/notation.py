@@ -19,12 +19,12 @@ from griddojo.puzzle.scrambles import MOVE_LETTERS, is_scramble, scrambled
 from griddojo.puzzle.tables import BLANKS, TOKEN, is_tile, tiles_in, tiles_only
 
 GOALS = ("blank-last", "blank-first")
+UNSOLVABLE = "The board is unsolvable: no moves lead from it to the goal."
 
 Shape = tuple[int, int]
 
 # Rows end at marks and at line ends, unless one of the two comes between all tiles.
 _ROW_BREAKS = (r"[/;|\])}\n]", r"\n", r"[/;|\])}]")
-_UNSOLVABLE = "The board is unsolvable: no moves lead from it to the goal."
 _EMPTY = "The board is empty. Write its tiles row by row, as in '1 2 3 / 4 5 6 / 7 0 8'."
 
 
@@ -109,8 +109,8 @@ def read_boards(path: str | os.PathLike[str], size: Shape | None = None, *, goal
 def why_unsolvable(board: Array, other_goal: str = "blank-first") -> str:
     """The message for a board that cannot reach the goal. It names the other goal if the board can reach that."""
     if is_solvable(from_blank_first(board)):
-        return f"{_UNSOLVABLE} It can reach the other usual goal, so --goal {other_goal} solves it."
-    return f"{_UNSOLVABLE} Swapping any two tiles, not the blank, makes it solvable."
+        return f"{UNSOLVABLE} It can reach the other usual goal, so --goal {other_goal} solves it."
+    return f"{UNSOLVABLE} Swapping any two tiles, not the blank, makes it solvable."
 
 
 def format_board(board: Array) -> str:
