@@ -12,10 +12,11 @@ import numpy as np
 from griddojo import InputError
 from griddojo.core.arrays import as_actions
 from griddojo.core.batch import refusal
-from griddojo.core.catalogue import env_type, installed_specs
+from griddojo.core.env import single_env
 from griddojo.core.errors import check_flag, check_int
 from griddojo.core.game import Game
 from griddojo.core.planning import game_of, legal_mask
+from griddojo.core.records import PASS
 from griddojo.core.state import State
 from griddojo_agents.agent.grader import Grader, Grades, Move, Wanted
 from griddojo_agents.agent.registry import agents_in_use
@@ -24,6 +25,7 @@ from griddojo_agents.replays import Replay, load_replay
 
 #: For each game whose moves can be graded, what makes its `Grader` from `(game, nodes, analyst)`.
 GRADERS = {
+    "gomoku": "griddojo_agents.baselines.gomoku.grading:GomokuGrader",
     "lianliankan": "griddojo_agents.baselines.lianliankan.grading:LianliankanGrader",
     "puzzle": "griddojo_agents.baselines.puzzle.grading:make_grader",
 }
@@ -59,7 +61,7 @@ class Judge:
         self._remembers = check_flag("remember", remember)
         with ExitStack() as stack:
             if analyst is not None:
-                ((_, analyst),) = stack.enter_context(agents_in_use([analyst], _env_of(game), 0))
+                ((_, analyst),) = stack.enter_context(agents_in_use([analyst], single_env(game), 0))
             self.grader: Grader = pkgutil.resolve_name(GRADERS[game.name])(game, limit, analyst)
             self._resources = stack.pop_all()
 
@@ -116,11 +118,15 @@ class Judge:
             getattr(self.grader.analyst, "reset", lambda seed: None)(seed=0)
 
     def _turns(self, replay: Replay) -> Iterator[_Turn]:
-        """The moves that a player chose."""
-        number = 0
-        for index, (state, action) in enumerate(zip(replay.states(), replay.actions, strict=False)):
+        """The moves that a player chose, a foul included. A pass has a number, but is not judged."""
+        number = played = 0
+        for state, action in zip(replay.positions(), replay.moves, strict=False):
+            if action == PASS:
+                number += 1
+                continue
+            played += 1
             if actions := self.grader.completed_move(state, 0, action):
-                number, began = number + 1, index + 1 - len(actions)
+                number, began = number + 1, played - len(actions)
                 if began >= replay.opening:
                     yield _Turn(number, began, int(state.position.to_play[0]) if replay.is_duel else 0, state, actions)
 
@@ -172,10 +178,3 @@ def review(
         replay = load_replay(replay, number)
     with Judge(replay.game, nodes=nodes, analyst=analyst) as judge:
         return judge.review(replay, side=side, on_move=on_move)
-
-
-def _env_of(game: Game) -> Any:
-    """An env for the analyst to be made with, since a user's agent may ask it for its spaces."""
-    env_types = (env_type(spec) for spec in installed_specs())
-    make = next(each for each in env_types if isinstance(game, each.game_type))
-    return make(**game.options(), **({"opponent": None} if game.two_sided else {}))
