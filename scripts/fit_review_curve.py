@@ -67,7 +67,9 @@ def check(title: str, rows: Array) -> None:
     weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)[:, games]
     drawn = len(np.unique(games[result == 0.5]))
     print(f"\n{title}: {len(rows):,} positions of {count} games, {drawn} of them drawn")
-    print("| expected score | positions | mean expected | mean result | 95% interval |\n| --- | --- | --- | --- | --- |")
+    print(
+        "| expected score | positions | mean expected | mean result | 95% interval |\n| --- | --- | --- | --- | --- |"
+    )
     bins, gap = np.digitize(expected, BINS[1:-1]), 0.0
     for number in np.unique(bins):
         inside = bins == number
@@ -96,7 +98,9 @@ def main(
         if keep is not None:
             np.save(keep, rows)
     is_fitted = rows[:, 0] % 2 == 0
-    print(f"{is_fitted.sum():,} positions give the scale {fitted_scale(rows[is_fitted]):.0f}. {SCORE_SCALE} is shipped.")
+    print(
+        f"{is_fitted.sum():,} positions give the scale {fitted_scale(rows[is_fitted]):.0f}. {SCORE_SCALE} is shipped."
+    )
     check("Games that were not fitted to", rows[~is_fitted])
     if records:
         check("The records", samples((replay for path in records for replay in load_replays(path)), None))

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from griddojo_agents.baselines.puzzle.solving import solve_puzzle
     from griddojo_agents.datasets import dataset
     from griddojo_agents.evaluation import evaluate
-    from griddojo_agents.evaluation.review import Judge, grade, review
+    from griddojo_agents.evaluation.review import Judge, LossReward, VectorLossReward, grade, review
     from griddojo_agents.learning.report import report
     from griddojo_agents.learning.training import train
     from griddojo_agents.learning.vec_env import make_sb3_vec_env
@@ -24,7 +24,9 @@ __all__ = [
     "Agent",
     "Analysis",
     "Judge",
+    "LossReward",
     "Replay",
+    "VectorLossReward",
     "dataset",
     "evaluate",
     "grade",
@@ -44,7 +46,9 @@ __all__ = [
 # These bring torch, pygame or compiled searches with them, which an env's opponent must not wait for.
 _LAZY = {
     "Judge": "evaluation.review",
+    "LossReward": "evaluation.review",
     "Replay": "replays",
+    "VectorLossReward": "evaluation.review",
     "dataset": "datasets",
     "evaluate": "evaluation",
     "grade": "evaluation.review",

@@ -28,6 +28,20 @@ class Clip(NamedTuple):
     replay: bytes  # JSON
 
 
+class Picture(NamedTuple):
+    caption: str
+    image: bytes  # WebP
+
+
+class Comparison(NamedTuple):
+    """A mistake, as pictures side by side."""
+
+    title: str
+    verdict: str
+    note: str
+    pictures: Sequence[Picture]
+
+
 class Page(NamedTuple):
     title: str
     summary: str
@@ -37,6 +51,8 @@ class Page(NamedTuple):
     clips_note: str
     settings: Mapping[str, Any]  # what somebody needs to repeat it
     listings: Mapping[str, str] = {}
+    comparisons: Sequence[Comparison] = ()
+    comparisons_note: str = ""
 
     def write(self, path: Path) -> Path:
         templates = jinja2.Environment(

@@ -114,6 +114,9 @@ class View(ABC):
     def draw_numbers(self, surface: pygame.Surface, state: State, moves: Sequence[int]) -> None:  # noqa: B027
         """Number the pieces that these moves have put on a drawn board, in a game where that makes sense."""
 
+    def draw_line(self, surface: pygame.Surface, moves: Sequence[int], colour: int) -> None:  # noqa: B027
+        """Show moves that might follow on a drawn board, the first by side `colour`, where that makes sense."""
+
     def side_icon(self, pixels: int, side: int) -> pygame.Surface | None:
         """A piece of this side, about `pixels` wide, to stand beside its player's name."""
         return None

@@ -3,5 +3,16 @@
 from griddojo_agents.agent.grader import VERDICTS, Grades, StoppedError
 from griddojo_agents.evaluation.review.judge import Judge, grade, review
 from griddojo_agents.evaluation.review.moves import ReviewedMove
+from griddojo_agents.evaluation.review.rewards import LossReward, VectorLossReward
 
-__all__ = ["VERDICTS", "Grades", "Judge", "ReviewedMove", "StoppedError", "grade", "review"]
+__all__ = [
+    "VERDICTS",
+    "Grades",
+    "Judge",
+    "LossReward",
+    "ReviewedMove",
+    "StoppedError",
+    "VectorLossReward",
+    "grade",
+    "review",
+]

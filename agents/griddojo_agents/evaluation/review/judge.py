@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from griddojo import InputError
+from griddojo.core.agent_calls import start_episode
 from griddojo.core.arrays import as_actions
 from griddojo.core.batch import refusal
 from griddojo.core.env import single_env
@@ -22,6 +23,8 @@ from griddojo_agents.agent.grader import Grader, Grades, Move, Wanted
 from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.evaluation.review.moves import ReviewedMove
 from griddojo_agents.replays import Replay, load_replay
+from griddojo_agents.runtime.documents import Place, output_path
+from griddojo_agents.runtime.progress import progress_bar
 
 #: For each game whose moves can be graded, what makes its `Grader` from `(game, nodes, analyst)`.
 GRADERS = {
@@ -59,9 +62,10 @@ class Judge:
             raise InputError(f"{game.title()} has no grader. Moves can be graded in: {', '.join(GRADERS)}.")
         limit = None if nodes is None else check_int("nodes", nodes, 1, MAX_NODES)
         self._remembers = check_flag("remember", remember)
+        self._analyst_label = ""
         with ExitStack() as stack:
             if analyst is not None:
-                ((_, analyst),) = stack.enter_context(agents_in_use([analyst], single_env(game), 0))
+                ((self._analyst_label, analyst),) = stack.enter_context(agents_in_use([analyst], single_env(game), 0))
             self.grader: Grader = pkgutil.resolve_name(GRADERS[game.name])(game, limit, analyst)
             self._resources = stack.pop_all()
 
@@ -85,21 +89,41 @@ class Judge:
         return grades
 
     def review(
-        self, replay: Replay, *, side: int | None = None, on_move: Callable[[ReviewedMove], None] | None = None
+        self,
+        replay: Replay,
+        *,
+        side: int | None = None,
+        on_move: Callable[[ReviewedMove], None] | None = None,
+        report: Place = None,
+        progress: bool = False,
     ) -> list[ReviewedMove]:
         """Grade each move of a game, as the function `review` does."""
         if not isinstance(replay, Replay):
             raise InputError(f"Expected a Replay, such as load_replay returns, not {type(replay).__name__}.")
         if side not in (sides := (None, 1, -1) if replay.is_duel else (None, 0)):
             raise InputError(f"In {replay.game.title()}, side is {' or '.join(map(str, sides))}, not {side!r}.")
+        page = output_path(report, ".html")
         self._begin(replay.game)
         reviewed, turns = [], (turn for turn in self._turns(replay) if side in (None, turn.side))
-        while part := list(itertools.islice(turns, _MOVES_AT_ONCE)):
-            for turn in reversed(part):
-                reviewed.append(self._reviewed(turn))
-                if on_move is not None:
-                    on_move(reviewed[-1])
-        return sorted(reviewed, key=lambda each: each.move)
+        with progress_bar("Reviewing", len(replay.moves), show=progress) as update:
+            done = 0
+            while part := list(itertools.islice(turns, _MOVES_AT_ONCE)):
+                for turn in reversed(part):
+                    reviewed.append(self._reviewed(turn))
+                    update(done := done + len(turn.actions))
+                    if on_move is not None:
+                        on_move(reviewed[-1])
+        reviewed.sort(key=lambda each: each.move)
+        if page is not None:
+            from griddojo_agents.evaluation.review.report import write_review
+
+            write_review(page, replay, reviewed, self.grader, self._analyst_label)
+        return reviewed
+
+    def forget(self) -> None:
+        """Drop what earlier calls found. Only a judge with `remember=True` needs this."""
+        self.grader.forget()
+        start_episode(self.grader.analyst, np.uint64(0))
 
     def stop(self) -> None:
         """From any thread: make the running call, and every later one, raise `StoppedError`."""
@@ -114,8 +138,7 @@ class Judge:
             raise InputError(f"This judge is for {self.game!r}. Make another for {game!r}.")
         self.grader.check_stop()
         if not self._remembers:
-            self.grader.forget()
-            getattr(self.grader.analyst, "reset", lambda seed: None)(seed=0)
+            self.forget()
 
     def _turns(self, replay: Replay) -> Iterator[_Turn]:
         """The moves that a player chose, a foul included. A pass has a number, but is not judged."""
@@ -168,13 +191,16 @@ def review(
     nodes: int | None = None,
     analyst: Any = None,
     on_move: Callable[[ReviewedMove], None] | None = None,
+    report: Place = None,
+    progress: bool = False,
 ) -> list[ReviewedMove]:
     """Grade each move of a replay, or of game `number` in any file that `load_replay` reads.
 
     A given opening is left out, and with `side=1` or `side=-1` so are the other side's moves. `on_move` is called
-    with each move as it is graded, the last move first. `nodes` and `analyst` are those of `Judge`.
+    with each move as it is graded, the last move first. `report` is an `.html` file to write, and `progress` shows a
+    bar. `nodes` and `analyst` are those of `Judge`.
     """
     if not isinstance(replay, Replay):
         replay = load_replay(replay, number)
     with Judge(replay.game, nodes=nodes, analyst=analyst) as judge:
-        return judge.review(replay, side=side, on_move=on_move)
+        return judge.review(replay, side=side, on_move=on_move, report=report, progress=progress)

@@ -1,0 +1,117 @@
+"""A review's page: the graph of the game, and each mistake as a picture beside the better move."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pygame
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from PIL import Image
+
+from griddojo.core.planning import from_observation, legal_mask, next_state, observe
+from griddojo.core.state import State
+from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.rendering.paint import paint, to_pixels
+from griddojo.rendering.shapes import cut, disc
+from griddojo.rendering.themes import DEFAULT_THEME, Colour
+from griddojo.rendering.view import View
+from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE, Grader, Move
+from griddojo_agents.evaluation.review.moves import ReviewedMove
+from griddojo_agents.evaluation.review.tables import forced_wins, loss_text, move_rows, player_name, summary_table
+from griddojo_agents.replays import Replay
+from griddojo_agents.reports import plots
+from griddojo_agents.reports.page import Comparison, Page, Picture
+
+MAX_MISTAKES_SHOWN = 100
+
+_MARKERS = {INACCURACY: ("o", "#e69f00"), MISTAKE: ("s", "#cc79a7"), BLUNDER: ("v", "#d55e00")}
+_PLAYED, _BETTER, _WHITE = (213, 50, 30), (16, 104, 216), (255, 255, 255)
+_PICTURE_SIZE = 520
+
+
+def write_review(path: Path, replay: Replay, moves: Sequence[ReviewedMove], grader: Grader, analyst: str) -> None:
+    """`analyst` is its label, or empty if there is none."""
+    game = replay.game
+    mistakes = [move for move in moves if move.verdict in _MARKERS or move.missed_win or move.allowed_win]
+    shown = {move.index: move for move in sorted(mistakes, key=lambda move: -move.loss)[:MAX_MISTAKES_SHOWN]}
+    view = game.view(DEFAULT_THEME)
+    pictures = [
+        _comparison(replay, view, state, shown[index], grader)
+        for index, state in enumerate(replay.states())
+        if index in shown
+    ]
+    note = f"These are the worst {len(shown)} of {len(mistakes):,}." if len(shown) < len(mistakes) else ""
+    headings, rows = move_rows(replay, moves, grader.describe)
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    listing = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (headings, *rows))
+    players = " against ".join(player_name(replay, side) for side in ((1, -1) if replay.is_duel else (0,)))
+    Page(
+        title=f"Review: {game.title()}, {game.shape[0]}x{game.shape[1]}",
+        summary=f"{players}: {replay.outcome}.",
+        tables=[summary_table(replay, moves)],
+        plots=[plots.plot("The course of the game", _graph, replay, moves, grader.value_name)] if moves else [],
+        clips=[],
+        clips_note="",
+        settings={"nodes": f"{grader.nodes:,}", **({"analyst": analyst} if analyst else {})},
+        listings={"Every move": listing},
+        comparisons=pictures,
+        comparisons_note=note if mistakes else "There are none.",
+    ).write(path)
+
+
+def _graph(replay: Replay, moves: Sequence[ReviewedMove], value_name: str) -> Figure:
+    """With two sides it shows the first side's value. A mistake's marker is filled if its loss is proved."""
+    figure = Figure((10, 3.2), layout="constrained")
+    axes = figure.subplots()
+    numbers, sides = np.array([(move.move, move.side) for move in moves]).T
+    values = np.array([(move.before, move.after) for move in moves])
+    values = np.where(sides[:, None] == -1, 1 - values, values)
+    axes.plot([numbers[0] - 1, *numbers], [values[0, 0], *values[:, 1]], linewidth=1.8)
+    for verdict, (marker, colour) in _MARKERS.items():
+        for exact, basis in ((True, "proved"), (False, "estimated")):
+            if chosen := [n for n, move in enumerate(moves) if (move.verdict, move.exact) == (verdict, exact)]:
+                style = {"color": colour, "markerfacecolor": colour if exact else "white", "linestyle": "none"}
+                axes.plot(numbers[chosen], values[chosen, 1], marker=marker, label=f"{verdict}, {basis}", **style)
+    if isinstance(replay.game, TwoSidedGame):
+        value_name += f" of {replay.game.side_name(1).title()}"
+    else:
+        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    top = max(1, values.max())
+    axes.set(xlabel="move", ylabel=value_name, ylim=(-0.05 * top, 1.05 * top))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+    axes.grid()
+    if len(axes.lines) > 1:
+        figure.legend(loc="outside right upper", frameon=False)
+    return figure
+
+
+def _comparison(replay: Replay, view: View, state: State, move: ReviewedMove, grader: Grader) -> Comparison:
+    if not replay.is_duel:  # without the trace of the move before
+        state = from_observation(observe(state, "planes"), state.game)
+    played = f"Played: {grader.describe(move.actions)}"
+    pictures = [_picture(view, state, move.actions, move.allowed_win, _PLAYED, played)]
+    for best in move.best_moves[:1]:
+        pictures.append(_picture(view, state, best, move.missed_win[1:], _BETTER, f"Better: {grader.describe(best)}"))
+    title = f"Move {move.move}" + (f", {player_name(replay, move.side)}" if replay.is_duel else "")
+    notes = [f"It loses {loss_text(move)}, which is {'proved' if move.exact else 'estimated'}."]
+    return Comparison(
+        title, move.verdict, " ".join([*notes, *(f"It {w}." for w in forced_wins(replay, move))]), pictures
+    )
+
+
+def _picture(view: View, state: State, move: Move, sequel: Sequence[int], colour: Colour, caption: str) -> Picture:
+    """Rings mark the move. In a game of two sides it is also made, and the moves that follow it are numbered."""
+    surface = pygame.Surface(view.frame_size(_PICTURE_SIZE))
+    is_made = state.game.two_sided and legal_mask(state)[0, move[0]]
+    view.draw(surface, shown := next_state(state, move).state if is_made else state)
+    if sequel:
+        view.draw_line(surface, sequel, int(shown.position.to_play[0]))
+    layout = view.layout(surface.get_size())
+    for cell in (cell for action in move if (cell := view.cell_of(state, action)) is not None):
+        centre, radius = layout.centre(*divmod(cell, view.cols)), min(0.56 * layout.unit, 0.4 * layout.unit + 8)
+        for width, ink in ((3.5, _WHITE), (2.2, colour)):
+            paint(surface, disc(*centre, radius + width) + cut(disc(*centre, radius - width)), ink)
+    Image.fromarray(to_pixels(surface)).save(data := io.BytesIO(), "WEBP", quality=85)
+    return Picture(caption, data.getvalue())
