@@ -176,10 +176,7 @@ class GomokuGrader(Grader):
         if move is not None and value is not None:
             return Appraisal(value, False, (move,))
         engines_move, score = self._think(state, mask)
-        if score is None:
-            value = _doubted(self._value_after(state, engines_move)[0])
-        else:
-            value = float(expected_score(score))
+        value = _doubted(self._value_after(state, engines_move)[0]) if score is None else float(expected_score(score))
         return Appraisal(value, False, (engines_move if move is None else move,), score)
 
     def _blocks(self, state: State) -> list[int]:

@@ -15,7 +15,7 @@ from griddojo.core.intrinsics import scratch
 from griddojo.core.jit import kernel
 from griddojo.core.state import State
 from griddojo.puzzle import Puzzle
-from griddojo.puzzle.notation import UNSOLVABLE
+from griddojo.puzzle.notation import why_unsolvable
 from griddojo.puzzle.rules import BLANK, solvable
 from griddojo_agents.agent.grader import BEST, BLUNDER, Grader, Grades, Judgement, Move, Wanted
 from griddojo_agents.baselines.puzzle.distances import MAX_CELLS, UNREACHED, distances_around
@@ -69,7 +69,7 @@ class TableGrader(_PuzzleGrader):
     def _look_up(self, boards: Array) -> tuple[Array, Array]:
         distance, after = distances_around(boards, *self.game.shape)
         if (distance == UNREACHED).any():
-            raise InputError(UNSOLVABLE)
+            raise InputError(why_unsolvable(boards[distance.argmax()].reshape(self.game.shape)))
         return distance, after
 
 
@@ -94,7 +94,7 @@ class SearchGrader(_PuzzleGrader):
     def judge(self, state: State, row: int, action: int, wanted: Wanted) -> Judgement:
         tiles = state.position.board[row].copy()
         if not solvable(tiles, *self.game.shape):
-            raise InputError(UNSOLVABLE)
+            raise InputError(why_unsolvable(tiles.reshape(self.game.shape)))
         if len(self._distances) + len(self._too_hard) > _MAX_KNOWN_BOARDS:
             self.forget()
         board = tiles.tobytes()
