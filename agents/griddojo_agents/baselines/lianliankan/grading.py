@@ -15,7 +15,7 @@ from griddojo.lianliankan.dynamics import NOTHING
 from griddojo.lianliankan.gravity import GRAVITIES, remove_pair
 from griddojo.lianliankan.rules import EMPTY, MAX_CELLS, mark_partners, survey_lines
 from griddojo_agents.agent.grader import BEST, BLUNDER, INACCURACY, MISTAKE, NO_MOVE, Grader, Judgement, Move, Wanted
-from griddojo_agents.baselines.lianliankan.search import CLEARED, GAVE_UP, IMPOSSIBLE, Stack, allocate, find_order
+from griddojo_agents.baselines.lianliankan.search import CLEARED, GAVE_UP, IMPOSSIBLE, SearchStack, allocate, find_order
 
 _DEFAULT_NODES = 20_000
 _OTHER_PAIRS_SHARE = 50  # a pair that was not played gets the limit divided by this
@@ -47,7 +47,7 @@ class LianliankanGrader(Grader):
 
     def forget(self) -> None:
         self._outcomes.clear()
-        self._stack.dead[:] = 0
+        self._stack.dead_ends[:] = 0
 
     def completed_move(self, state: State, row: int, action: int) -> Move:
         selected = int(state.position.selected[row])
@@ -170,7 +170,7 @@ def _list_pairs(board: Array, lines: Array, border: bool, pairs: Array) -> int:
 
 @kernel
 def _search_after(
-    s: Stack,
+    stack: SearchStack,
     board: Array,
     pairs: Array,
     border: bool,
@@ -186,7 +186,7 @@ def _search_after(
         tiles += kind != EMPTY
     for n in range(len(pairs)):
         removes = pairs[n, 0] != NOTHING
-        copy_into(s.boards[0], board)
+        copy_into(stack.boards[0], board)
         if removes:
-            _remove(s.boards[0], s.lines[0], border, gravity, pairs[n, 0], pairs[n, 1])
-        outcomes[n] = find_order(s, border, gravity, node_limit, stop, rng, order[: tiles // 2 - removes])[0]
+            _remove(stack.boards[0], stack.lines[0], border, gravity, pairs[n, 0], pairs[n, 1])
+        outcomes[n] = find_order(stack, border, gravity, node_limit, stop, rng, order[: tiles // 2 - removes])[0]
