@@ -1,6 +1,7 @@
 """Measure the environments' speed against other libraries, in one run, on one core.
 
     make benchmark
+    python scripts/benchmark.py --only pixels
 
 All loops take random legal actions, and only the time inside `step` counts. For our envs that includes
 masks and resets. Each figure is the median of several rounds, in which ours and the peer take turns.
@@ -13,16 +14,21 @@ if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 import statistics
+import tempfile
 import time
 from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numba
 import numpy as np
 import typer
+from PIL import Image
 
 from griddojo.core.arrays import Array
+from griddojo.puzzle.pictures import load_picture
 from griddojo_agents import make_agent
 from griddojo_app.output import print_table
 
@@ -31,11 +37,11 @@ BOARDS = 1024
 Round = Callable[[], float]  # runs for a moment, and returns its rate
 
 
-def batched(name: str, steps: int, *, count_pairs: bool = False, **options: Any) -> Round:
-    env: Any = gym.make_vec(f"griddojo/{name}", BOARDS, **options)
+def batched(name: str, steps: int, *, boards: int = BOARDS, count_pairs: bool = False, **options: Any) -> Round:
+    env: Any = gym.make_vec(f"griddojo/{name}", boards, **options)
     agent: Any = make_agent("random", env, seed=0)
     masks = env.reset(seed=0)[1]["action_mask"]
-    no_observations = np.zeros((BOARDS, *env.game.shape), np.int8)
+    no_observations = np.zeros((boards, *env.game.shape), np.int8)
 
     def run() -> float:
         nonlocal masks
@@ -46,7 +52,7 @@ def batched(name: str, steps: int, *, count_pairs: bool = False, **options: Any)
             _, rewards, _, _, info = env.step(actions)
             seconds += time.perf_counter() - started
             masks, pairs = info["action_mask"], pairs + int(np.count_nonzero(rewards > 0))
-        return (pairs if count_pairs else steps * BOARDS) / seconds
+        return (pairs if count_pairs else steps * boards) / seconds
 
     return run
 
@@ -125,6 +131,13 @@ def sliding_puzzles_env() -> Round:
     return single(gym.make("SlidingPuzzles-v0", w=4, h=4, variation="onehot"))
 
 
+def sliding_puzzles_images(folder: str, side: int) -> Round:
+    import sliding_puzzles  # noqa: F401 - registers the id
+
+    images: dict[str, Any] = {"variation": "image", "image_folder": folder, "image_pool_size": 1, "image_size": 84}
+    return single(gym.make("SlidingPuzzles-v0", w=side, h=side, **images), 1000)
+
+
 @numba.njit(inline="always")
 def _links_across(board: Array, row: int, col: int, other_row: int, other_col: int) -> bool:
     """Whether a path runs along one tile's row, down a column, and along the other tile's row."""
@@ -186,43 +199,55 @@ def pair_tests() -> Round:
 
 
 class Contest(NamedTuple):
+    """Each side is set up only if its contest is run, so that `--only` needs only those peers."""
+
     title: str
-    ours: Round
+    ours: Callable[[], Round]
     peer_name: str
-    peer: Round
-    with_planes: Round | None = None
+    peer: Callable[[], Round]
+    with_planes: Callable[[], Round] | None = None
 
 
-def contests() -> list[Contest]:
-    def both(title: str, name: str, steps: int, peer_name: str, peer: Round, **options: Any) -> Contest:
-        board, planes = (batched(name, steps, observation=kind, **options) for kind in ("board", "planes"))
+def contests(pictures: str) -> list[Contest]:
+    def both(title: str, name: str, steps: int, peer_name: str, peer: Callable[[], Round], **options: Any) -> Contest:
+        board, planes = (partial(batched, name, steps, observation=kind, **options) for kind in ("board", "planes"))
         return Contest(title, board, peer_name, peer, planes)
 
-    spiel = openspiel_gomoku()
-    return [
-        both("Puzzle15", "Puzzle15-v0", 1002, "Jumanji", jumanji_puzzle()),
+    def alone(name: str, **options: Any) -> Round:
+        return single(gym.make(f"griddojo/{name}", **options))
+
+    spiel = cache(openspiel_gomoku)
+    pixels: dict[str, Any] = {"observation": "pixels", "image": pictures}
+    found = [
+        both("Puzzle15", "Puzzle15-v0", 1002, "Jumanji", jumanji_puzzle),
         both("Gomoku15, no opponent", "Gomoku15-v0", 600, "OpenSpiel", spiel, opponent=None),
-        both("Lianliankan, pairs", "Lianliankan-v0", 328, "pair tests", pair_tests(), count_pairs=True),
-        Contest("Gomoku15, planes, threat:1", batched("Gomoku15-v0", 200), "OpenSpiel", spiel),
-        Contest(
-            "Puzzle15, single env",
-            single(gym.make("griddojo/Puzzle15-v0")),
-            "sliding-puzzles",
-            sliding_puzzles_env(),
-        ),
+        both("Lianliankan, pairs", "Lianliankan-v0", 328, "pair tests", pair_tests, count_pairs=True),
+        Contest("Gomoku15, planes, threat:1", partial(batched, "Gomoku15-v0", 200), "OpenSpiel", spiel),
+        Contest("Puzzle15, single env", partial(alone, "Puzzle15-v0"), "sliding-puzzles", sliding_puzzles_env),
     ]
+    for name, side in (("Puzzle8", 3), ("Puzzle15", 4)):
+        peer = partial(sliding_puzzles_images, pictures, side)
+        for boards in (BOARDS, 64):
+            ours = partial(batched, f"{name}-v0", 40 * BOARDS // boards, boards=boards, **pixels)
+            found.append(Contest(f"{name}, pixels, {boards:,} boards", ours, "sliding-puzzles", peer))
+        ours = partial(alone, f"{name}-v0", **pixels)
+        found.append(Contest(f"{name}, pixels, single env", ours, "sliding-puzzles", peer))
+    return found
 
 
-def main(rounds: int = 21) -> None:
+def main(rounds: int = 21, only: str = "") -> None:
+    """Run the contests whose titles hold `only`."""
     rows = []
-    for contest in contests():
-        runs = [run for run in (contest.ours, contest.peer, contest.with_planes) if run]
-        rates = [[run() for run in runs] for _ in range(rounds + 1)][1:]  # the first round compiles
-        ours, peer, *planes = (statistics.median(column) for column in zip(*rates, strict=True))
-        kept = f"{planes[0] / ours:.0%}" if planes else ""
-        rows.append((contest.title, f"{ours:,.0f}", contest.peer_name, f"{peer:,.0f}", f"{ours / peer:.1f}x", kept))
+    with tempfile.TemporaryDirectory() as pictures:
+        Image.fromarray(load_picture("sunset", (84, 84))).save(Path(pictures, "sunset.png"))
+        for contest in (each for each in contests(pictures) if only in each.title):
+            runs = [set_up() for set_up in (contest.ours, contest.peer, contest.with_planes) if set_up]
+            rates = [[run() for run in runs] for _ in range(rounds + 1)][1:]  # the first round compiles
+            ours, peer, *planes = (statistics.median(column) for column in zip(*rates, strict=True))
+            kept = f"{planes[0] / ours:.0%}" if planes else ""
+            rows.append((contest.title, f"{ours:,.0f}", contest.peer_name, f"{peer:,.0f}", f"{ours / peer:.1f}x", kept))
     headings = ("env", "a second", "peer", "a second", "ratio", "kept with planes")
-    print_table(f"One core, {BOARDS:,} boards a batch", headings, rows, numeric=True)
+    print_table(f"One core, {BOARDS:,} boards a batch unless stated", headings, rows, numeric=True)
 
 
 if __name__ == "__main__":

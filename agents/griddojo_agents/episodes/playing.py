@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from griddojo.core.agent_calls import get_actions
+from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.batch import TwoSidedBatch
 from griddojo.core.two_sided.opponents import MAX_OPPONENTS
 from griddojo_agents.episodes.boards import Boards, WrappedBoard, rewrapped, warn_of_wrappers, wrappers_of
@@ -33,6 +34,9 @@ class TaskSpec(NamedTuple):
     @classmethod
     def of(cls, task: Task, env: Any = None) -> "TaskSpec":
         """`task` has been made once, which checks its arguments. `env` is what it was made from."""
+        if (boards := task.arguments.get("boards")) is not None:  # a worker may not have their file
+            with task.make() as single:
+                task = task.changed({"boards": read_starts(boards, single.game)})
         task, opponents = task._replace(arguments=task.game_type.portable(task.arguments)), []
         if (opponent := task.arguments.get("opponent")) is not None:
             names, weights = zip(*(opponent if isinstance(opponent, list | tuple) else [(opponent, 1)]), strict=True)

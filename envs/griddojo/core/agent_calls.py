@@ -30,11 +30,11 @@ def move_seeds(episode_seeds: Array, steps: Array) -> Array:
 
 
 def get_actions(agent: Any, observations: Any, masks: Array, seeds: Array) -> Array:
-    """One int64 action for each row. `masks` is bool, and `observations` is an array or a dict of arrays."""
+    """One int64 action for each row of the bool `masks`. `observations` may be dicts, or a dict of arrays."""
     if is_seeded(agent):
-        actions = agent.act_seeded(observations, masks, seeds)
+        actions = agent.act_seeded(_batched(observations), masks, seeds)
     elif hasattr(agent, "act_batch"):
-        actions = agent.act_batch(observations, masks)
+        actions = agent.act_batch(_batched(observations), masks)
     else:
         if isinstance(observations, dict):
             observations = [{key: part[row] for key, part in observations.items()} for row in range(len(masks))]
@@ -45,6 +45,13 @@ def get_actions(agent: Any, observations: Any, masks: Array, seeds: Array) -> Ar
         return as_actions(actions, len(masks))
     except InputError as error:
         raise InputError(f"{type(agent).__name__} did not answer with actions. {error}") from None
+
+
+def _batched(observations: Any) -> Any:
+    """A batch of dicts is a dict of arrays, as in Gymnasium's vector envs."""
+    if getattr(observations, "dtype", None) == np.dtype(object) and isinstance(observations[0], dict):
+        return {key: np.stack([each[key] for each in observations]) for key in observations[0]}
+    return observations
 
 
 def _act_or_resign(agent: Any, observation: Array, mask: Array) -> Any:

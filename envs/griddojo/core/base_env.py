@@ -94,7 +94,7 @@ class BaseEnv:
             from griddojo.rendering.camera import Camera
 
             self._camera = Camera(self.game.view(self.theme), self.render_size)
-        return [self._camera.shoot(state[i]) for i in range(len(state))]
+        return [self._camera.capture(state[i]) for i in range(len(state))]
 
     def _open_window(self) -> "Window":
         if self._window is None:

@@ -42,8 +42,8 @@ class Spectator(Protocol):
     def show(self, state: State) -> None:
         """Display a state of one board."""
 
-    def wait_for(self, thinker: Callable[[], T]) -> T:
-        """Return `thinker()`, and stay responsive while it runs."""
+    def wait_for(self, work: Callable[[], T]) -> T:
+        """Return `work()`, and stay responsive while it runs."""
 
 
 def refusal(game: Game, action: int, where: str = "") -> InputError:
@@ -229,7 +229,7 @@ class Batch:
         words = state.episodes.rng if seeds is None else seed_words(seeds)
         put(self.position, slice(None), state.position)
         put(self.episodes, slice(None), state.episodes._replace(rng=words))
-        self._adopt()
+        self._fit_to_players()
         self.started = True
         out = self.look()
         self._respond(self.all, out)
@@ -297,7 +297,7 @@ class Batch:
     def _respond(self, boards: Array, out: StepOutput) -> None:
         """Let an opponent move where it is to move, and bring `out` up to date."""
 
-    def _adopt(self) -> None:
+    def _fit_to_players(self) -> None:
         """Fit a position from elsewhere to this batch's players."""
 
     def _snapshot(self, boards: Array) -> State:

@@ -1,5 +1,6 @@
 """A game with all its options fixed: what envs, planners, agents and views know about the rules in force."""
 
+import copy
 import dataclasses
 import functools
 import math
@@ -88,9 +89,13 @@ class Game(ABC):
 
     @classmethod
     def portable(cls, options: Mapping[str, Any]) -> dict[str, Any]:
-        """These options without those that only change how the game is drawn, unless agents see the drawing."""
+        """These options without those that only change how the game is drawn, unless agents see the drawing.
+
+        A pair becomes a list, as it would in a file.
+        """
         dropped = () if options.get("observation") == "pixels" else ("pixel_size", *cls.cosmetic_options)
-        return {name: value for name, value in options.items() if name not in dropped}
+        kept = {name: value for name, value in options.items() if name not in dropped}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in kept.items()}
 
     def options(self) -> dict[str, Any]:
         """The arguments that make this game again."""
@@ -163,7 +168,7 @@ class Game(ABC):
         return self.start(options, rules)
 
     @property
-    def num_statuses(self) -> int:
+    def num_status_bars(self) -> int:
         """How many different status bars a frame can have. With 1 it has none."""
         return 1
 
@@ -319,7 +324,13 @@ class Game(ABC):
 
     def observing(self, observation: str) -> Self:
         """The same game with this kind of observation."""
-        return self if observation == self.observation else dataclasses.replace(self, observation=observation)
+        if observation == self.observation:
+            return self
+        other = copy.copy(self)  # which, unlike a new game, opens no picture again
+        other._set(observation=check_choice("observation", observation, OBSERVATIONS))
+        if observation == "pixels":
+            other._set(painter=self.painter)
+        return other
 
     def plays_like(self, other: "Game") -> bool:
         """Whether a position of `other` is also one of this game."""

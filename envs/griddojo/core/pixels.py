@@ -24,7 +24,7 @@ class Scene(NamedTuple):
     """What some frames show, with a row for each."""
 
     cells: Array  # int8 (frames, cells): values within the game's `board_range`
-    status: Array  # int8 (frames,): the number of the status bar
+    bar: Array  # int8 (frames,): the number of the status bar
     picture: Array  # int32 (frames,): the number of the set of sprites
 
 
@@ -41,7 +41,7 @@ class _Atlas(NamedTuple):
     images: Array
     offsets: Array  # int64 (cells, values): where each sprite begins within its picture
     background: Array  # a whole frame
-    bars: Array  # (statuses, bytes)
+    bars: Array  # (status bars, bytes)
     pictures: int
     picture_bytes: int
     lowest: int  # the value that column 0 of `offsets` stands for
@@ -79,6 +79,23 @@ def _append(frame: Array, at: int, source: Array, start: int, count: int) -> int
     return at + count
 
 
+@inline
+def _append_line(frame: Array, at: int, atlas: _Atlas, starts: Array, line: int) -> int:
+    """`_append` one line of pixels from each of the sprites that begin at `starts`."""
+    width, skip = atlas.cell_width, line * atlas.cell_width
+    if width > 4 * _PIECE or at + atlas.width + 4 * _PIECE > len(frame):
+        for start in starts:
+            at = _append(frame, at, atlas.images, start + skip, width)
+        return at
+    for start in starts:  # the usual case, without a loop for each sprite, takes half the time
+        _copy_piece(frame, at, atlas.images, start + skip)
+        for done in range(_PIECE, 4 * _PIECE, _PIECE):
+            if width > done:
+                _copy_piece(frame, at + done, atlas.images, start + skip + done)
+        at += width
+    return at
+
+
 @kernel
 def _draw(atlas: _Atlas, scene: Scene, starts: Array, frames: Array) -> None:
     """Write each frame from its first byte to its last, once. `starts` has room for a row of cells."""
@@ -91,11 +108,11 @@ def _draw(atlas: _Atlas, scene: Scene, starts: Array, frames: Array) -> None:
                 cell = row * atlas.cols + col
                 starts[col] = picture + atlas.offsets[cell, max(0, min(highest, scene.cells[i, cell] - atlas.lowest))]
             for line in range(atlas.cell_height):
-                at, margin = _append(frame, at, atlas.background, 0, margin), gap
-                for start in starts:
-                    at = _append(frame, at, atlas.images, start + line * atlas.cell_width, atlas.cell_width)
+                if margin:
+                    at = _append(frame, at, atlas.background, 0, margin)
+                at, margin = _append_line(frame, at, atlas, starts, line), gap
         at = _append(frame, at, atlas.background, 0, len(frame) - atlas.bars.shape[1] - at)
-        copy_into(frame[at:], atlas.bars[scene.status[i] % len(atlas.bars)])
+        copy_into(frame[at:], atlas.bars[scene.bar[i] % len(atlas.bars)])
 
 
 @inline
@@ -126,17 +143,18 @@ def _read(atlas: _Atlas, frames: Array, scene: Scene) -> int:
     """The reverse of `_draw`. Returns -1, or the first frame that it cannot have drawn."""
     cells, bar_bytes = len(atlas.offsets), atlas.bars.shape[1]
     for i in range(len(frames)):
-        picture = cell = status = 0
+        picture = cell = bar = 0
         while cell < cells and picture < atlas.pictures:
             value = _value_on(atlas, frames[i], picture, cell)
             scene.cells[i, cell] = value + atlas.lowest
             picture, cell = (picture, cell + 1) if value >= 0 else (picture + 1, 0)
-        bar = frames.shape[1] - bar_bytes
-        while status < len(atlas.bars) and not _is_at(frames[i], bar, atlas.bars[status], 0, bar_bytes):
-            status += 1
-        if cell < cells or status == len(atlas.bars):
+        while bar < len(atlas.bars) and not _is_at(
+            frames[i], len(frames[i]) - bar_bytes, atlas.bars[bar], 0, bar_bytes
+        ):
+            bar += 1
+        if cell < cells or bar == len(atlas.bars):
             return i
-        scene.picture[i], scene.status[i] = picture, status
+        scene.picture[i], scene.bar[i] = picture, bar
     return -1
 
 
@@ -146,7 +164,7 @@ class Painter:
     def __init__(
         self, size: tuple[int, int], shape: tuple[int, int], lowest: int, sprites: Sprites, bars: Array, fill: Any
     ) -> None:
-        """`size` is (width, height), `bars` is uint8 `(statuses, height, width, 3)`, and `fill` the background."""
+        """`size` is (width, height), `bars` is uint8 `(status bars, height, width, 3)`, and `fill` the background."""
         (width, height), (rows, cols) = size, shape
         pictures, _, cell_height, cell_width, _ = sprites.images.shape
         top, left = (height - bars.shape[1] - rows * cell_height) // 2, (width - cols * cell_width) // 2
@@ -171,17 +189,16 @@ class Painter:
         """New frames, as uint8 `(frames, height, width, 3)`. `share` is a `ThreadPool.map` to draw them with."""
         count = len(scene.cells)
         frames = np.empty((count, self._shape[0] * self._atlas.width), np.uint8)
-        scene = Scene(scene.cells.astype(np.int8, "C"), scene.status.astype(np.int8), scene.picture.astype(np.int32))
-
-        def paint(part: Scene, rows: Array) -> None:
-            arguments = (self._atlas, part, np.empty(self._atlas.cols, np.int64), rows)
-            pinned(_draw, *arguments)(*arguments)
-
+        scene = Scene(scene.cells.astype(np.int8, "C"), scene.bar.astype(np.int8), scene.picture.astype(np.int32))
         if share is None:
-            paint(scene, frames)
+            self._paint(scene, frames)
         else:
-            share(lambda rows: paint(Scene._make(column[rows] for column in scene), frames[rows]), count)
+            share(lambda rows: self._paint(Scene._make(column[rows] for column in scene), frames[rows]), count)
         return frames.reshape(count, *self._shape)
+
+    def _paint(self, scene: Scene, frames: Array) -> None:
+        arguments = (self._atlas, scene, np.empty(self._atlas.cols, np.int64), frames)
+        pinned(_draw, *arguments)(*arguments)
 
     def read(self, frames: Array) -> Scene:
         """What checked frames show. Each must be exactly as `draw` made it."""

@@ -16,6 +16,7 @@ class GomokuEnv(TwoSidedEnv):
             is "threat:1". With None the agent plays both colours.
         color: The agent's colour: "random" (the default), "black" or "white".
         opening: How many random stones a game starts with, up to 6. The default is 0, or 4 with `num_levels`.
+        rows_from: Where row 1 is in moves such as "h8", and on a rendered board: "top" (the default) or "bottom".
 
     Action space:
         `Discrete(size * size)`. Action `row * size + col` places a stone.

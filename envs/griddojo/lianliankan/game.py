@@ -141,7 +141,7 @@ class Lianliankan(Game):
         return position, self._survey(position)
 
     @property
-    def num_statuses(self) -> int:
+    def num_status_bars(self) -> int:
         """The status bar of a frame counts the reshuffles that are left."""
         return self.shuffles + 1
 
@@ -153,7 +153,7 @@ class Lianliankan(Game):
 
     def from_scene(self, scene: Scene) -> tuple[Position, Array]:
         position = self.allocate(len(scene.cells))
-        position.board[:], position.shuffles[:] = np.abs(scene.cells), scene.status
+        position.board[:], position.shuffles[:] = np.abs(scene.cells), scene.bar
         position.selected[:] = np.where((scene.cells < 0).any(axis=1), scene.cells.argmin(axis=1), NOTHING)
         return position, self._survey(position)
 

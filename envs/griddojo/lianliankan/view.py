@@ -47,7 +47,7 @@ class LianliankanView(View):
         self, surface: pygame.Surface, state: State, before: State | None, progress: float, lit: Collection[int]
     ) -> None:
         """Like `draw`, for a person: the `lit` cells of `state` stand out, and a pair that has gone leaves no trace."""
-        layout = self._lay_table(surface)
+        layout = self._draw_background(surface)
         if before is None or progress >= 1:
             self._draw_tiles(surface, layout, state.board[0], lit)
         else:
@@ -55,7 +55,7 @@ class LianliankanView(View):
 
     def draw_hidden(self, surface: pygame.Surface) -> None:
         """A full board, face down."""
-        self._lay_table(surface)
+        self._draw_background(surface)
         self.draw_backs(surface, range(self.rows * self.cols), 1)
 
     def draw_backs(self, surface: pygame.Surface, cells: Collection[int], opacity: float) -> None:

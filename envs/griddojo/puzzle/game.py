@@ -79,8 +79,8 @@ class Puzzle(Game):
         from griddojo.puzzle.pictures import BUILT_IN
 
         is_built_in = isinstance(image := options.get("image"), str) and image == BUILT_IN
-        kept = {*super().portable(options), *(["image"] if is_built_in else [])}
-        return {name: value for name, value in options.items() if name in kept}
+        kept = super().portable(options) | ({"image": BUILT_IN} if is_built_in else {})
+        return {name: kept[name] for name in options if name in kept}
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -43,7 +43,7 @@ class PuzzleView(View):
 
     def draw_goal(self, surface: pygame.Surface) -> None:
         """The solved board, with a picture's last piece in its place."""
-        layout = self._lay_table(surface)
+        layout = self._draw_background(surface)
         for cell in range(self.rows * self.cols - (not self._pictures)):
             blit_centred(surface, self._tile(layout.unit, cell + 1, False), self._centre(layout, cell))
 

@@ -15,7 +15,7 @@ class Camera:
         self._view = view
         self._surface = pygame.Surface(view.frame_size(render_size))
 
-    def shoot(self, state: State) -> Array:
+    def capture(self, state: State) -> Array:
         """The state's first board, as uint8 `(height, width, 3)`."""
         self._view.draw(self._surface, state)
         return to_pixels(self._surface)

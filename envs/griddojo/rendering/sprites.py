@@ -22,11 +22,11 @@ def painter_of(game: Game, version: Hashable) -> Painter:
     """The painter of a game, which is kept for its next env. `version` changes when a file of its art does."""
     width, height = size = game.frame_size
     (rows, cols), view = game.shape, game.view(DEFAULT_THEME)
-    bar_height = _bar_height(height) if game.num_statuses > 1 else 0
+    bar_height = _bar_height(height) if game.num_status_bars > 1 else 0
     cell = width // cols, (height - bar_height) // rows
     if min(cell) < view.smallest_cell:
         least = rows * view.smallest_cell
-        while game.num_statuses > 1 and least - _bar_height(least) < rows * view.smallest_cell:
+        while game.num_status_bars > 1 and least - _bar_height(least) < rows * view.smallest_cell:
             least += 1
         raise InputError(
             f"pixel_size={game.pixel_size} is too small for a board of {rows}x{cols}. "

@@ -73,7 +73,7 @@ class View(ABC):
 
     def draw(self, surface: pygame.Surface, state: State, before: State | None = None, progress: float = 1) -> None:
         """Draw `state`, or the moment `progress` (0 to 1) of the one move that led to it from `before`."""
-        layout = self._lay_table(surface)
+        layout = self._draw_background(surface)
         if before is None:
             self._draw_still(surface, layout, state)
         else:
@@ -143,12 +143,12 @@ class View(ABC):
         return Sprites(np.concatenate(images)[None], np.arange(len(images) * game.cells).reshape(-1, game.cells).T)
 
     def status_bars(self, game: Game, size: Size) -> Array:
-        """uint8 `(game.num_statuses, height, width, 3)`: the bars along the bottom of the pixel observations.
+        """uint8 `(game.num_status_bars, height, width, 3)`: the bars along the bottom of the pixel observations.
 
-        With two sides the bar is black when the first is to move, and else white. Any other game's status is a count,
+        With two sides the bar is black when the first is to move, and else white. Any other game's bar is a count,
         which is shown as that many marks, or in binary from the left if they would not fit.
         """
-        (width, height), count = size, game.num_statuses
+        (width, height), count = size, game.num_status_bars
         bars = np.empty((count, height, width, 3), np.uint8)
         if game.two_sided:
             bars[0], bars[1:] = 0, 255
@@ -156,9 +156,9 @@ class View(ABC):
         is_binary = 2 * (count - 1) > width
         marks = (count - 1).bit_length() if is_binary else count - 1
         pitch, bars[:] = min(4 * height, width // marks), self.theme.tray
-        for status, mark in np.ndindex(count, marks):
-            if status >> mark & 1 if is_binary else mark < status:
-                bars[status, :, mark * pitch : (mark + 1) * pitch - max(1, pitch // 4)] = self.theme.highlight
+        for number, mark in np.ndindex(count, marks):
+            if number >> mark & 1 if is_binary else mark < number:
+                bars[number, :, mark * pitch : (mark + 1) * pitch - max(1, pitch // 4)] = self.theme.highlight
         return bars
 
     def _cut(self, grid: Array) -> Array:
@@ -166,7 +166,7 @@ class View(ABC):
         height, width = grid.shape[0] // self.rows, grid.shape[1] // self.cols
         return grid.reshape(self.rows, height, self.cols, width, 3).swapaxes(1, 2).reshape(-1, height, width, 3)
 
-    def _lay_table(self, surface: pygame.Surface) -> Layout:
+    def _draw_background(self, surface: pygame.Surface) -> Layout:
         """Begin a frame by covering the whole surface with what never changes."""
         size = surface.get_size()
         if size != self._size:

@@ -54,10 +54,10 @@ class Window:
         self._next_frame = time.monotonic() + 1 / self._metadata["render_fps"]
         self.draw(state)
 
-    def wait_for(self, thinker: Callable[[], T]) -> T:
-        """Run `thinker` on another thread, since desktops kill a window that stops reading its events."""
+    def wait_for(self, work: Callable[[], T]) -> T:
+        """Run `work` on another thread, since desktops kill a window that stops reading its events."""
         with ThreadPoolExecutor(1) as pool:
-            thinking = pool.submit(thinker)
+            thinking = pool.submit(work)
             while not wait([thinking], _POLL_SECONDS).done:
                 _read_events()
             return thinking.result()

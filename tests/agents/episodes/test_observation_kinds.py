@@ -51,19 +51,42 @@ def test_evaluation_has_the_same_results(kind):
     assert results(**kind) == results()
 
 
-def test_a_tournament_on_pixels_has_the_same_standings():
+def test_an_agent_that_takes_batches_gets_keyed_observations_as_a_dict_of_arrays():
+    class Batched:
+        act = staticmethod(lambda observation, action_mask: 0)
+
+        def act_batch(self, observations, masks):
+            assert observations["obs"].shape == (len(masks), 9, 3, 3)
+            return observations["mask"].argmax(axis=1)
+
+    options = {"observation_keys": KEYS, "scramble": 2, "max_steps": 3}
+    mine, built_in = evaluate(
+        "Puzzle8-v0", [Batched(), make_agent("astar", make("Puzzle8"))], episodes=2, env_args=options
+    )
+    assert (mine.illegal_actions, built_in.mean_length) == (0, 2)
+
+
+def test_a_tournament_on_pixels_has_the_same_standings_and_resumes(tmp_path):
     options = {"games": 2, "size": 9}
     plain = tournament(["threat:1", "random"], **options)
-    on_pixels = tournament(["threat:1", "random"], env_args={"observation": "pixels", "pixel_size": 48}, **options)
-    assert [row.elo for row in on_pixels] == [row.elo for row in plain]
+    options |= {"env_args": {"observation": "pixels", "pixel_size": (48, 40)}, "out": tmp_path}
+    for _ in range(2):
+        assert [row.elo for row in tournament(["threat:1", "random"], **options)] == [row.elo for row in plain]
 
 
 def test_evaluation_plays_the_levels_that_an_env_does(tmp_path):
-    options = {"num_levels": 1, "start_level": 7, "opponent": None}
+    options = {"num_levels": 1, "start_level": 7}
     evaluate("Gomoku9-v0", "random", episodes=1, env_args=options, replays=tmp_path)
-    (env := make("Gomoku9", **options)).reset()
+    (env := make("Gomoku9", opponent=None, **options)).reset()
     replay = load_replay(next(tmp_path.rglob("*.json")))
     assert sorted(replay.actions[: replay.opening]) == np.flatnonzero(env.get_state().board).tolist()
+
+
+def test_evaluation_reads_an_envs_boards_as_the_env_does(tmp_path):
+    (path := tmp_path / "boards.txt").write_text("a1\n")
+    evaluate("Gomoku9-v0", "random", episodes=1, env_args={"boards": path, "rows_from": "bottom"}, replays=tmp_path)
+    replay = load_replay(next(tmp_path.rglob("*.json")))
+    assert (replay.actions[0], replay.players[1]) == (72, "random")
 
 
 def test_evaluation_keeps_a_longer_limit_that_gym_make_was_given():

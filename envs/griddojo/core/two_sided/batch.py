@@ -96,7 +96,7 @@ class TwoSidedBatch(Batch):
             position.seat[boards] = position.to_play[boards] if is_given else seats
         self._level_seeds[boards] = seeds * (position.seat[boards] == -position.to_play[boards])
 
-    def _adopt(self) -> None:
+    def _fit_to_players(self) -> None:
         """A state from self-play gives the agent the side to move. Games meet the newest mix."""
         position = self.position
         self._mix_of[:] = self._newest
@@ -115,7 +115,7 @@ class TwoSidedBatch(Batch):
         if self.spectator is not None and waiting[boards == 0].any():
             self.spectator.show(self._snapshot(self.all[:1]))
         try:
-            for agent, meets in self._meetings(boards):
+            for agent, meets in self._opponents_of(boards):
                 if not is_seeded(agent):
                     for i in boards[meets & (self.episodes.steps[boards] == 0)]:
                         start_episode(agent, self.position.opponent_seed[i])
@@ -127,17 +127,17 @@ class TwoSidedBatch(Batch):
             self.episodes.status[boards[waiting]] = TRUNCATED
             raise
 
-    def _meetings(self, boards: Array) -> Iterator[tuple[Any, Array]]:
+    def _opponents_of(self, boards: Array) -> Iterator[tuple[Any, Array]]:
         """Each opponent once, with a flag for each of `boards` that says whether it plays there."""
-        meetings: dict[int, tuple[Any, Array]] = {}
+        found: dict[int, tuple[Any, Array]] = {}
         for number, mix in self._mixes.items():
             if mix is not None:
                 current = self._mix_of[boards] == number
                 picks = mix.pick(self.position.opponent_seed[boards]) if len(mix.agents) > 1 else 0
                 for index, agent in enumerate(mix.agents):
-                    _, earlier = meetings.get(id(agent), (agent, False))
-                    meetings[id(agent)] = agent, earlier | (current & (picks == index))
-        return iter(meetings.values())
+                    _, earlier = found.get(id(agent), (agent, False))
+                    found[id(agent)] = agent, earlier | (current & (picks == index))
+        return iter(found.values())
 
     def _reply(self, agent: Any, boards: Array, out: StepOutput, rows: Array) -> None:
         """A board that awaits a reply is reported as the opponent sees it, so `out` has all that it needs."""

@@ -75,18 +75,18 @@ class TwoSidedGame(Game):
         )
 
     @property
-    def num_statuses(self) -> int:
+    def num_status_bars(self) -> int:
         """The status bar of a frame shows whose turn it is."""
         return 2
 
     def scene(self, position: Any, status: Array) -> Scene:
         """As with the planes, an agent sees the end of its game from its own seat."""
         side = np.where((status >= FINISHED) & (position.seat != BOTH), position.seat, position.to_play)
-        return super().scene(position, status)._replace(status=side == SECOND)
+        return super().scene(position, status)._replace(bar=side == SECOND)
 
     def from_scene(self, scene: Scene) -> tuple[Any, Array]:
         position = self.allocate(len(scene.cells))
-        position.board[:], position.to_play[:] = scene.cells, np.where(scene.status, SECOND, FIRST)
+        position.board[:], position.to_play[:] = scene.cells, np.where(scene.bar, SECOND, FIRST)
         return position, self.survey(position)
 
     def start(self, options: Mapping[str, Any], rules: Any) -> Any:
