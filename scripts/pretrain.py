@@ -33,7 +33,7 @@ class Trial(NamedTuple):
 class Shipped(NamedTuple):
     recipe: str
     summary: str
-    tasks: tuple[Trial, ...]
+    trials: tuple[Trial, ...]
 
 
 def matches(env: str) -> tuple[Trial, ...]:
@@ -71,13 +71,13 @@ def processor() -> str:
     return next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.processor())
 
 
-def measure(weights: Path, each: Trial, workers: int) -> dict[str, Any]:
-    agent, arguments = f"{weights},{each.options}", each.env_args
-    (result,) = evaluate(each.env, agent, episodes=each.episodes, env_args=arguments, workers=workers, progress=True)
+def measure(weights: Path, trial: Trial, workers: int) -> dict[str, Any]:
+    agent, arguments = f"{weights},{trial.options}", trial.env_args
+    (result,) = evaluate(trial.env, agent, episodes=trial.episodes, env_args=arguments, workers=workers, progress=True)
     figures = {
         name: getattr(result, name) for name in ("success_rate", "score", "wins", "draws", "losses", "mean_length")
     }
-    return {**each._asdict(), **{name: round(value, 3) for name, value in figures.items() if value is not None}}
+    return {**trial._asdict(), **{name: round(value, 3) for name, value in figures.items() if value is not None}}
 
 
 def main(name: str, run: Path | None = None, workers: int = 1) -> None:
@@ -103,7 +103,7 @@ def main(name: str, run: Path | None = None, workers: int = 1) -> None:
         "training_seconds": round(status["seconds"]),
         "cpu_seconds": round(status["cpu_seconds"]),
         "trained_with": {"processor": processor(), "threads": recipe.threads, "workers": workers, **status["versions"]},
-        "results": [measure(weights, each, workers) for each in shipped.tasks],
+        "results": [measure(weights, trial, workers) for trial in shipped.trials],
     }
     if description.game == "gomoku":
         card["tactics"] = tactics.measure(f"{weights},sims=0", description.planes[1])

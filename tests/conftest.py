@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("GRIDDOJO_HOME", str(Path(__file__).parents[1] / ".cache" / "tests"))
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["OMP_NUM_THREADS"] = "1"  # on a busy machine, torch's threads spend their time waiting for each other
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or ONNX Runtime would report to its maker
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore Ctrl-C
 
 settings.register_profile(

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from griddojo_agents.datasets import dataset
     from griddojo_agents.evaluation import evaluate
     from griddojo_agents.evaluation.review import Judge, LossReward, VectorLossReward, grade, review
+    from griddojo_agents.learning.algorithm import Algorithm, TrainingSetup
+    from griddojo_agents.learning.onnx.export import export
+    from griddojo_agents.learning.policy_agents import policy_agent
     from griddojo_agents.learning.report import report
     from griddojo_agents.learning.training import train
     from griddojo_agents.learning.vec_env import make_sb3_vec_env
@@ -22,17 +25,21 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Agent",
+    "Algorithm",
     "Analysis",
     "Judge",
     "LossReward",
     "Replay",
+    "TrainingSetup",
     "VectorLossReward",
     "dataset",
     "evaluate",
+    "export",
     "grade",
     "load_replay",
     "make_agent",
     "make_sb3_vec_env",
+    "policy_agent",
     "record",
     "report",
     "review",
@@ -45,15 +52,19 @@ __all__ = [
 
 # These bring torch, pygame or compiled searches with them, which an env's opponent must not wait for.
 _LAZY = {
+    "Algorithm": "learning.algorithm",
     "Judge": "evaluation.review",
     "LossReward": "evaluation.review",
     "Replay": "replays",
+    "TrainingSetup": "learning.algorithm",
     "VectorLossReward": "evaluation.review",
     "dataset": "datasets",
     "evaluate": "evaluation",
+    "export": "learning.onnx.export",
     "grade": "evaluation.review",
     "load_replay": "replays",
     "make_sb3_vec_env": "learning.vec_env",
+    "policy_agent": "learning.policy_agents",
     "record": "recording",
     "report": "learning.report",
     "review": "evaluation.review",

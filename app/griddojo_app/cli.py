@@ -12,7 +12,7 @@ import griddojo
 from griddojo import GriddojoError, InputError
 from griddojo.core.folders import FULL_DISK
 from griddojo.core.paths import user_path
-from griddojo_app.commands import export, judge, play, review, solve, train
+from griddojo_app.commands import export_network, judge, play, record, review, solve, train
 from griddojo_app.options import AsJson, Seed
 
 app = typer.Typer(
@@ -21,7 +21,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for group in (train, judge, review, export, play):
+for group in (train, judge, review, record, export_network, play):
     app.add_typer(group.app)
 app.add_typer(solve.app, name="solve")
 

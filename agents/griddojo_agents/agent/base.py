@@ -63,10 +63,12 @@ class BuiltInAgent(ABC):
         """Like `act_batch`, with a uint64 seed for each row. Each action depends on its own row alone."""
         return self._choose(*self._checked(observations, masks, seeds))
 
-    def _checked(self, observations: Any, masks: Any, seeds: Any) -> tuple[Array, Array, Array]:
+    def _checked_observations(self, observations: Any) -> Array:
         wants_frames = not self.takes_planes and self.game.observation == "pixels"
-        observations = (self.game.check_frames if wants_frames else self.game.check_observations)(observations)
-        masks = as_numbers("the masks", masks)
+        return (self.game.check_frames if wants_frames else self.game.check_observations)(observations)
+
+    def _checked(self, observations: Any, masks: Any, seeds: Any) -> tuple[Array, Array, Array]:
+        observations, masks = self._checked_observations(observations), as_numbers("the masks", masks)
         expected = (len(observations), self.game.num_actions)
         if masks.shape != expected or np.shape(seeds) != expected[:1]:
             raise InputError(f"Expected masks of shape {expected} and a seed for each, not shape {masks.shape}.")

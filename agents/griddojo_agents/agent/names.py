@@ -20,6 +20,8 @@ _WORDS = {"true": True, "false": False, "null": None}
 
 
 class AgentName(NamedTuple):
+    """The parts of an agent's name. `label` is what tables call the agent."""
+
     head: str  # all before the options
     options: dict[str, Any]
     label: str
@@ -44,6 +46,17 @@ def parse_name(name: str | os.PathLike[str]) -> AgentName:
     return AgentName(head, {key: parse_value(value) for key, value in texts.items()}, label)
 
 
+def absolute_name(name: str) -> str:
+    """The name with the path in it made absolute, so that it names the same agent from any folder."""
+    from griddojo_agents.agent.registry import BUILT_INS  # which imports this module
+
+    head = parse_name(name).head
+    path = head.removeprefix("gomocup:")
+    if head in BUILT_INS or not (path and _exists(path)):
+        return name
+    return name.strip().replace(head, head.removesuffix(path) + str(user_path(path).absolute()), 1)
+
+
 def _end_of_head(text: str) -> int:
     """At the first option, unless a path that exists reaches further. Built-in names win over paths."""
     from griddojo_agents.agent.registry import BUILT_INS  # which imports this module
@@ -59,14 +72,14 @@ def _exists(path: str) -> bool:
 
 
 def check_trusted(value: Any, source: object, trust: bool) -> None:
-    """Refuse data from a file if any text in it, however deeply nested, names an agent that is a program."""
+    """Refuse data from a file if any text in it, however deeply nested, names a program."""
     if isinstance(value, Mapping):
         value = list(value.values())
     if isinstance(value, list | tuple):
         for item in value:
             check_trusted(item, source, trust)
     elif isinstance(value, str) and _PROGRAM.search(value) and not trust:
-        raise InputError(f"{source} names the agent {value!r}, which runs a program. If you trust it, add --trust.")
+        raise InputError(f"{source} names {value!r}, which runs a program. If you trust it, add --trust.")
 
 
 def parse_value(text: str) -> Any:

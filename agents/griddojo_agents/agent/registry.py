@@ -3,7 +3,6 @@
 import importlib
 import inspect
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
@@ -15,10 +14,13 @@ from griddojo.core.planning import game_of
 from griddojo_agents.agent.base import Agent
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.agent.trust import is_trusting
+from griddojo_agents.agent.user_code import PYTHON, call_checked, import_callable
 from griddojo_agents.pretrained import PREFIX, pretrained_names
 
 
 class BuiltIn(NamedTuple):
+    """How to make a scripted agent, and the line that `griddojo list` prints for it."""
+
     game: str | None  # None for all games
     factory: str  # "module:name", called as name(game, seed, *arguments, **options)
     summary: str
@@ -50,11 +52,14 @@ BUILT_INS = {
 #: For each game that has one, the function that `evaluate` asks for the lengths of the shortest solutions.
 OPTIMAL_SOLVERS = {"puzzle": "baselines.puzzle.optimum:shortest_lengths"}
 
+_FILE_LOADERS = {".zip": "sb3_agent:load_sb3_agent", ".onnx": "onnx.agent:load_onnx_agent"}
+
 
 def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) -> Agent:
     """The agent of this name, for a single, batched, SB3 or PettingZoo env.
 
-    A name is built in, `pretrained:NAME`, `python:MODULE:NAME`, or the path of a run folder or a weights file.
+    A name is built in, `pretrained:NAME`, `python:MODULE:NAME`, or the path of a run folder, a weights file,
+    an ONNX file or an SB3 `.zip`.
     Options follow as `key=value`, the first after a colon or a comma and the rest after commas.
     """
     if not isinstance(name, str | os.PathLike):
@@ -71,23 +76,26 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
     if head.startswith("gomocup:"):
         factory = _import("griddojo_agents.baselines.gomoku.gomocup:GomocupAgent")
         return _call("gomocup", factory, (game, head.removeprefix("gomocup:")), options)
-    if head.startswith("python:"):
-        return _users_agent(head, env, seed, options)
+    if head.startswith(PYTHON):
+        factory = import_callable(head, "agent")
+        return _checked(call_checked(head, factory, {"env": env}, **{"seed": seed, **options}), head)
     if head.startswith(PREFIX):
         return _call(head, _import("griddojo_agents.learning.agent:load_agent"), (game, seed, head), options)
     if os.path.exists(path := user_path(head)) and head:  # noqa: PTH110 - this never raises
-        loader = "sb3_agent:Sb3Agent" if path.suffix.lower() == ".zip" else "agent:load_agent"
-        options = {"trust": is_trusting(), **options} if loader.startswith("sb3") else options
+        loader = _FILE_LOADERS.get("" if path.is_dir() else path.suffix.lower(), "agent:load_agent")
+        options = options if loader.startswith("onnx") else {"trust": is_trusting(), **options}
         return _call(head, _import(f"griddojo_agents.learning.{loader}"), (game, seed, path), options)
     error = unknown("agent", head, names_for(game.name))
     raise InputError(f"{error} A run folder, a weights file or python:MODULE:NAME also works.")
 
 
 def optimal_solver(game: str) -> Callable[..., Any]:
+    """The function that `OPTIMAL_SOLVERS` names for this game."""
     return _import(f"griddojo_agents.{OPTIMAL_SOLVERS[game]}")
 
 
 def names_for(game: str) -> list[str]:
+    """The names of the scripted and the pretrained agents that play this game."""
     scripted = [name for name, entry in BUILT_INS.items() if entry.game in (None, game)]
     return scripted + [PREFIX + name for name in pretrained_names(game)]
 
@@ -122,25 +130,6 @@ def _call(head: str, factory: Callable[..., Agent], arguments: tuple[Any, ...], 
     parameters = inspect.signature(factory).parameters.values()
     check_names(f"{head} option", options, [*(p.name for p in parameters if p.kind is p.KEYWORD_ONLY), "label"])
     return factory(*arguments, **options)
-
-
-def _users_agent(head: str, env: Any, seed: int | None, options: dict[str, Any]) -> Agent:
-    parts = head.split(":")[1:]
-    if len(parts) != 2 or not all(word.isidentifier() for word in [*parts[0].split("."), parts[1]]):
-        raise InputError(f"Write your own agent as python:MODULE:NAME, such as python:mine:Agent, not {head!r}.")
-    if "" not in sys.path:  # an installed command does not look in the current folder by itself
-        sys.path.append("")
-    try:
-        module = importlib.import_module(parts[0])
-    except ModuleNotFoundError as error:
-        raise InputError(f"Cannot import {parts[0]!r}: {error}. Run from its folder, or install it.") from None
-    if not callable(factory := getattr(module, parts[1], None)):
-        raise unknown(f"name in {parts[0]}", parts[1], [n for n, v in vars(module).items() if callable(v)])
-    try:
-        inspect.signature(factory).bind(env, seed=seed, **options)
-    except TypeError as error:
-        raise InputError(f"{head} cannot be called as {parts[1]}(env, seed=seed, **options): {error}.") from None
-    return _checked(factory(env, seed=seed, **options), head)
 
 
 def _checked(agent: Any, name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Whether agents' files may run code as they load, as an SB3 `.zip` does."""
+"""Whether agents' files may run code as they load, as an SB3 `.zip` or the weights of a user's own network do."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,4 +18,5 @@ def trusting(trust: bool) -> Iterator[None]:
 
 
 def is_trusting() -> bool:
+    """Whether this is inside a block of `trusting(True)`."""
     return _trusted.get()

@@ -21,6 +21,7 @@ _HEADER, _ARRAY = "griddojo", "$array"
 
 
 def write_archive(path: Path, kind: str, version: int, content: dict[str, Any]) -> None:
+    """Write `content` atomically, labelled with what it is and with the version of its format."""
     arrays: dict[str, Array] = {}
 
     def without_arrays(value: Any, name: str) -> Any:
@@ -39,6 +40,7 @@ def write_archive(path: Path, kind: str, version: int, content: dict[str, Any]) 
 
 
 def read_archive(path: Path, kind: str, version: int, most_bytes: float = math.inf) -> dict[str, Any]:
+    """The content of a file of this kind, in a format from version 1 to `version`."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     if path.stat().st_size > most_bytes:
@@ -64,7 +66,9 @@ def read_archive(path: Path, kind: str, version: int, most_bytes: float = math.i
 
 
 def _check_label(header: dict[str, Any], path: Path, kind: str, version: int) -> None:
-    if (found := int(header["version"])) != version:
-        raise InputError(f"{path} has format version {found}, and this release reads {version}. Upgrade griddojo.")
+    if not 1 <= (found := int(header["version"])) <= version:
+        raise InputError(
+            f"{path} has format version {found}, and this release reads up to {version}. Upgrade griddojo."
+        )
     if header["kind"] != kind:
         raise InputError(f"{path} holds {header['kind']}, not {kind}.")

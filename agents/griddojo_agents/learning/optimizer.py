@@ -1,4 +1,4 @@
-"""The optimiser of all learners."""
+"""The optimiser that every algorithm is given."""
 
 import math
 from typing import Any
@@ -9,6 +9,8 @@ from torch import Tensor, nn
 
 from griddojo.core.game import Game
 from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.networks.layers import BuiltInModule
+from griddojo_agents.learning.networks.network import as_array
 from griddojo_agents.learning.recipes import Recipe
 from griddojo_agents.learning.symmetry import symmetries_of
 
@@ -25,9 +27,9 @@ def scheduled(rate: float, progress: float) -> float:
 class Optimizer(torch.optim.AdamW):
     """AdamW, which can keep a network symmetric, and can leave the hidden layers' matrices to Muon.
 
-    A network is symmetric, so that turning the board symmetries its policy and keeps its value, when the weights
+    A network is symmetric, so that reflecting the board reflects its policy and keeps its value, when the weights
     that the symmetries exchange are equal. Each such *orbit* of weights gets the mean of its gradients, which is
-    the same as training on every turned copy of each sample, at no cost. The saved network is a plain one.
+    the same as training on every symmetric copy of each sample, at no cost. The saved network is a plain one.
 
     Muon follows the momentum with all its singular values set to 1. torch's own takes no convolutions, and
     works in bfloat16, which most CPUs emulate slowly.
@@ -36,16 +38,19 @@ class Optimizer(torch.optim.AdamW):
     def __init__(self, network: Network, recipe: Recipe, game: Game) -> None:
         super().__init__(network.parameters(), betas=(_MOMENTUM, 0.99), weight_decay=recipe.weight_decay, fused=True)
         self._orbits = _orbits(network, game) if recipe.network.symmetric else {}
+        #: Whether the network is kept symmetric, so that reflected or rotated samples would add nothing.
+        self.ties_weights = bool(self._orbits)
         wide = (p for p in network.parameters() if p.ndim > 1 and min(len(p), p[0].numel()) >= _NARROWEST_MATRIX)
         self._matrices = list(wide) if recipe.optimizer == "muon" else []
         self._tie()
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
+        """Update the weights from their gradients."""
         for parameter, (firsts, shares) in self._orbits.items():
             if parameter.grad is not None:
                 sums = torch.zeros_like(shares).index_add_(0, firsts, parameter.grad.flatten())
-                parameter.grad.copy_(sums.mul_(shares).index_select(0, firsts).view_as(parameter))
+                parameter.grad.copy_(sums.mul_(shares).index_select(0, firsts).reshape_as(parameter))
         for parameter in self._matrices:
             self._muon_step(parameter)
         super().step()
@@ -53,13 +58,16 @@ class Optimizer(torch.optim.AdamW):
             self._tie()
 
     def set_rate(self, rate: float) -> None:
+        """Set the learning rate. It is 0.001 at first, and is not part of the state."""
         self.param_groups[0]["lr"] = rate
 
     def get_state(self) -> dict[str, Any]:
+        """The moments of each parameter, as arrays."""
         state = self.state_dict()["state"]
-        return {str(n): {name: tensor.cpu().numpy() for name, tensor in kept.items()} for n, kept in state.items()}
+        return {str(n): {name: as_array(tensor) for name, tensor in kept.items()} for n, kept in state.items()}
 
     def set_state(self, state: dict[str, Any]) -> None:
+        """Go on from what `get_state` gave."""
         tensors = {int(n): {name: torch.tensor(array) for name, array in kept.items()} for n, kept in state.items()}
         for number, kept in tensors.items():  # the fused step checks no shapes
             shape = self.param_groups[0]["params"][number].shape
@@ -70,7 +78,7 @@ class Optimizer(torch.optim.AdamW):
     @torch.no_grad()
     def _tie(self) -> None:
         for parameter, (firsts, _) in self._orbits.items():
-            parameter.copy_(parameter.flatten().index_select(0, firsts).view_as(parameter))
+            parameter.copy_(parameter.flatten().index_select(0, firsts).reshape_as(parameter))
 
     def _muon_step(self, parameter: Tensor) -> None:
         gradient, parameter.grad = parameter.grad, None  # so that AdamW passes it over
@@ -98,8 +106,10 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
 
 def _orbits(network: Network, game: Game) -> dict[Tensor, tuple[Tensor, Tensor]]:
     """For each weight of each parameter: the first of its orbit; and for each first, 1 over its orbit's size."""
+    if not isinstance(network.module, BuiltInModule) or game.observation != "planes":
+        return {}
     firsts: dict[Tensor, Any] = {}
-    for symmetry, permutations in network.layer_permutations(symmetries_of(game)):
+    for symmetry, permutations in network.module.layer_permutations(symmetries_of(game)):
         for layer, inputs, outputs in permutations:
             assert layer.bias is not None
             side = layer.kernel_size[0] if isinstance(layer, nn.Conv2d) else 1

@@ -6,14 +6,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from griddojo import InputError
 from griddojo.core.errors import unknown
 from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
 from griddojo_agents.agent.names import check_trusted
+from griddojo_agents.agent.user_code import PYTHON, split_python_name
+from griddojo_agents.learning.recipe_paths import with_absolute_paths
 
 MAX_SIMS, MAX_BEAM = 30_000, 65_536
 
@@ -21,14 +24,46 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 
 
+def _ours_or_python(what: str, *ours: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if name.startswith(PYTHON):
+            split_python_name(name, what)
+        elif name not in ours:
+            raise InputError(f"{unknown(what, name, ours)} Your own is python:MODULE:NAME.")
+        return name
+
+    return AfterValidator(check)
+
+
+def _check_no_none(value: Any) -> Any:
+    """An option must come back from a run's recipe.toml as it went in."""
+    if value is None:
+        raise InputError("TOML has no None, so a run could not store it. Leave the option out, or use another value.")
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _check_no_none(item)
+    return value
+
+
+#: Keyword arguments for a network or an algorithm.
+Options = Annotated[dict[str, JsonValue], AfterValidator(_check_no_none)]
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True)
 
 
 class NetworkSettings(_Section):
-    kind: Literal["mlp", "conv", "lines", "pairs"] = "mlp"
+    """The `[network]` table. A network of the user's own gets `options`, and not `layers`."""
+
+    kind: Annotated[str, _ours_or_python("network", "mlp", "conv", "lines", "pairs", "patches")] = "mlp"
     layers: list[Annotated[int, Field(ge=1, le=4096)]] = Field(default=[256, 128], min_length=1, max_length=64)
     symmetric: bool = True
+    options: Options = {}
+
+    @property
+    def is_users(self) -> bool:
+        """Whether the network is the user's own code."""
+        return self.kind.startswith(PYTHON)
 
 
 class PlaySettings(_Section):
@@ -40,6 +75,8 @@ class PlaySettings(_Section):
 
 
 class PpoSettings(_Section):
+    """The `[ppo]` table."""
+
     envs: int = Field(default=256, ge=1, le=65536)
     rollout: int = Field(default=32, ge=2, le=65536)
     batch: int = Field(default=1024, ge=2)
@@ -53,18 +90,22 @@ class PpoSettings(_Section):
 
 
 class CurriculumSettings(_Section):
+    """The `[curriculum]` table: the easier tasks that PPO starts on."""
+
     stages: list[dict[str, Any]] = []
     promote_at: Share = 0.8
 
 
 class PoolSettings(_Section):
+    """The `[pool]` table: the past versions that PPO plays against."""
+
     share: Share = 0
     size: int = Field(default=4, ge=1, le=64)
     every: int = Field(default=100_000, ge=1)
 
 
 class SupervisedSettings(_Section):
-    """For the learners that play episodes into a buffer, and fit the network to that."""
+    """For the algorithms that play episodes into a buffer, and fit the network to that."""
 
     jobs: int = Field(default=2, ge=1, le=4096)
     episodes: int = Field(default=64, ge=1, le=4096)
@@ -77,6 +118,8 @@ class SupervisedSettings(_Section):
 
 
 class ImitationSettings(SupervisedSettings):
+    """The `[imitation]` table."""
+
     teacher: str = ""
     dataset: str = ""
     steps: int = Field(default=0, ge=0)
@@ -84,22 +127,26 @@ class ImitationSettings(SupervisedSettings):
 
 
 class AlphaZeroSettings(SupervisedSettings):
+    """The `[alphazero]` table."""
+
     outcome_share: Share = 0.9
     sims: int = Field(default=32, ge=2, le=MAX_SIMS)
     considered: int = Field(default=8, ge=2, le=625)
 
 
 class ValidationSettings(_Section):
+    """The `[validation]` table."""
+
     times: int = Field(default=10, ge=1)
     episodes: int = Field(default=256, ge=1, le=1_000_000)
     opponents: list[str] = []
 
 
 class Recipe(_Section):
-    """docs/training.md explains each key."""
+    """All settings of a training run. docs/training.md explains each key."""
 
     version: Literal[1] = 1
-    algorithm: Literal["ppo", "imitation", "alphazero"] = "ppo"
+    algorithm: Annotated[str, _ours_or_python("algorithm", "ppo", "imitation", "alphazero")] = "ppo"
     env: str
     steps: int = Field(ge=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -113,6 +160,7 @@ class Recipe(_Section):
     reward_scale: Positive = 1
     env_args: dict[str, Any] = {}
     train_args: dict[str, Any] = {}
+    algorithm_options: Options = {}
     network: NetworkSettings = NetworkSettings()
     play: PlaySettings = PlaySettings()
     ppo: PpoSettings = PpoSettings()
@@ -130,13 +178,18 @@ class Recipe(_Section):
 
     @property
     def total_steps(self) -> int:
+        """The steps of all phases."""
         return sum(steps for _, steps in self.phases)
 
     def as_toml(self) -> str:
         """With every key filled in, except in the tables that its algorithms do not read."""
         used = {algorithm for algorithm, _ in self.phases}
         unused = {table for algorithm, tables in _TABLES.items() if algorithm not in used for table in tables}
-        return tomli_w.dumps(_without_none(self.model_dump(exclude=unused)))
+        values = self.model_dump(exclude=unused)
+        for table, key in ((values, "algorithm_options"), (values["network"], "options")):
+            if not table[key]:
+                del table[key]
+        return tomli_w.dumps(_without_none(values))
 
 
 _TABLES = {"ppo": ("ppo", "curriculum", "pool"), "imitation": ("imitation",), "alphazero": ("alphazero",)}
@@ -148,15 +201,24 @@ def _without_none(value: Any) -> Any:
         return {key: _without_none(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_without_none(item) for item in value]
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
     if not isinstance(value, str | int | float | None):
         raise InputError(f"A recipe holds text, numbers, lists and tables, not {value!r}. Give agents by name.")
     return "none" if value is None else value
 
 
+def _plain(value: Any) -> Any:
+    """A copy as TOML would give it: with Python's numbers for NumPy's, lists for tuples and arrays, text for paths."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def shipped_recipes() -> dict[str, Path]:
-    """They are inside the package in a wheel, and in `configs/` at the top of a checkout."""
+    """Their paths by name. They are inside the package in a wheel, and in `configs/` at the top of a checkout."""
     package = Path(__file__).parents[1]
     folder = package / "configs" if (package / "configs").is_dir() else package.parents[1] / "configs"
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
@@ -167,7 +229,8 @@ def load_recipe(
 ) -> Recipe:
     """A shipped recipe by name, or a file. `overrides` has dotted keys such as `ppo.envs`.
 
-    Without `trust`, the file must name no agent that is a program.
+    Without `trust`, the file must name no program: no `python:` or `gomocup:` agent, network or algorithm.
+    Relative paths in it start from the current folder, and come back absolute.
     """
     shipped, path = shipped_recipes(), user_path(source)
     if source in shipped:
@@ -190,7 +253,7 @@ def load_recipe(
             table = table.setdefault(section, {})
             if not isinstance(table, dict):
                 raise InputError(f"Cannot set {key}: {section} is a value, not a table.")
-        table[last] = dict(value) if isinstance(value, Mapping) else value  # a later key may change it
+        table[last] = _plain(value)
     try:
         recipe = Recipe.model_validate(values)
     except ValidationError as error:
@@ -200,7 +263,9 @@ def load_recipe(
         )
         raise InputError(f"{source}: {_explain(fault)}") from None
     _check_imitation(recipe, source)
-    return recipe
+    if recipe.algorithm_options and not recipe.algorithm.startswith(PYTHON):
+        raise InputError(f"{source}: [algorithm_options] is for your own algorithm. Use [{recipe.algorithm}].")
+    return with_absolute_paths(recipe)
 
 
 def _check_imitation(recipe: Recipe, source: object) -> None:
@@ -230,6 +295,8 @@ def _explain(fault: Any) -> str:
         return str(unknown("recipe key", key, keys))
     if fault["type"] == "missing":
         return f"The key {key!r} is missing."
+    if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
+        return f"{key}: {cause}"
     if key == "version":
         return f"It has format version {fault['input']!r}, and this release reads version 1. Upgrade griddojo."
     return f"{key} is {fault['input']!r}. {fault['msg']}."

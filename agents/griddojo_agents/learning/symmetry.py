@@ -13,24 +13,25 @@ from griddojo.core.grid import grid_symmetries
 
 
 class PlaneSymmetry(NamedTuple):
-    """A reflection or rotation of the board."""
+    """A reflection or rotation of the board, as it moves the flat planes and the actions."""
 
     number: int  # in `grid_symmetries` of any square
     planes: Array
     actions: Array
 
     def of_square(self, side: int) -> Array:
+        """The permutation of the cells of a square with this side, such as a convolution's kernel."""
         return grid_symmetries(side, side)[self.number].source
 
     @property
     def compass(self) -> Array:
-        """Of a cell's eight neighbours, in reading order."""
+        """The permutation of a cell's eight neighbours, in reading order."""
         cells = np.delete(self.of_square(3), 4)
         return cells - (cells > 4)
 
     @property
     def axes(self) -> Array:
-        """Of the four lines through a cell, in the order of the first four neighbours."""
+        """The permutation of the four lines through a cell, in the order of the first four neighbours."""
         return np.minimum(self.compass, 7 - self.compass)[:4]
 
 
@@ -47,7 +48,7 @@ def symmetries_of(game: Game) -> list[PlaneSymmetry]:
 
 
 def in_blocks(block: Array, count: int, first: int = 0) -> Array:
-    """Of `count` channels: those from `first` on are permuted in blocks. The others, and any left over, stay."""
+    """A permutation of `count` channels that repeats `block` from channel `first` on. All others stay."""
     channels, blocks = np.arange(count), (count - first) // len(block)
     channels[first : first + blocks * len(block)] = first + (np.arange(blocks)[:, None] * len(block) + block).ravel()
     return channels

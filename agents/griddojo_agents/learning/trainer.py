@@ -1,66 +1,62 @@
 """A recipe in the middle of being carried out, in memory."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from griddojo import InputError
+from griddojo.core.errors import check_flag
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.names import parse_name
+from griddojo_agents.agent.trust import trusting
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation import evaluate
-from griddojo_agents.learning.agent import NetworkAgent
-from griddojo_agents.learning.capacity import check_batches, check_network
+from griddojo_agents.learning.algorithm import VALIDATION_SEED, Metrics, TrainingSetup
+from griddojo_agents.learning.algorithm_calls import CheckedAlgorithm
+from griddojo_agents.learning.capacity import build_within_limits, check_batches
 from griddojo_agents.learning.curves import SCORE
-from griddojo_agents.learning.learner import VALIDATION_SEED, Learner, Metrics, Setup
-from griddojo_agents.learning.networks import Network, build_network
+from griddojo_agents.learning.description import Description, cosmetics_of
+from griddojo_agents.learning.devices import find_device, seeded
+from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.optimizer import Optimizer
-from griddojo_agents.learning.ppo.learner import PpoLearner
-from griddojo_agents.learning.recipes import Recipe
+from griddojo_agents.learning.policy import default_discount
+from griddojo_agents.learning.policy_agents import PolicyAgent
+from griddojo_agents.learning.recipes import NetworkSettings, Recipe
 from griddojo_agents.learning.runs import Row
-from griddojo_agents.learning.supervised.alphazero import AlphaZeroLearner
-from griddojo_agents.learning.supervised.dataset import DatasetLearner
-from griddojo_agents.learning.supervised.teacher import TeacherLearner
-from griddojo_agents.learning.weights import Description, find_weights, load_weights
+from griddojo_agents.learning.weights import find_weights, load_weights
 from griddojo_agents.runtime.workers import Pool
 
-_TWO_SIDED_DISCOUNT = 0.98  # a quick win is worth more than a slow one
 _ROWS = 200
 
 
 class Trainer:
-    """Making one checks everything in the recipe, and writes nothing."""
+    """A run in memory, an iteration at a time. Making one checks everything in the recipe, and writes nothing."""
 
     def __init__(self, recipe: Recipe, *, fresh: bool, trust: bool) -> None:
         """A `fresh` run takes its network from `start_from`. Any other is about to be given its state."""
-        task = Task.of(recipe.env, recipe.env_args)
-        self._validation_tasks = _validation_tasks(recipe, task)
-        training = task.changed(recipe.train_args)
-        with training.make() as env:
-            game = env.game.observing("planes")
-        with self._isolated(recipe, 0):
-            network, self.recipe = _first_network(recipe, game, fresh)
+        task, self._device, self._trust = Task.of(recipe.env, recipe.env_args), find_device(recipe.device), trust
+        training, self.recipe = task.changed(recipe.train_args), recipe
+        with self._isolated(0):
+            with training.make() as env:
+                network, game, self.recipe = _first_network(recipe, env.game, fresh, trust)
+            self._validation_tasks = _validation_tasks(recipe, task, game)
             check_batches(self.recipe, game)
-            optimizer = Optimizer(network.to(_device(recipe.device)), self.recipe, game)
-            self.setup = Setup(self.recipe, training, game, _describe(self.recipe, task, game), network, optimizer)
-            learners: dict[str, Callable[[Setup], Learner]] = {
-                "ppo": PpoLearner,
-                "alphazero": AlphaZeroLearner,
-                "imitation": TeacherLearner if recipe.imitation.teacher else partial(DatasetLearner, trust=trust),
-            }
-            self._learners = [learners[algorithm](self.setup) for algorithm, _ in recipe.phases]
+            optimizer = Optimizer(network.to(self._device), self.recipe, game)
+            description = _describe(self.recipe, task, game, network)
+            self.setup = TrainingSetup(self.recipe, training, game, description, network, optimizer)
+            self._algorithms = [CheckedAlgorithm(name, self.setup) for name, _ in recipe.phases]
         self.steps, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
         self.rows: list[Row] = []
         self.best: Row | None = None
 
     @property
     def is_finished(self) -> bool:
+        """Whether all steps of the recipe are done."""
         return self.steps >= self.recipe.total_steps
 
     def advance(self, pool: Pool) -> Metrics | None:
@@ -70,9 +66,10 @@ class Trainer:
         def has_passed_one_of(parts: int) -> bool:
             return self.steps * parts // total > before * parts // total
 
-        with self._isolated(self.recipe, 1 + self.steps) as seed:
-            steps, metrics = self._learners[phase].iterate(seed, progress, pool)
-            if not all(parameter.isfinite().all() for parameter in self.setup.network.parameters()):
+        with self._isolated(1 + self.steps) as seed:
+            self.setup.network.train()
+            steps, metrics = self._algorithms[phase].iterate(seed, progress, pool)
+            if not self.setup.network.eval().is_finite():
                 raise InputError(f"Training diverged after {before:,} steps. Start again with a lower learning rate.")
             self.steps += steps
             if has_passed_one_of(self.recipe.validation.times):
@@ -82,6 +79,7 @@ class Trainer:
         return {name: float(f"{value:.6g}") for name, value in metrics.items() if math.isfinite(value)}
 
     def get_state(self) -> dict[str, Any]:
+        """All that a resumed run needs besides its recipe, as arrays and JSON values."""
         return {
             "steps": self.steps,
             "seconds": self.seconds,
@@ -90,20 +88,23 @@ class Trainer:
             "best": self.best,
             "network": self.setup.network.get_arrays(),
             "optimizer": self.setup.optimizer.get_state(),
-            "learner": self._learners[self._phase()[0]].get_state(),
+            "learner": self._algorithms[self._phase()[0]].get_state(),
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
+        """Go on from what `get_state` gave."""
         self.steps, self.best = max(0, int(state["steps"])), state["best"]
         self.seconds, self.cpu_seconds = float(state["seconds"]), float(state["cpu_seconds"])
         self.rows = [{name: value + 0 for name, value in row.items()} for row in state["rows"]]
         self.setup.network.set_arrays(state["network"])
         self.setup.optimizer.set_state(state["optimizer"])
-        self._learners[self._phase()[0]].set_state(state["learner"])
+        with self._isolated(0):
+            self._algorithms[self._phase()[0]].set_state(state["learner"])
 
     def close(self) -> None:
-        for learner in self._learners:
-            learner.close()
+        """Close the algorithms' boards and agents."""
+        for algorithm in self._algorithms:
+            algorithm.close()
 
     def _phase(self) -> tuple[int, float]:
         """The phase under way, and the share of it that is done."""
@@ -116,12 +117,12 @@ class Trainer:
 
     def _validate(self) -> Metrics:
         """Play the task itself, with the bare network, and none of the training's easier starts or other rewards."""
-        agent = NetworkAgent(self.setup.game, 0, self.setup.network, self.recipe.play.temperature)
-        episodes = self.recipe.validation.episodes
-        results = {
-            opponent: evaluate(task.id, agent, episodes=episodes, seed=VALIDATION_SEED, env_args=task.arguments)[0]
-            for opponent, task in self._validation_tasks.items()
-        }
+        episodes, results = self.recipe.validation.episodes, {}
+        for opponent, task in self._validation_tasks.items():
+            agent = PolicyAgent(self.setup.game, 0, self.setup.policy(), self.recipe.play.temperature)
+            (results[opponent],) = evaluate(
+                task.id, agent, episodes=episodes, seed=VALIDATION_SEED, env_args=task.arguments
+            )
         metrics = {
             f"validation/{name}": float(np.mean([getattr(result, name) for result in results.values()]))
             for name in ("success_rate", "mean_return", "mean_length")
@@ -131,26 +132,22 @@ class Trainer:
             self.best = {"steps": self.steps, **{name.partition("/")[2]: value for name, value in metrics.items()}}
         return metrics
 
-    @staticmethod
     @contextmanager
-    def _isolated(recipe: Recipe, count: int) -> Iterator[int]:
+    def _isolated(self, count: int) -> Iterator[int]:
         """Seed the global generators, which SB3 and torch draw from, and put them and the threads back afterwards."""
-        seed = int(np.random.SeedSequence([recipe.seed, count]).generate_state(1, np.uint64)[0])
+        seed = int(np.random.SeedSequence([self.recipe.seed, count]).generate_state(1, np.uint64)[0])
         with ExitStack() as stack:
-            stack.enter_context(torch.random.fork_rng(range(torch.cuda.device_count())))
-            stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+            stack.enter_context(seeded(seed, self._device))
+            stack.enter_context(trusting(self._trust))
             stack.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(recipe.threads or torch.get_num_threads())
-            torch.default_generator.manual_seed(seed)
-            if torch.cuda.is_available():
-                torch.cuda.manual_seed_all(seed)
-            np.random.seed(seed % 2**32)  # noqa: NPY002
+            torch.set_num_threads(self.recipe.threads or torch.get_num_threads())
             yield seed
 
 
-def _validation_tasks(recipe: Recipe, task: Task) -> dict[str, Task]:
+def _validation_tasks(recipe: Recipe, task: Task, game: Game) -> dict[str, Task]:
     """The tasks to validate on, by their opponents' labels. A game for one has a single task, with no label."""
-    task, tasks = task.changed({"observation": "planes"}), {}
+    size = {"pixel_size": game.pixel_size} if game.observation == "pixels" else {}
+    task, tasks = task.changed({"observation": game.observation, "observation_keys": None, **size}), {}
     if issubclass(task.game_type, TwoSidedGame):
         for opponent in recipe.validation.opponents or [
             task.arguments.get("opponent") or task.game_type.default_opponent
@@ -164,34 +161,40 @@ def _validation_tasks(recipe: Recipe, task: Task) -> dict[str, Task]:
     return tasks or {"": task}
 
 
-def _first_network(recipe: Recipe, game: Game, fresh: bool) -> tuple[Network, Recipe]:
+def _first_network(recipe: Recipe, game: Game, fresh: bool, trust: bool) -> tuple[Network, Game, Recipe]:
+    """The network, the game as it sees that, and the recipe with the `[network]` table of `start_from`."""
     if not (fresh and recipe.start_from):
-        check_network(recipe.network, game)
-        return build_network(recipe.network, game), recipe
+        game = _seen_by(recipe.network, game)
+        return build_within_limits(recipe.network, game), game, recipe
     head, options, _ = parse_name(recipe.start_from)
-    network, description = load_weights(find_weights(head, options.get("checkpoint")), game)
-    return network, recipe.model_copy(update={"network": description.network})
+    path = find_weights(head, options.get("checkpoint"))
+    network, description = load_weights(path, game, check_flag("trust", options.get("trust", trust)))
+    game = _seen_by(description.network, game)
+    if game.observation_shape != description.as_trained(game).observation_shape:
+        raise InputError(
+            f"{recipe.start_from} was trained with observation = {description.observation!r}. Give the recipe that too."
+        )
+    return network, game, recipe.model_copy(update={"network": description.network})
 
 
-def _describe(recipe: Recipe, task: Task, game: Game) -> Description:
-    fitted_discount = _TWO_SIDED_DISCOUNT if game.two_sided else 1
+def _seen_by(network: NetworkSettings, game: Game) -> Game:
+    """A user's network takes the env's observation. Ours take planes in place of any but pixels."""
+    return game if network.is_users or game.observation == "pixels" else game.observing("planes")
+
+
+def _describe(recipe: Recipe, task: Task, game: Game, network: Network) -> Description:
+    sees_pixels, cosmetics = game.observation == "pixels", cosmetics_of(game)
     return Description(
         env=task.id,
         game=game.name,
         planes=(game.num_planes, *game.shape),
-        any_size=recipe.network.kind in ("lines", "pairs") or (recipe.network.kind == "conv" and game.has_fixed_planes),
+        any_size=getattr(network.module, "any_size", False) is True,
         network=recipe.network,
         play=recipe.play,
         reward=getattr(game, "reward", None),
         reward_scale=recipe.reward_scale,
-        discount=recipe.ppo.gamma if recipe.algorithm == "ppo" else fitted_discount,
+        discount=recipe.ppo.gamma if recipe.algorithm == "ppo" else default_discount(game),
+        observation=game.observation,
+        frame_size=game.frame_size if sees_pixels else None,
+        drawing=cosmetics if sees_pixels and game.portable(cosmetics).keys() == cosmetics.keys() else None,
     )
-
-
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    try:
-        return torch.zeros(1, device=name).cpu().to(name).device
-    except (RuntimeError, AssertionError, ImportError):  # a build without CUDA asserts
-        raise InputError(f"device = {name!r} is not available here. Use 'auto' or 'cpu'.") from None

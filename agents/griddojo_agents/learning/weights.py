@@ -1,45 +1,32 @@
-"""Weights files: safetensors, with a JSON description in the header. Reading one runs no code from it."""
+"""Weights files: safetensors, with a JSON description in the header. Reading one runs no code without trust.
 
-import dataclasses
+Version 2 adds networks of the user's own, options, and observations other than planes. A file that needs none of
+them is written as version 1, which every release reads.
+"""
+
 import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
 from griddojo import InputError
 from griddojo.core.game import Game
 from griddojo.core.paths import user_path
 from griddojo_agents.learning.archives import read_archive, write_archive
+from griddojo_agents.learning.description import Description
+from griddojo_agents.learning.devices import kept_generators
 from griddojo_agents.learning.networks import Network, build_network
-from griddojo_agents.learning.recipes import NetworkSettings, PlaySettings
 from griddojo_agents.learning.runs import Run
 from griddojo_agents.pretrained import PREFIX, pretrained_path
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 256 * 2**20
 
-
-class Description(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    env: str
-    game: str
-    planes: tuple[int, int, int]  # the shape of the observations that it was trained on
-    any_size: bool  # whether it also fits the game's other boards
-    network: NetworkSettings
-    play: PlaySettings
-    reward: str | None  # the env's `reward`, whose return the values stand for
-    reward_scale: float = Field(gt=0)
-    discount: float = Field(ge=0, le=1)
-    steps: int = 0
-
-    def as_trained(self, game: Game) -> Game:
-        """`game` with the observation and the reward that the network knows."""
-        changes: dict[str, Any] = {"reward": self.reward} if "reward" in game.option_names() else {}
-        return dataclasses.replace(game, observation="planes", **changes)
+_KINDS_OF_VERSION_1 = ("mlp", "conv", "lines", "pairs")
+_ADDED_IN_VERSION_2 = {"observation": True, "frame_size": True, "drawing": True, "network": {"options"}}
 
 
 def find_weights(name: str | os.PathLike[str], checkpoint: str | int | None = None) -> Path:
@@ -54,29 +41,42 @@ def find_weights(name: str | os.PathLike[str], checkpoint: str | int | None = No
 
 
 def save_weights(path: Path, network: Network, description: Description, dtype: type = np.float32) -> None:
-    arrays: dict[str, Any] = {name: array.astype(dtype) for name, array in network.get_arrays().items()}
-    write_archive(path, "weights", VERSION, {**description.model_dump(), "tensors": arrays})
+    """Write the network's `state_dict`, with its float32 tensors as `dtype`. Counters and flags keep their type."""
+    arrays = {name: a.astype(dtype) if a.dtype == np.float32 else a for name, a in network.get_arrays().items()}
+    is_version_1 = description.network.kind in _KINDS_OF_VERSION_1 and description.observation == "planes"
+    newer: Any = _ADDED_IN_VERSION_2 if is_version_1 else None
+    content = {**description.model_dump(exclude=newer), "tensors": arrays}
+    write_archive(path, "weights", 1 if is_version_1 else VERSION, content)
 
 
-def load_weights(path: Path, game: Game) -> tuple[Network, Description]:
+def read_weights(path: Path) -> tuple[Description, Any]:
+    """A file's description, and its arrays by name, which are not checked yet."""
     content = read_archive(path, "weights", VERSION, MAX_BYTES)
     try:
-        description = Description.model_validate(content)
+        return Description.model_validate(content), content.get("tensors")
     except ValidationError:
         raise InputError(f"{path} is damaged: its description of the network is not valid.") from None
-    planes = (game.num_planes, *game.shape)
-    if description.game != game.name or (description.planes != planes and not description.any_size):
+
+
+def load_weights(path: Path, game: Game, trust: bool = False) -> tuple[Network, Description]:
+    """The network in a file, built for `game`. One that is a user's own is imported, and so needs `trust`."""
+    description, arrays = read_weights(path)
+    settings = description.network
+    description.check_fits(game, path)
+    if settings.is_users and not trust:
         raise InputError(
-            f"{path} was trained on {description.env}, with planes of shape {description.planes}. It does not fit "
-            f"{game.name} with planes of shape {planes}. Use the env that it was trained on."
+            f"{path} holds the network {settings.kind}, and loading it runs that code. "
+            "If you trust it, add --trust, or the option trust=true."
         )
-    with torch.device("meta"):  # no memory is taken, and no random number drawn, until the shapes agree
-        network = build_network(description.network, game)
+    # Our own kinds take no memory until the shapes agree. A user's may compute tensors that the file does not hold.
+    with kept_generators(), torch.device("cpu" if settings.is_users else "meta"):
+        network = build_network(settings, description.as_trained(game))
     try:
-        tensors = {name: torch.tensor(array, dtype=torch.float32) for name, array in content["tensors"].items()}
-        network.load_state_dict(tensors, assign=True)
-    except (RuntimeError, KeyError, TypeError, ValueError, AttributeError):
+        network.set_arrays(arrays)
+    except (RuntimeError, KeyError, TypeError, ValueError, AttributeError) as error:
+        if settings.is_users:
+            raise InputError(f"{path} does not match {settings.kind} as that is now: {error}") from None
         raise InputError(f"{path} is damaged: its tensors do not match the network that it describes.") from None
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+    if not network.is_finite():
         raise InputError(f"{path} is damaged: some of its weights are not numbers.")
     return network, description

@@ -49,7 +49,7 @@ def jostled(kind, state, optimizer="muon"):
         ("LianliankanSmall-v0", "pairs", 2),
     ],
 )
-def test_turning_the_board_turns_the_policy_and_keeps_the_value(env_id, kind, count, optimizer):
+def test_reflecting_the_board_reflects_the_policy_and_keeps_the_value(env_id, kind, count, optimizer):
     state = positions(env_id)
     network = jostled(kind, state, optimizer)
     logits, values = network.predict(observe(state), legal_mask(state))

@@ -1,22 +1,57 @@
-"""Networks for small boards."""
+"""Networks. Ours and a user's are made in one way: `NAME(observation_space, action_space, **options)`."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gymnasium import spaces
+from torch import nn
 
 from griddojo import InputError
 from griddojo.core.game import Game
-from griddojo_agents.learning.networks.base import Network
+from griddojo_agents.agent.user_code import call_checked, import_callable
+from griddojo_agents.learning.networks.checks import check_network, explaining
 from griddojo_agents.learning.networks.conv import Conv
 from griddojo_agents.learning.networks.lines import LINES_PLANES, Lines
 from griddojo_agents.learning.networks.mlp import Mlp
+from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.networks.pairs import PAIRS_PLANES, Pairs
+from griddojo_agents.learning.networks.patches import Patches
 from griddojo_agents.learning.recipes import NetworkSettings
 
 
 def build_network(settings: NetworkSettings, game: Game) -> Network:
-    if settings.kind == "mlp":
-        return Mlp(game.num_planes * game.cells, settings.layers, game.num_actions)
-    if settings.kind == "conv" and game.acts_on_cells:
-        return Conv(game.num_planes, settings.layers, game.num_actions - game.cells)
-    if settings.kind == "lines" and game.plane_names == LINES_PLANES and game.num_actions == game.cells:
-        return Lines(settings.layers)
-    if settings.kind == "pairs" and game.plane_names == PAIRS_PLANES:
-        return Pairs(game.options()["kinds"], settings.layers)
-    raise InputError(f"network.kind = {settings.kind!r} does not suit {game.name}. 'mlp' suits every game.")
+    """A new network for the observations of `game`. A user's own is imported, and tried on a few positions."""
+    name = f"The network {settings.kind}"
+    arguments = {"observation_space": game.observation_space(), "action_space": spaces.Discrete(game.num_actions)}
+    if not settings.is_users:
+        factory, options = _our_kind(settings.kind, game)
+        options = {**settings.options, **options, "layers": settings.layers}
+        return Network(call_checked(settings.kind, factory, arguments, **options), game)
+    factory = import_callable(settings.kind, "network")
+    with explaining(f"{name} could not be made"):
+        module = call_checked(settings.kind, factory, arguments, **settings.model_dump()["options"])
+    if not isinstance(module, nn.Module):
+        raise InputError(f"{name} must be a torch.nn.Module, not {type(module).__name__}.")
+    check_network(name, module, game)
+    return Network(module, game)
+
+
+def _our_kind(kind: str, game: Game) -> tuple[Callable[..., nn.Module], dict[str, Any]]:
+    """The class of this kind, and the options that the game decides."""
+    sees_pixels = game.observation == "pixels"
+    if kind == "mlp":
+        return Mlp, {}
+    if kind == "patches" and sees_pixels:
+        return Patches, {}
+    if kind == "patches" or sees_pixels:
+        raise InputError(
+            f"network.kind = {kind!r} does not suit observation = {game.observation!r}. "
+            "'patches' is for pixels alone, and 'mlp' suits every observation."
+        )
+    if kind == "conv" and game.acts_on_cells:
+        return Conv, {"any_size": game.has_fixed_planes}
+    if kind == "lines" and game.plane_names == LINES_PLANES and game.num_actions == game.cells:
+        return Lines, {}
+    if kind == "pairs" and game.plane_names == PAIRS_PLANES:
+        return Pairs, {"kinds": game.options()["kinds"]}
+    raise InputError(f"network.kind = {kind!r} does not suit {game.name}. 'mlp' suits every game.")

@@ -1,21 +1,25 @@
-"""The fully convolutional network, which the networks for Gomoku and Lianliankan extend."""
+"""The fully convolutional network, and the layers that it shares with `Lines` and `Pairs`."""
 
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import spaces
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
-from griddojo_agents.learning.networks.base import LayerPermutation, Network, near_zero, with_skip
+from griddojo_agents.learning.networks.layers import BuiltInModule, LayerPermutation, near_zero, shape_of, with_skip
 from griddojo_agents.learning.symmetry import PlaneSymmetry, in_blocks, joined
 
 _POOLED = 64
 
 
-class Conv(Network):
-    """One logit a cell. The value, and any further actions, see features pooled over the board."""
+class ConvStack(BuiltInModule):
+    """Convolutions with one logit a cell. The value, and any further actions, see features pooled over the board."""
+
+    any_size = True
 
     def __init__(
         self, inputs: int, layers: list[int], further_actions: int, first: int = 5, dilations: tuple[int, ...] = (1,)
@@ -29,12 +33,6 @@ class Conv(Network):
             nn.Linear(2 * layers[-1], _POOLED),
             near_zero(nn.Linear(_POOLED, 1 + further_actions)),
         )
-
-    def _forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.stem(planes.float().contiguous(memory_format=torch.channels_last)).relu_()
-        for layer in self.layers:
-            features = with_skip(features, layer(features).relu_())
-        return self._heads(features)
 
     def _heads(self, features: Tensor) -> tuple[Tensor, Tensor]:
         overall = self.value(self.summary(pooled(features)).relu_())
@@ -55,6 +53,27 @@ class Conv(Network):
         """Half of the channels have no direction, a quarter lie along an axis, and a quarter point one way."""
         pointing = width // 32 * 8
         return joined(in_blocks(symmetry.axes, width - pointing, width // 2), in_blocks(symmetry.compass, pointing))
+
+
+class Conv(ConvStack):
+    """A 5x5 convolution and then 3x3 ones, with these numbers of channels, for a game whose actions are its cells."""
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Discrete,
+        layers: list[int],
+        any_size: bool = False,
+    ) -> None:
+        planes, rows, cols = shape_of(observation_space)
+        super().__init__(planes, layers, int(action_space.n) - rows * cols)
+        self.any_size = any_size
+
+    def forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.stem(planes.contiguous(memory_format=torch.channels_last)).relu_()
+        for layer in self.layers:
+            features = with_skip(features, layer(features).relu_())
+        return self._heads(features)
 
 
 def by_cell(features: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The network for Gomoku."""
+"""The network for Gomoku, and for other games of stones in lines that have its planes."""
 
 import functools
 import itertools
@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import spaces
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
-from griddojo_agents.learning.networks.base import LayerPermutation, near_zero, with_skip
-from griddojo_agents.learning.networks.conv import Conv, pooled
+from griddojo_agents.learning.networks.conv import ConvStack, pooled
+from griddojo_agents.learning.networks.layers import LayerPermutation, near_zero, with_skip
 from griddojo_agents.learning.symmetry import PlaneSymmetry, in_blocks, joined
 
 #: The `plane_names` of a game that this network can play.
@@ -25,7 +26,7 @@ _HIDDEN, _FEATURES, _PLANES = 64, 12, 4
 _AXES = ((1, 1), (1, 0), (1, -1), (0, 1))  # in the order of `PlaneSymmetry.axes`
 
 
-class Lines(Conv):
+class Lines(ConvStack):
     """Reads the nine cells of each line through a cell with one small MLP, and then convolves.
 
     The MLP knows nothing of the rules, but whatever it learns holds on every line of the board. In training it
@@ -33,7 +34,7 @@ class Lines(Conv):
     kernel lies on the same four lines.
     """
 
-    def __init__(self, layers: list[int]) -> None:
+    def __init__(self, observation_space: spaces.Space[Any], action_space: spaces.Discrete, layers: list[int]) -> None:
         super().__init__(len(_AXES) * _FEATURES + _PLANES, layers, 0, first=1, dilations=(1, 2, 3))
         self.reader = nn.Sequential(nn.Linear(3 * _LENGTH, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, _FEATURES))
         self._middle = len(self.layers) // 2
@@ -43,8 +44,8 @@ class Lines(Conv):
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_known": None}
 
-    def _forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        inputs = torch.cat([self._read_lines(planes), planes.permute(0, 2, 3, 1).float()], 3)
+    def forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        inputs = torch.cat([self._read_lines(planes), planes.permute(0, 2, 3, 1)], 3)
         features = self.stem(inputs.permute(0, 3, 1, 2)).relu_()
         for depth, layer in enumerate(self.layers):
             if depth == self._middle:  # a four anywhere changes what matters everywhere
@@ -60,10 +61,13 @@ class Lines(Conv):
         codes = torch.stack([_codes(padded, down, right) for down, right in _AXES], 3)
         found = numbers.index_select(0, codes.flatten())
         if torch.is_inference_mode_enabled():
-            return self._read_all(windows).index_select(0, found).view(*stones.shape, -1)
+            return self._read_all(windows).index_select(0, found).reshape(*stones.shape, -1)
+        if torch.onnx.is_in_onnx_export():  # the table becomes a constant, as `export` has just played with it
+            assert self._known is not None
+            return self._known[1].index_select(0, found).reshape(*stones.shape, -1)
         is_present = torch.bincount(found, minlength=len(windows)) > 0
         read = self.reader(windows[is_present].float()).sum(1)
-        return read.index_select(0, (is_present.cumsum(0) - 1)[found]).view(*stones.shape, -1)
+        return read.index_select(0, (is_present.cumsum(0) - 1)[found]).reshape(*stones.shape, -1)
 
     def _read_all(self, windows: Tensor) -> Tensor:
         """Every window's features, worked out again only when the reader's weights have changed."""

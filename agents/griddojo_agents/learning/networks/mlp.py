@@ -1,31 +1,43 @@
-"""A plain network over all planes at once."""
+"""A plain network over the whole observation at once."""
 
 import itertools
+import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from torch import Tensor, nn
 
-from griddojo_agents.learning.networks.base import LayerPermutation, Network, near_zero, with_skip
+from griddojo_agents.learning.networks.layers import (
+    BuiltInModule,
+    LayerPermutation,
+    centred,
+    near_zero,
+    shape_of,
+    with_skip,
+)
 from griddojo_agents.learning.symmetry import PlaneSymmetry, in_blocks
 
 
-class Mlp(Network):
-    """A layer as wide as the one before it is residual."""
+class Mlp(BuiltInModule):
+    """Dense layers of these widths. A layer as wide as the one before it is residual."""
 
-    def __init__(self, inputs: int, layers: list[int], actions: int) -> None:
+    def __init__(self, observation_space: spaces.Space[Any], action_space: spaces.Discrete, layers: list[int]) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(nn.Linear(a, b) for a, b in itertools.pairwise([inputs, *layers]))
-        self.policy, self.value = near_zero(nn.Linear(layers[-1], actions)), nn.Linear(layers[-1], 1)
+        self._sees_pixels = observation_space.dtype == np.uint8
+        widths = [math.prod(shape_of(observation_space)), *layers]
+        self.layers = nn.ModuleList(nn.Linear(a, b) for a, b in itertools.pairwise(widths))
+        self.policy, self.value = near_zero(nn.Linear(layers[-1], int(action_space.n))), nn.Linear(layers[-1], 1)
 
-    def _forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.layers[0](planes.flatten(1).float()).relu_()
+    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.layers[0]((centred(observations) if self._sees_pixels else observations).flatten(1)).relu_()
         for layer in self.layers[1:]:
             features = with_skip(features, layer(features).relu_())
         return self.policy(features), self.value(features)[:, 0]
 
     def _permutations(self, symmetry: PlaneSymmetry, symmetries: list[PlaneSymmetry]) -> Iterator[LayerPermutation]:
-        """Units come in blocks, with one unit for each way of turning the board."""
+        """Units come in blocks, with one unit for each of the board's symmetries."""
         ways = [each.of_square(2).tolist() for each in symmetries]
         block = np.array([ways.index(symmetry.of_square(2)[way].tolist()) for way in ways])
         inputs = symmetry.planes

@@ -1,14 +1,16 @@
 """The network for Lianliankan."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
+from gymnasium import spaces
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
-from griddojo_agents.learning.networks.base import LayerPermutation, near_zero, with_skip
-from griddojo_agents.learning.networks.conv import Conv, by_cell
+from griddojo_agents.learning.networks.conv import ConvStack, by_cell
+from griddojo_agents.learning.networks.layers import LayerPermutation, near_zero, with_skip
 from griddojo_agents.learning.symmetry import LEFT_RIGHT, PlaneSymmetry, in_blocks, joined
 
 #: The `plane_names` of a game that this network can play.
@@ -21,14 +23,17 @@ _MIRRORED_OWN = in_blocks(np.array([1, 0]), _OWN, _OWN - 4)
 _INPUTS = 2 * _OWN + _ROWS * _COLS + 2
 
 
-class Pairs(Conv):
-    """It never sees which kind a tile is: kinds only say which cells, a tile's *twins*, exchange features.
+class Pairs(ConvStack):
+    """Convolves, and lets each tile exchange features with its *twins*, the other tiles of its kind.
 
-    So one set of weights fits any size and any number of kinds. Each cell also hears from all the cells
-    above it, which are the ones that fall when it is emptied.
+    Kinds only decide which tiles are twins, so renumbering them changes nothing, and one set of weights fits any
+    size and any number of kinds. Each cell also gets the features of all the cells above it, which are the ones
+    that fall when it is emptied.
     """
 
-    def __init__(self, kinds: int, layers: list[int]) -> None:
+    def __init__(
+        self, observation_space: spaces.Space[Any], action_space: spaces.Discrete, layers: list[int], kinds: int
+    ) -> None:
         super().__init__(_INPUTS, layers, 1, first=1)
         self._kinds = slice(_FIRST_KIND_PLANE, _FIRST_KIND_PLANE + kinds)
         self.exchanges = nn.ModuleList(near_zero(nn.Linear(width, width)) for width in layers[1:])
@@ -37,25 +42,25 @@ class Pairs(Conv):
     def layer_permutations(self, symmetries: list[PlaneSymmetry]) -> list[tuple[PlaneSymmetry, list[LayerPermutation]]]:
         return super().layer_permutations([symmetry for symmetry in symmetries if symmetry.number <= LEFT_RIGHT])
 
-    def _forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         count, _, rows, cols = planes.shape
-        members = planes[:, self._kinds].flatten(2).float()
+        members = planes[:, self._kinds].flatten(2)
         above = torch.ones(rows, rows, device=planes.device).tril(-1).expand(count, rows, rows) / 4
 
         def from_twins(cells: Tensor) -> Tensor:
             return torch.baddbmm(cells, members.transpose(1, 2), members @ cells, beta=-0.5, alpha=0.5)
 
         def as_board(cells: Tensor) -> Tensor:
-            return cells.view(count, rows, cols, -1).permute(0, 3, 1, 2)
+            return cells.reshape(count, rows, cols, -1).permute(0, 3, 1, 2)
 
-        own, tiles = _own_inputs(planes, masks), planes[:, _TILE_PLANE].reshape(count, -1, 1).float()
-        kinds = (torch.arange(1.0, members.shape[1] + 1, device=planes.device) @ members).view(count, rows, cols)
+        own, tiles = _own_inputs(planes, masks), planes[:, _TILE_PLANE].reshape(count, -1, 1)
+        kinds = (torch.arange(1.0, members.shape[1] + 1, device=planes.device) @ members).reshape(count, rows, cols)
         can_reshuffle = planes[:, self._kinds.stop :].flatten(2).sum(1).clamp(max=1)[..., None]
         inputs = [own, from_twins(own), _nearby_twins(kinds), can_reshuffle, tiles.mean(1, True).expand_as(tiles)]
         features = self.stem(as_board(torch.cat(inputs, 2))).relu_()
         for layer, exchange, fall in zip(self.layers, self.exchanges, self.falls, strict=True):
             cells = by_cell(with_skip(features, layer(features).relu_())) * tiles
-            overhead = (above @ cells.view(count, rows, -1)).view_as(cells)
+            overhead = (above @ cells.reshape(count, rows, -1)).reshape_as(cells)
             features = as_board(cells + (exchange(from_twins(cells)) + fall(overhead)).relu_())
         return self._heads(features)
 
@@ -81,8 +86,8 @@ class Pairs(Conv):
 
 def _own_inputs(planes: Tensor, masks: Tensor) -> Tensor:
     """`(n, cells, 11)`: a tile, selected, offered; and for each side, whether none or one tile covers it."""
-    tiles = planes[:, _TILE_PLANE].float()
-    inputs = [tiles, planes[:, _SELECTED_PLANE].float(), masks[:, :-1].reshape(tiles.shape).float()]
+    tiles = planes[:, _TILE_PLANE]
+    inputs = [tiles, planes[:, _SELECTED_PLANE], masks[:, :-1].reshape(tiles.shape).float()]
     for axis in (1, 2):
         before = tiles.cumsum(axis) - tiles
         after = tiles.sum(axis, True) - before - tiles

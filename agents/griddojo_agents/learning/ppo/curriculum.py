@@ -1,4 +1,4 @@
-"""Makes the game harder as the learner gets better."""
+"""Makes the game harder as the network gets better."""
 
 import copy
 from typing import Any
@@ -9,9 +9,9 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.batch import Batch
 from griddojo.core.two_sided.batch import TwoSidedBatch
-from griddojo_agents.learning.agent import NetworkAgent
-from griddojo_agents.learning.learner import Setup
+from griddojo_agents.learning.algorithm import TrainingSetup
 from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.policy_agents import PolicyAgent
 
 _WINDOW = 512
 
@@ -19,10 +19,10 @@ _WINDOW = 512
 class Curriculum:
     """Each stage holds arguments for `set_difficulty`. After the last, the task is played as it is.
 
-    From then on, the network's past versions also join a Gomoku task's opponents.
+    From then on, the network's past versions also join the opponents, in a game of two sides.
     """
 
-    def __init__(self, setup: Setup, batch: Batch) -> None:
+    def __init__(self, setup: TrainingSetup, batch: Batch) -> None:
         self._setup, self._batch, recipe = setup, batch, setup.recipe
         stages, has_opponent = recipe.curriculum.stages, isinstance(batch, TwoSidedBatch)
         if recipe.pool.share and not has_opponent:
@@ -57,10 +57,12 @@ class Curriculum:
                 self._apply()
 
     def get_state(self) -> dict[str, Any]:
+        """The stage, the latest outcomes, and the weights of the past versions."""
         past = [network.get_arrays() for network in self._past]
         return {"stage": self.stage, "recent": self._recent, "since_joining": self._since_joining, "past": past}
 
     def set_state(self, state: dict[str, Any]) -> None:
+        """Go on from what `get_state` gave."""
         self.stage, self._since_joining = int(state["stage"]), int(state["since_joining"])
         self._recent, self._past = state["recent"].ravel(), []
         for arrays in state["past"]:
@@ -76,7 +78,10 @@ class Curriculum:
             total = sum(weight for _, weight in scripted)
             difficulty["opponent"] = [
                 *((name, (1 - share) * weight / total) for name, weight in scripted),
-                *((NetworkAgent(setup.game, 0, network), share / len(self._past)) for network in self._past),
+                *(
+                    (PolicyAgent(setup.game, 0, setup.policy(network)), share / len(self._past))
+                    for network in self._past
+                ),
             ]
         self._batch.set_difficulty(**difficulty)
         if self._batch.started:  # games under way meet the new opponents too, as they would after a resume

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from griddojo.core.arrays import Array
+from griddojo import InputError
+from griddojo.core.arrays import Array, as_numbers
 from griddojo.core.game import Game, as_batch
 from griddojo.core.hooks import SUCCEEDED
-from griddojo.core.planning import from_observation, legal_mask, next_state, observe
+from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
 from griddojo_agents.agent.base import Analysis
-from griddojo_agents.learning.networks import Network
-from griddojo_agents.learning.weights import Description
+from griddojo_agents.learning.observations import state_in, withheld_actions
+from griddojo_agents.learning.policy import Policy
 
 _PRIOR = 0.05  # what a line's log-probability counts for, beside the value in the network's own units
 _LOOKED_AT = 4  # children for each place in the beam, since some are repeats
@@ -22,50 +23,63 @@ class BeamAgent:
     by the probability of its line.
     """
 
-    def __init__(self, game: Game, network: Network, description: Description, width: int) -> None:
-        self.game, self._network, self._width = game, network, width
-        self._learnt, self._scale = description.as_trained(game), description.reward_scale
+    def __init__(self, game: Game, policy: Policy, width: int) -> None:
+        self.game, self._policy, self._width = game, policy, width
+        self.takes_planes = policy.game.observation != "pixels"
+        self._in_planes = game.observing("planes")
         self._keys = np.random.default_rng(0).integers(2**63, size=game.cells)
         self._plan: dict[bytes, tuple[int, ...]] = {}
         self._is_stopping = False
 
     def reset(self, seed: int | None = None) -> None:
+        """Forget the plan."""
         self._plan = {}
 
     def act(self, observation: Array, action_mask: Array) -> int:
-        line = self._line(self._state(observation))
+        """The next action of the plan, which is made anew if the game has left it or the mask does not offer that."""
+        line = self._line(*self._checked(observation, action_mask))
         return line[0] if line else int(np.argmax(action_mask))
 
     def analyse(self, observation: Array, action_mask: Array) -> Analysis:
-        state = self._state(observation)
-        logits, values = self._network.predict(observe(state), legal_mask(state))
-        return Analysis(np.exp(logits[0]), float(values[0]) / self._scale, self._line(state))
+        """The bare policy and value, with the planned line."""
+        state, mask = self._checked(observation, action_mask)
+        logits, values = self._policy.predict(observe(state), mask)
+        return Analysis(np.exp(logits[0]), float(values[0]) / self._policy.reward_scale, self._line(state, mask))
 
     def interrupt(self) -> None:
         """From another thread: settle for the best line so far."""
         self._is_stopping = True
 
-    def _state(self, observation: Array) -> State:
-        seen = from_observation(as_batch(observation), self.game)
-        return State.unchecked(self._learnt, seen.position, seen.episodes)
+    def _checked(self, observation: Array, action_mask: Array) -> tuple[State, Array]:
+        mask = as_numbers("the mask", action_mask)[None] != 0
+        if mask.shape != (1, self.game.num_actions) or not mask.any():
+            raise InputError(f"Expected a mask that offers some of {self.game.num_actions} actions, as the env's does.")
+        return state_in(self._policy.game, as_batch(observation), self.game), mask
 
-    def _line(self, state: State) -> tuple[int, ...]:
-        key = observe(state).tobytes()
-        if key not in self._plan and not state.terminated[0]:
-            line = self._search(state)
-            for made, action in enumerate(line):
-                self._plan[observe(state).tobytes()] = line[made:]
-                state = next_state(state, [action]).state
-        return self._plan.get(key, ())
+    def _line(self, state: State, mask: Array) -> tuple[int, ...]:
+        line = self._plan.get(self._key(state), ())
+        if line and mask[0, line[0]]:
+            return line
+        line = () if state.terminated[0] else self._search(state, mask)
+        for made, action in enumerate(line):
+            self._plan[self._key(state)] = line[made:]
+            state = next_state(state, [action]).state
+        return line
 
-    def _search(self, state: State) -> tuple[int, ...]:
+    def _key(self, state: State) -> bytes:
+        return observe(State.unchecked(self._in_planes, state.position, state.episodes)).tobytes()
+
+    def _search(self, state: State, mask: Array) -> tuple[int, ...]:
         """The first line that succeeds, or else the best of those that got furthest."""
+        withheld = withheld_actions(self.game, legal_mask(state), mask)
         self._is_stopping = False
         returns, priors, seen = np.zeros(1), np.zeros(1), set(self._hashes(state))
         layers: list[tuple[Array, Array]] = []
         while len(layers) < self.game.max_steps:
-            masks = legal_mask(state)
-            logits, values = self._network.predict(observe(state), masks)
+            masks = legal_mask(state) & (~withheld if layers else mask)
+            if not masks.any():
+                break
+            logits, values = self._policy.predict(observe(state), masks | ~masks.any(axis=1, keepdims=True))
             parents, actions = np.nonzero(masks)
             priors = priors[parents] + logits[parents, actions]
             order = np.argsort(-(returns + values)[parents] - _PRIOR * priors, kind="stable")[
@@ -80,7 +94,7 @@ class BeamAgent:
                 break
             layers.append((parents[kept], actions[kept]))
             state, priors = children[kept], priors[order][kept]
-            returns = (returns[parents] + rewards * self._scale)[kept]
+            returns = (returns[parents] + rewards * self._policy.reward_scale)[kept]
         line, index = [], 0
         for parents, actions in reversed(layers):
             line.append(int(actions[index]))

@@ -6,15 +6,14 @@ import numpy as np
 
 from griddojo.core.arrays import Array, as_numbers
 from griddojo.core.game import Game, as_batch
-from griddojo.core.planning import from_observation, legal_mask, next_state, observe
+from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State, put, take
 from griddojo.core.stepping import Episodes
 from griddojo_agents.agent.base import Advice, Adviser, Analysis, softmax
-from griddojo_agents.learning.networks import Network
-from griddojo_agents.learning.networks.base import MASKED
+from griddojo_agents.learning.observations import state_in, withheld_actions
+from griddojo_agents.learning.policy import MASKED, Policy
 from griddojo_agents.learning.search.noise import perturbed
 from griddojo_agents.learning.search.tree import NO_CHILD, allocate, back_up, complete_roots, descend
-from griddojo_agents.learning.weights import Description
 
 _MOST_EDGES = 2**23  # in memory at once
 
@@ -30,19 +29,20 @@ class TreeAgent(Adviser):
         self,
         game: Game,
         seed: int | None,
-        network: Network,
-        description: Description,
+        policy: Policy,
         *,
         sims: int,
         temperature: float,
         considered: int | None = None,
     ) -> None:
         super().__init__(game, seed)
-        self.network, self.description, self.sims, self.temperature = network, description, sims, temperature
+        self.takes_planes = policy.game.observation != "pixels"
+        self.policy, self.sims, self.temperature = policy, sims, temperature
         self.considered = min(considered or min(16, max(2, sims // 8)), sims, game.num_actions)
         self.is_stopping = False
 
     def analyse(self, observation: Array, action_mask: Array) -> Analysis:
+        """The improved policy, its value, and the most visited line."""
         batch = as_batch(observation), as_numbers("the mask", action_mask)[None]
         self.is_stopping = False
         search = _Search(self, *self._checked(*batch, [0]))
@@ -62,24 +62,30 @@ class TreeAgent(Adviser):
 
 
 class _Search:
+    """One search from each of a batch of positions."""
+
     def __init__(self, agent: TreeAgent, observations: Array, masks: Array, rng: Array) -> None:
-        self._agent, self._game = agent, agent.description.as_trained(agent.game)
+        self._agent, self._game = agent, agent.policy.game
         self._count, nodes = len(masks), len(masks) * (1 + agent.sims)
         sign = -1 if self._game.two_sided else 1
-        self._tree = allocate(nodes, self._game.num_actions, sign * agent.description.discount)
+        self._tree = allocate(nodes, self._game.num_actions, sign * agent.policy.discount)
         self._positions = self._game.allocate(nodes)
         self._episodes = Episodes(np.zeros(nodes, np.uint64), np.zeros(nodes, np.int32), np.zeros(nodes, np.int8))
-        seen = from_observation(observations, agent.game)
+        seen = state_in(self._game, observations, agent.game)
         roots = State.unchecked(self._game, seen.position, seen.episodes._replace(rng=rng.copy()))
-        self._masks = masks & legal_mask(roots)
-        self._masks[~self._masks.any(axis=1)] = legal_mask(roots)[~self._masks.any(axis=1)]
+        legal = legal_mask(roots)
+        self._masks, self._withheld = masks & legal, withheld_actions(self._game, legal, masks)
+        # If the rules allow none of the offered actions, the observation hides something, and the policy decides alone.
+        self._is_searched = self._masks.any(axis=1)
+        self._masks[~self._is_searched] = masks[~self._is_searched]
         self._size = 0
         back_up(self._tree, self._add(roots, self._masks))
         self._scores = perturbed(self._tree.logits[: self._count], self._masks, agent.temperature, rng)
 
     def run(self) -> Advice:
+        """Sequential halving: share each round's simulations evenly, and keep the better half of the moves."""
         agent, roots = self._agent, np.arange(self._count)[:, None]
-        candidates, left, is_first = self._open(), agent.sims, True
+        candidates, left, is_first = self._first_visits(), agent.sims, True
         for rounds_left in range(max(1, math.ceil(math.log2(agent.considered))), 0, -1):
             width = candidates.shape[1]
             visits = min(left // width, max(1, left // (width * rounds_left)))
@@ -89,7 +95,7 @@ class _Search:
             values, gains = self._completed_q()
             candidates = candidates[roots, _best((self._scores + gains)[roots, candidates], (width + 1) // 2)]
         probabilities = softmax(self._tree.logits[: self._count] + gains)
-        expected = (probabilities * values).sum(axis=1) / agent.description.reward_scale
+        expected = (probabilities * values).sum(axis=1) / agent.policy.reward_scale
         return Advice(candidates[:, 0].copy(), probabilities, expected)
 
     def line(self, action: int) -> tuple[int, ...]:
@@ -100,7 +106,7 @@ class _Search:
             node = children[line[-1]]
         return tuple(line)
 
-    def _open(self) -> Array:
+    def _first_visits(self) -> Array:
         """Choose the moves to consider, and visit each once.
 
         With an opponent, the later half also draws on its replies to the earlier half: where it wants to play is
@@ -123,7 +129,7 @@ class _Search:
     def _visit(self, moves: Array) -> None:
         """One simulation for each of these `(boards, n)` root moves that is offered."""
         if not self._agent.is_stopping:
-            offered = np.nonzero(np.take_along_axis(self._masks, moves, axis=1))
+            offered = np.nonzero(np.take_along_axis(self._masks, moves, axis=1) & self._is_searched[:, None])
             self._simulate(offered[0].copy(), moves[offered])
 
     def _completed_q(self) -> tuple[Array, Array]:
@@ -133,14 +139,16 @@ class _Search:
         return values, values * scales[:, None]
 
     def _simulate(self, nodes: Array, actions: Array) -> None:
-        tree = self._tree
+        tree, roots = self._tree, nodes.copy()
         descend(tree, nodes, actions, np.empty(self._game.num_actions))
         if (is_new := tree.children[nodes, actions] == NO_CHILD).any():
             parents, moves = nodes[is_new], actions[is_new]
             before = State.unchecked(self._game, take(self._positions, parents), take(self._episodes, parents))
             after, rewards, _ = next_state(before, moves)
-            tree.children[parents, moves] = leaves = self._add(after, legal_mask(after))
-            tree.parent[leaves], tree.reward[leaves] = parents, rewards * self._agent.description.reward_scale
+            tree.children[parents, moves] = leaves = self._add(
+                after, legal_mask(after) & ~self._withheld[roots[is_new]]
+            )
+            tree.parent[leaves], tree.reward[leaves] = parents, rewards * self._agent.policy.reward_scale
         back_up(tree, tree.children[nodes, actions].astype(np.int64))
 
     def _add(self, state: State, masks: Array) -> Array:
@@ -148,10 +156,10 @@ class _Search:
         self._size += len(state)
         put(self._positions, nodes, state.position)
         put(self._episodes, nodes, state.episodes)
-        tree.has_ended[nodes] = ended = state.terminated
+        tree.has_ended[nodes] = ended = state.terminated | ~masks.any(axis=1)
         asked = ~ended | (nodes < self._count)
         if asked.any():
-            logits, values = self._agent.network.predict(observe(state)[asked], masks[asked])
+            logits, values = self._agent.policy.predict(observe(state)[asked], masks[asked])
             tree.logits[nodes[asked]] = logits
             tree.value[nodes[asked]] = values.clip(-1, 1) if tree.discount < 0 else values
         return nodes

@@ -1,6 +1,6 @@
 """The search trees of many boards in one set of arrays, and the kernels that walk them.
 
-The rules for choosing and for judging moves are those of Danihelka et al., "Policy improvement by planning with
+The rules for choosing and for valuing moves are those of Danihelka et al., "Policy improvement by planning with
 Gumbel" (2022). Values are in the network's units, for the side to act at a node.
 """
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.jit import inline, kernel, subroutine
-from griddojo_agents.learning.networks.base import MASKED
+from griddojo_agents.learning.policy import MASKED
 
 #: The roots come first, so this is no node's child.
 NO_CHILD = 0
@@ -20,6 +20,8 @@ _NEGLIGIBLE = -20  # a log-probability
 
 
 class Tree(NamedTuple):
+    """The nodes of all trees, one a row."""
+
     logits: Array  # float32 (nodes, actions): log-probabilities, or MASKED
     children: Array  # int32 (nodes, actions)
     parent: Array  # int32 (nodes,): -1 for a root
@@ -32,6 +34,7 @@ class Tree(NamedTuple):
 
 
 def allocate(nodes: int, actions: int, discount: float) -> Tree:
+    """Room for this many nodes, none of them visited."""
     return Tree(
         logits=np.empty((nodes, actions), np.float32),
         children=np.zeros((nodes, actions), np.int32),
@@ -52,7 +55,7 @@ def _move_value(tree: Tree, child: int) -> float:
 
 @subroutine
 def _completed_q(tree: Tree, node: int, values: Array) -> float:
-    """Write each action's value. Returns how many logits a unit of value is worth.
+    """Write each action's completed Q-value. Returns how many logits a unit of value is worth.
 
     Untried actions get a mix of the network's value and the tried actions' values.
     """
@@ -101,6 +104,7 @@ def descend(tree: Tree, nodes: Array, actions: Array, scratch: Array) -> None:
 
 @kernel
 def back_up(tree: Tree, leaves: Array) -> None:
+    """Add each leaf's value, and the rewards on the way, to every node between it and its root."""
     for node in leaves:
         value = tree.value[node]
         while node >= 0:
@@ -111,5 +115,6 @@ def back_up(tree: Tree, leaves: Array) -> None:
 
 @kernel
 def complete_roots(tree: Tree, values: Array, scales: Array) -> None:
+    """Write the completed Q-values of each root, and how many logits a unit of value is worth there."""
     for root in range(len(values)):
         scales[root] = _completed_q(tree, root, values[root])

@@ -2,33 +2,37 @@
 
 import functools
 
-from griddojo_agents.learning.learner import Setup
+from griddojo.core.arrays import Array
+from griddojo.core.planning import observe
+from griddojo.core.state import State
+from griddojo_agents.agent.base import Advice
+from griddojo_agents.learning.algorithm import TrainingSetup
 from griddojo_agents.learning.search.gumbel import TreeAgent
-from griddojo_agents.learning.supervised.learner import SupervisedLearner
+from griddojo_agents.learning.supervised.algorithm import SupervisedAlgorithm
 from griddojo_agents.learning.supervised.rollouts import Rollouts, roll_out, self_play_task
 from griddojo_agents.runtime.workers import Pool
 
 
-class AlphaZeroLearner(SupervisedLearner):
-    def __init__(self, setup: Setup) -> None:
+class AlphaZero(SupervisedAlgorithm):
+    """Self-play with a Gumbel tree search, whose improved policy is the target."""
+
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup, setup.recipe.alphazero)
 
     def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Rollouts]]:
         setup, settings = self._setup, self._setup.recipe.alphazero
         searcher = TreeAgent(
-            setup.game,
-            0,
-            self._network_for(pool),
-            setup.description,
-            sims=settings.sims,
-            temperature=1,
-            considered=settings.considered,
+            setup.game, 0, self._policy_for(pool), sims=settings.sims, temperature=1, considered=settings.considered
         )
         play = functools.partial(
             roll_out,
             self_play_task(setup.task),
-            advise=searcher.advise,
+            advise=functools.partial(_advise, searcher),
             description=setup.description,
             outcome_share=settings.outcome_share,
         )
         return list(pool.map(play, jobs))
+
+
+def _advise(searcher: TreeAgent, state: State, masks: Array, seeds: Array) -> Advice:
+    return searcher.advise(observe(state, "planes" if searcher.takes_planes else "pixels"), masks, seeds)

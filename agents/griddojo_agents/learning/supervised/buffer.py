@@ -9,10 +9,12 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.game import Game
 from griddojo.core.state import put, take
-from griddojo_agents.learning.learner import MOST_BYTES
+from griddojo_agents.learning.algorithm import MOST_BYTES
 
 
 class Samples(NamedTuple):
+    """Positions with their targets, one a row."""
+
     planes: Array  # uint8: the flat planes, eight cells to a byte
     masks: Array  # uint8: likewise
     policies: Array  # float16 (samples, actions)
@@ -29,10 +31,13 @@ class Samples(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Samples"]) -> "Samples":
+        """All of them, in order."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Buffer:
+    """Keeps the latest `capacity` samples."""
+
     def __init__(self, game: Game, capacity: int) -> None:
         self._game, self._capacity, self._added = game, capacity, 0
         planes, masks = (-(-bits // 8) for bits in (game.num_planes * game.cells, game.num_actions))
@@ -49,20 +54,23 @@ class Buffer:
         return min(self._added, self._capacity)
 
     def add(self, samples: Samples) -> None:
+        """Overwrite the oldest samples with these."""
         count = min(len(samples.values), self._capacity)
         put(self._samples, np.arange(self._added, self._added + count) % self._capacity, (a[:count] for a in samples))
         self._added += count
 
     def draw(self, count: int, rng: np.random.Generator) -> Samples:
-        """With the planes and masks unpacked, and flat."""
+        """Uniformly and with replacement. The planes and masks come unpacked, and flat."""
         planes, masks, policies, values = take(self._samples, rng.integers(len(self), size=count))
         planes = np.unpackbits(planes, axis=1, count=self._game.num_planes * self._game.cells).view(np.int8)
         masks = np.unpackbits(masks, axis=1, count=self._game.num_actions).view(np.bool_)
         return Samples(planes, masks, policies, values)
 
     def get_state(self) -> dict[str, Any]:
+        """The samples, and where the next one goes."""
         return {"added": self._added, "samples": [array[: len(self)] for array in self._samples]}
 
     def set_state(self, state: dict[str, Any]) -> None:
+        """Go on from what `get_state` gave."""
         self._added = max(0, int(state["added"]))
         put(self._samples, slice(len(self)), state["samples"])

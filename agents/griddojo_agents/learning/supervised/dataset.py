@@ -5,21 +5,22 @@ import itertools
 import numpy as np
 
 from griddojo import InputError
-from griddojo.core.planning import from_observation, observe
+from griddojo_agents.agent.trust import is_trusting
 from griddojo_agents.datasets import Dataset, Episode, open_dataset
-from griddojo_agents.learning.learner import Setup
+from griddojo_agents.learning.algorithm import TrainingSetup
+from griddojo_agents.learning.observations import converted
+from griddojo_agents.learning.supervised.algorithm import SupervisedAlgorithm
 from griddojo_agents.learning.supervised.buffer import Samples
-from griddojo_agents.learning.supervised.learner import SupervisedLearner
 from griddojo_agents.learning.supervised.rollouts import Rollouts
 from griddojo_agents.runtime.workers import Pool
 
 
-class DatasetLearner(SupervisedLearner):
-    """In place of playing an episode, it draws one. The whole dataset is in memory, packed."""
+class DatasetImitation(SupervisedAlgorithm):
+    """Draws stored episodes in place of playing them. The whole dataset is in memory, packed."""
 
-    def __init__(self, setup: Setup, trust: bool) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup, setup.recipe.imitation)
-        dataset, reward = open_dataset(setup.recipe.imitation.dataset, trust), setup.description.reward
+        dataset, reward = open_dataset(setup.recipe.imitation.dataset, is_trusting()), setup.description.reward
         if not setup.game.plays_like(dataset.game) or getattr(dataset.game, "reward", None) != reward:
             raise InputError(
                 f"The dataset {dataset.name} is of {dataset.env_id} with {dataset.env_args}. "
@@ -34,9 +35,8 @@ class DatasetLearner(SupervisedLearner):
         return [(index, Rollouts.joined([self._episodes[n] for n in drawn])) for index, drawn in enumerate(draws)]
 
     def _as_rollouts(self, episode: Episode, dataset: Dataset) -> Rollouts:
-        description, planes = self._setup.description, episode.observations
-        if planes.ndim == 3:
-            planes = observe(from_observation(planes, dataset.game), "planes")
+        description, game = self._setup.description, dataset.game
+        planes = converted(game.check_observations(episode.observations), game, game.observing("planes"))
         discount = -description.discount if dataset.env_args.get("opponent", "") is None else description.discount
         returns = list(itertools.accumulate(episode.rewards[::-1], lambda later, reward: reward + discount * later))
         chosen = episode.actions[:, None] == np.arange(episode.masks.shape[1])

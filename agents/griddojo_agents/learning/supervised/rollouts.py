@@ -10,28 +10,32 @@ from griddojo.core.agent_calls import move_seeds
 from griddojo.core.arrays import Array
 from griddojo.core.hooks import RUNNING, SUCCEEDED, TRUNCATED
 from griddojo.core.rng import seed_words
+from griddojo.core.state import State
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.base import Advice
 from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.learning.description import Description
 from griddojo_agents.learning.supervised.buffer import Samples
-from griddojo_agents.learning.weights import Description
 
-Advise = Callable[[Array, Array, Array], Advice]  # from planes, masks and a seed for each
+Advise = Callable[[State, Array, Array], Advice]  # from positions, masks and a seed for each
 
 
 class Rollouts(NamedTuple):
+    """The samples from some episodes, and how each episode went."""
+
     samples: Samples
     lengths: Array  # one for each episode
     successes: Array
 
     @classmethod
     def joined(cls, parts: Sequence["Rollouts"]) -> "Rollouts":
+        """All of them, in order."""
         samples, lengths, successes = zip(*parts, strict=True)
         return cls(Samples.joined(samples), np.concatenate(lengths), np.concatenate(successes))
 
 
 def self_play_task(task: Task) -> Task:
-    """With varied starts and planes, and in Gomoku with the one player on both sides."""
+    """With varied starts and planes, and in a game of two sides with one player on both."""
     both_sides = {"opponent": None} if issubclass(task.game_type, TwoSidedGame) else {}
     return task.varied().changed({"observation": "planes", **both_sides})
 
@@ -47,8 +51,7 @@ def roll_out(task: Task, seeds: range, advise: Advise, description: Description,
         boards, report, steps = batch.all, batch.reset(batch.all, seeds), []
         planes, masks = report.observation, report.mask.view(np.bool_)
         while len(boards):
-            shaped = planes.reshape(len(boards), *game.observation_shape)
-            advice = advise(shaped, masks, move_seeds(words[boards], batch.episodes.steps[boards]))
+            advice = advise(batch.get_state()[boards], masks, move_seeds(words[boards], batch.episodes.steps[boards]))
             report = game.new_output(len(boards))
             batch.step(boards, advice.actions, report)
             steps.append((boards, planes, masks, advice, report.reward))

@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING
 from griddojo import InputError
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import RULES
+from griddojo_agents.agent.names import absolute_name
 from griddojo_agents.pretrained import PREFIX, pretrained_names
 from griddojo_app.desktop.dialogs.files import FileDialog
 from griddojo_app.desktop.dialogs.setup import FOOTER_HEIGHT, SetupDialog
-from griddojo_app.desktop.gomoku.setup import DEFAULT_OPPONENT, LEVELS, GomokuSetup, anchored
+from griddojo_app.desktop.gomoku.setup import DEFAULT_OPPONENT, LEVELS, GomokuSetup
 from griddojo_app.desktop.scene import ROW
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
 
 if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+    from griddojo_agents.agent.names import absolute_name
+from griddojo_app.desktop.app import App
 
 _SIZES = (9, 11, 13, 15, 17, 19)
 _KINDS = ("people", "versus", "watch")  # by the number of agents
@@ -45,7 +47,7 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
 
     def start(self) -> None:
         try:
-            self.change(**{side: anchored(name) for side in COLOURS if (name := getattr(self.setup, side))})
+            self.change(**{side: absolute_name(name) for side in COLOURS if (name := getattr(self.setup, side))})
         except InputError as error:
             self.app.complain("notice.no_game", error)
             return

@@ -14,6 +14,7 @@ from griddojo.gomoku.rules import BLACK, WHITE
 from griddojo.gomoku.view import GomokuView
 from griddojo.rendering.paint import blit_centred
 from griddojo_agents import Analysis
+from griddojo_agents.agent.trust import trusting
 from griddojo_agents.replays import PASS, Replay
 from griddojo_app.desktop.dialogs.messages import Notice
 from griddojo_app.desktop.game_screen import GameScreen
@@ -90,7 +91,8 @@ class GomokuScreen(GameScreen[GomokuFlow]):
             self.app.open(Notice(self.app, "gomoku.fault" if self.flow.fault else "notice.failed", self._told))
 
     def _make_flow(self, saved: SavedGomoku, app: "App") -> GomokuFlow:
-        players = seat_players(saved.setup, saved.seed)
+        with trusting(app.trusts_all):
+            players = seat_players(saved.setup, saved.seed)
         try:
             return GomokuFlow(saved, players, app.now)
         except BaseException:

@@ -1,6 +1,5 @@
 """Who plays Gomoku, and on what board."""
 
-import os
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -11,8 +10,7 @@ from griddojo.core.errors import check_choice
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE
-from griddojo_agents.agent.names import check_trusted, parse_name
-from griddojo_agents.agent.registry import BUILT_INS
+from griddojo_agents.agent.names import absolute_name, check_trusted, parse_name
 from griddojo_app.desktop.flow import Setup
 
 LEVELS = tuple(f"threat:{level}" for level in range(1, 6))
@@ -30,7 +28,7 @@ class GomokuSetup(Setup):
     @classmethod
     def of_options(cls, **options: Any) -> Self:
         own = check_choice("color", options.pop("color", "black"), COLOURS)
-        opponent = anchored(options.pop("opponent", DEFAULT_OPPONENT))
+        opponent = absolute_name(options.pop("opponent", DEFAULT_OPPONENT))
         Gomoku(**options)  # which checks the size and the rule
         return cls.model_validate(options | {colour: None if colour == own else opponent for colour in COLOURS})
 
@@ -44,15 +42,6 @@ class GomokuSetup(Setup):
 
     def game(self) -> Gomoku:
         return Gomoku(size=self.size, rule=self.rule)
-
-
-def anchored(name: str) -> str:
-    """The name with any path in it made absolute, so that a saved game can go on from another folder."""
-    head = parse_name(name).head
-    path = head.removeprefix("gomocup:")
-    if head in BUILT_INS or not os.path.exists(path):  # noqa: PTH110 - this never raises
-        return name
-    return name.strip().replace(head, head.removesuffix(path) + str(Path(path).absolute()), 1)
 
 
 def short_name(name: str) -> str:

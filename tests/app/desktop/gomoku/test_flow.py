@@ -8,9 +8,10 @@ from desk import COMPILING_SECONDS, Gated
 from griddojo import ForfeitError
 from griddojo.gomoku import parse_moves
 from griddojo_agents import Analysis
+from griddojo_agents.agent.names import absolute_name
 from griddojo_app.desktop.gomoku.flow import GomokuFlow, SavedGomoku
 from griddojo_app.desktop.gomoku.players import Player, seat_players
-from griddojo_app.desktop.gomoku.setup import GomokuSetup, anchored, short_name
+from griddojo_app.desktop.gomoku.setup import GomokuSetup, short_name
 from helpers import eventually
 
 BLACK, WHITE = 1, -1
@@ -257,6 +258,6 @@ def test_a_run_folder_is_kept_by_its_whole_path_and_shown_by_its_name(tmp_path, 
     monkeypatch.chdir(tmp_path)
     for name in ("runs/我的 run", "random"):
         Path(name).mkdir(parents=True)
-    whole = anchored("runs/我的 run,sims=0")
+    whole = absolute_name("runs/我的 run,sims=0")
     assert (whole, short_name(whole)) == (f"{tmp_path}/runs/我的 run,sims=0", "我的 run,sims=0")
-    assert (anchored("random"), short_name("threat:2,label=Bob")) == ("random", "Bob")
+    assert (absolute_name("random"), short_name("threat:2,label=Bob")) == ("random", "Bob")

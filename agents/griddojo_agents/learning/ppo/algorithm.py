@@ -1,5 +1,6 @@
 """One MaskablePPO update at a time."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from griddojo import InputError
-from griddojo_agents.learning.learner import MOST_BYTES, TRAINING_SEED, Metrics, Setup
+from griddojo_agents.learning.algorithm import MOST_BYTES, TRAINING_SEED, Metrics, TrainingSetup
 from griddojo_agents.learning.optimizer import scheduled
 from griddojo_agents.learning.ppo.curriculum import Curriculum
 from griddojo_agents.learning.ppo.env import LENGTH, RETURN, SUCCESS, TrainingEnv
@@ -19,14 +20,14 @@ _SEEDS_PER_RUN = 2**20
 _LAST_ENTROPY = 0.1
 
 
-class PpoLearner:
-    """It calls the two halves of `MaskablePPO.learn` itself, which would restart counters and schedules."""
+class Ppo:
+    """Masked PPO. It calls the two halves of `MaskablePPO.learn`, as that would restart counters and schedules."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: TrainingSetup) -> None:
         ppo = setup.recipe.ppo
         if ppo.envs * ppo.rollout % ppo.batch == 1:
             raise InputError("ppo.batch leaves one sample over. Use a divisor of ppo.envs * ppo.rollout.")
-        sample = setup.game.num_planes * setup.game.cells + 5 * setup.game.num_actions
+        sample = math.prod(setup.game.observation_shape) + 5 * setup.game.num_actions
         if ppo.envs * ppo.rollout > (most := MOST_BYTES // sample):
             raise InputError(f"A rollout would take over 16 GB. Here ppo.envs * ppo.rollout can be at most {most:,}.")
         self._env, self._entropy = TrainingEnv(setup), ppo.entropy
@@ -50,6 +51,7 @@ class PpoLearner:
         self._callback = self._model._setup_learn(setup.recipe.steps)[1]
 
     def iterate(self, seed: int, progress: float, pool: Pool) -> tuple[int, Metrics]:
+        """Collect one rollout, and train on it."""
         model, env = self._model, self._env
         model._last_obs, model._current_progress_remaining = env.reset(), 1 - progress
         model.ent_coef = self._entropy * max(_LAST_ENTROPY, 1 - progress)
@@ -64,11 +66,14 @@ class PpoLearner:
         return steps, metrics
 
     def get_state(self) -> dict[str, Any]:
+        """The games under way, the curriculum's stage and the past versions."""
         return {"env": self._env.get_state(), "curriculum": self._curriculum.get_state()}
 
     def set_state(self, state: dict[str, Any]) -> None:
+        """Go on from what `get_state` gave."""
         self._curriculum.set_state(state["curriculum"])
         self._env.set_state(state["env"])
 
     def close(self) -> None:
+        """Close the boards and their opponents."""
         self._env.close()

@@ -1,0 +1,52 @@
+"""The device that a run trains on, and the global generators that it seeds."""
+
+import random
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+import torch
+
+from griddojo import InputError
+
+CPU = torch.device("cpu")
+
+
+def find_device(name: str) -> torch.device:
+    """The device behind a recipe's `device`. "auto" is a CUDA GPU if one is available, and otherwise the CPU."""
+    if name == "auto":
+        return torch.device("cuda") if torch.cuda.is_available() else CPU
+    try:
+        return torch.zeros(1, device=name).cpu().to(name).device
+    except (RuntimeError, AssertionError, ImportError):  # a build without CUDA asserts
+        raise InputError(f"device = {name!r} is not available here. Use 'auto' or 'cpu'.") from None
+
+
+@contextmanager
+def kept_generators(device: torch.device = CPU) -> Iterator[None]:
+    """Put the global generators back afterwards: Python's, NumPy's, and torch's for the CPU and this kind of device.
+
+    No other kind of device is touched. CUDA, for one, can count GPUs that it then cannot use.
+    """
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        stack.callback(torch.set_rng_state, torch.get_rng_state())
+        if device.type != "cpu":
+            backend = getattr(torch, device.type)
+            for index in range(backend.device_count()):
+                stack.callback(backend.set_rng_state, backend.get_rng_state(index), index)
+        yield
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed those generators for the block, from a 64-bit number."""
+    with kept_generators(device):
+        random.seed(seed)
+        np.random.seed(seed % 2**32)  # noqa: NPY002
+        torch.default_generator.manual_seed(seed)
+        if device.type != "cpu":
+            backend = getattr(torch, device.type)
+            getattr(backend, "manual_seed_all", backend.manual_seed)(seed)  # Apple's has one device, and no "all"
+        yield

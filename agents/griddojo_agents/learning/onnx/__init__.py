@@ -1,0 +1,1 @@
+"""ONNX files: writing a network as one, and playing one. Only writing needs torch."""

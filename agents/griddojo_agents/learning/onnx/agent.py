@@ -1,0 +1,60 @@
+"""An ONNX file as an agent, from any framework. This needs no torch."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from griddojo import InputError
+from griddojo.core.game import Game
+from griddojo_agents.agent.base import Agent
+from griddojo_agents.learning.description import Description
+from griddojo_agents.learning.observations import sample_inputs
+from griddojo_agents.learning.onnx.model import DESCRIPTION_KEY, OnnxModel, Shape
+from griddojo_agents.learning.policy import CheckedPredict, Policy, default_discount
+from griddojo_agents.learning.policy_agents import agent_of
+from griddojo_agents.learning.recipes import PlaySettings
+
+MAX_BYTES = 256 * 2**20
+
+
+def load_onnx_agent(
+    game: Game,
+    seed: int | None,
+    path: Path,
+    *,
+    temperature: float | None = None,
+    beam: int | None = None,
+    sims: int | None = None,
+) -> Agent:
+    """A file from `griddojo export` has its network's default options. Any other plays arg-max by default."""
+    if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} must be a file of at most {MAX_BYTES // 2**20} MB, which is the limit for ONNX.")
+    model = OnnxModel(path.read_bytes(), str(path))
+    if DESCRIPTION_KEY in model.metadata:
+        try:
+            description = Description.model_validate_json(model.metadata[DESCRIPTION_KEY])
+        except ValidationError:
+            raise InputError(f"{path} is damaged: its description of the network is not valid.") from None
+        description.check_fits(game, path)
+        policy = description.policy(CheckedPredict(model, str(path), description.reward_scale), game)
+        defaults = description.play
+    else:
+        # The env's own observation comes first. Planes and boards can be made from any other.
+        kinds = (game.observing(kind) for kind in (game.observation, "planes", "board"))
+        seen = next((each for each in kinds if _fits(model.shapes["observations"], each.observation_shape)), game)
+        policy = Policy(CheckedPredict(model, str(path)), seen, discount=default_discount(game))
+        defaults = PlaySettings(temperature=0)
+    for key, shape in (("observations", policy.game.observation_shape), ("masks", (game.num_actions,))):
+        if not _fits(model.shapes[key], shape):
+            raise InputError(
+                f"{path} takes {key} of shape {model.shapes[key]}, which does not fit this env's {shape}. "
+                "Use the env that it was exported for."
+            )
+    policy.predict(*sample_inputs(policy.game, 2))  # so that wrong outputs show now
+    return agent_of(policy, game, seed, defaults, temperature=temperature, beam=beam, sims=sims)
+
+
+def _fits(declared: Shape | None, shape: tuple[int, ...]) -> bool:
+    if declared is None:
+        return True
+    return len(declared) == len(shape) and all(a in (None, b) for a, b in zip(declared, shape, strict=True))
