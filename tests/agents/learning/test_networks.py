@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 import torch
+from gymnasium import spaces
 
 from griddojo.core.planning import legal_mask, observe, symmetries
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.networks import build_network
+from griddojo_agents.learning.networks.patches import Patches
 from griddojo_agents.learning.optimizer import Optimizer
 from griddojo_agents.learning.recipes import Recipe
 from griddojo_agents.learning.symmetry import symmetries_of
@@ -75,3 +77,14 @@ def test_broken_weights_still_give_a_legal_policy():
     network.set_arrays({name: np.full_like(array, np.nan) for name, array in network.get_arrays().items()})
     probabilities = np.exp(network.predict(observe(state), legal_mask(state))[0])
     assert np.allclose((probabilities * legal_mask(state)).sum(axis=1), 1)
+
+
+def test_patches_are_mean_colours_in_reading_order():
+    """A frame of 6 rows and 8 columns is padded to 2x2 patches of 4 pixels, each seen as 2x2 means."""
+    module, seen = Patches(spaces.Box(0, 255, (6, 8, 3), np.uint8), spaces.Discrete(4), [2, 2], patch=4, shrink=2), []
+    module.reader.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0][0]))
+    frame = torch.rand(6, 8, 3) * 255
+    module(frame[None], torch.ones(1, 4, dtype=torch.bool))
+    upper_right = [frame[r : r + 2, c : c + 2].mean((0, 1)) for r in (0, 2) for c in (4, 6)]
+    assert torch.allclose(seen[0][0, 1], torch.cat(upper_right) / 64 - 2, atol=1e-5)
+    assert seen[0][1, 0, 6:].tolist() == [-2] * 6
