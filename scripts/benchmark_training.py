@@ -44,15 +44,13 @@ class TimedPool:
 
 
 def measure(recipe: Recipe, workers: int, rounds: int) -> Costs:
-    predict, network, is_inside = Network.predict, 0.0, False
+    predict, network = Network.predict, 0.0
 
     def timed_predict(*arguments: Any) -> Any:
-        nonlocal network, is_inside
-        if is_inside:  # it calls itself for the parts of a large batch
-            return predict(*arguments)
-        is_inside, started = True, time.perf_counter()
+        nonlocal network
+        started = time.perf_counter()
         result = predict(*arguments)
-        is_inside, network = False, network + time.perf_counter() - started
+        network += time.perf_counter() - started
         return result
 
     with closing(Trainer(recipe, fresh=True, trust=False)) as trainer, open_pool(workers) as pool:

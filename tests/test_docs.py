@@ -24,6 +24,7 @@ def pages_with(language):
 @pages_with("python")
 def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    write_files(page, tmp_path)
     run_python_examples(page)
     assert any("griddojo" in block for block in blocks(page, "python"))
 

@@ -35,6 +35,11 @@ for name in ("LightsOut", "ConnectFour"):
 assert len(open_dataset("lights/random-v0")) == 4
 assert len(open_dataset(dataset("ConnectFour-v0", "random", name="four-v0", episodes=3))) == 3
 train("four.toml", "runs/lights", overrides={"env": "LightsOut-v0", "steps": 64, "ppo.envs": 2})
+for env in ("LightsOut-v0", "ConnectFour-v0"):
+    small = {"episodes": 2, "batch": 32}
+    settings = {"env": env, "steps": 20, "algorithm": "alphazero", "validation": {"times": 1, "episodes": 2}}
+    settings |= {"alphazero": {**small, "sims": 4}, "imitation": {**small, "teacher": "random", "steps": 20}}
+    assert evaluate(env, train("four.toml", overrides=settings), episodes=2)[0].illegal_actions == 0
 
 class Column:
     def __init__(self, column):

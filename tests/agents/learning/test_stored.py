@@ -15,15 +15,30 @@ from griddojo_agents.learning.runs import Run
 from helpers import DATA, make
 
 SAMPLES = DATA
-JUDGEMENTS = json.loads((SAMPLES / "weights" / "judgements.json").read_text())
+JUDGEMENTS = {
+    kind: stored
+    for name in ("judgements.json", "judgements-2.json")  # by the format's version
+    for kind, stored in json.loads((SAMPLES / "weights" / name).read_text()).items()
+}
+NET = """
+from torch import nn
+
+class Net(nn.Sequential):
+    def __init__(self, observation_space, action_space, width):
+        super().__init__(nn.Flatten(), nn.Linear(9, width), nn.BatchNorm1d(width))
+
+    def forward(self, boards, masks):
+        return (outputs := super().forward(boards))[:, :4], outputs[:, 4]
+"""
 
 
 @pytest.mark.parametrize("kind", JUDGEMENTS)
-def test_stored_weights_judge_as_they_did(kind):
+def test_stored_weights_judge_as_they_did(kind, module):
+    module(NET)
     stored = JUDGEMENTS[kind]
     env = make(stored["env"], **stored["env_args"])
     observation, info = env.reset(seed=0)
-    agent = make_agent(f"{SAMPLES / 'weights' / kind}.safetensors,sims=0", env)
+    agent = make_agent(f"{SAMPLES / 'weights' / kind}.safetensors,sims=0,trust={kind == 'own'}", env)
     probabilities, value, _ = agent.analyse(observation, info["action_mask"])
     assert probabilities.tolist() == pytest.approx(stored["probabilities"], rel=1e-3)
     assert value == pytest.approx(stored["value"], rel=1e-3)

@@ -241,6 +241,24 @@ def test_a_restart_in_the_agents_turn_drops_its_move(open_desk, gated):
     assert desk.flow.actions == []
 
 
+@pytest.mark.slow
+def test_a_network_of_the_players_own_plays_with_trust(open_desk):
+    from griddojo_agents import train
+
+    Path("flat_network.py").write_text(
+        "import torch\n"
+        "class Net(torch.nn.Linear):\n"
+        "    def __init__(self, seen, actions): super().__init__(4 * 81, 82)\n"
+        "    def forward(self, seen, masks): return (out := super().forward(seen.flatten(1)))[:, 1:], out[:, 0]\n"
+    )
+    settings = {"network.kind": "python:flat_network:Net", "validation.opponents": ["random"]}
+    run = train("gomoku9-alphazero", "run", overrides=settings, time_limit=0)
+    desk = open_desk(trust=True)
+    desk.start("gomoku", size=9, white=f"{run},sims=4")
+    desk.click(0)
+    desk.until(lambda: len(desk.flow.actions) == 2)
+
+
 def test_a_win_is_ranked_once_however_often_it_is_undone(open_desk, gated):
     desk = open_desk(trust=True)
     desk.start("gomoku", white=gated)
