@@ -24,6 +24,9 @@ class LayerPermutation(NamedTuple):
 class BuiltInModule(nn.Module):
     """A network of ours. It can say how a symmetry moves its channels, so that the optimiser can tie its weights."""
 
+    #: The type that it takes observations in most quickly. Like any network, it also takes float32.
+    input_dtype = torch.float32
+
     def layer_permutations(self, symmetries: list[PlaneSymmetry]) -> list[tuple[PlaneSymmetry, list[LayerPermutation]]]:
         """Each symmetry that the network can follow, with the permutations of all layers that it affects."""
         return [(symmetry, list(self._permutations(symmetry, symmetries))) for symmetry in symmetries]

@@ -23,14 +23,18 @@ class Network(nn.Module):
         super().__init__()
         self.module = module
         self._batch = max(1, min(_CELLS_AT_ONCE // game.cells, _NUMBERS_AT_ONCE // math.prod(game.observation_shape)))
+        self._dtype = module.input_dtype if isinstance(module, BuiltInModule) else torch.float32
         self.eval()
 
     def forward(self, observations: Tensor | Array, masks: Tensor | Array) -> tuple[Tensor, Tensor]:
         """Masked logits `(n, actions)` and values `(n,)`, from tensors or arrays of any type, on any device."""
-        device = self.device
-        offered = torch.as_tensor(masks, device=device).bool()
-        logits, values = self.module(torch.as_tensor(observations, device=device).float(), offered)
-        return logits.float().clamp(min=MASKED / 4).masked_fill(~offered, MASKED), values.float()
+        inputs, offered = (torch.as_tensor(given, device=self.device) for given in (observations, masks))
+        return self.masked(inputs.float() if inputs.is_floating_point() else inputs.to(self._dtype), offered.bool())
+
+    def masked(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        """`forward`, for tensors that are already of the right type and on the right device."""
+        logits, values = self.module(observations, masks)
+        return logits.float().clamp(min=MASKED / 4).masked_fill(~masks, MASKED), values.float()
 
     def predict(self, observations: Array, masks: Array) -> tuple[Array, Array]:
         """Log-probabilities and values as arrays, for play: in evaluation mode, and finite whatever the weights."""
@@ -72,7 +76,7 @@ class Network(nn.Module):
         # Inference mode is quicker, but a tensor that a user's module cached under it could never be trained with.
         with torch.inference_mode() if isinstance(self.module, BuiltInModule) else torch.no_grad():
             inputs, offered = torch.from_numpy(observations).to(self.device), torch.from_numpy(masks).to(self.device)
-            logits, values = self.module(inputs.float(), offered)
+            logits, values = self.module(inputs.to(self._dtype), offered)
             logits = logits.float().nan_to_num().clamp(MASKED / 4, -MASKED / 4).masked_fill(~offered, MASKED)
             return logits.log_softmax(1).cpu().numpy(), values.float().nan_to_num().contiguous().cpu().numpy()
 

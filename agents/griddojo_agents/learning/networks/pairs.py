@@ -55,7 +55,9 @@ class Pairs(ConvStack):
 
         own, tiles = _own_inputs(planes, masks), planes[:, _TILE_PLANE].reshape(count, -1, 1)
         kinds = (torch.arange(1.0, members.shape[1] + 1, device=planes.device) @ members).reshape(count, rows, cols)
-        can_reshuffle = planes[:, self._kinds.stop :].flatten(2).sum(1).clamp(max=1)[..., None]
+        can_reshuffle = torch.zeros_like(tiles)
+        if planes.shape[1] > self._kinds.stop:  # with shuffles=0 no plane counts them, and ONNX cannot reshape nothing
+            can_reshuffle = planes[:, self._kinds.stop :].flatten(2).sum(1).clamp(max=1)[..., None]
         inputs = [own, from_twins(own), _nearby_twins(kinds), can_reshuffle, tiles.mean(1, True).expand_as(tiles)]
         features = self.stem(as_board(torch.cat(inputs, 2))).relu_()
         for layer, exchange, fall in zip(self.layers, self.exchanges, self.falls, strict=True):

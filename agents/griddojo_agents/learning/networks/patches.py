@@ -34,6 +34,8 @@ class Patches(BuiltInModule):
         self._shrink = check_int("network.options.shrink", shrink, 1, patch)
         if patch % shrink:
             raise InputError(f"network.options.shrink must divide the patch's side of {patch}, and {shrink} does not.")
+        if 255 * shrink**2 < 2**15:  # a frame is so large that its conversion is much of the work
+            self.input_dtype = torch.int16
         if len(layers) < 2:
             raise InputError("'patches' needs two or more network.layers: a patch's features, and a dense layer.")
         self._padding = (0, 0, 0, -width % patch, 0, -height % patch)

@@ -98,7 +98,7 @@ class _Graph(nn.Module):
         self.network, self._scale, self._is_two_sided = network, description.reward_scale, game.two_sided
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        logits, values = self.network(observations, masks)
+        logits, values = self.network.masked(observations, masks)
         values = values / self._scale
         return logits, values.clamp(-1, 1) if self._is_two_sided else values
 
@@ -158,7 +158,7 @@ def _check(content: bytes, graph: _Graph, game: Game, name: str) -> None:
     for count in (1, 8):
         observations, masks = sample_inputs(game, count)
         with torch.inference_mode():
-            expected = graph(torch.tensor(observations), torch.tensor(masks))
+            expected = graph(torch.tensor(observations).float(), torch.tensor(masks))
         for ours, theirs in zip(model(observations.astype(np.float32), masks), expected, strict=True):
             if ours.shape != theirs.shape or not np.allclose(ours, theirs.numpy(), _TOLERANCE, _TOLERANCE):
                 raise InputError(
