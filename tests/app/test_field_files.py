@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from griddojo_agents import load_replay
+from griddojo_agents import Analysis, load_replay, record
 from griddojo_app.desktop import launch
 from helpers import DATA
 
@@ -93,6 +93,7 @@ def test_a_board_loads_and_is_solved(griddojo, name, facts):
     assert (replay.game.shape, [len(result["moves"]) for result in results]) == facts
 
 
+@pytest.mark.slow
 def test_every_file_is_recorded_and_opens_on_the_desktop(griddojo, desk):
     for name in [*GOMOKU, *BOARDS]:
         replay = load_replay(FIELD / name, **OPTIONS.get(name, {}))
@@ -118,6 +119,25 @@ def test_the_other_goal_is_named(griddojo):
     assert json.loads(output[1])["mean_return"] == -1
 
 
+def test_white_wins_the_foul_trap_by_vct(griddojo):
+    (result,) = solved(griddojo, "gomoku", "--file", FIELD / "vct_foul_trap.txt", "--rule=renju", "--method=vct")
+    assert (result["status"], result["moves"][:2]) == ("solved", "h8")
+
+
+def test_an_analyst_sees_a_position_with_the_right_side_to_move(tmp_path):
+    class Analyst:
+        def act(self, observation, action_mask):
+            raise AssertionError
+
+        def analyse(self, observation, action_mask):
+            seen.append((int(observation[0].sum()), bool(observation[3].all())))
+            return Analysis(action_mask / action_mask.sum(), 0.5, ())
+
+    seen = []
+    record(replay=FIELD / "sgf_setup_white_to_move.sgf", out=tmp_path / "a.png", overlay=Analyst(), resolution=100)
+    assert seen == [(3, True)]
+
+
 def test_a_position_is_solved_for_either_side_at_any_move_with_rows_from_either_edge(griddojo):
     def line(*arguments):
         return solved(griddojo, "gomoku", *arguments)[0]["moves"]
@@ -125,8 +145,8 @@ def test_a_position_is_solved_for_either_side_at_any_move_with_rows_from_either_
     stones = "black: a1 b1 c1 d1 white: a3 b3 c3 d3"
     assert (line(stones), line(stones, "--to-play=white"), line(stones, "--rows-from=bottom")) == ("e1", "e3", "e1")
     Path("a.sgf").write_text("(;B[aa])(;AB[aa:da];B[ea])")
-    record = ["--file=a.sgf", "--game=2", "--move=0"]
-    assert (line(*record), line(*record, "--rows-from=bottom")) == ("e1", "e15")
+    chosen = ["--file=a.sgf", "--game=2", "--move=0"]
+    assert (line(*chosen), line(*chosen, "--rows-from=bottom")) == ("e1", "e15")
 
 
 def test_a_damaged_position_is_reported_and_the_others_are_solved(griddojo):
