@@ -63,7 +63,7 @@ def print_tables(tables: list["Figures"]) -> None:
             if console.measure(table, options=console.options.update_width(10_000)).maximum <= console.width:
                 break
         console.print(table)
-    console.print(tables[0].note, style="dim")
+        console.print(figures.note, style="dim", end="\n" if figures is tables[-1] else "\n\n")
 
 
 def _cell(cell: "Cell", form: str) -> Text:

@@ -29,7 +29,7 @@ def test_evaluate(griddojo):
         "agent": "[A*]",
         "episodes": 5,
         "success_rate": 1,
-        "success_interval": [pytest.approx(0.5655, abs=1e-4), 1],
+        "success_interval": [pytest.approx(0.025 ** (1 / 5)), 1],
         "mean_return": -3,
         "mean_length": 3,
         "illegal_actions": 0,
@@ -211,3 +211,10 @@ def test_output_that_windows_has_redirected_takes_any_name(griddojo, monkeypatch
 def test_a_warning_is_one_plain_line(griddojo):
     _, _, errors = griddojo("evaluate", "Gomoku9-v0", "random", "--episodes", 1, "--env-arg", "opponent=none")
     assert errors.splitlines()[-1].startswith("Warning: With opponent=None each agent plays both sides")
+
+
+def test_a_seed_that_looks_like_a_replication_is_pointed_out(griddojo):
+    assert "shares 9 of its 10 starts" in griddojo("evaluate", "Puzzle8-v0", "random", "--episodes", 10, "--seed", 1)[2]
+    assert "shares" not in griddojo("evaluate", "Puzzle8-v0", "random", "--episodes", 10, "--replicate", 1)[2]
+    status, output, errors = griddojo("tournament", "threat:1", "random", "--size", 9, "--sprt", "0,200", "--seed", 1)
+    assert (status, "SPRT H1 after 8 pairs" in output, "shares 7 of its 8 starts" in errors) == (0, True, True)

@@ -49,6 +49,14 @@ class Dataset:
     def __len__(self) -> int:
         return len(self._stored)
 
+    def seeds(self) -> list[int]:
+        """Those that its episodes were reset with, as far as it has recorded them."""
+        try:
+            episodes = self._stored.storage.get_episode_metadata(range(len(self)))
+            return [int(episode["seed"]) for episode in episodes if episode.get("seed") is not None]
+        except _DAMAGE as error:
+            raise InputError(f"The dataset {self.name} is damaged: {error}") from None
+
     def __iter__(self) -> Iterator[Episode]:
         try:
             if self._stored.storage.FORMAT == "hdf5":

@@ -19,7 +19,7 @@ from griddojo_agents.datasets.store import VERSION, VERSION_KEY, built_aside, ch
 from griddojo_agents.episodes.boards import warn_of_wrappers
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.specs import AgentSpec, agent_specs
-from griddojo_agents.episodes.starts import Job, Starts
+from griddojo_agents.episodes.starts import Job, Starts, first_seed
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import open_pool
@@ -37,6 +37,7 @@ def dataset(
     name: str,
     episodes: int = 100,
     seed: int = 0,
+    replicate: int = 0,
     env_args: Mapping[str, Any] | None = None,
     workers: int = 1,
     ray: str | None = None,
@@ -44,10 +45,11 @@ def dataset(
 ) -> Path:
     """Write an agent's episodes as the Minari dataset `name`, and return its folder. It appears whole or not at all.
 
-    Episode `k` is reset with `seed + k`. Its `infos` hold the env's, and so the masks.
+    Episode `k` is reset with `seed + k`, and each `replicate` is an independent set of episodes.
+    Its `infos` hold the env's, and so the masks.
     """
     folder = unused_folder(name)
-    task, seed = Task.of(env, env_args).varied(), check_int("seed", seed, 0, 2**62)
+    task, seed = Task.of(env, env_args).varied(), check_int("seed", first_seed(seed, replicate), 0, 2**62)
     starts, env_spec = Starts(episodes, seed), _env_spec(task)
     warn_of_wrappers(env, "a dataset holds the game's own observations and rewards")
     with task.make() as single:
@@ -104,7 +106,7 @@ def _env_spec(task: Task) -> Any:
 
 def _play(task: TaskSpec, spec: AgentSpec, keys: tuple[str, str] | None, job: Job) -> list[tuple[int, Columns]]:
     episodes = []
-    for rollout, _, _ in task.play(spec, job, "steps"):
+    for rollout, *_ in task.play(spec, job, "steps"):
         game = rollout.first.game
         for number, steps in zip(rollout.job.numbers.tolist(), rollout.steps, strict=True):
             if steps["action"][-1] == RESIGN:

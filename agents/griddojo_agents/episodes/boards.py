@@ -13,9 +13,7 @@ from griddojo.core.batch import Batch
 from griddojo.core.env import GameEnv
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN, StepOutput
 from griddojo_agents.episodes.starts import Job
-from griddojo_agents.episodes.tasks import Task
-
-_ADDED_BY_MAKE = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
+from griddojo_agents.episodes.tasks import Task, wrappers_of
 
 
 class Step(NamedTuple):
@@ -68,15 +66,6 @@ class WrappedBoard(Boards):
         observations = observation[None] if isinstance(observation, np.ndarray) else np.fromiter([observation], object)
         masks = np.array(info.get("action_mask", own.masks[0]), np.bool_)[None]
         return Step(own.observations if self._bare else observations, masks, np.array([float(reward)]), flags)
-
-
-def wrappers_of(env: Any) -> list[str]:
-    """The names of the wrappers that a user has put around an env, the outermost first."""
-    names = []
-    while isinstance(env, gym.Wrapper | gym.vector.VectorWrapper):
-        names += [] if type(env) in _ADDED_BY_MAKE else [type(env).__name__]
-        env = env.env
-    return names
 
 
 def warn_of_wrappers(env: Any, reason: str) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from griddojo import ForfeitError
 from griddojo.core.agent_calls import is_seeded, move_seeds, start_episode
 from griddojo.core.arrays import Array
+from griddojo.core.errors import check_number
 from griddojo.core.stepping import RESIGN
 from griddojo_agents.episodes.specs import AgentSpec
 from griddojo_agents.episodes.tasks import Task
@@ -30,27 +31,31 @@ class GuardedPlayer:
     `seconds` is how long it has thought in this game, and `fault` is why it resigns, or "".
     """
 
-    def __init__(self, spec: AgentSpec, task: Task, time_limit: float | None) -> None:
+    def __init__(self, spec: AgentSpec, task: Task, time_limit: float | None, *, is_strict: bool = True) -> None:
+        """If it `is_strict`, an illegal action forfeits too. Otherwise the env deals with that."""
+        self._is_strict = is_strict
         server = _AgentServer(spec, task)
         self._agent = _IsolatedServer(server, time_limit) if spec.head.startswith("python:") else server
         self._time_limit, self._game = time_limit, task.make().game
         self.seconds, self.fault, self._opening = 0.0, "", 0
 
-    def begin(self, seed: Array, opening: int) -> None:
-        """Start a game whose first `opening` moves are given."""
+    @contextmanager
+    def game(self, seed: Array, opening: int = 0) -> Iterator[None]:
+        """Play one game within the block. Its first `opening` moves are given."""
         self.seconds, self.fault, self._opening = 0.0, "", opening
-        with self._noting_faults():
-            self._agent(("begin", seed))
+        try:
+            with self._noting_faults():
+                self._agent(("begin", seed))
+            yield
+        finally:
+            with suppress(ForfeitError):
+                self._agent(("end",))
 
     def act(self, observations: Array, masks: Array, boards: Array, steps: Array) -> Array:
         if not self.fault:
             with self._noting_faults():
                 return np.array([self._move(observations[0], masks[0], self._opening + int(steps[0]))])
         return np.array([RESIGN])
-
-    def end(self) -> None:
-        with suppress(ForfeitError):
-            self._agent(("end",))
 
     def close(self) -> None:
         self._agent.close()
@@ -62,7 +67,7 @@ class GuardedPlayer:
             raise _overtime(self._time_limit)
         if not 0 <= action < len(mask):
             raise ForfeitError(f"it played action {action}, which is off the board")
-        if not mask[action]:
+        if self._is_strict and not mask[action]:
             raise ForfeitError(f"it played {self._game.format_moves([action])}, which is illegal")
         return action
 
@@ -139,6 +144,10 @@ class _IsolatedServer:
 
     def close(self) -> None:
         self._process.close()
+
+
+def check_time_limit(seconds: float | None) -> float | None:
+    return None if seconds is None else check_number("The time limit", seconds, 0, 86_400)
 
 
 def _overtime(time_limit: float | None) -> ForfeitError:

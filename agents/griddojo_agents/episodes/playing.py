@@ -1,27 +1,30 @@
 """Has one agent play a job's episodes, in a form that any worker can set up."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
 from griddojo.core.agent_calls import get_actions
+from griddojo.core.rng import seed_words
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.batch import TwoSidedBatch
 from griddojo.core.two_sided.opponents import MAX_OPPONENTS
-from griddojo_agents.episodes.boards import Boards, WrappedBoard, rewrapped, warn_of_wrappers, wrappers_of
+from griddojo_agents.episodes.boards import Boards, WrappedBoard, rewrapped, warn_of_wrappers
+from griddojo_agents.episodes.guarded import GuardedPlayer
 from griddojo_agents.episodes.loop import AgentPlayer, Detail, Rollout, play
 from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec, agent_specs
 from griddojo_agents.episodes.starts import Job
-from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.episodes.tasks import Task, wrappers_of
 
 
 class AgentRollout(NamedTuple):
     rollout: Rollout
     seconds: float  # that the agent took
     players: list[tuple[str, ...]]  # for each episode, the agent's label, or those of both sides in their order
+    fault: str  # why a guarded agent forfeited
 
 
 class TaskSpec(NamedTuple):
@@ -51,8 +54,13 @@ class TaskSpec(NamedTuple):
         with self.task.make() if self.wrapped is None else rewrapped(self.wrapped, self.task) as env:
             return agent_specs(agents, env, seed, most)
 
-    def play(self, spec: AgentSpec, job: Job, detail: Detail = "none") -> Iterator[AgentRollout]:
-        """An agent or opponent that has only `act` may remember its episode, so it plays one at a time."""
+    def play(
+        self, spec: AgentSpec, job: Job, detail: Detail = "none", guarded: GuardedPlayer | None = None
+    ) -> Iterator[AgentRollout]:
+        """An agent or opponent that has only `act` may remember its episode, so it plays one at a time.
+
+        So does one that is `guarded`, whose faults are forfeits.
+        """
         with ExitStack() as stack:
             env: gym.Env[Any, Any] = stack.enter_context(self.task.make())
             task = self.task.changed({"color": job.colour} if job.colour else {})
@@ -65,13 +73,16 @@ class TaskSpec(NamedTuple):
                 boards: Boards = WrappedBoard(env, bare=spec.is_ours and is_unreadable)
             else:
                 together = spec.takes_batches and all(each.takes_batches for each, _ in self.opponents)
-                size = len(job.seeds) if together else 1
+                size = len(job.seeds) if together and guarded is None else 1
                 boards = Boards(stack.enter_context(closing(task.make_batch(size, "Disabled"))).batch)
-            agent = stack.enter_context(spec.made(env, job.seeds[0]))
+            agent = None if guarded else stack.enter_context(spec.made(env, job.seeds[0]))
             for done in range(0, len(job.seeds), boards.batch.size):
                 part = job.part(slice(done, done + boards.batch.size))
-                rollout = play(boards, [player := AgentPlayer(agent, part)], part, detail)
-                yield AgentRollout(rollout, player.seconds, self._players(spec.label, boards))
+                player = guarded or AgentPlayer(agent, part)
+                with guarded.game(seed_words(part.seeds, "agent")) if guarded else nullcontext():
+                    rollout = play(boards, [player], part, detail)
+                fault = guarded.fault if guarded else ""
+                yield AgentRollout(rollout, player.seconds, self._players(spec.label, boards), fault)
 
     def warm_up(self, spec: AgentSpec, job: Job) -> None:
         """Have a spare copy of the agent make one move, so that loading kernels and tables is not on its clock."""

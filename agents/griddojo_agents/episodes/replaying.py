@@ -31,6 +31,6 @@ def agent_replay(played: AgentRollout, row: int, label: str) -> Replay:
         played.rollout,
         row,
         players=played.players[row],
-        note=f"{label} forfeited." if result["forfeit"] else note,
+        note=f"{label} forfeited{played.fault and f': {played.fault}'}." if result["forfeit"] else note,
         info={"episode": int(job.numbers[row]), "seed": job.seeds[row]},
     )

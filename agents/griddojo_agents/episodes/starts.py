@@ -14,6 +14,9 @@ from griddojo_agents.episodes.tasks import Task
 
 MAX_EPISODES = 10**7
 BATCH_SIZE = 256
+MAX_REPLICATE = 10**6
+
+REPLICATE_STRIDE = 10**9  # far more than MAX_EPISODES
 
 
 class Job(NamedTuple):
@@ -32,7 +35,7 @@ class Starts:
     """Episode `k` has start `k` and the seed `seed + k`. With `sides`, each start is played once as each of them."""
 
     def __init__(self, count: int, seed: int, given: list[Start] | None = None, sides: Sequence[str] = ()) -> None:
-        self.count, self.seed, self._given = check_int("episodes", count, 1, MAX_EPISODES), seed, given
+        self.count, self.seed, self.given = check_int("episodes", count, 1, MAX_EPISODES), seed, given
         self.origins = np.arange(self.count) // (len(sides) or 1)  # each episode's start
         turns: dict[Any, slice] = {side: slice(number, None, len(sides)) for number, side in enumerate(sides)}
         self._colours: Mapping[Any, slice | Array] = turns or {None: slice(None)}
@@ -55,6 +58,11 @@ class Starts:
             starts._colours = {name: movers == side for name, side in sides.items()}
         return starts
 
+    @property
+    def different(self) -> int:
+        """The number of starts, which is half that of the episodes if each is played from both sides."""
+        return int(self.origins[-1]) + 1
+
     def seed_of(self, number: int) -> int:
         return self.seed + int(self.origins[number])
 
@@ -68,8 +76,13 @@ class Starts:
                 count = 2 ** max(0, math.ceil(math.log2(len(numbers)) / 2) - 2) * (1 if in_batches else 4)
                 count = max(count, math.ceil(len(numbers) / min(largest, BATCH_SIZE)))
                 for part in np.array_split(numbers, min(count, len(numbers))):
-                    starts = self._given and [self._given[origin] for origin in self.origins[part]]
+                    starts = self.given and [self.given[origin] for origin in self.origins[part]]
                     yield Job(part, [self.seed_of(number) for number in part], starts, colour)
+
+
+def first_seed(seed: int, replicate: int) -> int:
+    """The seed of the first episode. Those of different replicates lie so far apart that they share no episode."""
+    return check_int("seed", seed, 0) + REPLICATE_STRIDE * check_int("replicate", replicate, 0, MAX_REPLICATE)
 
 
 def _free_sides(task: Task) -> dict[str, int]:

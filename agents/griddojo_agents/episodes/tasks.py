@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
 from griddojo import InputError
@@ -13,6 +14,7 @@ from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.core.vector import GameVectorEnv
 
+_ADDED_BY_MAKE = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 _NOT_OF_THE_TASK = ("render_mode", "num_envs", "autoreset_mode", "vectorization_mode")
 
 
@@ -30,7 +32,7 @@ class Task(NamedTuple):
             raise InputError(f"Expected an id such as 'Puzzle8-v0', or an env from gym.make, not {env!r}.")
         spec = find_spec(given.id)
         presets = {name: value for name, value in given.kwargs.items() if name not in _NOT_OF_THE_TASK}
-        if given.max_episode_steps is not None:
+        if given.max_episode_steps is not None and not _has_limit_outside(env):
             presets["max_episode_steps"] = given.max_episode_steps
         if issubclass(game_type := env_type(spec).game_type, TwoSidedGame):
             presets.setdefault("opponent", game_type.default_opponent)
@@ -56,6 +58,10 @@ class Task(NamedTuple):
         varied = self.game_type.varied_levels if has_levels else self.game_type.varied_starts
         return Task(self.spec, {**varied, **self.arguments})
 
+    def game(self) -> Game:
+        """Without the cost of an env, and without any opponent being made."""
+        return self.game_type(**{k: v for k, v in self.arguments.items() if k in self.game_type.option_names()})
+
     def make(self) -> GameEnv:
         return env_type(self.spec)(**self.arguments)
 
@@ -63,3 +69,18 @@ class Task(NamedTuple):
         if clash := self.arguments.keys() & {"num_envs", "autoreset_mode"}:
             raise InputError(f"{min(clash)} cannot be set here: the batch is laid out for you.")
         return env_type(self.spec, batched=True)(size, autoreset_mode, **self.arguments)
+
+
+def _has_limit_outside(env: Any) -> bool:
+    """Whether a `TimeLimit` counts the steps of a user's wrapper, which need not be the game's own steps."""
+    names = wrappers_of(env) if isinstance(env, gym.Env) else []
+    return "TimeLimit" in names[:-1]
+
+
+def wrappers_of(env: Any) -> list[str]:
+    """The names of the wrappers that a user has put around an env, the outermost first."""
+    names = []
+    while isinstance(env, gym.Wrapper | gym.vector.VectorWrapper):
+        names += [] if type(env) in _ADDED_BY_MAKE else [type(env).__name__]
+        env = env.env
+    return names

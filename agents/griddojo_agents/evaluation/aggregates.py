@@ -7,7 +7,9 @@ import numpy as np
 
 from griddojo import InputError
 from griddojo.core.arrays import Array, as_numbers
-from griddojo_agents.evaluation.intervals import RESAMPLES, Interval
+from griddojo_agents.evaluation.intervals import Interval
+
+_RESAMPLES = 2000
 
 
 class Estimate(NamedTuple):
@@ -64,5 +66,5 @@ def _estimate(samples: Sequence[Array], statistic: Callable[..., Array]) -> Esti
     value = float(statistic(*samples, axis=-1))
     if min(map(len, samples)) < 2:
         return Estimate(value, None)
-    found = stats.bootstrap(samples, statistic, n_resamples=RESAMPLES, method="percentile", rng=0).confidence_interval
+    found = stats.bootstrap(samples, statistic, n_resamples=_RESAMPLES, method="percentile", rng=0).confidence_interval
     return Estimate(value, (min(float(found.low), value), max(float(found.high), value)))

@@ -1,6 +1,5 @@
-"""95% intervals."""
+"""Confidence intervals that hold what they promise, also for a few episodes and for rare events."""
 
-import functools
 import math
 
 import numpy as np
@@ -8,66 +7,69 @@ import numpy as np
 from griddojo.core.arrays import Array
 
 Z_95 = 1.959964
+ERROR_RATE = 0.05
 
 Interval = tuple[float, float]
 
-RESAMPLES = 2000
-_MAX_BLOCKS = 2000
-
 
 def wilson_interval(successes: float, trials: int) -> Interval:
-    """Wilson's 95% interval for a rate, as (low, high). It also holds with few trials, and at 0 and 100%."""
+    """Wilson's 95% interval for a rate, as (low, high).
+
+    It is 95% on average, but as little as 84% for rates near 0 and 1. `evaluate` uses an exact one instead.
+    """
     centre = successes + Z_95**2 / 2
     margin = Z_95 * math.sqrt(successes * (trials - successes) / trials + Z_95**2 / 4)
     low, high = ((centre + sign * margin) / (trials + Z_95**2) for sign in (-1, 1))
     return (0.0 if successes == 0 else low), (1.0 if successes == trials else high)
 
 
-class Bootstrap:
-    """Percentile intervals for means over episodes. Episodes with the same start are resampled together.
+def mean_interval(values: Array, limits: Interval, error_rate: float = ERROR_RATE) -> Interval:
+    """Gaffke's interval for the mean of independent values that lie within `limits`.
 
-    Beyond 2,000 starts they are first pooled into that many blocks, which are as independent as the starts are.
-    If there are several runs, those are resampled as well.
+    Each end imagines one more value, at that limit, and is a quantile of the mean under uniformly random weights. So it
+    allows for a rare failure that the sample has not shown, which a t interval or a bootstrap cannot. For values that
+    are 0 or 1 it is Clopper and Pearson's exact interval.
     """
-
-    def __init__(self, starts: Array) -> None:
-        """`starts` numbers each episode's start, from 0."""
-        self._blocks = starts % _MAX_BLOCKS
-        self._weights = _resampled(int(self._blocks.max()) + 1, 0)
-
-    def interval(self, values: Array) -> Interval:
-        """`values` has one for each episode, or a row of them for each run. NaN does not count, and not all are."""
-        return _percentiles(float(np.nanmean(values)), self._deviations(np.atleast_2d(values), 1))
-
-    def gap_interval(self, values: Array, other: Array) -> Interval:
-        """For the difference of two means, over the same starts but different runs."""
-        if len(values) == len(other) == 1:
-            return self.interval(values - other)
-        mean = float(np.mean(values.mean(axis=0) - other.mean(axis=0)))
-        return _percentiles(mean, self._deviations(values, 1) - self._deviations(other, 2))
-
-    def _deviations(self, values: Array, seed: int) -> Array:
-        """Each resample's mean less the sample's, or NaN if it has no value that counts."""
-        counted, runs = ~np.isnan(values), _resampled(len(values), seed)
-        # einsum adds in one order, whatever the number of threads.
-        sums, counts = (
-            sum(
-                times * np.einsum("rb,b->r", self._weights, np.bincount(self._blocks, row))
-                for times, row in zip(runs.T, table, strict=True)
-            )
-            for table in (np.where(counted, values - np.nanmean(values), 0), counted)
-        )
-        return sums / np.where(counts, counts, np.nan)
+    low, high = min(limits[0], values.min()), max(limits[1], values.max())
+    ends = _quantile(np.append(values, low), error_rate / 2), _quantile(np.append(values, high), 1 - error_rate / 2)
+    mean = float(values.mean())
+    return min(max(ends[0], float(low)), mean), max(min(ends[1], float(high)), mean)
 
 
-@functools.lru_cache(maxsize=4)
-def _resampled(count: int, seed: int) -> Array:
-    """How often each of `count` things is drawn, in each resample."""
-    rng = np.random.default_rng(seed)
-    draws = (np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES))
-    return np.fromiter(draws, (np.float64, (count,)), RESAMPLES)
+def with_run_error(interval: Interval, mean: float, margin: float, limits: Interval) -> Interval:
+    """Widen an interval over the starts by the `margin` that comes from how the runs differ."""
+    if not margin:
+        return interval
+    low, high = (math.hypot(end - mean, margin) for end in interval)
+    return max(mean - low, min(limits[0], interval[0])), min(mean + high, max(limits[1], interval[1]))
 
 
-def _percentiles(mean: float, deviations: Array) -> Interval:
-    low, high = mean + np.nanpercentile(deviations, [2.5, 97.5])
-    return float(min(low, mean)), float(max(high, mean))
+def run_margin(means: Array, error_rate: float = ERROR_RATE) -> float:
+    """Half the width of Student's interval for the mean of these runs' means, or 0 if there is one run."""
+    from scipy.special import stdtrit
+
+    if len(means) < 2:
+        return 0.0
+    return float(stdtrit(len(means) - 1, 1 - error_rate / 2) * means.std(ddof=1) / math.sqrt(len(means)))
+
+
+def fewest_starts(error_rate: float) -> int:
+    """With fewer, not even an agent that succeeds on all of them is clearly better than one that fails on all."""
+    return math.floor(math.log2(2 / error_rate)) + 1
+
+
+def _quantile(values: Array, share: float) -> float:
+    """Of the mean of `values` under Dirichlet weights.
+
+    That mean's first three moments depend only on those of the values. So two points with the same three stand in for
+    them, and for two points the mean has a beta distribution.
+    """
+    from scipy.special import betaincinv
+
+    if not np.ptp(values):
+        return float(values[0])
+    mean, spread = values.mean(), values.std()
+    skew = np.mean(((values - mean) / spread) ** 3)
+    upper = (1 - skew / math.hypot(skew, 2)) / 2  # the weight of the upper point
+    span = spread / math.sqrt(upper * (1 - upper))
+    return float(mean + span * (betaincinv(len(values) * upper, len(values) * (1 - upper), share) - upper))

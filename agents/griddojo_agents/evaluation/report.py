@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from griddojo_agents.evaluation.evaluator import Evaluator, Example
-from griddojo_agents.evaluation.summary import Evaluation
+from griddojo_agents.evaluation.evaluator import Evaluator
+from griddojo_agents.evaluation.jobs import Example
+from griddojo_agents.evaluation.results import Evaluation
 from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.reports import plots
 from griddojo_agents.reports.clips import MAX_CLIPS, clip

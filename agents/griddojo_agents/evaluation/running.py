@@ -1,28 +1,31 @@
 """`evaluate`."""
 
 import dataclasses
-import itertools
+import hashlib
+import json
 import os
 import warnings
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Any
 
 from griddojo import InputError
-from griddojo.core.errors import check_int
+from griddojo.core.errors import check_flag
 from griddojo.core.game import Game
 from griddojo.core.paths import user_path
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.episodes.guarded import check_time_limit
 from griddojo_agents.episodes.playing import TaskSpec
-from griddojo_agents.episodes.starts import Starts
-from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.episodes.starts import Starts, first_seed
+from griddojo_agents.episodes.tasks import Task, wrappers_of
 from griddojo_agents.evaluation.entries import entries_of
 from griddojo_agents.evaluation.evaluator import Evaluator
-from griddojo_agents.evaluation.summary import Evaluation
+from griddojo_agents.evaluation.folder import Settings, claim_replays, open_folder
+from griddojo_agents.evaluation.overlap import overlaps
+from griddojo_agents.evaluation.results import Evaluation
+from griddojo_agents.evaluation.review import Judge
 from griddojo_agents.runtime.documents import Place, output_path
-from griddojo_agents.runtime.folders import LOCK, FolderBusyError, locked_folder, numbered
 from griddojo_agents.runtime.workers import open_pool
 
 DEFAULT_EPISODES = 100
@@ -41,8 +44,13 @@ def evaluate(
     boards: Any = None,
     openings: Any = None,
     seed: int = 0,
+    replicate: int = 0,
     env_args: Mapping[str, Any] | None = None,
     optimal: bool = False,
+    review: bool = False,
+    mistakes: Place = None,
+    time_limit: float | None = None,
+    out: Place = None,
     report: Place = None,
     csv: Place = None,
     replays: Place = None,
@@ -56,27 +64,53 @@ def evaluate(
     agent or a list, and the result has an `Evaluation` for each. A folder from `train(seeds=)` counts as one agent.
 
     Episode `k` is reset with `seed + k`. Against an opponent that is opening `k`, which is played from each side.
+    So `seed=1` repeats all but one of the episodes of `seed=0`: for an independent set, pass `replicate=1`.
     `boards` is a file or a list of starts to play once each, and `openings` one of starts to play from each side.
     `optimal` also solves the puzzles, for the excess over their shortest solutions.
 
+    `review` grades each of the agents' moves. `mistakes` is then a text file for the positions where they went
+    wrong, which `boards=` reads.
+
     `report` is an HTML page to write, `csv` a table of all episodes, and `replays` a folder for a replay of each.
+    The folder `out` gets the results as they come, and an evaluation that is there already is resumed.
+    With a `time_limit`, an agent forfeits an episode by taking more seconds for a move, or by failing.
     `workers` or a `ray` cluster share the episodes out, which does not change the results.
     """
     page, table = output_path(report, ".html"), output_path(csv, ".csv")
-    task, seed = Task.of(env, env_args).varied(), check_int("seed", seed, 0)
+    positions, review = output_path(mistakes, ".txt"), check_flag("review", review) or mistakes is not None
+    task, seed = Task.of(env, env_args).varied(), first_seed(seed, replicate)
+    time_limit = check_time_limit(time_limit)
     with task.make() as single:
         starts = _starts(task, single.game, episodes, boards, openings, seed)
+    if review:
+        Judge(single).close()  # which refuses a game that has no grader
     task_spec = TaskSpec.of(task, env)
-    evaluator = Evaluator(task_spec, single.game, entries_of(agents, task_spec, seed), starts)
+    evaluator = Evaluator(
+        task_spec, single.game, entries_of(agents, task_spec, seed), starts, single.max_steps, review=review
+    )
+    for row, caution in overlaps(evaluator.entries, task, single.game, starts):
+        evaluator.cautions[row].append(caution)
+        warnings.warn(caution, stacklevel=2)
     if isinstance(single.game, TwoSidedGame) and not task_spec.opponents:
         warnings.warn(_SELF_PLAY.format(single.game.default_opponent), stacklevel=2)
     with ExitStack() as stack:
         pool = stack.enter_context(open_pool(workers, ray))
-        folder = None if replays is None else _folder_for_replays(user_path(replays), stack)
-        evaluator.play(pool, with_examples=page is not None, folder=folder, progress=progress)
+        folder = None
+        if out is not None:
+            folder = stack.enter_context(open_folder(user_path(out), _settings(evaluator, task, env, time_limit)))
+        games = None if replays is None else claim_replays(user_path(replays), folder, stack)
+        evaluator.play(
+            pool, with_examples=page is not None, replays=games, folder=folder, time_limit=time_limit, progress=progress
+        )
         if optimal:
             evaluator.find_optimum(pool, progress)
-    evaluations = [dataclasses.replace(row, replays=str(folder) if folder else None) for row in evaluator.summary()]
+    evaluations = [dataclasses.replace(row, replays=str(games) if games else None) for row in evaluator.summary()]
+    if folder:
+        evaluator.write_table(folder.path / "episodes.csv")
+        if review:
+            evaluator.write_mistakes(folder.path / "mistakes.txt")
+    if positions:
+        evaluator.write_mistakes(positions)
     if table:
         evaluator.write_table(table)
     if page:
@@ -87,18 +121,24 @@ def evaluate(
     return evaluations
 
 
-def _folder_for_replays(asked: Path, stack: ExitStack) -> Path:
-    """The folder that was asked for, unless it has another evaluation's replays. It is ours while `stack` is open."""
-    for folder in itertools.chain([asked], numbered(asked / "evaluation")):
-        with ExitStack() as attempt, suppress(FolderBusyError):
-            attempt.enter_context(locked_folder(folder, "writing replays"))
-            stack.callback((folder / LOCK).unlink, missing_ok=True)
-            if not any(any(folder.glob(f"[0-9]*-{ending}.json")) for ending in ("success", "failure")):
-                stack.push(attempt.pop_all())
-                break
-    if folder != asked:
-        warnings.warn(f"{asked} holds the replays of another evaluation. These go to {folder}.", stacklevel=3)
-    return folder
+def _settings(evaluator: Evaluator, task: Task, env: Any, time_limit: float | None) -> Settings:
+    def plain(value: Any) -> Any:
+        """An agent that is an object goes by its label or its class."""
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        return value.tolist() if hasattr(value, "tolist") else str(getattr(value, "label", type(value).__name__))
+
+    starts = evaluator.starts
+    return Settings(
+        env=task.id,
+        arguments=json.loads(json.dumps(task.arguments, default=plain)),
+        wrappers=wrappers_of(env),
+        agents=[" ".join([entry.name, *entry.runs]) for entry in evaluator.entries],
+        episodes=starts.count,
+        seed=starts.seed,
+        starts=hashlib.sha256(json.dumps(starts.given, default=plain).encode()).hexdigest() if starts.given else None,
+        time_limit=time_limit,
+    )
 
 
 def _starts(task: Task, game: Game, episodes: int | None, boards: Any, openings: Any, seed: int) -> Starts:

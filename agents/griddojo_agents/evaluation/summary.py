@@ -1,96 +1,27 @@
-"""What an agent's episodes come to."""
+"""Turns episodes into figures with intervals."""
 
-from dataclasses import dataclass, field, replace
+import dataclasses
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo_agents.evaluation.aggregates import interquartile_mean, probability_of_improvement
-from griddojo_agents.evaluation.intervals import Bootstrap, Interval, wilson_interval
+from griddojo_agents.evaluation.intervals import (
+    ERROR_RATE,
+    Interval,
+    fewest_starts,
+    mean_interval,
+    run_margin,
+    with_run_error,
+)
+from griddojo_agents.evaluation.mistakes import BEST_MOVES, BLUNDERS, MOVES, PROVED, Reviews
+from griddojo_agents.evaluation.results import Difference, Evaluation, Tally
 
-
-@dataclass(frozen=True)
-class Tally:
-    """Games against an opponent. The score counts a draw as half a point, and its interval is Wilson's."""
-
-    games: int
-    wins: int
-    draws: int
-    losses: int
-    score: float
-    score_interval: Interval
-
-    @classmethod
-    def of(cls, points: Array) -> "Tally":
-        wins, draws, losses = (int(np.count_nonzero(points == value)) for value in (1, 0.5, 0))
-        games, total = points.size, wins + draws / 2
-        return cls(games, wins, draws, losses, total / games, wilson_interval(total, games))
-
-
-@dataclass(frozen=True)
-class Difference:
-    """An agent's mean less that of `agent`, with an interval from resampling the episodes' own differences.
-
-    If both are folders of seeds, `improvement` is the probability that a run of this one has a higher mean return
-    than a run of `agent`.
-    """
-
-    agent: str
-    success_rate: float
-    success_interval: Interval
-    mean_return: float
-    return_interval: Interval
-    mean_length: float
-    length_interval: Interval
-    score: float | None = None
-    score_interval: Interval | None = None
-    improvement: float | None = None
-    improvement_interval: Interval | None = None
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """What `evaluate` returns for one agent, or for one folder of seeds.
-
-    Intervals are 95%: Wilson's for a rate, and the bootstrap's for a mean. A field that does not apply is None.
-    For a folder of seeds, `episodes` is what each run played, the means and counts are over all its runs, and the
-    intervals also allow for how much the runs differ.
-    """
-
-    agent: str
-    episodes: int
-    success_rate: float
-    success_interval: Interval
-    mean_return: float
-    mean_length: float
-    illegal_actions: int
-    return_interval: Interval
-    length_interval: Interval
-    seconds_per_move: float = field(compare=False)
-    differences: tuple[Difference, ...]  # from each other agent
-
-    # Against an opponent
-    wins: int | None = None
-    draws: int | None = None
-    losses: int | None = None
-    score: float | None = None
-    score_interval: Interval | None = None
-    by_colour: dict[str, Tally] | None = None
-
-    # The puzzle's solved episodes, if the optimal length of each is known
-    mean_excess: float | None = None
-    excess_interval: Interval | None = None
-    optimal_rate: float | None = None
-
-    # A folder of seeds: the interquartile mean of its runs' mean returns
-    runs: int | None = None
-    iqm_return: float | None = None
-    iqm_interval: Interval | None = None
-
-    forfeits: int = 0  # episodes that the agent gave up by raising `ForfeitError`
-    self_play: bool | None = None  # True if it played both sides, so that a success is any decisive game
-    replays: str | None = field(default=None, compare=False)  # the folder that they were written to
+_RATE = (0.0, 1.0)
+_ENOUGH_RUNS = 10
+_WORST_LISTED = 5
 
 
 class Outcomes(NamedTuple):
@@ -100,67 +31,138 @@ class Outcomes(NamedTuple):
     results: Array  # an EPISODE for each run and episode
     seconds: float
     is_folder: bool  # of seeds
+    reviews: Reviews | None = None
 
 
-def summarise(rows: list[Outcomes], starts: Array, shortest: Array, sides: dict[str, int]) -> list[Evaluation]:
-    """`starts` numbers each episode's start. `shortest` is its optimal length, or NaN. `sides` may be empty."""
-    bootstrap, is_duel = Bootstrap(starts), bool(rows[0].results["colour"].all())
-    is_self_play = bool(sides) and not is_duel
+class Summary:
+    """The unit of evidence is a start: episodes that share one are averaged first."""
 
-    def mean(name: str, interval_name: str, values: Array) -> dict[str, Any]:
-        return {name: float(np.nanmean(values)), interval_name: bootstrap.interval(values)}
+    def __init__(
+        self, rows: list[Outcomes], starts: Array, sides: dict[str, int], returns: Interval | None, longest: int
+    ) -> None:
+        """`starts` numbers each episode's start. `returns` and `longest` are what legal play can lead to."""
+        self._rows, self._starts, self._sides = rows, starts, sides
+        self._is_duel = bool(rows[0].results["colour"].all())
+        self._is_self_play = bool(sides) and not self._is_duel
+        seen = {name: np.concatenate([row.results[name].ravel() for row in rows]) for name in ("reward", "length")}
+        low, high = float(seen["reward"].min()), float(seen["reward"].max())
+        room = max(high - low, abs(low), abs(high))  # a guess, for rewards that are not the game's own
+        is_known = returns is not None and returns[0] <= low and high <= returns[1]
+        least, most = returns if returns and is_known else (low - room, high + room)
+        self._limits = {
+            "success": _RATE,
+            "reward": (least, most),
+            "length": (1.0, float(max(longest, seen["length"].max()))),
+            **({"points": _RATE} if self._is_duel else {}),
+        }
+        # Bonferroni's share for each figure of each pair of agents, the shorter rate among them.
+        self._gap_error = ERROR_RATE / max(1, math.comb(len(rows), 2) * (len(self._limits) + 1))
 
-    def rate_interval(values: Array) -> Interval:
-        """`values` is NaN where an episode does not count. Wilson's interval alone would take runs for one agent."""
-        low, high = wilson_interval(float(np.nansum(values)), int((~np.isnan(values)).sum()))
-        wider = bootstrap.interval(values) if len(values) > 1 else (low, high)
-        return min(low, wider[0]), max(high, wider[1])
+    def evaluations(self, shortest: Array) -> list[Evaluation]:
+        """`shortest` is each episode's optimal length, or NaN."""
+        return [self._evaluation(row, shortest) for row in self._rows]
 
-    def tally(points: Array) -> Tally:
-        return replace(Tally.of(points[~np.isnan(points)]), score_interval=rate_interval(points))
+    def estimate(self, values: Array, limits: Interval) -> tuple[float, Interval]:
+        """The mean and its interval. `values` has a row for each run, with NaN where an episode does not count."""
+        by_start, mean = self._by_start(values), float(np.nanmean(values))
+        low, high = mean_interval(by_start, limits)
+        means = np.array([np.nanmean(run) for run in values if not np.isnan(run).all()])
+        return mean, with_run_error((min(low, mean), max(high, mean)), mean, run_margin(means), limits)
 
-    def games(own: Array) -> dict[str, Any]:
-        points = own["points"].astype(float)
-        by_side = {name: np.where(own["colour"] == side, points, np.nan) for name, side in sides.items()}
-        totals = {name: value for name, value in vars(tally(points)).items() if name != "games"}
-        return {**totals, "by_colour": {name: tally(p) for name, p in by_side.items() if not np.isnan(p).all()}}
+    def _by_start(self, values: Array) -> Array:
+        counted = ~np.isnan(values)
+        sums, counts = (np.bincount(self._starts, table.sum(axis=0)) for table in (np.nan_to_num(values), counted))
+        return sums[counts > 0] / counts[counts > 0]
 
-    def excess(own: Array) -> dict[str, Any]:
-        moves, solved = np.where(own["success"], own["length"] - shortest, np.nan), own["success"]
-        if not solved.any() or np.isnan(moves[solved]).any():
-            return {}
-        return {**mean("mean_excess", "excess_interval", moves), "optimal_rate": float((moves[solved] == 0).mean())}
-
-    def difference(own: Outcomes, other: Outcomes) -> Difference:
-        figures: list[Any] = []
-        for name in ("success", "reward", "length", *["points"] * is_duel):
-            ours, theirs = (each.results[name].astype(float) for each in (own, other))
-            figures += [float(np.mean(ours.mean(axis=0) - theirs.mean(axis=0))), bootstrap.gap_interval(ours, theirs)]
-        gap = Difference(other.label, *figures)
-        if not (own.is_folder and other.is_folder):
-            return gap
-        chance = probability_of_improvement(*(each.results["reward"].mean(axis=1) for each in (own, other)))
-        return replace(gap, improvement=chance.value, improvement_interval=chance.interval)
-
-    def over_runs(own: Array) -> dict[str, Any]:
-        iqm = interquartile_mean(own["reward"].mean(axis=1))
-        return {"runs": len(own), "iqm_return": iqm.value, "iqm_interval": iqm.interval}
-
-    return [
-        Evaluation(
+    def _evaluation(self, row: Outcomes, shortest: Array) -> Evaluation:
+        own, others = row.results, [] if self._is_self_play else [other for other in self._rows if other is not row]
+        success, reward, length = (
+            self.estimate(own[name].astype(float), self._limits[name]) for name in ("success", "reward", "length")
+        )
+        return Evaluation(
             agent=row.label,
-            episodes=(own := row.results).shape[1],
-            success_rate=float(own["success"].mean()),
-            success_interval=rate_interval(own["success"].astype(float)),
+            episodes=own.shape[1],
+            success_rate=success[0],
+            success_interval=success[1],
+            mean_return=reward[0],
+            return_interval=reward[1],
+            mean_length=length[0],
+            length_interval=length[1],
             illegal_actions=int(own["illegal_actions"].sum()),
             forfeits=int(own["forfeit"].sum()),
             seconds_per_move=float(row.seconds / own["length"].sum()),
-            differences=tuple(difference(row, other) for other in rows if other is not row and not is_self_play),
-            self_play=is_self_play or None,
-            **mean("mean_return", "return_interval", own["reward"]),
-            **mean("mean_length", "length_interval", own["length"].astype(float)),
-            **(games(own) if is_duel else excess(own)),
-            **(over_runs(own) if row.is_folder else {}),
+            differences=tuple(self._difference(row, other) for other in others),
+            self_play=self._is_self_play or None,
+            cautions=self._cautions(row, is_compared=bool(others)) or None,
+            **(self._games(own) if self._is_duel else self._excess(own, shortest)),
+            **(self._reviewed(row.reviews) if row.reviews else {}),
+            **(_over_runs(own) if row.is_folder else {}),
         )
-        for row in rows
-    ]
+
+    def _cautions(self, row: Outcomes, *, is_compared: bool) -> tuple[str, ...]:
+        cautions, starts = [], int(self._starts.max()) + 1
+        if is_compared and starts < (fewest := fewest_starts(self._gap_error)):
+            cautions.append(
+                f"The sample is too small to tell these agents apart: that takes at least {fewest} different starts, "
+                f"and it has {starts}."
+            )
+        if row.is_folder and len(row.results) < _ENOUGH_RUNS:
+            cautions.append(
+                f"With fewer than {_ENOUGH_RUNS} runs, the bootstrap's intervals for the IQM and for improvement are "
+                "too narrow. Rely on those of the means."
+            )
+        return tuple(cautions)
+
+    def _games(self, own: Array) -> dict[str, Any]:
+        def tally(points: Array) -> Tally:
+            return Tally.of(points[~np.isnan(points)], self.estimate(points, _RATE)[1])
+
+        points = own["points"].astype(float)
+        by_side = {name: np.where(own["colour"] == side, points, np.nan) for name, side in self._sides.items()}
+        totals = {name: value for name, value in vars(tally(points)).items() if name != "games"}
+        return {**totals, "by_colour": {name: tally(p) for name, p in by_side.items() if not np.isnan(p).all()}}
+
+    def _excess(self, own: Array, shortest: Array) -> dict[str, Any]:
+        moves, solved = np.where(own["success"], own["length"] - shortest, np.nan), own["success"]
+        if not solved.any() or np.isnan(moves[solved]).any():
+            return {}
+        mean, interval = self.estimate(moves, (0, self._limits["length"][1] - np.nanmin(shortest)))
+        return {"mean_excess": mean, "excess_interval": interval, "optimal_rate": float((moves[solved] == 0).mean())}
+
+    def _reviewed(self, reviews: Reviews) -> dict[str, Any]:
+        if not (moves := reviews.counts[..., MOVES].sum()):
+            return {}
+        accuracy, blunders = (self.estimate(reviews.share(column), _RATE) for column in (BEST_MOVES, BLUNDERS))
+        return {
+            **dict(zip(("accuracy", "accuracy_interval"), accuracy, strict=True)),
+            **dict(zip(("blunder_rate", "blunder_interval"), blunders, strict=True)),
+            "exact_rate": float(reviews.counts[..., PROVED].sum() / moves),
+            "mistakes_by_phase": tuple((reviews.by_phase[1] / reviews.by_phase[0].clip(1)).tolist()),
+            "worst": tuple(reviews.mistakes()[:_WORST_LISTED]),
+        }
+
+    def _difference(self, own: Outcomes, other: Outcomes) -> Difference:
+        figures: list[Any] = []
+        for name, (low, high) in self._limits.items():
+            tables, limits = [each.results[name].astype(float) for each in (own, other)], (low - high, high - low)
+            gaps = tables[0].mean(axis=0) - tables[1].mean(axis=0)
+            mean, interval = float(gaps.mean()), mean_interval(self._by_start(gaps[None]), limits, self._gap_error)
+            margin = math.hypot(*(run_margin(table.mean(axis=1), self._gap_error) for table in tables))
+            figures += [mean, with_run_error(interval, mean, margin, limits)]
+        gap = Difference(other.label, *figures)
+        if own.is_folder and other.is_folder:
+            chance = probability_of_improvement(*(each.results["reward"].mean(axis=1) for each in (own, other)))
+            return dataclasses.replace(gap, improvement=chance.value, improvement_interval=chance.interval)
+        if own.is_folder or other.is_folder:
+            return gap
+        saved = other.results["length"] - own.results["length"]
+        counts = own.results["success"] & other.results["success"] & (saved != 0)
+        if not len(shorter := self._by_start(np.where(counts, saved > 0, np.nan))):
+            return gap
+        interval = mean_interval(shorter, _RATE, self._gap_error)
+        return dataclasses.replace(gap, shorter_rate=float(shorter.mean()), shorter_interval=interval)
+
+
+def _over_runs(own: Array) -> dict[str, Any]:
+    iqm = interquartile_mean(own["reward"].mean(axis=1))
+    return {"runs": len(own), "iqm_return": iqm.value, "iqm_interval": iqm.interval}

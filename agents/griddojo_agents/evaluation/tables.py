@@ -1,18 +1,20 @@
 """An evaluation's results as tables."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
-from griddojo_agents.evaluation.summary import Difference, Evaluation
-from griddojo_agents.reports.tables import Cell, Table, duration_cell, figure_cell
+from griddojo_agents.evaluation.results import Difference, Evaluation
+from griddojo_agents.reports.tables import Cell, Interval, Table, duration_cell, figure_cell
 
 _ALL_PAIRS_UP_TO = 6
 
 
 def evaluation_tables(results: Sequence[Evaluation]) -> list[Table]:
     first = _duels(results) if results[0].by_colour else _solitaires(results)
+    cautions = dict.fromkeys(caution for result in results for caution in result.cautions or ())
+    first = first._replace(note="\n".join([first.note, *cautions]))
     tables = [_with_forfeits(first, results), _over_runs(results), _excess(results), _gaps(results)]
+    tables += [_accuracy(results), _worst(results)]
     return [table for table in tables if table.rows]
 
 
@@ -26,7 +28,7 @@ def _solitaires(results: Sequence[Evaluation]) -> Table:
         ]
         for result in results
     ]
-    note = "Intervals are 95%: Wilson's for rates, and the bootstrap's for means."
+    note = "Intervals are 95%, and allow for rare endings that these episodes have not shown."
     success = "success"
     if results[0].self_play:
         success, note = "not drawn", f"Each agent played both sides, so this is no ranking. {note}"
@@ -90,6 +92,39 @@ def _excess(results: Sequence[Evaluation]) -> Table:
     return Table("Against the shortest solutions", ("agent", "extra moves", "optimal"), rows, note)
 
 
+def _accuracy(results: Sequence[Evaluation]) -> Table:
+    rows = [
+        [
+            Cell(result.agent),
+            figure_cell(result.accuracy, result.accuracy_interval, ".1%"),
+            figure_cell(result.blunder_rate, result.blunder_interval, ".1%"),
+            Cell(f"{result.exact_rate:.0%}"),
+            *(Cell(f"{share:.1%}") for share in result.mistakes_by_phase or ()),
+        ]
+        for result in results
+        if result.accuracy is not None
+    ]
+    note = "The last five columns show where mistakes fall: their share of the moves in each fifth of a game."
+    return Table("Review", ("agent", "accuracy", "blunders", "proved", "start", "2/5", "3/5", "4/5", "end"), rows, note)
+
+
+def _worst(results: Sequence[Evaluation]) -> Table:
+    rows = [
+        [
+            Cell(result.agent),
+            Cell(str(mistake.episode)),
+            Cell(str(mistake.move)),
+            Cell(mistake.played),
+            Cell(mistake.best[0] if mistake.best else "", f"or {len(mistake.best) - 1} more" * (len(mistake.best) > 1)),
+            Cell(f"{mistake.loss:.2g}", "proved" if mistake.exact else "estimated"),
+        ]
+        for result in results
+        for mistake in result.worst or ()
+    ]
+    note = "To see one, add --replays DIR, and give that episode's file to `griddojo review`."
+    return Table("Worst positions", ("agent", "episode", "move", "played", "better", "loss"), rows, note)
+
+
 def _gaps(results: Sequence[Evaluation]) -> Table:
     """Each agent against those before it, or if there are many, against the first."""
     reach = len(results) if len(results) <= _ALL_PAIRS_UP_TO else 1
@@ -98,8 +133,17 @@ def _gaps(results: Sequence[Evaluation]) -> Table:
         for index, result in enumerate(results)
         for gap in result.differences[: min(index, reach)]
     ]
-    headings = ("agents", *(("score", "wins") if results[0].by_colour else ("success", "return")), "length")
-    return Table("Differences", headings, rows, "Paired by start. Those whose interval leaves out 0 are in bold.")
+    headings = (
+        "agents",
+        *(("score", "wins") if results[0].by_colour else ("success", "return")),
+        "length",
+        "shorter in",
+    )
+    note = (
+        "Paired by start, with intervals that all hold together. Clear differences are in bold. One that is not in "
+        "bold may still be real. The last column counts the starts where both succeeded, in unequal numbers of steps."
+    )
+    return Table("Differences", headings, rows, note)
 
 
 def _gap_cells(gap: Difference) -> list[Cell]:
@@ -108,7 +152,15 @@ def _gap_cells(gap: Difference) -> list[Cell]:
         figures = [success, (gap.mean_return, gap.return_interval, "+z.2f"), length]
     else:
         figures = [(gap.score, gap.score_interval, "+z.1%"), success, length]
-    return [figure_cell(value, ends, form)._replace(is_clear=math.prod(ends) > 1e-18) for value, ends, form in figures]
+    cells = [figure_cell(value, ends, form)._replace(is_clear=_excludes(ends, 0)) for value, ends, form in figures]
+    if gap.shorter_interval is None:
+        return [*cells, Cell("")]
+    shorter = figure_cell(gap.shorter_rate, gap.shorter_interval, ".0%")
+    return [*cells, shorter._replace(is_clear=_excludes(gap.shorter_interval, 0.5))]
+
+
+def _excludes(interval: Interval, value: float) -> bool:
+    return not interval[0] - 1e-9 <= value <= interval[1] + 1e-9
 
 
 def _effort(result: Evaluation) -> list[Cell]:

@@ -16,7 +16,8 @@ from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.starts import MAX_EPISODES, Starts
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation.entries import Entry
-from griddojo_agents.evaluation.evaluator import Evaluator, Example
+from griddojo_agents.evaluation.evaluator import Evaluator
+from griddojo_agents.evaluation.jobs import Example
 from griddojo_agents.evaluation.report import example_clips
 from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.learning.curves import band_figure, curve_figure
@@ -114,7 +115,7 @@ def _evaluator(recipe: Recipe, rows: Mapping[str, list[Run]], episodes: int, see
         specs = task_spec.agent_specs([run.find_weights(None) for run in runs], seed, MAX_RUNS)
         labelled = [spec._replace(label=str(run.folder)) for spec, run in zip(specs, runs, strict=True)]
         entries.append(Entry(label, label, labelled, [run.folder.name for run in runs] if len(runs) > 1 else []))
-    return Evaluator(task_spec, env.game, entries, Starts.dealt(task, episodes, seed))
+    return Evaluator(task_spec, env.game, entries, Starts.dealt(task, episodes, seed), env.max_steps)
 
 
 def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:

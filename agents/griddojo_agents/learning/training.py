@@ -10,6 +10,7 @@ from griddojo import InputError
 from griddojo.core.errors import check_int, check_number
 from griddojo.core.paths import user_path
 from griddojo_agents.agent.trust import trusting
+from griddojo_agents.evaluation.overlap import UsedStarts
 from griddojo_agents.learning.loop import OnMetrics, carry_on, restore, save
 from griddojo_agents.learning.recipes import Recipe, load_recipe
 from griddojo_agents.learning.runs import Run, check_unused
@@ -69,7 +70,7 @@ def train(
         if recipe is not None:
             trainer = _checked(variants, trust, stack)
             folder = claim_folder(numbered(Path("runs", Path(recipe).stem))) if out is None else user_path(out)
-            recipes = _create(folder, variants, plan, seeds, stack)
+            recipes = _create(folder, variants, plan, seeds, trust, stack)
         else:
             plan = Sweep.read(folder := user_path(str(resume)))
             recipes = {run: _changed(run, overrides or {}, trust) for run in map(Run.open, run_folders(folder))}
@@ -112,20 +113,22 @@ def _checked(variants: dict[str, Recipe], trust: bool, stack: ExitStack) -> Trai
 
 
 def _create(
-    folder: Path, variants: dict[str, Recipe], plan: Sweep | None, seeds: int | None, stack: ExitStack
+    folder: Path, variants: dict[str, Recipe], plan: Sweep | None, seeds: int | None, trust: bool, stack: ExitStack
 ) -> dict[Run, Recipe]:
     """Write each run's recipe. The folder stays locked while `stack` is open, so that no other command adds to it."""
-    recipes = {}
+    recipes, used = {}, {}
     for name, recipe in variants.items():
+        starts = UsedStarts.of_recipe(recipe.model_dump(), trust=trust)
         for seed in ((recipe.seed + more) % 2**32 for more in range(seeds or 1)):
             run = Run(folder / name / ("" if seeds is None else f"seed-{seed}"))
-            recipes[run] = recipe.model_copy(update={"seed": seed})
+            recipes[run], used[run] = recipe.model_copy(update={"seed": seed}), starts
     stack.enter_context(Run(folder).locked())
     check_unused(folder)
     for run, recipe in recipes.items():
         if run.folder != folder:
             stack.enter_context(run.locked())
         run.write_recipe(recipe.as_toml())
+        used[run].write(run.folder)
     if plan is not None:
         plan.write(folder)
     return recipes

@@ -46,6 +46,18 @@ def locked_folder(folder: Path, activity: str) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def resumable_folder(path: Path, kind: str) -> Iterator[Path]:
+    """Lock a folder that is new or has the settings of this `kind` of work, and yield the path of those."""
+    file = path / f"{kind}.json"
+    if path.exists() and not file.exists() and (not path.is_dir() or any(path.glob("[!.]*"))):
+        raise InputError(f"{path} is in use, and holds no {kind}. Choose a new folder.")
+    with locked_folder(path, f"playing the {kind} in {path}"):
+        for leftover in path.rglob(".*.partial.*"):
+            leftover.unlink()
+        yield file
+
+
 def seed_folders(folder: Path) -> list[Path]:
     """The runs that `train --seeds` has put in `folder`."""
     folders = (path.parent for path in folder.glob(f"{SEED_FOLDERS}/recipe.toml"))

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from griddojo import InputError
-from griddojo.core.text import read_text
+from griddojo.core.text import parse_file
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.records import record_of
 from griddojo_agents.runtime.documents import Document, write_csv, write_text
-from griddojo_agents.runtime.folders import locked_folder
+from griddojo_agents.runtime.folders import resumable_folder
 from griddojo_agents.tournaments.schedule import Fixture
 from griddojo_agents.tournaments.standings import Games, Standing
 
@@ -82,24 +82,15 @@ class Folder:
 @contextmanager
 def open_folder(path: Path, settings: Settings) -> Iterator[Folder]:
     """A new folder, or one that holds this tournament, perhaps with fewer agents. No other process may use it."""
-    file = path / "tournament.json"
-    if path.exists() and not file.exists() and (not path.is_dir() or any(path.glob("[!.]*"))):
-        raise InputError(f"{path} is in use, and holds no tournament. Choose a new folder.")
-    with locked_folder(path, f"playing the tournament in {path}"):
+    with resumable_folder(path, "tournament") as file:
         if file.exists():
             _check_same(file, settings)
-        for leftover in path.rglob(".*.partial.*"):
-            leftover.unlink()
         write_text(file, settings.text())
         yield Folder(path)
 
 
 def _check_same(file: Path, settings: Settings) -> None:
-    text = read_text(file)
-    try:
-        stored = Settings.parse(text)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+    stored = parse_file(file, Settings.parse)
     ours = {**dict(settings), **settings.options, "agents": settings.agents[: len(stored.agents)]}
     for name, value in {**dict(stored), **stored.options}.items():
         if name != "options" and ours.get(name) != value:

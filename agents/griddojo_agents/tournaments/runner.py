@@ -1,6 +1,6 @@
 """Plays one game of a tournament."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import numpy as np
 
@@ -28,16 +28,12 @@ class GameRunner:
         fixture, opening = game
         players = [self._player(index) for index in fixture.sides]
         job = Job(np.array([fixture.number]), [self._seed + fixture.number], [opening], None)
-        try:
+        with ExitStack() as stack:
             for side, player in enumerate(players):
-                player.begin(
-                    seed_words([self._seed], f"game {fixture.name}, side {side}"), len(opening.get("moves", ()))
-                )
-            with closing(self._task.make_batch(1, "Disabled")) as env:
-                rollout = play(Boards(env.batch), players, job, "moves")
-        finally:
-            for player in players:
-                player.end()
+                seed = seed_words([self._seed], f"game {fixture.name}, side {side}")
+                stack.enter_context(player.game(seed, len(opening.get("moves", ()))))
+            env = stack.enter_context(closing(self._task.make_batch(1, "Disabled")))
+            rollout = play(Boards(env.batch), players, job, "moves")
         labels, winner = [self._specs[index].label for index in fixture.sides], int(rollout.last.position.winner[0])
         loser = (1 + winner) // 2
         note = f"{labels[loser]} forfeited: {players[loser].fault}." if rollout.results["forfeit"][0] else ""

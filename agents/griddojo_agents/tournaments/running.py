@@ -1,8 +1,9 @@
 """`tournament`."""
 
+import dataclasses
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from typing import Any
 
@@ -13,17 +14,21 @@ from griddojo.core.paths import user_path
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.episodes.boards import warn_of_wrappers
+from griddojo_agents.episodes.guarded import check_time_limit
 from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec, agent_specs
+from griddojo_agents.episodes.starts import first_seed
 from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.documents import Place, output_path
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import open_pool
 from griddojo_agents.tournaments.folder import Settings, open_folder
 from griddojo_agents.tournaments.runner import GameRunner
 from griddojo_agents.tournaments.schedule import fixtures, pairings, random_openings
-from griddojo_agents.tournaments.standings import Standing, standings
+from griddojo_agents.tournaments.sprt import Sprt
+from griddojo_agents.tournaments.standings import SequentialMatch, Standing, standings
 
-DEFAULT_GAMES, MAX_GAMES = 20, 100_000
+DEFAULT_GAMES, SPRT_GAMES, MAX_GAMES = 20, 10_000, 100_000
 DEFAULT_ENV, DEFAULT_SIZE, DEFAULT_RULE = "Gomoku15-v0", 15, "freestyle"
 
 _SET_BY_US = ("color", "opening")
@@ -41,7 +46,9 @@ def tournament(
     anchor: str | None = None,
     anchor_elo: float = 0,
     time_limit: float | None = None,
+    sprt: Sequence[float] | None = None,
     seed: int = 0,
+    replicate: int = 0,
     env_args: Mapping[str, Any] | None = None,
     out: Place = None,
     report: Place = None,
@@ -59,12 +66,16 @@ def tournament(
     of the agent that is rated `anchor_elo`, by default the first. An agent forfeits a game by failing, by an
     illegal move, or by taking more than `time_limit` seconds for a move.
 
+    `sprt=(elo0, elo1)` ends a match of two agents as soon as it is clear whether the first leads by `elo1` or only
+    by `elo0`. Two more numbers replace the error rates of 5%. `games` is then the most to play, 10,000 by default.
+    Each `replicate` has random openings of its own, while neighbouring seeds share most of theirs.
+
     Each game is saved in the folder `out` as it ends, and those that are there already are not played again.
     They all count, also if fewer are asked for now. `report` is an HTML page to write.
     """
-    page, seed = output_path(report, ".html"), check_int("seed", seed, 0)
+    page, seed = output_path(report, ".html"), first_seed(seed, replicate)
     anchor_elo = check_number("anchor_elo", anchor_elo, -100_000, 100_000)
-    time_limit = None if time_limit is None else check_number("The time limit", time_limit, 0, 86_400)
+    time_limit, test = check_time_limit(time_limit), None if sprt is None else Sprt.of(sprt)
     task = _task(env, size, rule, env_args or {})
     with task.make() as single:
         game, specs = single.game, _distinct(agent_specs(agents, single, seed))
@@ -73,7 +84,9 @@ def tournament(
     anchored = _find_anchor(specs, anchor)
     pairs = pairings(check_int("The number of agents", len(specs), 2, MAX_AGENTS), gauntlet)
     given = None if openings is None else _read_openings(openings, game)
-    games = _count_games(games, given, len(pairs))
+    if test and len(specs) != 2:
+        raise InputError(f"An SPRT is a match between two agents, not {len(specs)}.")
+    games = _count_games(SPRT_GAMES if test and games is None and not given else games, given, len(pairs))
     book, schedule = given or random_openings(task, game, games // 2, seed), fixtures(pairs, games)
     portable = type(game)(**game.portable(game.options()))  # which writes its moves as every other run does
     settings = Settings(
@@ -91,20 +104,26 @@ def tournament(
             schedule = sorted([*schedule, *more], key=lambda each: (each.number // 2, each))
         if progress and folder:
             print(f"{len(played):,} of {len(schedule):,} games are in {folder.path}.", file=sys.stderr)
-        waiting = [fixture for fixture in schedule if fixture not in played]
+        match = SequentialMatch(test, played) if test else None
+        waiting = [] if match and match.is_over else [fixture for fixture in schedule if fixture not in played]
         jobs = ((fixture, book[fixture.opening(len(book))]) for fixture in waiting)
         with (
             open_pool(workers, ray if waiting else None) as pool,
             closing(GameRunner(task, specs, seed, time_limit)) as runner,
             progress_bar("games", len(schedule), show=progress, keep=bool(waiting)) as update,
+            closing(pool.map(runner, jobs)) as results,
         ):
-            for index, replay in pool.map(runner, jobs):
+            for index, replay in _in_order(results) if match else results:
                 if folder:
                     folder.add(waiting[index], replay)
                 played[waiting[index]] = replay
                 update(len(played), replay.note)
-        played = {fixture: played[fixture] for fixture in schedule}
+                if match and match.is_over:
+                    break
+        played = {fixture: played[fixture] for fixture in schedule if fixture in played}
         table = standings(labels, played, anchored, anchor_elo)
+        if match:
+            table[0] = dataclasses.replace(table[0], sprt=match.result())
         if folder:
             folder.write_results(table, played)
     if page:
@@ -112,6 +131,16 @@ def tournament(
 
         write_tournament(page, settings, table, played, anchored)
     return table
+
+
+def _in_order(results: Iterable[tuple[int, Replay]]) -> Iterator[tuple[int, Replay]]:
+    """Short games finish first, and a test must not stop on those."""
+    early, due = {}, 0
+    for index, replay in results:
+        early[index] = replay
+        while due in early:
+            yield due, early.pop(due)
+            due += 1
 
 
 def _task(env: Any, size: int, rule: str, env_args: Mapping[str, Any]) -> Task:

@@ -9,10 +9,11 @@ import numpy as np
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.core.two_sided.hooks import FIRST, SECOND
 from griddojo_agents.evaluation.intervals import Interval
-from griddojo_agents.evaluation.summary import Tally
+from griddojo_agents.evaluation.results import Tally
 from griddojo_agents.replays import Replay
 from griddojo_agents.tournaments.elo import PairResults, rate
 from griddojo_agents.tournaments.schedule import Fixture
+from griddojo_agents.tournaments.sprt import Sprt, SprtResult
 
 Games = Mapping[Fixture, Replay]
 
@@ -34,6 +35,28 @@ class Standing:
     by_colour: dict[str, Tally]
     against: dict[str, Tally]  # its row of the cross table
     first_forfeit: str | None  # the reason
+    sprt: SprtResult | None = None  # in the first agent's row
+
+
+class SequentialMatch:
+    """Applies a test to the pairs of a match in their order, as `games` gains them, up to the pair that decides it."""
+
+    def __init__(self, test: Sprt, games: Games) -> None:
+        self._test, self._games, self._counts = test, games, np.zeros(5, np.int64)
+        self._result = test.judge(self._counts)
+
+    @property
+    def is_over(self) -> bool:
+        return self.result().verdict != "undecided"
+
+    def result(self) -> SprtResult:
+        while self._result.verdict == "undecided":
+            pair = [Fixture(0, 1, 2 * self._result.pairs + swap) for swap in (0, 1)]
+            if not all(fixture in self._games for fixture in pair):
+                break
+            self._counts[round(2 * sum(points_of(fixture, self._games[fixture], 0) for fixture in pair))] += 1
+            self._result = self._test.judge(self._counts)
+        return self._result
 
 
 def points_of(fixture: Fixture, game: Replay, agent: int) -> float:

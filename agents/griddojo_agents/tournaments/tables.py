@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from griddojo_agents.evaluation.summary import Tally
+from griddojo_agents.evaluation.results import Tally
 from griddojo_agents.evaluation.tables import wins_draws_losses
 from griddojo_agents.reports.tables import Cell, Table, duration_cell, figure_cell
 from griddojo_agents.tournaments.standings import Standing
@@ -24,6 +24,7 @@ def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
         for row in ranked
     ]
     forfeits = [row.first_forfeit for row in ranked if row.first_forfeit]
+    tests = [f"{row.sprt} Stopping early makes the rating look more extreme." for row in standings if row.sprt]
     cross = [
         [Cell(f"{rank}. {row.agent}"), *(_meeting(row.against.get(rival.agent)) for rival in ranked)]
         for rank, row in enumerate(ranked, 1)
@@ -33,7 +34,9 @@ def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
             "Ratings",
             ("agent", "Elo", "score", *(f"as {side.title()}" for side in ranked[0].by_colour), "forfeits", "per move"),
             ratings,
-            "\n".join(["Intervals are 95%, and are of the gap to the anchor. A draw is half a point.", *forfeits]),
+            "\n".join(
+                ["Intervals are 95%, and are of the gap to the anchor. A draw is half a point.", *forfeits, *tests]
+            ),
         ),
         Table(
             "Cross table",

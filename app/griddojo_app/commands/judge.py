@@ -14,8 +14,10 @@ from griddojo_app.options import (
     AsJson,
     Env,
     EnvArgs,
+    FirstSeed,
     Goal,
     Ray,
+    Replicate,
     RowsFrom,
     Seed,
     Trust,
@@ -28,6 +30,7 @@ from griddojo_app.output import print_evaluations, print_standings, results_only
 app = typer.Typer()
 
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page with tables, plots and replays.")]
+MoveLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="A slower move forfeits.")]
 Openings = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Openings to play with both colours: one a line, as h8i9 or 0,0, 1,1."),
@@ -44,10 +47,17 @@ def evaluate(
     rows_from: RowsFrom = None,
     goal: Goal = None,
     optimal: Annotated[bool, typer.Option(help="Solve the puzzles too, for the excess over the shortest.")] = True,
+    review: Annotated[bool, typer.Option("--review", help="Grade every move, for accuracy and blunders.")] = False,
+    mistakes: Annotated[
+        Path | None, typer.Option(metavar="FILE.txt", help="Where --review writes the positions that went wrong.")
+    ] = None,
     report: Report = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write a row for each episode.")] = None,
     replays: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a replay of each episode.")] = None,
-    seed: Seed = 0,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save results as they come, or resume.")] = None,
+    time_limit: MoveLimit = None,
+    seed: FirstSeed = 0,
+    replicate: Replicate = 0,
     env_args: EnvArgs = None,
     workers: Workers = 1,
     ray: Ray = None,
@@ -57,7 +67,10 @@ def evaluate(
     """Compare agents on the same episodes."""
     import griddojo_agents
     from griddojo_agents.agent.trust import trusting
+    from griddojo_agents.runtime.folders import numbered
 
+    if review and not (mistakes or out):
+        mistakes = next(path for stem in numbered(Path("mistakes")) if not (path := stem.with_suffix(".txt")).exists())
     with results_only(as_json), trusting(trust):
         results = griddojo_agents.evaluate(
             env,
@@ -67,7 +80,12 @@ def evaluate(
             openings=openings,
             seed=seed,
             env_args=assignments(env_args, rows_from=rows_from),
+            replicate=replicate,
+            time_limit=time_limit,
+            out=out,
             optimal=optimal,
+            review=review,
+            mistakes=mistakes,
             report=report,
             csv=csv,
             replays=replays,
@@ -76,7 +94,9 @@ def evaluate(
             progress=True,
         )
     print_evaluations(env, results, as_json)
-    _announce(as_json, report, csv, results[0].replays)
+    if boards is None and openings is None:
+        _note_shared_starts(seed, results[0].episodes // len(results[0].by_colour or [None]))
+    _announce(as_json, out, report, csv, mistakes, results[0].replays)
 
 
 @app.command()
@@ -91,12 +111,16 @@ def tournament(
     gauntlet: Annotated[bool, typer.Option("--gauntlet", help="Only the first agent meets each of the rest.")] = False,
     anchor: Annotated[str | None, typer.Option(metavar="AGENT", help="Whose Elo is fixed; the first's.")] = None,
     anchor_elo: Annotated[float, typer.Option(help="The anchor's Elo.")] = 0,
-    time_limit: Annotated[float | None, typer.Option(metavar="SECONDS", help="A slower move forfeits.")] = None,
+    time_limit: MoveLimit = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="For the games, or to resume; a new one in tournaments/.")
     ] = None,
     report: Report = None,
-    seed: Seed = 0,
+    sprt: Annotated[
+        str | None, typer.Option(metavar="ELO0,ELO1", help="Stop a match of two when it is clear which lead is true.")
+    ] = None,
+    seed: FirstSeed = 0,
+    replicate: Replicate = 0,
     env_args: EnvArgs = None,
     workers: Workers = 1,
     ray: Ray = None,
@@ -105,6 +129,7 @@ def tournament(
 ) -> None:
     """Rate agents by playing them against each other, in Gomoku or another game of two sides."""
     import griddojo_agents
+    from griddojo_agents.agent.names import parse_value
     from griddojo_agents.agent.trust import trusting
     from griddojo_agents.runtime.folders import claim_folder
 
@@ -122,8 +147,10 @@ def tournament(
                 anchor=anchor,
                 anchor_elo=anchor_elo,
                 time_limit=time_limit,
+                sprt=None if sprt is None else parse_value(sprt),
                 seed=seed,
                 env_args=assignments(env_args, rows_from=rows_from),
+                replicate=replicate,
                 out=folder,
                 report=report,
                 workers=workers,
@@ -139,6 +166,8 @@ def tournament(
                 os.removedirs(folder)
         raise
     print_standings(standings, as_json)
+    if openings is None:
+        _note_shared_starts(seed, next(iter(standings[0].against.values())).games // 2)
     _announce(as_json, folder, report)
 
 
@@ -159,6 +188,14 @@ def report(
         runs, out, episodes=episodes, seed=seed, trust=trust, workers=workers, ray=ray, progress=True
     )
     _announce(False, page)
+
+
+def _note_shared_starts(seed: int, starts: int) -> None:
+    if 0 < seed < starts:
+        shared = f"--seed {seed} shares {starts - seed:,} of its {starts:,} starts with --seed 0"
+        print(
+            f"Note: {shared}, so it is no replication. For an independent set, use --replicate {seed}.", file=sys.stderr
+        )
 
 
 def _announce(as_json: bool, *paths: Path | str | None) -> None:

@@ -201,6 +201,15 @@ class Game(ABC):
         """Whether the first actions are the cells, in reading order."""
         return self.num_actions >= self.cells
 
+    @property
+    def most_moves(self) -> int | None:
+        """How many legal actions a game can have at most, both sides' together, if the rules set a limit."""
+        return None
+
+    def return_range(self, max_steps: int) -> tuple[float, float] | None:
+        """The lowest and the highest return that legal actions can earn. Evaluation's intervals rest on it."""
+        return None
+
     def symmetries(self, position: Any) -> list[tuple[Any, Array]]:
         """Equivalent positions, the identity first, each with the action there that each action here becomes."""
         return [(position, np.arange(self.num_actions))]
@@ -234,6 +243,10 @@ class Game(ABC):
     def parse_starts(self, text: str) -> list[tuple[int, Start]]:
         """The starts in a file's text, each with the number of its line. It is for `start` to check them."""
         return [(number, {"board": board}) for number, board in self.parse_boards(text)]
+
+    def format_start(self, position: Any) -> str:
+        """The first board as `parse_starts` reads it. Several stand in one file with empty lines between them."""
+        return format_numbers(position.board[0].reshape(self.shape))
 
     def as_start(self, value: Any) -> Start:
         """Reset options from a board, from its text, or from the options themselves."""

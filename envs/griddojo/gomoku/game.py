@@ -11,7 +11,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import check_choice, check_int
 from griddojo.core.game import Game, Start
 from griddojo.core.grid import grid_symmetries, move_cells
-from griddojo.core.records import PASS
+from griddojo.core.records import PASS, Record
 from griddojo.core.stepping import specialise
 from griddojo.core.two_sided import hooks
 from griddojo.core.two_sided.game import TwoSidedGame
@@ -21,7 +21,7 @@ from griddojo.gomoku.dealing import MAX_OPENING
 from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, Rules
 from griddojo.gomoku.formats import RECORD_FORMATS
 from griddojo.gomoku.notation import ROW_ORIGINS, format_board, format_moves, parse_moves
-from griddojo.gomoku.positions import parse_starts
+from griddojo.gomoku.positions import format_text, parse_starts
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
 
 if TYPE_CHECKING:
@@ -62,6 +62,11 @@ class Gomoku(TwoSidedGame):
     @property
     def num_planes(self) -> int:
         return 4
+
+    @property
+    def most_moves(self) -> int:
+        """Each move fills a cell."""
+        return self.cells
 
     def rules(self, **difficulty: Any) -> Rules:
         return Rules(self.size, RULES.index(self.rule), *super().rules(**difficulty))
@@ -121,6 +126,11 @@ class Gomoku(TwoSidedGame):
     def parse_starts(self, text: str) -> list[tuple[int, Start]]:
         """Each position in a text, which is a list of moves or lists of stones."""
         return parse_starts(text, self.options())
+
+    def format_start(self, position: Position) -> str:
+        """Each side's stones, and the side to move."""
+        start = {"board": position.board[0].reshape(self.shape).tolist(), "to_play": int(position.to_play[0])}
+        return format_text(Record(self.options(), (), start=start)).strip()
 
     def recorded_move(self, position: Position, move: int) -> Position | None:
         """A side may pass, and a stone on a forbidden point is a foul, with which Black loses."""

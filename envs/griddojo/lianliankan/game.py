@@ -82,6 +82,15 @@ class Lianliankan(Game):
     def max_steps(self) -> int:
         return 4 * self.cells
 
+    @property
+    def most_moves(self) -> int | None:
+        """Under `mask="links"` each click helps to remove a pair, unless it is a reshuffle."""
+        return self.cells + self.shuffles if self.mask == "links" else None
+
+    def return_range(self, max_steps: int) -> tuple[float, float]:
+        """All pairs are worth 1, and so is clearing the board. Shaping takes back what the deal was worth."""
+        return {"pairs": (0, 2), "shaped": (-0.5, 2), "sparse": (0, 1)}[self.reward]
+
     def rules(self, **difficulty: Any) -> Rules:
         """The planes were laid out for the env's own `kinds` and `shuffles`, so these can only be lowered."""
         kinds = check_int("kinds", difficulty.get("kinds", self.kinds), 1, self.kinds)

@@ -104,6 +104,10 @@ class Puzzle(Game):
             return 200 if self.cells <= 9 else 500
         return max(2000, 8 * self.cells * (self.rows + self.cols))
 
+    def return_range(self, max_steps: int) -> tuple[float, float]:
+        """A shaped move costs up to 2."""
+        return {"moves": (-max_steps, 0), "shaped": (-2 * max_steps, 0), "sparse": (0, 1)}[self.reward]
+
     def rules(self, **difficulty: Any) -> Rules:
         walk = (_check_scramble(difficulty["scramble"]) if "scramble" in difficulty else self.scramble) or UNIFORM
         shortest, longest = walk if isinstance(walk, tuple) else (walk, walk)

@@ -5,7 +5,6 @@ import pytest
 
 from griddojo import InputError
 from griddojo_agents.evaluation import interquartile_mean, probability_of_improvement
-from griddojo_agents.evaluation.intervals import Bootstrap
 
 
 def middle_half(values):
@@ -47,11 +46,3 @@ def test_the_probability_of_improvement_counts_pairs_of_runs_and_ties_as_half():
 def test_bad_scores_are_refused(scores):
     with pytest.raises(InputError):
         interquartile_mean(scores)
-
-
-def test_intervals_over_several_runs_allow_for_how_the_runs_differ():
-    levels = np.random.default_rng(0).normal(size=30)
-    values, bootstrap = np.repeat(levels[:, None], 50, axis=1), Bootstrap(np.arange(50))
-    width = 2 * 1.96 * levels.std() / 30**0.5
-    assert np.ptp(bootstrap.interval(values)) == pytest.approx(width, rel=0.1)
-    assert np.ptp(bootstrap.gap_interval(values, values)) == pytest.approx(width * 2**0.5, rel=0.1)

@@ -9,7 +9,6 @@ import pytest
 from griddojo import ForfeitError, InputError
 from griddojo_agents import evaluate, load_replay
 from griddojo_agents.episodes import starts
-from griddojo_agents.evaluation.intervals import Bootstrap, wilson_interval
 from griddojo_agents.evaluation.tables import evaluation_tables
 from helpers import ONE_ID_EACH, make, tiles
 
@@ -35,7 +34,7 @@ def test_all_agents_get_the_same_varied_starts(env_id):
     assert first.starts == second.starts
     assert len(set(first.starts)) == 6
     assert results[0] == results[1]
-    assert results[0].differences[0].length_interval == (0, 0)
+    assert results[0].differences[0].mean_length == 0
 
 
 def test_episode_k_has_seed_plus_k_and_illegal_actions_are_counted():
@@ -54,26 +53,6 @@ def test_results_do_not_depend_on_the_batch_size(env_id, monkeypatch):
     assert evaluate(env_id, "random", episodes=20) == whole
 
 
-def test_wilson_intervals():
-    assert wilson_interval(8, 10) == pytest.approx((0.4902, 0.9433), abs=1e-4)
-    assert wilson_interval(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
-    assert wilson_interval(20, 20)[1] == 1
-
-
-@pytest.mark.parametrize("episodes", [100, 5000])
-def test_the_bootstrap_agrees_with_the_normal_approximation(episodes):
-    values = np.random.default_rng(0).normal(3, 2, episodes)
-    low, high = Bootstrap(np.arange(episodes)).interval(values)
-    assert low < values.mean() < high
-    assert high - low == pytest.approx(2 * 1.96 * values.std() / episodes**0.5, rel=0.1)
-
-
-def test_episodes_that_share_a_start_are_no_new_evidence():
-    values = np.random.default_rng(0).random(50)
-    twice = Bootstrap(np.arange(100) // 2).interval(values.repeat(2))
-    assert twice == pytest.approx(Bootstrap(np.arange(50)).interval(values))
-
-
 def test_differences_are_paired_and_the_excess_is_over_the_optimum():
     best, weighted, lost = evaluate("Puzzle8-v0", ["astar", "astar:weight=1.5", "random"], episodes=60, optimal=True)
     gap = weighted.differences[0]
@@ -81,7 +60,7 @@ def test_differences_are_paired_and_the_excess_is_over_the_optimum():
     assert gap.agent == "astar"
     assert gap.mean_length == pytest.approx(weighted.mean_length - best.mean_length)
     assert weighted.mean_excess == pytest.approx(gap.mean_length)
-    assert np.ptp(gap.length_interval) < np.ptp(best.length_interval)
+    assert gap.shorter_rate == 0 < gap.shorter_interval[1] < 0.5
     assert best.differences[0].length_interval == pytest.approx(-np.array(gap.length_interval[::-1]))
     assert best.seconds_per_move > 0
 

@@ -59,6 +59,10 @@ class TwoSidedGame(Game):
     def max_steps(self) -> int:
         return 2 * self.cells
 
+    def return_range(self, max_steps: int) -> tuple[float, float]:
+        """From a loss to a win."""
+        return -1.0, 1.0
+
     def rules(self, **difficulty: Any) -> Any:
         seats = {**self.sides(), "random": RANDOM}
         seat = seats[check_choice("color", difficulty.get("color", self.color), seats)]

@@ -1,0 +1,113 @@
+"""Check by simulation that evaluation's intervals and the SPRT hold what they promise.
+
+    python scripts/simulate_statistics.py [intervals] [every_count] [sprt]
+
+Each part takes some minutes on one core.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from griddojo.core.arrays import Array
+from griddojo.core.errors import check_choice
+from griddojo_agents.episodes.loop import EPISODE
+from griddojo_agents.evaluation.results import Evaluation
+from griddojo_agents.evaluation.summary import Outcomes, Summary
+from griddojo_agents.evaluation.tables import evaluation_tables
+from griddojo_agents.tournaments.sprt import Sprt
+
+RATES = (0.02, 0.5, 0.98)
+COUNTS = (2, 3, 4, 5, 7, 10, 14, 20, 30, 50, 100, 200, 500, 1000)
+MAX_STEPS, SOLVED_STEPS = 200, 22
+
+
+def evaluated(rng: np.random.Generator, rates: list[float], episodes: int) -> list[Evaluation]:
+    """Agents like an 8-puzzle's: each solves a board in about 22 steps, or fails at the limit of 200."""
+    rows = []
+    for number, rate in enumerate(rates):
+        results = np.zeros((1, episodes), EPISODE)
+        results["success"] = rng.random(episodes) < rate
+        results["length"] = np.where(results["success"], rng.poisson(SOLVED_STEPS, episodes), MAX_STEPS)
+        results["reward"] = -results["length"]
+        rows.append(Outcomes(str(number), results, 1, False))
+    return Summary(rows, np.arange(episodes), {}, (-MAX_STEPS, 0), MAX_STEPS).evaluations(np.full(episodes, np.nan))
+
+
+def has_bold(results: list[Evaluation]) -> bool:
+    return any(cell.is_clear for table in evaluation_tables(results) for row in table.rows for cell in row)
+
+
+def errors(rate: float, episodes: int, trials: int, agents: int = 2) -> tuple[float, float, float]:
+    """How often equal agents are shown as different, and how often the success and length intervals hold the truth."""
+    rng, bold, held = np.random.default_rng(episodes), [], []
+    length = rate * SOLVED_STEPS + (1 - rate) * MAX_STEPS
+    for _ in range(trials):
+        bold.append(has_bold(results := evaluated(rng, [rate] * agents, episodes)))
+        for result in results:
+            pairs = ((result.success_interval, rate), (result.length_interval, length))
+            held.append([low <= truth <= high for (low, high), truth in pairs])
+    return float(np.mean(bold)), *np.mean(held, axis=0).tolist()
+
+
+def intervals() -> Iterator[tuple[str, str]]:
+    found = np.array([errors(rate, count, 1000) for rate in RATES for count in COUNTS])
+    yield "two equal agents shown as different, at worst", f"{found[:, 0].max():.1%}"
+    yield "success rate inside its interval, at worst", f"{found[:, 1].min():.1%}"
+    yield "mean length inside its interval, at worst", f"{found[:, 2].min():.1%}"
+    yield "any of 6 equal agents shown as different, 200 episodes", f"{errors(0.5, 200, 500, 6)[0]:.1%}"
+    rng = np.random.default_rng(0)
+    for rates, count in (([0.5, 0.8], 100), ([0.5, 0.6], 1000)):
+        power = np.mean([has_bold(evaluated(rng, rates, count)) for _ in range(500)])
+        yield f"{rates[0]:.0%} told from {rates[1]:.0%}, {count:,} episodes", f"{power:.1%}"
+
+
+def every_count() -> Iterator[tuple[str, str]]:
+    found = np.array([errors(rate, count, 60)[0] for rate in RATES for count in range(2, 1001)])
+    yield "two equal agents shown as different, over every count from 2 to 1,000", f"{found.mean():.1%}"
+    yield "the same, in the worst of those samples of 60", f"{found.max():.1%}"
+
+
+def pair_chances(elo: float, draws: float, bias: float) -> Array:
+    """The chances of 0 to 2 points. An opening moves one game's expected points up by `bias`, and its twin's down."""
+    expected = 1 / (1 + 10 ** (-elo / 400)) + np.array([bias, -bias])
+    drawn = draws * np.minimum(expected, 1 - expected)
+    return np.convolve(*np.transpose([1 - expected - drawn, 2 * drawn, expected - drawn]))
+
+
+def sprt_matches(test: Sprt, chances: Array, matches: int) -> tuple[float, float]:
+    """The share of matches that end in H1, and their mean number of pairs."""
+    rng, counts, (low, high) = np.random.default_rng(0), np.zeros((matches, 5)), test.bounds
+    accepted = pairs = 0
+    while len(counts):
+        counts[np.arange(len(counts)), rng.choice(5, len(counts), p=chances)] += 1
+        llr, pairs = test.log_likelihood_ratio(counts), pairs + len(counts)
+        accepted, counts = accepted + int((llr >= high).sum()), counts[(low < llr) & (llr < high)]
+    return accepted / matches, pairs / matches
+
+
+def sprt() -> Iterator[tuple[str, str]]:
+    games = {"no draws": (0, 0), "many draws and lopsided openings": (0.6, 0.2)}
+    for test, (name, kind) in itertools.product((Sprt(0, 30), Sprt(0, 100), Sprt(0, 50, 0.01, 0.1)), games.items()):
+        (alpha, first), (power, second) = (
+            sprt_matches(test, pair_chances(elo, *kind), 4000) for elo in (test.elo0, test.elo1)
+        )
+        what = f"`--sprt {test.elo0},{test.elo1},{test.alpha},{test.beta}`, {name}"
+        yield what, f"alpha {alpha:.1%}, beta {1 - power:.1%}, {(first + second) / 2:.0f} pairs"
+
+
+PARTS: dict[str, Callable[[], Iterator[tuple[str, str]]]] = {p.__name__: p for p in (intervals, every_count, sprt)}
+
+
+def main(parts: Annotated[list[str] | None, typer.Argument(help="All by default.")] = None) -> None:
+    chosen = [PARTS[check_choice("part", part, PARTS)] for part in parts or PARTS]
+    print("| what | measured |\n| --- | --- |")
+    for what, measured in itertools.chain.from_iterable(part() for part in chosen):
+        print(f"| {what} | {measured} |", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from griddojo.core.starts import read_starts
+from griddojo_agents import evaluate, load_replay, review
+from helpers import make
+
+
+class Scripted:
+    def __init__(self, *actions):
+        self.actions = actions
+
+    def reset(self, seed=None):
+        self.left = iter(self.actions)
+
+    def act(self, observation, action_mask):
+        return next(self.left)
+
+
+def test_a_detour_is_one_blunder_at_the_start(tmp_path):
+    """From one move before the goal: left, which is wrong, and then right twice."""
+    settings = {"boards": ["1 2 3 / 4 5 6 / 7 0 8"], "mistakes": tmp_path / "a.txt"}
+    detour, best = evaluate("Puzzle8-v0", [Scripted(2, 3, 3), "astar"], **settings)
+    assert (best.accuracy, best.blunder_rate, best.worst) == (1, 0, ())
+    assert (detour.accuracy, detour.exact_rate, detour.mistakes_by_phase) == (2 / 3, 1, (1, 0, 0, 0, 0))
+    (worst,) = detour.worst
+    assert (worst.episode, worst.move, worst.loss, worst.exact) == (0, 1, 2, True)
+    assert (tmp_path / "a.txt").read_text() == "1 2 3\n4 5 6\n7 0 8\n"
+
+
+@pytest.mark.parametrize(("env", "episodes"), [("Puzzle8", 4), ("LianliankanSmall", 8), ("Gomoku9", 2)])
+def test_the_figures_are_those_of_each_replays_review_and_the_positions_can_be_played(env, episodes, tmp_path):
+    limit = {"max_steps": 12} if env == "Puzzle8" else {}
+    settings = {"episodes": episodes, "env_args": limit, "out": tmp_path / "out"}
+    evaluate(f"{env}-v0", "random", **settings)
+    (result,) = evaluate(f"{env}-v0", "random", review=True, replays=tmp_path / "games", **settings)
+    assert evaluate(f"{env}-v0", "random", review=True, **settings) == [result]
+    accuracies, positions = [], set()
+    for replay in map(load_replay, sorted((tmp_path / "games").iterdir())):
+        moves = review(replay, side=(1, -1)[replay.players.index("random")] if replay.is_duel else None)
+        states = list(replay.states())
+        accuracies.append(np.mean([move.verdict == "best" for move in moves]))
+        positions |= {states[move.index].board.tobytes() for move in moves if move.verdict in ("mistake", "blunder")}
+    assert result.accuracy_interval[0] < result.accuracy == pytest.approx(np.mean(accuracies))
+    single, file = make(env), tmp_path / "out" / "mistakes.txt"
+    boards = [single.game.start(start, single.game.rules()).board for start in read_starts(file, single.game)]
+    assert {board.tobytes() for board in boards} == positions != set()
+    make(env, boards=file).reset(seed=0)
