@@ -30,6 +30,11 @@ def test_a_detour_is_one_blunder_at_the_start(tmp_path):
 
 @pytest.mark.parametrize(("env", "episodes"), [("Puzzle8", 4), ("LianliankanSmall", 8), ("Gomoku9", 2)])
 def test_the_figures_are_those_of_each_replays_review_and_the_positions_can_be_played(env, episodes, tmp_path):
+    def named(board):
+        """A Lianliankan file's symbols become kinds in the order in which they come."""
+        cells = board.ravel().tolist()
+        return tuple(cell and 1 + cells.index(cell) for cell in cells) if "Lianliankan" in env else tuple(cells)
+
     limit = {"max_steps": 12} if env == "Puzzle8" else {}
     settings = {"episodes": episodes, "env_args": limit, "out": tmp_path / "out"}
     evaluate(f"{env}-v0", "random", **settings)
@@ -40,9 +45,9 @@ def test_the_figures_are_those_of_each_replays_review_and_the_positions_can_be_p
         moves = review(replay, side=(1, -1)[replay.players.index("random")] if replay.is_duel else None)
         states = list(replay.states())
         accuracies.append(np.mean([move.verdict == "best" for move in moves]))
-        positions |= {states[move.index].board.tobytes() for move in moves if move.verdict in ("mistake", "blunder")}
+        positions |= {named(states[move.index].board) for move in moves if move.verdict in ("mistake", "blunder")}
     assert result.accuracy_interval[0] < result.accuracy == pytest.approx(np.mean(accuracies))
     single, file = make(env), tmp_path / "out" / "mistakes.txt"
     boards = [single.game.start(start, single.game.rules()).board for start in read_starts(file, single.game)]
-    assert {board.tobytes() for board in boards} == positions != set()
+    assert {named(board) for board in boards} == positions != set()
     make(env, boards=file).reset(seed=0)
