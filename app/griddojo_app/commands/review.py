@@ -1,5 +1,6 @@
 """The command that judges every move of a game."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -27,17 +28,25 @@ def review(
     """Judge each move of a game: the best moves, the loss, and whether that is proved."""
     from griddojo_agents import Judge, load_replay
     from griddojo_agents.agent.trust import trusting
-    from griddojo_agents.evaluation.review.tables import move_rows, summary_table
+    from griddojo_agents.evaluation.review.tables import move_rows, result, summary_table
 
     replay = load_replay(file, game, size=size, rule=rule, rows_from=rows_from)
-    with results_only(as_json), trusting(trust), Judge(replay.game, nodes=nodes, analyst=analyst) as judge:
-        moves = judge.review(replay, report=report, progress=True)
+    with (
+        results_only(as_json),
+        trusting(trust),
+        Judge(replay.game, nodes=nodes, analyst=analyst) as judge,
+        ThreadPoolExecutor(1) as pool,  # Ctrl-C cannot interrupt a kernel on this thread
+    ):
+        try:
+            moves = pool.submit(judge.review, replay, report=report, progress=True).result()
+        finally:
+            judge.stop()
     if as_json:
         for move in moves:
             print_json(move.to_json())
         return
     if moves:
-        print_table(f"{replay.game.title()}: {replay.outcome}", *move_rows(replay, moves, judge.grader.describe))
+        print_table(f"{replay.game.title()}: {result(replay)}", *move_rows(replay, moves, judge.grader.describe))
         print_tables([summary_table(replay, moves)])
     else:
         print("This game has no move that a player chose, so there is nothing to judge.")

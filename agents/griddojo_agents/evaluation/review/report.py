@@ -19,7 +19,14 @@ from griddojo.rendering.themes import DEFAULT_THEME, Colour
 from griddojo.rendering.view import View
 from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE, Grader, Move
 from griddojo_agents.evaluation.review.moves import ReviewedMove
-from griddojo_agents.evaluation.review.tables import forced_wins, loss_text, move_rows, player_name, summary_table
+from griddojo_agents.evaluation.review.tables import (
+    forced_wins,
+    loss_text,
+    move_rows,
+    player_name,
+    result,
+    summary_table,
+)
 from griddojo_agents.replays import Replay
 from griddojo_agents.reports import plots
 from griddojo_agents.reports.page import Comparison, Page, Picture
@@ -49,7 +56,7 @@ def write_review(path: Path, replay: Replay, moves: Sequence[ReviewedMove], grad
     players = " against ".join(player_name(replay, side) for side in ((1, -1) if replay.is_duel else (0,)))
     Page(
         title=f"Review: {game.title()}, {game.shape[0]}x{game.shape[1]}",
-        summary=f"{players}: {replay.outcome}.",
+        summary=f"{players}: {result(replay)}.",
         tables=[summary_table(replay, moves)],
         plots=[plots.plot("The course of the game", _graph, replay, moves, grader.value_name)] if moves else [],
         clips=[],
@@ -90,10 +97,11 @@ def _graph(replay: Replay, moves: Sequence[ReviewedMove], value_name: str) -> Fi
 def _comparison(replay: Replay, view: View, state: State, move: ReviewedMove, grader: Grader) -> Comparison:
     if not replay.is_duel:  # without the trace of the move before
         state = from_observation(observe(state, "planes"), state.game)
-    played = f"Played: {grader.describe(move.actions)}"
-    pictures = [_picture(view, state, move.actions, move.allowed_win, _PLAYED, played)]
+    played = _picture(view, state, move.actions, _PLAYED, move.allowed_win)
+    pictures = [Picture(f"Played: {grader.describe(move.actions)}", played)]
     for best in move.best_moves[:1]:
-        pictures.append(_picture(view, state, best, move.missed_win[1:], _BETTER, f"Better: {grader.describe(best)}"))
+        better = _picture(view, state, () if move.missed_win else best, _BETTER, move.missed_win)
+        pictures.append(Picture(f"Better: {grader.describe(best)}", better))
     title = f"Move {move.move}" + (f", {player_name(replay, move.side)}" if replay.is_duel else "")
     notes = [f"It loses {loss_text(move)}, which is {'proved' if move.exact else 'estimated'}."]
     return Comparison(
@@ -101,10 +109,10 @@ def _comparison(replay: Replay, view: View, state: State, move: ReviewedMove, gr
     )
 
 
-def _picture(view: View, state: State, move: Move, sequel: Sequence[int], colour: Colour, caption: str) -> Picture:
+def _picture(view: View, state: State, move: Move, colour: Colour, sequel: Sequence[int]) -> bytes:
     """Rings mark the move. In a game of two sides it is also made, and the moves that follow it are numbered."""
     surface = pygame.Surface(view.frame_size(_PICTURE_SIZE))
-    is_made = state.game.two_sided and legal_mask(state)[0, move[0]]
+    is_made = state.game.two_sided and move and legal_mask(state)[0, move[0]]
     view.draw(surface, shown := next_state(state, move).state if is_made else state)
     if sequel:
         view.draw_line(surface, sequel, int(shown.position.to_play[0]))
@@ -114,4 +122,4 @@ def _picture(view: View, state: State, move: Move, sequel: Sequence[int], colour
         for width, ink in ((3.5, _WHITE), (2.2, colour)):
             paint(surface, disc(*centre, radius + width) + cut(disc(*centre, radius - width)), ink)
     Image.fromarray(to_pixels(surface)).save(data := io.BytesIO(), "WEBP", quality=85)
-    return Picture(caption, data.getvalue())
+    return data.getvalue()
