@@ -1,26 +1,30 @@
-"""Measure the Gomoku engine's nodes a second, alone or beside another checkout of this project.
+"""Measure the Gomoku engine: its nodes a second, the cost of another evaluation, and the Gomocup brain's memory.
 
-    python scripts/benchmark_engine.py
-    python scripts/benchmark_engine.py --against ../griddojo-0.1.0
+    python scripts/benchmark_engine.py speed --against ../griddojo-0.1.0
+    python scripts/benchmark_engine.py evaluations
+    python scripts/benchmark_engine.py brain
 
-Each checkout has a process of its own. They take turns at each position, and the times are CPU time, so that a busy
-machine slows both alike. The levels are frozen, so both search the same nodes; the script checks their moves.
+Times are CPU time.
 """
 
 import json
 import os
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
+import numba
 import numpy as np
+import psutil
 import typer
 
+from griddojo.core.arrays import Array
 from griddojo.gomoku import GomokuEnv
 from griddojo_agents import make_agent
-from griddojo_agents.baselines.gomoku import SearchEngine
+from griddojo_agents.baselines.gomoku import Limits, SearchEngine
 from griddojo_agents.baselines.gomoku.agent import LEVELS
 
 #: Each level, with how many seeds it gets for a position.
@@ -48,6 +52,8 @@ for level, rule, moves, seeds in map(json.loads, sys.stdin):
     actions = agent.act_seeded(*seen, np.arange(seeds))
     print(json.dumps([time.process_time() - started, actions.tolist()]), flush=True)
 """
+
+app = typer.Typer(add_completion=False, help=__doc__)
 
 
 def positions(rule: str, count: int) -> list[list[int]]:
@@ -85,8 +91,13 @@ def ask(worker: "subprocess.Popen[str]", *request: object) -> tuple[float, list[
     return seconds, actions
 
 
-def main(against: Path | None = None, count: int = 10, rounds: int = 5) -> None:
-    """Each position's time is the median of its rounds."""
+@app.command()
+def speed(against: Path | None = None, count: int = 10, rounds: int = 5) -> None:
+    """The levels' nodes a second over whole moves, alone or beside another checkout of this project.
+
+    Each checkout has a process of its own. They take turns at each position, so that a busy machine slows both alike,
+    and a position's time is the median of its rounds. The levels are frozen, so both search the same nodes.
+    """
     if against is not None and not (against / "agents").is_dir():
         raise typer.BadParameter(f"{against} is no checkout of this project.")
     with ExitStack() as stack:
@@ -108,5 +119,47 @@ def main(against: Path | None = None, count: int = 10, rounds: int = 5) -> None:
                 print(f"threat:{level}, {rule}: {rates[0]:,.0f} nodes a second{other}", flush=True)
 
 
+def centrality(board: Array, to_play: int) -> float:
+    """A cheap evaluation that reads every cell."""
+    middle, total = len(board) // 2, 0
+    for row in range(len(board)):
+        for col in range(len(board)):
+            total -= int(board[row, col]) * (abs(row - middle) + abs(col - middle))
+    return float(np.tanh(to_play * total / 50))
+
+
+@app.command()
+def evaluations(count: int = 10, nodes: int = 20_000) -> None:
+    """Nodes a second with the network, and with one simple evaluation, compiled and in plain Python."""
+    env, games = GomokuEnv(size=15, opponent=None), positions("freestyle", count)
+    for name, evaluation in {"network": None, "compiled": numba.njit(centrality), "Python": centrality}.items():
+        engine, searched, seconds = SearchEngine(evaluation), 0, 0.0
+        for moves in games:
+            colour = env.reset(options={"moves": moves})[1]["to_play"]
+            engine.new_game(15, "freestyle")
+            started = time.process_time()
+            searched += engine.think(env.get_state().board[0], colour, env.action_masks(), Limits(nodes=nodes)).nodes
+            seconds += time.process_time() - started
+        print(f"{name}: {searched / seconds:,.0f} nodes a second", flush=True)
+
+
+@app.command()
+def brain() -> None:
+    """The resident memory of `pbrain-griddojo` under several limits, once it has written to all of its table."""
+    SearchEngine().new_game(20, "renju")  # so that the program has nothing to compile
+    command, pipe = [sys.executable, "-c", "from griddojo_app.pbrain import main; main()"], subprocess.PIPE
+    for limit in (350, 180, 165, 150, 80):
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as program:
+            assert program.stdin is not None
+            assert program.stdout is not None
+            process, replies = psutil.Process(program.pid), (r for r in program.stdout if not r.startswith("MESSAGE"))
+            settings, facts = f"INFO max_memory {limit << 20}\nINFO rule 4\nINFO timeout_turn 500", []
+            for lines in ("START 20", f"{settings}\nTURN 9,9", "RESTART", "TURN 8,8"):
+                print(lines, file=program.stdin, flush=True)
+                next(replies)
+                facts.append((process.memory_info().rss >> 20, sum(process.cpu_times()[:2])))
+        print(f"max_memory {limit} MB: at most {max(facts)[0]} MB; START took {facts[0][1]:.1f} s", flush=True)
+
+
 if __name__ == "__main__":
-    typer.run(main)
+    app()

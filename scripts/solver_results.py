@@ -1,5 +1,8 @@
 """Measure the solvers. GRIDDOJO_REFERENCE_DATA must name the folder of reference cases.
 
+    python scripts/solver_results.py          # all three games
+    python scripts/solver_results.py gomoku
+
 Times are the searches' own, on one core, after tables and kernels are loaded. Every answer that has a known
 value is checked against it.
 """
@@ -7,6 +10,7 @@ value is checked against it.
 import json
 import os
 import re
+import sys
 from collections import Counter
 from pathlib import Path
 from statistics import mean, median
@@ -77,8 +81,13 @@ def lianliankan() -> None:
 
 
 if __name__ == "__main__":
-    if not (reference := os.environ.get("GRIDDOJO_REFERENCE_DATA")):
+    reference = os.environ.get("GRIDDOJO_REFERENCE_DATA", "")
+    parts = {
+        "puzzle": lambda: puzzles(Path(reference, "puzzle")),
+        "gomoku": lambda: gomoku(Path(reference, "gomoku")),
+        "lianliankan": lianliankan,
+    }
+    if not reference or not parts.keys() >= set(sys.argv[1:]):
         raise SystemExit(__doc__)
-    puzzles(Path(reference, "puzzle"))
-    gomoku(Path(reference, "gomoku"))
-    lianliankan()
+    for game in sys.argv[1:] or parts:
+        parts[game]()
