@@ -230,6 +230,8 @@ def fit(out: Path, games: list[Path], epochs: int = 6, decay: float = 2e-4) -> N
     data = Games(*(np.concatenate([file[name] for file in files]) for name in Games._fields))
     model, rng, held = Model(), np.random.default_rng(0), len(data.move) * 97 // 100
     optimiser, batches = torch.optim.Adam(model.parameters()), held // 512
+    if not batches:
+        raise typer.BadParameter(f"{len(data.move)} positions are too few. Play for longer.")
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.012, total_steps=epochs * batches, pct_start=0.1)
     for _ in range(epochs):
         for rows in np.array_split(rng.permutation(held), batches):
