@@ -42,7 +42,7 @@ class _PuzzleGrader(Grader):
         return _NODES_UP_TO_4X4 if self.game.shape == (4, 4) or self.game.cells <= 12 else _NODES_BEYOND_4X4
 
     def describe(self, move: Move) -> str:
-        return _DIRECTIONS[move[0]]
+        return f"blank {_DIRECTIONS[move[0]]}"
 
     def _judgement(self, distance: float, action: int, best: list[int], exact: bool) -> Judgement:
         loss, verdict = (0.0, BEST) if action in best else (2.0, BLUNDER)

@@ -70,6 +70,6 @@ def move_rows(
         if isinstance(game, TwoSidedGame):
             row["side"] = game.side_name(move.side)
         row |= {"played": describe(move.actions), "verdict": move.verdict, "loss": loss_text(move)}
-        row |= {"basis": "proved" if move.exact else "estimated", "best": " ".join(best)}
+        row |= {"basis": "proved" if move.exact else "estimated", "best": ", ".join(best)}
         rows.append(row | ({"forced wins": "; ".join(forced_wins(replay, move))} if replay.is_duel else {}))
     return list(rows[0]) if rows else [], [list(row.values()) for row in rows]
