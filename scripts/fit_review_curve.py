@@ -3,7 +3,7 @@
     python scripts/fit_review_curve.py --games 600 [RECORD...]
 
 An agent plays itself from random openings, and a few positions of each game are appraised as a review does it. The
-curve is fitted to the even games. The shipped curve is then checked on the odd games, and on any records given.
+curve is fitted to all the games. It is checked by tenfold cross-validation over whole games, and on any records given.
 Positions that are proved or forced take no score from the engine, and are left out.
 """
 
@@ -22,7 +22,7 @@ from griddojo_agents import Replay, make_agent
 from griddojo_agents.baselines.gomoku.grading import SCORE_SCALE, GomokuGrader, expected_score
 from griddojo_agents.replays import load_replays
 
-POSITIONS_A_GAME, RESAMPLES = 8, 1000
+POSITIONS_A_GAME, RESAMPLES, FOLDS = 8, 1000, 10
 BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
 
 
@@ -60,10 +60,10 @@ def fitted_scale(rows: Array) -> float:
     return float(minimize_scalar(entropy, bounds=(10, 5000)).x)
 
 
-def check(title: str, rows: Array) -> None:
+def check(title: str, rows: Array, expected: Array) -> None:
     """The intervals resample whole games, since the positions of one game share its result."""
     games = np.unique(rows[:, 0], return_inverse=True)[1]
-    count, expected, result = games.max() + 1, expected_score(rows[:, 1]), rows[:, 2]
+    count, result = games.max() + 1, rows[:, 2]
     weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)[:, games]
     drawn = len(np.unique(games[result == 0.5]))
     print(f"\n{title}: {len(rows):,} positions of {count} games, {drawn} of them drawn")
@@ -97,13 +97,14 @@ def main(
         rows = samples((self_play(agent, size, seed) for seed in range(games)), POSITIONS_A_GAME)
         if keep is not None:
             np.save(keep, rows)
-    is_fitted = rows[:, 0] % 2 == 0
-    print(
-        f"{is_fitted.sum():,} positions give the scale {fitted_scale(rows[is_fitted]):.0f}. {SCORE_SCALE} is shipped."
-    )
-    check("Games that were not fitted to", rows[~is_fitted])
+    scale, folds, expected = fitted_scale(rows), rows[:, 0] % FOLDS, np.empty(len(rows))
+    print(f"{len(rows):,} positions give the scale {scale:.0f}. {SCORE_SCALE} is shipped.")
+    for fold in range(FOLDS):
+        expected[folds == fold] = expected_score(rows[folds == fold, 1], fitted_scale(rows[folds != fold]))
+    check("Each game by a curve that was fitted without it", rows, expected)
     if records:
-        check("The records", samples((replay for path in records for replay in load_replays(path)), None))
+        rows = samples((replay for path in records for replay in load_replays(path)), None)
+        check("The records", rows, expected_score(rows[:, 1], scale))
     print(f"\n{time.process_time() - started:.0f} s of CPU time")
 
 

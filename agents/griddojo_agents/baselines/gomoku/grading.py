@@ -27,7 +27,7 @@ from griddojo_agents.baselines.gomoku.workspace import DECISIVE, MAX_PLY, MAX_TA
 
 DEFAULT_NODES = 20_000
 #: The engine's score at which the odds are e to 1. `scripts/fit_review_curve.py` fits it.
-SCORE_SCALE = 144
+SCORE_SCALE = 179
 #: No estimate is nearer than this to a certain win or loss.
 DOUBT = 0.01
 
