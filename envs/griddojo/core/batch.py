@@ -186,7 +186,7 @@ class Batch:
         """Play int64 `actions`, one for each of `boards`. If any is refused, none is played."""
         if not self.started:
             raise ResetNeeded("Call reset() before step().")
-        ended = np.flatnonzero(self.episodes.status[boards]) if self.config.on_ended == LEAVE else None
+        ended = np.flatnonzero(self.episodes.status[boards]) if self._restarts_levels else None
         row = self._play(False, boards, actions, out)
         if row >= 0:
             where = f" on board {boards[row]}" if self.size > 1 else ""
@@ -243,7 +243,7 @@ class Batch:
         arguments = (self._rules, self.position, self.episodes, self.config, replying, boards, actions, out)
         if self._step is None:
             self._step = pinned(self.game.kernels.step, *arguments)
-        if self.threads.shares(len(boards)):
+        if self.threads.size > 1 and self.threads.shares(len(boards)):
             refused = self._play_shared(self._step, arguments[:-3], boards, actions, out)
         else:
             refused = self._step(*arguments)
@@ -271,6 +271,7 @@ class Batch:
         self.levels, self._start_options = fixed_starts(self.game, rules, **options), options
         if isinstance(self.levels, GivenBoards):
             options["boards"] = self.levels.starts  # a file is read only once
+        self._restarts_levels = self.levels is not None and self.config.on_ended != REFUSE
         if self.config.on_ended != REFUSE:
             self.config = self.config._replace(on_ended=RESTART if self.levels is None else LEAVE)
 

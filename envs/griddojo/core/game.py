@@ -75,7 +75,7 @@ class Game(ABC):
         self._set(pixel_size=check_int_or_pair("pixel_size", self.pixel_size, 1, MAX_PIXEL_SIZE, "(width, height)"))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "painter"}
+        return {name: value for name, value in vars(self).items() if name not in ("painter", "_output_widths")}
 
     @classmethod
     def option_names(cls) -> list[str]:
@@ -383,12 +383,17 @@ class Game(ABC):
 
     def new_output(self, rows: int, *, observation: bool = True, mask: bool = True) -> StepOutput:
         """Uninitialised arrays for the kernels' report on this many boards. They skip a part that is left out."""
+        values, actions = self._output_widths
         return StepOutput(
-            np.empty((rows, math.prod(self.kernel_shape) if observation else 0), np.int8),
-            np.empty((rows, self.num_actions if mask else 0), np.int8),
+            np.empty((rows, values if observation else 0), np.int8),
+            np.empty((rows, actions if mask else 0), np.int8),
             np.empty(rows),
             np.empty((4, rows), np.bool_),
         )
+
+    @functools.cached_property
+    def _output_widths(self) -> tuple[int, int]:
+        return math.prod(self.kernel_shape), self.num_actions
 
 
 def without_mask(observation: Any) -> Any:

@@ -44,6 +44,7 @@ class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Any, Any, Array]):
             raise unknown("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode]) from None
         self._open(num_envs, self.autoreset_mode == AutoresetMode.NEXT_STEP, options)
         self.metadata["autoreset_mode"] = self.autoreset_mode
+        self._restarts_at_once = self.autoreset_mode == AutoresetMode.SAME_STEP
         self.num_envs = self.batch.size
         self.single_observation_space = self.batch.observation_space()
         self.single_action_space = gym.spaces.Discrete(self.game.num_actions)
@@ -89,11 +90,12 @@ class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Any, Any, Array]):
         report = self.game.new_output(self.num_envs)
         self.batch.step(self.batch.all, as_actions(actions, self.num_envs), report)
         terminated, truncated = report.flags[IS_TERMINATED], report.flags[IS_TRUNCATED]
-        final = {}
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+        if self._restarts_at_once and (ended := terminated | truncated).any():
             final = self._restart(ended, report)
-        observations, info = self._deliver(report)
-        info.update(final)
+            observations, info = self._deliver(report)
+            info.update(final)
+        else:
+            observations, info = self._deliver(report)
         return observations, report.reward, terminated, truncated, info
 
     def action_masks(self) -> Array:
