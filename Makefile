@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LIBRARIES := $(VENV)/libraries
 PYTEST := $(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 RULE_AND_SEARCH_TESTS := \
 	$(patsubst %,tests/envs/core/test_%.py,bad_input planning vector) tests/envs/test_playthroughs.py \
@@ -8,7 +9,7 @@ RULE_AND_SEARCH_TESTS := \
 	$(patsubst %,tests/agents/baselines/%,gomoku/test_engine.py lianliankan puzzle) \
 	tests/agents/agent/test_bad_input.py tests/agents/learning/test_search.py
 
-.PHONY: demo test test-slow test-bounds lint install benchmark
+.PHONY: demo test test-slow test-libraries test-bounds lint install benchmark
 
 demo: install
 	$(BIN)/griddojo demo
@@ -19,6 +20,18 @@ test: install
 # The tests that start other libraries, clusters or whole trainings.
 test-slow: install
 	$(PYTEST) -m slow
+
+# TorchRL, Tianshou and RLlib, each trained briefly. They go in an environment on top of ours, because Tianshou and
+# RLlib need older versions of two packages than we pin.
+test-libraries: $(LIBRARIES)/installed
+	$(LIBRARIES)/bin/python -m pytest tests/examples/test_libraries.py
+
+$(LIBRARIES)/installed: $(VENV)/installed examples/requirements.txt
+	$(BIN)/python -m venv --clear $(LIBRARIES)
+	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+		> "$$($(LIBRARIES)/bin/python -c 'import site; print(site.getsitepackages()[0])')/below.pth"
+	$(LIBRARIES)/bin/python -m pip install --requirement examples/requirements.txt
+	touch $@
 
 # Numba checks no bounds unless it is told to. This runs the tests of the rules and the searches with those checks.
 test-bounds: install
