@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from griddojo import ForfeitError
-from griddojo.core.agent_calls import is_seeded, move_seeds, start_episode
+from griddojo.core.agent_calls import is_seeded, move_seeds, start_episode, tell_opening
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
 from griddojo.core.stepping import RESIGN
@@ -37,15 +37,15 @@ class GuardedPlayer:
         server = _AgentServer(spec, task)
         self._agent = _IsolatedServer(server, time_limit) if spec.head.startswith("python:") else server
         self._time_limit, self._game = time_limit, task.make().game
-        self.seconds, self.fault, self._opening = 0.0, "", 0
+        self.seconds, self.fault, self._first_ply = 0.0, "", 0
 
     @contextmanager
-    def game(self, seed: Array, opening: int = 0) -> Iterator[None]:
-        """Play one game within the block. Its first `opening` moves are given."""
-        self.seconds, self.fault, self._opening = 0.0, "", opening
+    def game(self, seed: Array, start: Any, first_ply: int = 0) -> Iterator[None]:
+        """Play one game within the block, from these reset options. `first_ply` only shifts the seeds of its moves."""
+        self.seconds, self.fault, self._first_ply = 0.0, "", first_ply
         try:
             with self._noting_faults():
-                self._agent(("begin", seed))
+                self._agent(("begin", seed, start))
             yield
         finally:
             with suppress(ForfeitError):
@@ -54,7 +54,7 @@ class GuardedPlayer:
     def act(self, observations: Array, masks: Array, boards: Array, steps: Array) -> Array:
         if not self.fault:
             with self._noting_faults():
-                return np.array([self._move(observations[0], masks[0], self._opening + int(steps[0]))])
+                return np.array([self._move(observations[0], masks[0], self._first_ply + int(steps[0]))])
         return np.array([RESIGN])
 
     def close(self) -> None:
@@ -80,7 +80,7 @@ class GuardedPlayer:
 
 
 class _AgentServer:
-    """Answers `("begin", seed)`, `("move", observation, mask, ply)` and `("end",)`. Each game has a new agent."""
+    """Answers `("begin", seed, start)`, `("move", observation, mask, ply)` and `("end",)`. A game has a new agent."""
 
     def __init__(self, spec: AgentSpec, task: Task) -> None:
         self._spec, self._task, self._stack = spec, task, ExitStack()
@@ -100,7 +100,7 @@ class _AgentServer:
         with suppress(ForfeitError):
             self(("end",))
 
-    def _begin(self, seed: Array) -> None:
+    def _begin(self, seed: Array, start: Any) -> None:
         env, self._seed = self._stack.enter_context(self._task.make()), seed
         if self._is_cold:  # loading kernels is not on the clock
             with self._spec.made(env, 0) as self._agent:
@@ -108,6 +108,7 @@ class _AgentServer:
             self._is_cold = False
         self._agent = self._stack.enter_context(self._spec.made(env, int(seed[0]) % 2**31))
         start_episode(self._agent, seed[0])
+        tell_opening(self._agent, env.game, start)
 
     def _move(self, observation: Array, mask: Array, ply: int) -> tuple[int, float]:
         started = time.perf_counter()

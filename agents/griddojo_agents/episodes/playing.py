@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from griddojo.core.agent_calls import get_actions
+from griddojo.core.agent_calls import get_actions, tell_opening
 from griddojo.core.rng import seed_words
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.batch import TwoSidedBatch
@@ -78,8 +78,10 @@ class TaskSpec(NamedTuple):
             agent = None if guarded else stack.enter_context(spec.made(env, job.seeds[0]))
             for done in range(0, len(job.seeds), boards.batch.size):
                 part = job.part(slice(done, done + boards.batch.size))
-                player = guarded or AgentPlayer(agent, part)
-                with guarded.game(seed_words(part.seeds, "agent")) if guarded else nullcontext():
+                for start in part.starts or ():
+                    tell_opening(agent, boards.batch.game, start)
+                player, seeds = guarded or AgentPlayer(agent, part), seed_words(part.seeds[:1], "agent")
+                with guarded.game(seeds, part.starts and part.starts[0]) if guarded else nullcontext():
                     rollout = play(boards, [player], part, detail)
                 fault = guarded.fault if guarded else ""
                 yield AgentRollout(rollout, player.seconds, self._players(spec.label, boards), fault)

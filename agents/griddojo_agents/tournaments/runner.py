@@ -31,7 +31,7 @@ class GameRunner:
         with ExitStack() as stack:
             for side, player in enumerate(players):
                 seed = seed_words([self._seed], f"game {fixture.name}, side {side}")
-                stack.enter_context(player.game(seed, len(opening.get("moves", ()))))
+                stack.enter_context(player.game(seed, opening, len(opening.get("moves", ()))))
             env = stack.enter_context(closing(self._task.make_batch(1, "Disabled")))
             rollout = play(Boards(env.batch), players, job, "moves")
         labels, winner = [self._specs[index].label for index in fixture.sides], int(rollout.last.position.winner[0])

@@ -66,3 +66,9 @@ def start_episode(agent: Any, episode_seed: np.uint64) -> None:
     """Call the agent's `reset`, if it has one, with a seed that any library accepts."""
     if hasattr(agent, "reset"):
         agent.reset(seed=int(episode_seed) % 2**31)
+
+
+def tell_opening(agent: Any, game: Any, start: Any) -> None:
+    """Give an agent that has `note_opening` the moves of a checked start, whose order no observation shows."""
+    if start and "moves" in start and "board" not in start and hasattr(agent, "note_opening"):
+        agent.note_opening(game.parse_moves(start["moves"]) if isinstance(start["moves"], str) else start["moves"])

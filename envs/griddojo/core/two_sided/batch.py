@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from griddojo.core.agent_calls import get_actions, is_seeded, move_seeds, start_episode, takes_planes
+from griddojo.core.agent_calls import get_actions, is_seeded, move_seeds, start_episode, takes_planes, tell_opening
 from griddojo.core.arrays import Array
 from griddojo.core.batch import Batch
 from griddojo.core.env import single_env
@@ -60,6 +60,14 @@ class TwoSidedBatch(Batch):
             except BaseException:
                 vars(self).update(before)
                 raise
+
+    def reset(self, boards: Array, seeds: Any = None, starts: Any = None) -> StepOutput:
+        mix = self._mixes[self._newest]
+        for agent in mix.agents if mix and starts else ():
+            for start in filter(None, starts) if hasattr(agent, "note_opening") else ():
+                self.game.checked_start(start, self._rules)
+                tell_opening(agent, self.game, start)
+        return super().reset(boards, seeds, starts)
 
     def opponent_numbers(self) -> Array:
         """For each board, its opponent's place in the list that was set last."""

@@ -8,7 +8,7 @@ import pytest
 import oracles
 from griddojo import ForfeitError, InputError
 from griddojo.gomoku import parse_moves
-from griddojo_agents import evaluate, make_agent
+from griddojo_agents import evaluate, make_agent, tournament
 from griddojo_agents.baselines.gomoku.move_order import MoveOrders
 from helpers import eventually, make, make_vec, stones
 
@@ -152,6 +152,22 @@ def test_each_board_of_a_batch_is_sent_in_the_order_of_its_moves(engine, tmp_pat
         envs.step(np.array(actions))
     envs.close()
     assert last_board(tmp_path) == [30, 1, 70, 3, 50]
+
+
+@pytest.mark.parametrize("caller", ["env", "evaluate", "tournament"])
+@pytest.mark.filterwarnings("ignore:A game is forfeited")
+def test_a_given_opening_is_sent_in_its_order(engine, tmp_path, caller):
+    name, opening = engine('say("ERROR enough")'), "e5 c3 b7 h8 f2"
+    (path := tmp_path / "openings.txt").write_text(opening)
+    if caller == "env":
+        with make("Gomoku9", opponent=name, color="white") as env:
+            env.reset(options={"moves": opening})
+            env.step(80)
+    elif caller == "evaluate":
+        evaluate("Gomoku9-v0", name, boards=path)
+    else:
+        tournament([name, "random"], size=9, games=2, openings=path, out=tmp_path / "games")
+    assert last_board(tmp_path)[:5] == parse_moves(opening, 9)
 
 
 def test_an_opening_is_sent_in_its_order_if_the_agent_is_told_it(engine, tmp_path):
