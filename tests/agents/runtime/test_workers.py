@@ -1,6 +1,5 @@
 import importlib.util
 import os
-import signal
 import subprocess
 import sys
 import textwrap
@@ -44,7 +43,7 @@ def test_a_pool_survives_a_lost_worker_and_passes_errors_on(tmp_path):
     def work(job):
         if job == 3 and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(1)
         return 12 // job
 
     with open_pool(2) as pool:
@@ -102,7 +101,7 @@ class Doomed:
     def act(self, observation, mask):
         if os.getpid() != main and observation[:2].sum() > 6 and not (here / "killed").exists():
             (here / "killed").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(1)
         return mask.argmax()
 
 def results(name, **where):

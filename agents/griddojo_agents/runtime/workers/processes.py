@@ -1,6 +1,5 @@
 """Workers on this machine. Each has an executor to itself, so that one that dies takes no other's job along."""
 
-import atexit
 import multiprocessing
 import multiprocessing.connection
 import os
@@ -14,6 +13,8 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any
+
+import psutil
 
 from griddojo_agents.runtime.workers.packing import pack
 from griddojo_agents.runtime.workers.pool import (
@@ -123,7 +124,9 @@ def _settle_in(lifeline: multiprocessing.connection.Connection, path: list[str])
         with suppress(EOFError, OSError):
             lifeline.recv_bytes()
         threading.Timer(_GRACE_SECONDS, os._exit, [0]).start()
-        atexit._run_exitfuncs()  # these stop the engines that agents have started
+        for child in psutil.Process().children(recursive=True):  # the engines that agents have started
+            with suppress(psutil.Error):
+                child.kill()
         os._exit(0)
 
     sys.path[:] = path  # multiprocessing takes "" in it for the folder where the parent began, not where it is
