@@ -14,7 +14,7 @@ from griddojo import ENV_IDS, GriddojoError, InputError
 from griddojo_agents import evaluate, make_agent
 from griddojo_agents.agent.registry import names_for
 from griddojo_agents.episodes.tasks import Task
-from griddojo_agents.evaluation import Evaluation
+from griddojo_agents.evaluation import Evaluation, wilson_interval
 from griddojo_agents.pretrained import PREFIX
 
 PAGE = Path(__file__).parents[1] / "docs" / "agents.md"
@@ -41,8 +41,8 @@ def fits(name: str, task: Task) -> bool:
 def cells(result: Evaluation) -> tuple[str, ...]:
     is_duel = result.score is not None
     share = result.score if is_duel else result.success_rate
-    interval = result.score_interval if is_duel else result.success_interval
-    assert interval is not None
+    assert share is not None
+    interval = wilson_interval(share * result.episodes, result.episodes)
     return str(result.episodes), f"{share:.1%}", f"{interval[0]:.0%} to {interval[1]:.0%}", f"{result.mean_length:.1f}"
 
 

@@ -54,7 +54,7 @@ def errors(rate: float, episodes: int, trials: int, agents: int = 2) -> tuple[fl
 
 
 def intervals() -> Iterator[tuple[str, str]]:
-    found = np.array([errors(rate, count, 1000) for rate in RATES for count in COUNTS])
+    found = np.array([errors(rate, count, 500) for rate in RATES for count in COUNTS])
     yield "two equal agents shown as different, at worst", f"{found[:, 0].max():.1%}"
     yield "success rate inside its interval, at worst", f"{found[:, 1].min():.1%}"
     yield "mean length inside its interval, at worst", f"{found[:, 2].min():.1%}"
@@ -80,18 +80,19 @@ def pair_chances(elo: float, draws: float, bias: float) -> Array:
 
 def sprt_matches(test: Sprt, chances: Array, matches: int) -> tuple[float, float]:
     """The share of matches that end in H1, and their mean number of pairs."""
-    rng, counts, (low, high) = np.random.default_rng(0), np.zeros((matches, 5)), test.bounds
+    rng, counts, (low, high) = np.random.default_rng(0), np.zeros((matches, 5), np.int64), test.bounds
     accepted = pairs = 0
     while len(counts):
         counts[np.arange(len(counts)), rng.choice(5, len(counts), p=chances)] += 1
-        llr, pairs = test.log_likelihood_ratio(counts), pairs + len(counts)
+        _, firsts, kinds = np.unique(counts @ 4096 ** np.arange(5), return_index=True, return_inverse=True)
+        llr, pairs = test.log_likelihood_ratio(counts[firsts])[kinds], pairs + len(counts)
         accepted, counts = accepted + int((llr >= high).sum()), counts[(low < llr) & (llr < high)]
     return accepted / matches, pairs / matches
 
 
 def sprt() -> Iterator[tuple[str, str]]:
     games = {"no draws": (0, 0), "many draws and lopsided openings": (0.6, 0.2)}
-    for test, (name, kind) in itertools.product((Sprt(0, 30), Sprt(0, 100), Sprt(0, 50, 0.01, 0.1)), games.items()):
+    for test, (name, kind) in itertools.product((Sprt(0, 40), Sprt(0, 100), Sprt(0, 60, 0.01, 0.1)), games.items()):
         (alpha, first), (power, second) = (
             sprt_matches(test, pair_chances(elo, *kind), 4000) for elo in (test.elo0, test.elo1)
         )

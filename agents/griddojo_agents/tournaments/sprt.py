@@ -17,7 +17,7 @@ from griddojo.core.errors import check_number
 
 _SCORES = np.linspace(0, 1, 5)
 _NEVER_SEEN = 1e-9  # stands in for a count of 0, so that a result that has not come yet may still be likely
-_HALVINGS = 64
+_HALVINGS = 32
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from griddojo_app.options import Env, EnvArgs, Goal, Ray, RowsFrom, Seed, Trust, Workers, assignments
+from griddojo_app.options import (
+    Env,
+    EnvArgs,
+    FirstSeed,
+    Goal,
+    Ray,
+    Replicate,
+    RowsFrom,
+    Seed,
+    Trust,
+    Workers,
+    assignments,
+)
 
 app = typer.Typer()
 
@@ -72,7 +84,8 @@ def dataset(
     agent: Annotated[str, typer.Argument(help="A name such as astar, a run folder, or a weights file.")],
     name: Annotated[str, typer.Option(metavar="ID", help="Minari's id for it, such as puzzle8/astar-v0.")],
     episodes: Annotated[int, typer.Option(help="How many to write.")] = 100,
-    seed: Seed = 0,
+    seed: FirstSeed = 0,
+    replicate: Replicate = 0,
     env_args: EnvArgs = None,
     workers: Workers = 1,
     ray: Ray = None,
@@ -90,9 +103,11 @@ def dataset(
             name=name,
             episodes=episodes,
             seed=seed,
+            replicate=replicate,
             env_args=arguments,
             workers=workers,
             ray=ray,
             progress=True,
         )
     print(f"Wrote {folder}. Open it with minari.load_dataset({name!r}).")
+    print(f"To test an agent that learns from it on new starts, give evaluate --replicate {replicate + 1}.")
