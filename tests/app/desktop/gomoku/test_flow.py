@@ -134,6 +134,7 @@ for line in sys.stdin:
 """
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in engine is a script")
 def test_undo_stops_a_gomocup_engine_which_then_plays_on(begin, tmp_path):
     (engine := tmp_path / "引擎 x").write_text(f"#!{sys.executable}{SLOW_ENGINE}")
     engine.chmod(0o755)
