@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,7 +58,8 @@ def check_outputs(name: str, outputs: Any, masks: Array) -> tuple[Array, Array]:
     return logits, values
 
 
-class CheckedPredict(NamedTuple):
+@dataclass(frozen=True)
+class CheckedPredict:
     """Turns any function from float32 observations and masks to logits and values into a `Policy.predict`."""
 
     function: Predict

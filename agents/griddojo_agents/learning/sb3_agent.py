@@ -1,8 +1,9 @@
 """A model that stable-baselines3 has saved, as an agent."""
 
 import zipfile
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from gymnasium import spaces
@@ -44,7 +45,8 @@ def load_sb3_agent(game: Game, seed: int | None, path: Path, *, trust: bool = Fa
     return PolicyAgent(game, seed, Policy(OnOneThread(_Sb3Predict(policy, keys)), game), temperature)
 
 
-class _Sb3Predict(NamedTuple):
+@dataclass(frozen=True)
+class _Sb3Predict:
     policy: Any
     keys: list[str] | None  # of the observation and of the mask
 

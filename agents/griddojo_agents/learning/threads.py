@@ -7,7 +7,8 @@ cores, each small operation waits for a time slice there, and a move takes many 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 
@@ -42,7 +43,8 @@ class _OneThread:
 one_thread = _OneThread()
 
 
-class OnOneThread(NamedTuple):
+@dataclass(frozen=True)
+class OnOneThread:
     """A `predict` that runs torch on one thread."""
 
     predict: Predict

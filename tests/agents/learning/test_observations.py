@@ -34,7 +34,7 @@ def pictures(tmp_path, monkeypatch):
             )
 
 
-@pytest.mark.parametrize("changes", [{}, IMITATION, ALPHAZERO], ids=["ppo", "imitation", "alphazero"])
+@pytest.mark.parametrize("changes", [{}, *(pytest.param(c, marks=pytest.mark.slow) for c in (IMITATION, ALPHAZERO))])
 def test_pixels_train_on_the_training_pictures_and_validate_on_the_tasks(changes, pictures, resumed, tiny, monkeypatch):
     seen = {"forward": set(), "predict": set()}
     for method, kept in seen.items():

@@ -76,7 +76,7 @@ class _Search:
         legal = legal_mask(roots)
         self._masks, self._withheld = masks & legal, withheld_actions(self._game, legal, masks)
         # If the rules allow none of the offered actions, the observation hides something, and the policy decides alone.
-        self._is_searched = self._masks.any(axis=1)
+        self._is_searched = self._masks.sum(axis=1) > 0
         self._masks[~self._is_searched] = masks[~self._is_searched]
         self._size = 0
         back_up(self._tree, self._add(roots, self._masks))
