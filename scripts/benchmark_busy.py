@@ -4,6 +4,7 @@
 
 Run it on an idle machine. It keeps itself and the busy program to two cores where the system allows that, and gives
 torch a thread for each, as torch's default does. Idle and busy rounds alternate, and the medians are compared.
+`random` is the control: it has no threads, so it shows what the busy core costs any program.
 """
 
 import os
@@ -59,6 +60,7 @@ def main(rounds: int = 3) -> None:
         MaskablePPO("MlpPolicy", gomoku, n_steps=64, seed=0).save(zipped := Path(folder, "model.zip"))
         exported = export("pretrained:gomoku15", Path(folder, "gomoku15.onnx"))
         for name, env, moves in (
+            ("random", puzzle, 10_000),
             ("pretrained:puzzle15,temperature=1", puzzle, 1000),
             ("pretrained:puzzle15,beam=256", puzzle, 100),
             ("pretrained:lianliankan-small", tiles, 300),
