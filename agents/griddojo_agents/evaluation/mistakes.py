@@ -30,8 +30,11 @@ class JobReview(BaseModel):
     mistakes: list[Mistake] = []
 
     def add(self, judge: Judge, replay: Replay, episode: int, side: int) -> None:
-        """`side` is the agent's, or 0 if all moves are its own."""
-        moves = judge.review(replay, side=side or None)
+        """`side` is the agent's, or 0 if all moves are its own.
+
+        In a lost position every move is as good as the best. Counting those would reward an agent for losing early.
+        """
+        moves = [move for move in judge.review(replay, side=side or None) if move.before != 0]
         verdicts = [move.verdict for move in moves]
         self.counts.append([len(moves), verdicts.count(BEST), verdicts.count(BLUNDER), sum(m.exact for m in moves)])
         wrong = {move.index: move for move in moves if move.verdict in (MISTAKE, BLUNDER)}

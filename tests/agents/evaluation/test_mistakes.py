@@ -44,7 +44,7 @@ def test_the_figures_are_those_of_each_replays_review_and_the_positions_can_be_p
     for replay in map(load_replay, sorted((tmp_path / "games").iterdir())):
         moves = review(replay, side=(1, -1)[replay.players.index("random")] if replay.is_duel else None)
         states = list(replay.states())
-        accuracies.append(np.mean([move.verdict == "best" for move in moves]))
+        accuracies.append(np.mean([move.verdict == "best" for move in moves if move.before]))
         positions |= {named(states[move.index].board) for move in moves if move.verdict in ("mistake", "blunder")}
     assert result.accuracy_interval[0] < result.accuracy == pytest.approx(np.mean(accuracies))
     single, file = make(env), tmp_path / "out" / "mistakes.txt"
