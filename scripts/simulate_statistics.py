@@ -41,7 +41,7 @@ def has_bold(results: list[Evaluation]) -> bool:
     return any(cell.is_clear for table in evaluation_tables(results) for row in table.rows for cell in row)
 
 
-def errors(rate: float, episodes: int, trials: int, agents: int = 2) -> tuple[float, float, float]:
+def errors(rate: float, episodes: int, trials: int, agents: int = 2) -> tuple[float, ...]:
     """How often equal agents are shown as different, and how often the success and length intervals hold the truth."""
     rng, bold, held = np.random.default_rng(episodes), [], []
     length = rate * SOLVED_STEPS + (1 - rate) * MAX_STEPS

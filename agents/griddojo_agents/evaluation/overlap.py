@@ -33,16 +33,17 @@ class UsedStarts(Document):
     kind: ClassVar[str] = "starts"
     version: ClassVar[int] = 1
 
-    seeds: Spans = Field([])  # of its dataset's episodes
-    levels: Spans = Field([])
-    boards: list[str] = Field([])  # digests of given ones
+    seeds: Spans = Field(default=[])  # of its dataset's episodes
+    levels: Spans = Field(default=[])
+    boards: list[str] = Field(default=[])  # digests of given ones
 
     @classmethod
     def of_recipe(cls, recipe: Mapping[str, Any], *, trust: bool = False) -> "UsedStarts":
         """Those of its own settings, of its dataset, and of the run that it starts from."""
         used, task = cls(), Task.of(recipe["env"], recipe.get("env_args")).changed(recipe.get("train_args", {}))
         game = task.game()
-        for stage in [{}, *recipe.get("curriculum", {}).get("stages", [])]:
+        stages: list[dict[str, Any]] = [{}, *recipe.get("curriculum", {}).get("stages", [])]
+        for stage in stages:
             used._add(_fixed(task.changed(stage).arguments, game))
         if name := recipe.get("imitation", {}).get("dataset"):
             dataset = open_dataset(name, trust)

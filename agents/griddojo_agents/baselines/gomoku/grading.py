@@ -170,8 +170,7 @@ class GomokuGrader(Grader):
         """A position with only one sensible move is worth what that move leads to."""
         mask = legal_mask(state)[0]
         if blocks := [cell for cell in self._blocks(state) if mask[cell]]:
-            value, is_known = self._value_after(state, blocks[0])
-            return Appraisal(value, is_known, (blocks[0],))
+            return Appraisal(*self._value_after(state, blocks[0]), (blocks[0],))
         move, value = self._ask_analyst(state)
         if move is not None and value is not None:
             return Appraisal(value, False, (move,))

@@ -79,8 +79,8 @@ def _graph(replay: Replay, moves: Sequence[ReviewedMove], value_name: str) -> Fi
     for verdict, (marker, colour) in _MARKERS.items():
         for exact, basis in ((True, "proved"), (False, "estimated")):
             if chosen := [n for n, move in enumerate(moves) if (move.verdict, move.exact) == (verdict, exact)]:
-                style = {"color": colour, "markerfacecolor": colour if exact else "white", "linestyle": "none"}
-                axes.plot(numbers[chosen], values[chosen, 1], marker=marker, label=f"{verdict}, {basis}", **style)
+                fill, label = colour if exact else "white", f"{verdict}, {basis}"
+                axes.plot(numbers[chosen], values[chosen, 1], marker, color=colour, markerfacecolor=fill, label=label)
     if isinstance(replay.game, TwoSidedGame):
         value_name += f" of {replay.game.side_name(1).title()}"
     else:
