@@ -50,7 +50,7 @@ class _LossPayer:
         return losses, exact
 
 
-class LossReward(_LossPayer, gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):  # type: ignore[misc]
+class LossReward(_LossPayer, gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Replaces a single env's reward with `-loss`, plus `env_weight` times the env's own reward.
 
     Only the agent's actions are graded, never an opponent's replies. An illegal action costs as much as the worst
@@ -75,7 +75,7 @@ class LossReward(_LossPayer, gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordCo
         return observation, self._env_weight * reward - loss + 0.0, terminated, truncated, info
 
 
-class VectorLossReward(_LossPayer, gym.vector.VectorWrapper):  # type: ignore[misc]
+class VectorLossReward(_LossPayer, gym.vector.VectorWrapper):
     """`LossReward` for a batch from `gym.make_vec`, in any autoreset mode.
 
     A step that only resets a board has a loss of 0. Under "SameStep", an episode's last loss is in `info` itself,
