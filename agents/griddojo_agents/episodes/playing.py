@@ -67,7 +67,8 @@ class TaskSpec(NamedTuple):
             if self.opponents:
                 mix = [(stack.enter_context(each.made(env, 0)), weight) for each, weight in self.opponents]
                 task = task.changed({"opponent": mix})
-            if self.wrapped is not None or task.arguments.get("observation_keys"):
+            is_keyed = task.arguments.get("observation_keys") and not spec.is_built_in
+            if self.wrapped is not None or is_keyed:
                 env = stack.enter_context(task.make() if self.wrapped is None else rewrapped(self.wrapped, task))
                 is_unreadable = env.observation_space != env.get_wrapper_attr("game").observation_space()
                 boards: Boards = WrappedBoard(env, bare=spec.is_ours and is_unreadable)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from griddojo.core.agent_calls import is_seeded
 from griddojo.core.errors import check_int
+from griddojo_agents.agent.base import BuiltInAgent
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.agent.registry import BUILT_INS, agents_in_use, make_agent
 
@@ -27,6 +28,7 @@ class AgentSpec(NamedTuple):
     name: str | None  # None for an agent that was given as an object, which is neither made again nor closed
     make: Callable[..., Any]  # called as make(env, seed=seed)
     takes_batches: bool
+    is_built_in: bool  # and so takes the observation and its mask apart, also where an env hands them out in a dict
 
     @property
     def head(self) -> str:
@@ -58,6 +60,7 @@ def agent_specs(agents: Any, env: Any, seed: int, most: int = MAX_AGENTS) -> lis
                 os.fspath(given) if isinstance(given, str | os.PathLike) else None,
                 _maker(given, agent),
                 is_seeded(agent) or hasattr(agent, "act_batch"),
+                isinstance(agent, BuiltInAgent),
             )
             for given, (label, agent) in zip(listed, made, strict=True)
         ]

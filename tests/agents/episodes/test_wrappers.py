@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium import wrappers
 
-from griddojo_agents import dataset, evaluate, load_replay, record
+from griddojo_agents import dataset, evaluate, load_replay, make_agent, record
 
 
 class Watcher:
@@ -58,3 +58,8 @@ def test_where_wrappers_cannot_be_used_a_warning_says_so():
         evaluate(batch, "random", episodes=1)
     with pytest.warns(UserWarning, match=r"wrappers \(Twice\) are not used"):
         dataset(Twice(gym.make("griddojo/Puzzle8-v0")), "random", name="a-v0", episodes=1)
+
+
+def test_a_built_in_agent_that_is_passed_as_an_object_plays_under_observation_keys():
+    env = gym.make("griddojo/Puzzle8-v0", observation_keys=("obs", "mask"))
+    assert evaluate(env, make_agent("astar", env), episodes=2)[0].success_rate == 1
