@@ -66,9 +66,9 @@ def intervals() -> Iterator[tuple[str, str]]:
 
 
 def every_count() -> Iterator[tuple[str, str]]:
-    found = np.array([errors(rate, count, 60)[0] for rate in RATES for count in range(2, 1001)])
+    found = np.array([[errors(rate, count, 3)[0] for rate in RATES] for count in range(2, 1001)])
     yield "two equal agents shown as different, over every count from 2 to 1,000", f"{found.mean():.1%}"
-    yield "the same, in the worst of those samples of 60", f"{found.max():.1%}"
+    yield "the same, in the worst run of 37 neighbouring counts", f"{found.reshape(27, -1).mean(axis=1).max():.1%}"
 
 
 def pair_chances(elo: float, draws: float, bias: float) -> Array:
