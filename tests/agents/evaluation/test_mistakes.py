@@ -46,7 +46,8 @@ def test_the_figures_are_those_of_each_replays_review_and_the_positions_can_be_p
         states = list(replay.states())
         accuracies.append(np.mean([move.verdict == "best" for move in moves if move.before]))
         positions |= {named(states[move.index].board) for move in moves if move.verdict in ("mistake", "blunder")}
-    assert result.accuracy_interval[0] < result.accuracy == pytest.approx(np.mean(accuracies))
+    assert result.accuracy == pytest.approx(np.mean(accuracies))
+    assert result.accuracy_interval[0] <= result.accuracy < result.accuracy_interval[1]
     single, file = make(env), tmp_path / "out" / "mistakes.txt"
     boards = [single.game.start(start, single.game.rules()).board for start in read_starts(file, single.game)]
     assert {named(board) for board in boards} == positions != set()
