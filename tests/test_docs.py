@@ -48,4 +48,5 @@ def test_links(page):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
-            assert anchor in re.findall(r"^#+-(.*)", path.read_text("utf-8").lower().replace(" ", "-"), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
