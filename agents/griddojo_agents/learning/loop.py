@@ -98,7 +98,7 @@ def carry_on(
     """Train to the end or the limit. Ctrl-C, SIGTERM and errors in `on_metrics` wait for a last checkpoint."""
     recipe, title = trainer.recipe, f"Training on {trainer.setup.task.id}"
     with ExitStack() as stack:
-        stack.enter_context(_explaining_a_full_disk(run))
+        stack.enter_context(explaining_a_full_disk(run))
         signals = stack.enter_context(_held_signals())
         update = stack.enter_context(progress_bar(title, recipe.total_steps, show=progress, keep=True))
         save(trainer, run)
@@ -147,7 +147,8 @@ def _summary(row: Row) -> str:
 
 
 @contextmanager
-def _explaining_a_full_disk(run: Run) -> Iterator[None]:
+def explaining_a_full_disk(run: Run) -> Iterator[None]:
+    """In the block, a full disk gives a message that says how to go on with this run."""
     try:
         yield
     except OSError as error:

@@ -11,7 +11,7 @@ from griddojo.core.errors import check_int, check_number
 from griddojo.core.paths import user_path
 from griddojo_agents.agent.trust import trusting
 from griddojo_agents.evaluation.overlap import UsedStarts
-from griddojo_agents.learning.loop import OnMetrics, carry_on, restore, save
+from griddojo_agents.learning.loop import OnMetrics, carry_on, explaining_a_full_disk, restore, save
 from griddojo_agents.learning.recipes import Recipe, load_recipe
 from griddojo_agents.learning.runs import Run, check_unused
 from griddojo_agents.learning.seeds import train_side_by_side
@@ -128,9 +128,11 @@ def _create(
         if run.folder != folder:
             stack.enter_context(run.locked())
         run.write_recipe(recipe.as_toml())
-        used[run].write(run.folder)
     if plan is not None:
         plan.write(folder)
+    with explaining_a_full_disk(Run(folder)):
+        for run, starts in used.items():
+            starts.write(run.folder)
     return recipes
 
 
