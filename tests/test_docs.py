@@ -15,10 +15,13 @@ from helpers import ROOT
 from manual import blocks, run_python_examples, write_files
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+TRAINING = ("experiments", "research", "training")  # pages whose examples train
 
 
 def pages_with(language):
-    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=lambda p: p.name)
+    pages = (page for page in PAGES if blocks(page, language))
+    cases = [pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.stem in TRAINING)) for page in pages]
+    return pytest.mark.parametrize("page", cases)
 
 
 @pages_with("python")

@@ -73,6 +73,7 @@ def test_train_then_evaluate_and_record(griddojo):
     assert Path("v/a.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_the_demo_with_a_shorter_training(griddojo, monkeypatch, tmp_path):
     from griddojo_app import demo
 

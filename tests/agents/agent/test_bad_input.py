@@ -11,7 +11,9 @@ from griddojo.gomoku import Gomoku
 from griddojo.lianliankan import find_links
 from griddojo.puzzle import is_solvable
 from griddojo_agents import make_agent, make_sb3_vec_env, solve_gomoku, solve_lianliankan, solve_puzzle
-from griddojo_app.pbrain import Brain, read_lines
+from griddojo_agents.baselines.gomoku import SearchEngine
+from griddojo_agents.baselines.gomoku.brain import Brain
+from griddojo_agents.baselines.gomoku.protocol import read_lines
 from helpers import make, make_vec, tiles
 
 AGENTS = {
@@ -90,7 +92,9 @@ def test_an_opponents_bad_actions_are_refused():
 def test_pbrain_answers_whatever_it_is_sent():
     def replies(*lines):
         text = "\n".join(["INFO timeout_turn 0", "INFO rule 4", "START 9", *lines])
-        return [reply.split()[0] for reply in Brain(read_lines(io.BytesIO(text.encode()))).replies()][1:]
+        return [
+            reply.split()[0] for reply in Brain(SearchEngine(), read_lines(io.BytesIO(text.encode())), "").replies()
+        ][1:]
 
     wrong = ("TURN -1,0", "TURN 9,9", "TURN nan,1", "TURN 1.5,2", f"TURN {10**20},0", "START 26", "START -5")
     assert replies(*wrong) == ["ERROR"] * len(wrong)

@@ -19,6 +19,7 @@ def test_ppo_learns_and_the_run_is_an_agent(small_run, tmp_path):
     assert record("Puzzle8-v0", small_run, tmp_path / "a.gif", resolution=64, env_args=arguments).stat().st_size
 
 
+@pytest.mark.slow
 def test_ppo_learns_gomoku_in_both_colours(tmp_path):
     overrides = {
         "env_args.size": 6,
@@ -42,6 +43,7 @@ def test_ppo_learns_gomoku_in_both_colours(tmp_path):
 
 
 @pytest.mark.parametrize("symmetric", [True, False])
+@pytest.mark.slow
 def test_imitation_learns_the_solvers_moves(symmetric, tmp_path):
     overrides = {
         "env_args": {"rows": 3, "cols": 3, "scramble": 8},
@@ -58,6 +60,7 @@ def test_imitation_learns_the_solvers_moves(symmetric, tmp_path):
 
 
 @pytest.mark.parametrize("observation", ["planes", "board"])
+@pytest.mark.slow
 def test_imitation_learns_from_a_dataset(observation, tmp_path, monkeypatch):
     pytest.importorskip("minari")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
@@ -79,6 +82,7 @@ def test_imitation_learns_from_a_dataset(observation, tmp_path, monkeypatch):
         train("puzzle8-ppo", tmp_path / "other", overrides=overrides | {"env_args.rows": 3})
 
 
+@pytest.mark.slow
 def test_alphazero_learns_from_self_play_alone(tmp_path):
     overrides = {
         "env_args.size": 6,

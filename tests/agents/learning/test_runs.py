@@ -70,6 +70,7 @@ def test_earlier_checkpoints_are_kept(small_run):
 
 
 @pytest.mark.parametrize("name", shipped_recipes())
+@pytest.mark.slow
 def test_each_recipe_runs_and_a_seed_repeats_it(name, tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tiny |= QUICK_TEACHER if name == "puzzle15-imitation" else {}
@@ -93,6 +94,7 @@ def test_each_recipe_runs_and_a_seed_repeats_it(name, tiny, tmp_path, monkeypatc
         ("puzzle15-imitation", QUICK_TEACHER),
     ],
 )
+@pytest.mark.slow
 def test_a_resumed_run_is_the_run_that_was_never_stopped(name, changes, tiny, tmp_path, monkeypatch):
     whole, pieces = train(name, tmp_path / "whole", overrides=tiny | changes), tmp_path / "pieces"
     stop_every(monkeypatch, 3)
@@ -158,6 +160,7 @@ def test_a_run_starts_from_other_weights(small_run, tiny, tmp_path):
     assert Run(run).status()["best"]["success_rate"] > 0.8
 
 
+@pytest.mark.slow
 def test_workers_change_nothing(tiny, tmp_path):
     alone = train("puzzle8-ppo", tmp_path / "alone", overrides=tiny | {"seed": 4})
     folder = train("puzzle8-ppo", tmp_path / "seeds", overrides=tiny | {"seed": 3}, seeds=2, time_limit=0)

@@ -23,6 +23,7 @@ def test_stock_maskable_ppo_trains(env_id):
     assert not torch.equal(before, model.policy.action_net.weight)
 
 
+@pytest.mark.slow
 def test_stock_maskable_ppo_trains_in_spawned_processes():
     code = f"""
 import gymnasium as gym, griddojo

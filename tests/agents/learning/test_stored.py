@@ -45,6 +45,7 @@ def test_stored_weights_judge_as_they_did(kind, module):
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "alphazero"])
+@pytest.mark.slow
 def test_a_stored_run_is_reported_and_resumed(algorithm, tmp_path):
     run = Run.open(shutil.copytree(SAMPLES / "runs" / algorithm, tmp_path / "run"))
     status, rows = run.status(), run.metrics()

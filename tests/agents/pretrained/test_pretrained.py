@@ -42,6 +42,7 @@ def test_a_bare_network_takes_a_win_and_blocks_a_four(size):
     assert max(tactics.measure("random", size, count=50).values()) < 0.2
 
 
+@pytest.mark.slow
 def test_a_small_search_beats_the_level_that_the_bare_network_loses_to():
     (result,) = evaluate("Gomoku15-v0", "pretrained:gomoku15,sims=64", episodes=80, env_args={"opponent": "threat:2"})
     assert result.score > 0.5

@@ -129,6 +129,7 @@ assert (here / "killed").exists() and len(list(here.glob("remote/games/*"))) == 
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ray has no clusters on Windows")
+@pytest.mark.slow
 def test_a_ray_cluster_of_two_nodes_gives_the_same_results_though_a_worker_is_killed(sloppy):
     if not importlib.util.find_spec("ray"):  # importing it here would be too early to keep it on loopback
         pytest.skip("Ray is not installed")

@@ -405,6 +405,7 @@ def test_long_pages_scroll(desk, name):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_random_clicks_and_keys_break_nothing(desk, seed):
     rng, keys = np.random.default_rng(seed), ["space", "left", "up", "end", "home", *"uyhams", "return"]
     desk.start(games.GAMES[seed], **({}, {"size": 3}, {"size": 9, "white": "threat:1"})[seed])
