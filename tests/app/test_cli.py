@@ -211,7 +211,7 @@ def test_output_that_windows_has_redirected_takes_any_name(griddojo, monkeypatch
 
 def test_a_warning_is_one_plain_line(griddojo):
     _, _, errors = griddojo("evaluate", "Gomoku9-v0", "random", "--episodes", 1, "--env-arg", "opponent=none")
-    assert errors.splitlines()[-1].startswith("Warning: With opponent=None each agent plays both sides")
+    assert errors.strip().splitlines()[-1].startswith("Warning: With opponent=None each agent plays both sides")
 
 
 def test_a_seed_that_looks_like_a_replication_is_pointed_out(griddojo):
