@@ -20,6 +20,13 @@ _SEEDS_PER_RUN = 2**20
 _LAST_ENTROPY = 0.1
 
 
+class _MaskablePpo(MaskablePPO):
+    """Skips SB3's search of every board's `info` for episode statistics, which `TrainingEnv` keeps by itself."""
+
+    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: np.ndarray | None = None) -> None:
+        pass
+
+
 class Ppo:
     """Masked PPO. It calls the two halves of `MaskablePPO.learn`, as that would restart counters and schedules."""
 
@@ -33,7 +40,7 @@ class Ppo:
         self._env, self._entropy = TrainingEnv(setup), ppo.entropy
         self._curriculum = Curriculum(setup, self._env.batch)
         self._env.start(TRAINING_SEED + setup.recipe.seed * _SEEDS_PER_RUN)
-        self._model = MaskablePPO(
+        self._model = _MaskablePpo(
             NetworkPolicy,
             self._env,
             policy_kwargs={"setup": setup},
@@ -55,7 +62,8 @@ class Ppo:
         model, env = self._model, self._env
         model._last_obs, model._current_progress_remaining = env.reset(), 1 - progress
         model.ent_coef = self._entropy * max(_LAST_ENTROPY, 1 - progress)
-        model.collect_rollouts(env, self._callback, model.rollout_buffer, model.n_steps)
+        # The masks are part of the observations. SB3 would fetch a second copy, board by board.
+        model.collect_rollouts(env, self._callback, model.rollout_buffer, model.n_steps, use_masking=False)
         model.train()
         steps, ended, env.ended = model.n_steps * env.num_envs, np.concatenate([np.zeros((0, 3)), *env.ended]), []
         metrics = {f"train/{name}": float(model.logger.name_to_value[f"train/{name}"]) for name in _LOGGED}

@@ -93,9 +93,6 @@ class TrainingEnv(VecEnv):
     def close(self) -> None:
         self.batch.close()
 
-    def has_attr(self, attr_name: str) -> bool:
-        return attr_name == "action_masks"
-
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         """SB3 asks for the render mode alone."""
         return [None] * self.num_envs
@@ -104,8 +101,7 @@ class TrainingEnv(VecEnv):
         raise NotImplementedError
 
     def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        """SB3 asks for the masks alone."""
-        return self._report.mask
+        raise NotImplementedError
 
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
         return [False] * self.num_envs
