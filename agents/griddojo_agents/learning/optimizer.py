@@ -17,6 +17,7 @@ from griddojo_agents.learning.symmetry import symmetries_of
 _WARM_UP, _LAST_SHARE = 0.01, 0.02
 _MOMENTUM = 0.9
 _NARROWEST_MATRIX = 16
+_NEGLIGIBLE = 1e-8  # beside a norm of 1. Its fourth power is still a normal float32
 
 
 def scheduled(rate: float, progress: float) -> float:
@@ -94,10 +95,14 @@ class Optimizer(torch.optim.AdamW):
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Five Newton-Schulz steps, with the coefficients of Jordan et al.'s Muon."""
+    """Five Newton-Schulz steps, with the coefficients of Jordan et al.'s Muon.
+
+    Negligible entries are set to zero first. The momentum of a unit that no longer fires decays into subnormal numbers,
+    and a few rows of those make a CPU's matrix products many times slower.
+    """
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
-    matrix = matrix / (matrix.norm() + 1e-12)
+    matrix = nn.functional.hardshrink(matrix / (matrix.norm() + 1e-12), _NEGLIGIBLE)
     for _ in range(5):
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)

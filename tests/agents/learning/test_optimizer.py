@@ -7,7 +7,7 @@ import torch
 from griddojo.gomoku import Gomoku
 from griddojo.puzzle import Puzzle
 from griddojo_agents.learning.networks import Network, build_network
-from griddojo_agents.learning.optimizer import Optimizer, scheduled
+from griddojo_agents.learning.optimizer import Optimizer, _orthogonalised, scheduled
 from griddojo_agents.learning.recipes import Recipe
 
 
@@ -44,6 +44,15 @@ def test_muon_takes_nesterov_momentum_through_a_polynomial_of_its_singular_value
         longer = max(len(left), right.shape[1])
         expected = 0.95 * expected - 0.1 * 0.2 * longer**0.5 * (left * values @ right).reshape(shape)
     assert stepped(shape, gradients, "muon") == pytest.approx(expected, abs=2e-5)
+
+
+@pytest.mark.parametrize("faded", [1e-17, 1e-38])
+def test_muon_keeps_the_faded_momentum_of_a_dead_unit_out_of_its_products(faded):
+    momentum = torch.randn(16, 25, generator=torch.Generator().manual_seed(0))
+    momentum[0] *= faded
+    direction = _orthogonalised(momentum)
+    assert not direction[0].any()
+    assert torch.allclose(direction[1:], _orthogonalised(momentum[1:]), atol=1e-4)
 
 
 @pytest.mark.parametrize(("shape", "optimizer"), [((16, 16), "adam"), ((15, 40), "muon"), ((20,), "muon")])
