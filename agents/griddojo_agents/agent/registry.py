@@ -39,6 +39,7 @@ BUILT_INS = {
     "astar": BuiltIn("puzzle", "baselines.puzzle.solvers:AStar", "A*, optimal; options weight=, memory="),
     "idastar": BuiltIn("puzzle", "baselines.puzzle.solvers:IdaStar", "IDA*, optimal; options tables=7-8, nodes="),
     "quick": BuiltIn("puzzle", "baselines.puzzle.solvers:Quick", "a short solution at any size; option width="),
+    "descent": BuiltIn("puzzle", "baselines.puzzle.descent:DescentAgent", "follows the tables; a cheap teacher"),
     "threat:1": BuiltIn(
         "gomoku", "baselines.gomoku.agent:WindowAgent", "one move ahead; cheap enough to train against; option noise="
     ),

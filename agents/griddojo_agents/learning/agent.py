@@ -19,10 +19,11 @@ def load_agent(
     temperature: float | None = None,
     beam: int | None = None,
     sims: int | None = None,
+    search: str | None = None,
     trust: bool = False,
 ) -> Agent:
     """The agent with these weights, which also hold its default options. A user's own network needs `trust`."""
     with one_thread():
         network, description = load_weights(find_weights(name, checkpoint), game, check_flag("trust", trust))
-    policy = description.policy(OnOneThread(network.predict), game)
-    return agent_of(policy, game, seed, description.play, temperature=temperature, beam=beam, sims=sims)
+        policy = description.policy(network.compiled() or OnOneThread(network.predict), game)
+    return agent_of(policy, game, seed, description.play, temperature=temperature, beam=beam, sims=sims, search=search)

@@ -19,6 +19,7 @@ from griddojo_agents.runtime.workers import Pool
 _OURS = {
     "ppo": "ppo.algorithm:Ppo",
     "alphazero": "supervised.alphazero:AlphaZero",
+    "value_iteration": "supervised.value_iteration:ValueIteration",
     "teacher": "supervised.teacher:TeacherImitation",
     "dataset": "supervised.dataset:DatasetImitation",
 }

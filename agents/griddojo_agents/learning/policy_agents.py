@@ -1,29 +1,37 @@
 """Any policy as an agent: bare, with a beam search, or with a tree search. Nothing here needs torch."""
 
 import math
-from typing import Any
+from typing import Any, get_args
 
 import gymnasium as gym
 import numpy as np
 
 from griddojo import InputError
 from griddojo.core.arrays import Array, as_numbers
-from griddojo.core.errors import check_int, check_number
+from griddojo.core.errors import check_choice, check_int, check_number
 from griddojo.core.game import Game, without_mask
 from griddojo.core.planning import game_of
 from griddojo_agents.agent.base import Advice, Adviser, Agent
 from griddojo_agents.learning.observations import converted
 from griddojo_agents.learning.policy import CheckedPredict, Policy, Predict, default_discount
-from griddojo_agents.learning.recipes import MAX_BEAM, MAX_SIMS, PlaySettings
+from griddojo_agents.learning.recipes import MAX_BEAM, MAX_SIMS, PlaySettings, Search
 from griddojo_agents.learning.search.beam import BeamAgent
 from griddojo_agents.learning.search.gumbel import TreeAgent
 from griddojo_agents.learning.search.noise import perturbed
+from griddojo_agents.learning.search.puct import PuctAgent
 
 _BEAM_BYTES = 256 * 2**20  # for the observations of all boards in a beam
 
 
 def policy_agent(
-    predict: Predict, env: Any, *, temperature: float = 0, beam: int = 0, sims: int = 0, seed: int | None = None
+    predict: Predict,
+    env: Any,
+    *,
+    temperature: float = 0,
+    beam: int = 0,
+    sims: int = 0,
+    search: str = "gumbel",
+    seed: int | None = None,
 ) -> Agent:
     """An agent from a function over NumPy arrays, such as a JAX model. It needs no torch.
 
@@ -35,7 +43,8 @@ def policy_agent(
         env: The env that the agent is to play: single, batched, SB3's or PettingZoo's.
         temperature: 0 plays the highest logit, and 1 samples from their softmax.
         beam: Play by a beam search of this width. It is for games of one player.
-        sims: Play by a Gumbel tree search with this many simulations a move.
+        sims: Play by a tree search with this many simulations a move.
+        search: That search: "gumbel", or for thousands of simulations in a game of two sides, "puct".
         seed: Seeds the sampling.
 
     Returns:
@@ -51,7 +60,7 @@ def policy_agent(
                 "A search cannot put the positions that it reaches through the env's wrappers. Use the bare env."
             )
         return _WrappedAgent(game, seed, policy, check_number("temperature", temperature, 0))
-    return agent_of(policy, game, seed, PlaySettings(), temperature=temperature, beam=beam, sims=sims)
+    return agent_of(policy, game, seed, PlaySettings(), temperature=temperature, beam=beam, sims=sims, search=search)
 
 
 def agent_of(
@@ -63,8 +72,10 @@ def agent_of(
     temperature: float | None,
     beam: int | None,
     sims: int | None,
+    search: str | None,
 ) -> Agent:
     """The agent that these options ask for. One that is None comes from `defaults`."""
+    search = check_choice("search", defaults.search if search is None else search, get_args(Search))
     if beam is None:  # a beam has no use for the other two options
         beam = defaults.beam if sims is None and temperature is None else 0
     size = max(game.num_planes * game.cells, math.prod(policy.game.observation_shape))
@@ -76,6 +87,8 @@ def agent_of(
         return BeamAgent(game, policy, width)
     sims = check_int("sims", defaults.sims if sims is None else sims, 0, MAX_SIMS)
     temperature = check_number("temperature", defaults.temperature if temperature is None else temperature, 0)
+    if sims and search == "puct":
+        return PuctAgent(game, seed, policy, sims=sims, temperature=temperature)
     if sims:
         return TreeAgent(game, seed, policy, sims=sims, temperature=temperature)
     return PolicyAgent(game, seed, policy, temperature)

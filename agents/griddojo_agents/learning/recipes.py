@@ -20,6 +20,16 @@ from griddojo_agents.learning.recipe_paths import with_absolute_paths
 
 MAX_SIMS, MAX_BEAM = 30_000, 65_536
 
+_NETWORKS = ("mlp", "sparse", "conv", "lines", "codebook", "pairs", "patches")
+#: Our algorithms, and the tables that each reads.
+_TABLES = {
+    "ppo": ("ppo", "curriculum", "pool"),
+    "imitation": ("imitation",),
+    "alphazero": ("alphazero",),
+    "value_iteration": ("value_iteration",),
+}
+
+Search = Literal["gumbel", "puct"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 
@@ -55,7 +65,7 @@ class _Section(BaseModel):
 class NetworkSettings(_Section):
     """The `[network]` table. A network of the user's own gets `options`, and not `layers`."""
 
-    kind: Annotated[str, _ours_or_python("network", "mlp", "conv", "lines", "pairs", "patches")] = "mlp"
+    kind: Annotated[str, _ours_or_python("network", *_NETWORKS)] = "mlp"
     layers: list[Annotated[int, Field(ge=1, le=4096)]] = Field(default=[256, 128], min_length=1, max_length=64)
     symmetric: bool = True
     options: Options = {}
@@ -72,6 +82,7 @@ class PlaySettings(_Section):
     temperature: float = Field(default=1, ge=0)
     beam: int = Field(default=0, ge=0, le=MAX_BEAM)
     sims: int = Field(default=0, ge=0, le=MAX_SIMS)
+    search: Search = "gumbel"
 
 
 class PpoSettings(_Section):
@@ -131,7 +142,14 @@ class AlphaZeroSettings(SupervisedSettings):
 
     outcome_share: Share = 0.9
     sims: int = Field(default=32, ge=2, le=MAX_SIMS)
+    search: Search = "gumbel"
     considered: int = Field(default=8, ge=2, le=625)
+
+
+class ValueIterationSettings(SupervisedSettings):
+    """The `[value_iteration]` table."""
+
+    temperature: Positive = 0.5
 
 
 class ValidationSettings(_Section):
@@ -140,13 +158,14 @@ class ValidationSettings(_Section):
     times: int = Field(default=10, ge=1)
     episodes: int = Field(default=256, ge=1, le=1_000_000)
     opponents: list[str] = []
+    beam: int = Field(default=0, ge=0, le=MAX_BEAM)
 
 
 class Recipe(_Section):
     """All settings of a training run. docs/training.md explains each key."""
 
     version: Literal[1] = 1
-    algorithm: Annotated[str, _ours_or_python("algorithm", "ppo", "imitation", "alphazero")] = "ppo"
+    algorithm: Annotated[str, _ours_or_python("algorithm", *_TABLES)] = "ppo"
     env: str
     steps: int = Field(ge=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -168,6 +187,7 @@ class Recipe(_Section):
     pool: PoolSettings = PoolSettings()
     imitation: ImitationSettings = ImitationSettings()
     alphazero: AlphaZeroSettings = AlphaZeroSettings()
+    value_iteration: ValueIterationSettings = ValueIterationSettings()
     validation: ValidationSettings = ValidationSettings()
 
     @property
@@ -190,9 +210,6 @@ class Recipe(_Section):
             if not table[key]:
                 del table[key]
         return tomli_w.dumps(_without_none(values))
-
-
-_TABLES = {"ppo": ("ppo", "curriculum", "pool"), "imitation": ("imitation",), "alphazero": ("alphazero",)}
 
 
 def _without_none(value: Any) -> Any:
@@ -244,8 +261,9 @@ def load_recipe(
     except RecursionError:
         raise InputError(f"{path} nests its tables or lists too deeply to be a recipe.") from None
     check_trusted(values, path, trust)
-    if "alphazero" in values and "algorithm" not in {*values, *(overrides or ())}:
-        raise InputError(f"{path} has an [alphazero] table, which PPO would ignore. Add algorithm = 'alphazero'.")
+    for name in ("alphazero", "value_iteration"):
+        if name in values and "algorithm" not in {*values, *(overrides or ())}:
+            raise InputError(f"{path} has a table [{name}], which PPO would ignore. Add algorithm = '{name}'.")
     for key, value in (overrides or {}).items():
         *sections, last = key.split(".")
         table = values

@@ -12,6 +12,7 @@ from griddojo import InputError
 from griddojo.core.errors import check_flag
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.agent.base import Agent
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.agent.trust import trusting
 from griddojo_agents.episodes.tasks import Task
@@ -25,7 +26,7 @@ from griddojo_agents.learning.devices import find_device, seeded
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.optimizer import Optimizer
 from griddojo_agents.learning.policy import default_discount
-from griddojo_agents.learning.policy_agents import PolicyAgent
+from griddojo_agents.learning.policy_agents import agent_of
 from griddojo_agents.learning.recipes import NetworkSettings, Recipe
 from griddojo_agents.learning.runs import Row
 from griddojo_agents.learning.weights import find_weights, load_weights
@@ -49,6 +50,7 @@ class Trainer:
             optimizer = Optimizer(network.to(self._device), self.recipe, game)
             description = _describe(self.recipe, task, game, network)
             self.setup = TrainingSetup(self.recipe, training, game, description, network, optimizer)
+            self._validation_agent()  # so that a beam that does not suit the game shows now
             self._algorithms = [CheckedAlgorithm(name, self.setup) for name, _ in recipe.phases]
         self.steps, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
         self.rows: list[Row] = []
@@ -115,13 +117,19 @@ class Trainer:
             left -= length
         return phase, 1
 
+    def _validation_agent(self) -> Agent:
+        """The bare network, unless the recipe asks for a beam."""
+        setup, beam = self.setup, self.recipe.validation.beam
+        return agent_of(
+            setup.policy(), setup.game, 0, self.recipe.play, temperature=None, beam=beam, sims=0, search=None
+        )
+
     def _validate(self) -> Metrics:
-        """Play the task itself, with the bare network, and none of the training's easier starts or other rewards."""
+        """Play the task itself, with none of the training's easier starts or other rewards."""
         episodes, results = self.recipe.validation.episodes, {}
         for opponent, task in self._validation_tasks.items():
-            agent = PolicyAgent(self.setup.game, 0, self.setup.policy(), self.recipe.play.temperature)
             (results[opponent],) = evaluate(
-                task.id, agent, episodes=episodes, seed=VALIDATION_SEED, env_args=task.arguments
+                task.id, self._validation_agent(), episodes=episodes, seed=VALIDATION_SEED, env_args=task.arguments
             )
         metrics = {
             f"validation/{name}": float(np.mean([getattr(result, name) for result in results.values()]))

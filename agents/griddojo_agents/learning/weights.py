@@ -1,6 +1,6 @@
 """Weights files: safetensors, with a JSON description in the header. Reading one runs no code without trust.
 
-Version 2 adds networks of the user's own, options, and observations other than planes. A file that needs none of
+Version 2 adds more kinds of network, their options, observations other than planes, and PUCT. A file that needs none of
 them is written as version 1, which every release reads.
 """
 
@@ -26,7 +26,13 @@ VERSION = 2
 MAX_BYTES = 256 * 2**20
 
 _KINDS_OF_VERSION_1 = ("mlp", "conv", "lines", "pairs")
-_ADDED_IN_VERSION_2 = {"observation": True, "frame_size": True, "drawing": True, "network": {"options"}}
+_ADDED_IN_VERSION_2 = {
+    "observation": True,
+    "frame_size": True,
+    "drawing": True,
+    "network": {"options"},
+    "play": {"search"},
+}
 
 
 def find_weights(name: str | os.PathLike[str], checkpoint: str | int | None = None) -> Path:
@@ -44,6 +50,7 @@ def save_weights(path: Path, network: Network, description: Description, dtype: 
     """Write the network's `state_dict`, with its float32 tensors as `dtype`. Counters and flags keep their type."""
     arrays = {name: a.astype(dtype) if a.dtype == np.float32 else a for name, a in network.get_arrays().items()}
     is_version_1 = description.network.kind in _KINDS_OF_VERSION_1 and description.observation == "planes"
+    is_version_1 &= description.play.search == "gumbel"
     newer: Any = _ADDED_IN_VERSION_2 if is_version_1 else None
     content = {**description.model_dump(exclude=newer), "tensors": arrays}
     write_archive(path, "weights", 1 if is_version_1 else VERSION, content)

@@ -20,6 +20,7 @@ from griddojo_agents.learning.runs import Run
 from griddojo_agents.learning.trainer import Trainer
 from helpers import make
 
+COMPILED = {"network.layers": [32, 32], "imitation.steps": 64}
 QUICK_TEACHER = {"env_args.scramble": 30, "imitation.teacher": "idastar"}
 ALPHAZERO = {"algorithm": "alphazero", "env_args.size": 6}
 WARM_START = {"imitation.teacher": "threat:1", "imitation.steps": 150}
@@ -75,6 +76,7 @@ def test_each_recipe_runs_and_a_seed_repeats_it(name, tiny, tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     tiny |= QUICK_TEACHER if name == "puzzle15-imitation" else {}
     tiny |= {"imitation.teacher": "threat:2", "imitation.steps": 64} if name.startswith("gomoku15") else {}
+    tiny |= COMPILED if name in ("gomoku15-codebook", "puzzle24-value-iteration") else {}
     before = torch.get_rng_state(), np.random.get_state()[1]  # noqa: NPY002
     runs = [train(name, overrides={**tiny, "steps": 128, "seed": seed}) for seed in (1, 1, 2)]
     assert [str(folder) for folder in runs] == [f"runs/{name}", f"runs/{name}-2", f"runs/{name}-3"]
@@ -92,6 +94,8 @@ def test_each_recipe_runs_and_a_seed_repeats_it(name, tiny, tmp_path, monkeypatc
         ("gomoku9-ppo", WARM_START),
         ("gomoku9-alphazero", {"env_args.size": 7}),
         ("puzzle15-imitation", QUICK_TEACHER),
+        ("puzzle24-value-iteration", COMPILED | {"env": "Puzzle8-v0"}),
+        ("gomoku15-codebook", COMPILED | {"env_args.size": 7, "imitation.teacher": "threat:1", "steps": 256}),
     ],
 )
 @pytest.mark.slow

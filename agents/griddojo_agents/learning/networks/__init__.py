@@ -10,12 +10,15 @@ from griddojo import InputError
 from griddojo.core.game import Game
 from griddojo_agents.agent.user_code import call_checked, import_callable
 from griddojo_agents.learning.networks.checks import check_network, explaining
+from griddojo_agents.learning.networks.codebook import Codebook
 from griddojo_agents.learning.networks.conv import Conv
-from griddojo_agents.learning.networks.lines import LINES_PLANES, Lines
+from griddojo_agents.learning.networks.lines import Lines
 from griddojo_agents.learning.networks.mlp import Mlp
 from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.networks.pairs import PAIRS_PLANES, Pairs
 from griddojo_agents.learning.networks.patches import Patches
+from griddojo_agents.learning.networks.sparse import Sparse
+from griddojo_agents.learning.networks.windows import LINES_PLANES
 from griddojo_agents.learning.recipes import NetworkSettings
 
 
@@ -48,10 +51,12 @@ def _our_kind(kind: str, game: Game) -> tuple[Callable[..., nn.Module], dict[str
             f"network.kind = {kind!r} does not suit observation = {game.observation!r}. "
             "'patches' is for pixels alone, and 'mlp' suits every observation."
         )
+    if kind == "sparse":
+        return Sparse, {}
     if kind == "conv" and game.acts_on_cells:
         return Conv, {"any_size": game.has_fixed_planes}
-    if kind == "lines" and game.plane_names == LINES_PLANES and game.num_actions == game.cells:
-        return Lines, {}
+    if kind in ("lines", "codebook") and game.plane_names == LINES_PLANES and game.num_actions == game.cells:
+        return Lines if kind == "lines" else Codebook, {}
     if kind == "pairs" and game.plane_names == PAIRS_PLANES:
         return Pairs, {"kinds": game.options()["kinds"]}
     raise InputError(f"network.kind = {kind!r} does not suit {game.name}. 'mlp' suits every game.")

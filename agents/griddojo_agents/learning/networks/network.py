@@ -8,8 +8,9 @@ from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
 from griddojo.core.game import Game
+from griddojo_agents.learning.networks.compiled import CompiledModule
 from griddojo_agents.learning.networks.layers import BuiltInModule
-from griddojo_agents.learning.policy import MASKED
+from griddojo_agents.learning.policy import MASKED, Predict
 
 # A larger batch is played in parts, which keeps its features in a processor's cache.
 _CELLS_AT_ONCE, _NUMBERS_AT_ONCE = 2**13, 2**20
@@ -38,6 +39,8 @@ class Network(nn.Module):
 
     def predict(self, observations: Array, masks: Array) -> tuple[Array, Array]:
         """Log-probabilities and values as arrays, for play: in evaluation mode, and finite whatever the weights."""
+        if compiled := self.compiled():
+            return compiled(observations, masks)
         if self.training:
             try:
                 return self.eval().predict(observations, masks)
@@ -49,6 +52,10 @@ class Network(nn.Module):
         ]
         logits, values = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
         return logits, values
+
+    def compiled(self) -> Predict | None:
+        """`predict` without torch and with the weights as they are now, if the module has a kernel for this device."""
+        return self.module.compiled() if isinstance(self.module, CompiledModule) and self.device.type == "cpu" else None
 
     @property
     def device(self) -> torch.device:

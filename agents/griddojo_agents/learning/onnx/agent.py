@@ -25,6 +25,7 @@ def load_onnx_agent(
     temperature: float | None = None,
     beam: int | None = None,
     sims: int | None = None,
+    search: str | None = None,
 ) -> Agent:
     """A file from `griddojo export` has its network's default options. Any other plays arg-max by default."""
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
@@ -51,7 +52,7 @@ def load_onnx_agent(
                 "Use the env that it was exported for."
             )
     policy.predict(*sample_inputs(policy.game, 2))  # so that wrong outputs show now
-    return agent_of(policy, game, seed, defaults, temperature=temperature, beam=beam, sims=sims)
+    return agent_of(policy, game, seed, defaults, temperature=temperature, beam=beam, sims=sims, search=search)
 
 
 def _fits(declared: Shape | None, shape: tuple[int, ...]) -> bool:

@@ -6,6 +6,7 @@ from griddojo import InputError
 from griddojo.core.arrays import Array, as_numbers
 from griddojo.core.game import Game, as_batch
 from griddojo.core.hooks import SUCCEEDED
+from griddojo.core.jit import kernel
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
 from griddojo_agents.agent.base import Analysis
@@ -73,7 +74,8 @@ class BeamAgent:
         """The first line that succeeds, or else the best of those that got furthest."""
         withheld = withheld_actions(self.game, legal_mask(state), mask)
         self._is_stopping = False
-        returns, priors, seen = np.zeros(1), np.zeros(1), set(self._hashes(state))
+        returns, priors, seen = np.zeros(1), np.zeros(1), _SeenBoards()
+        seen.add_new(self._hashes(state), np.arange(1), 1)
         layers: list[tuple[Array, Array]] = []
         while len(layers) < self.game.max_steps:
             masks = legal_mask(state) & (~withheld if layers else mask)
@@ -88,8 +90,8 @@ class BeamAgent:
             parents, actions = parents[order], actions[order]
             children, rewards, ended = next_state(state[parents], actions)
             successes = np.flatnonzero(children.episodes.status == SUCCEEDED)
-            kept = [] if len(successes) else self._unseen(children, np.flatnonzero(~ended), seen)
-            if not kept or self._is_stopping:
+            kept = seen.add_new(self._hashes(children), np.flatnonzero(~ended), self._width)
+            if len(successes) or not len(kept) or self._is_stopping:
                 layers.append((parents[successes], actions[successes]) if len(successes) else (parents, actions))
                 break
             layers.append((parents[kept], actions[kept]))
@@ -101,14 +103,38 @@ class BeamAgent:
             index = parents[index]
         return tuple(reversed(line))
 
-    def _unseen(self, children: State, rows: Array, seen: set[int]) -> list[int]:
-        kept: list[int] = []
-        hashes = self._hashes(children)
-        for row in rows.tolist():
-            if hashes[row] not in seen and len(kept) < self._width:
-                seen.add(hashes[row])
-                kept.append(row)
-        return kept
+    def _hashes(self, state: State) -> Array:
+        return observe(state, "board").reshape(len(state), -1) @ self._keys
 
-    def _hashes(self, state: State) -> list[int]:
-        return (observe(state, "board").reshape(len(state), -1) @ self._keys).tolist()
+
+class _SeenBoards:
+    """A set of boards' hashes: a table with linear probing, in which 0 marks a free place."""
+
+    def __init__(self) -> None:
+        self._table, self._count = np.zeros(2**10, np.int64), 0
+
+    def add_new(self, hashes: Array, rows: Array, most: int) -> Array:
+        """Add the hashes of the first `most` of these rows that are not in the set yet, and return those rows."""
+        if 2 * (self._count + most) > len(self._table):
+            old, self._table = self._table, np.zeros(4 << (self._count + most).bit_length(), np.int64)
+            _insert(self._table, old, np.flatnonzero(old), self._count)
+        added = _insert(self._table, hashes, rows, most)
+        self._count += added
+        return rows[:added]
+
+
+@kernel
+def _insert(table: Array, hashes: Array, rows: Array, most: int) -> int:
+    """Moves the rows that it adds to the front of `rows`, and returns their number."""
+    added = 0
+    for row in rows:
+        if added == most:
+            break
+        key = hashes[row] or 1
+        at = key >> 20 & (len(table) - 1)
+        while table[at] and table[at] != key:
+            at = (at + 1) & (len(table) - 1)
+        if not table[at]:
+            table[at], rows[added] = key, row
+            added += 1
+    return added

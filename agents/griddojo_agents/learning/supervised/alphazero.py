@@ -5,24 +5,30 @@ import functools
 from griddojo.core.arrays import Array
 from griddojo.core.planning import observe
 from griddojo.core.state import State
-from griddojo_agents.agent.base import Advice
+from griddojo_agents.agent.base import Advice, Adviser
 from griddojo_agents.learning.algorithm import TrainingSetup
 from griddojo_agents.learning.search.gumbel import TreeAgent
+from griddojo_agents.learning.search.puct import PuctAgent
 from griddojo_agents.learning.supervised.algorithm import SupervisedAlgorithm
 from griddojo_agents.learning.supervised.rollouts import Rollouts, roll_out, self_play_task
 from griddojo_agents.runtime.workers import Pool
 
+_PUCT_TEMPERATURE = 0.4  # at 1, a move that was visited once and refuted would often decide the game
+
 
 class AlphaZero(SupervisedAlgorithm):
-    """Self-play with a Gumbel tree search, whose improved policy is the target."""
+    """Self-play with a tree search. The target is the Gumbel search's improved policy, or PUCT's visits."""
 
     def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup, setup.recipe.alphazero)
 
     def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Rollouts]]:
         setup, settings = self._setup, self._setup.recipe.alphazero
-        searcher = TreeAgent(
-            setup.game, 0, self._policy_for(pool), sims=settings.sims, temperature=1, considered=settings.considered
+        game, policy, sims = setup.game, self._policy_for(pool), settings.sims
+        searcher = (
+            PuctAgent(game, 0, policy, sims=sims, temperature=_PUCT_TEMPERATURE)
+            if settings.search == "puct"
+            else TreeAgent(game, 0, policy, sims=sims, temperature=1, considered=settings.considered)
         )
         play = functools.partial(
             roll_out,
@@ -34,5 +40,5 @@ class AlphaZero(SupervisedAlgorithm):
         return list(pool.map(play, jobs))
 
 
-def _advise(searcher: TreeAgent, state: State, masks: Array, seeds: Array) -> Advice:
+def _advise(searcher: Adviser, state: State, masks: Array, seeds: Array) -> Advice:
     return searcher.advise(observe(state, "planes" if searcher.takes_planes else "pixels"), masks, seeds)
