@@ -1,4 +1,4 @@
-"""What a run asks of its algorithm, and what it gives it. PPO, imitation and AlphaZero use this as a user's does."""
+"""What a run asks of its algorithm, and what it gives it. Our own algorithms use this as a user's does."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol

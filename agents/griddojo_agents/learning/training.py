@@ -46,7 +46,7 @@ def train(
     With `seeds`, the folder holds that many runs. `sweep` maps dotted keys to lists of values: the folder then holds
     a run, or `seeds` runs, for each combination, with their table in `sweep.csv` and their plot in `sweep.png`.
 
-    `workers` or a `ray` cluster share out those runs, or in a single run the episodes of imitation and AlphaZero.
+    `workers` or a `ray` cluster share out those runs, or in a single run the episodes of ours other than PPO.
     After `time_limit` seconds, training stops at a checkpoint. `trust` lets the recipe's file name programs.
 
     `on_metrics(step, metrics)` is called with each row of `metrics.csv`. If there are several runs, `metrics["run"]`

@@ -44,7 +44,7 @@ def train(
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train an agent by PPO, imitation or AlphaZero. Its run folder is then its name."""
+    """Train an agent by PPO, imitation, AlphaZero or value iteration. Its run folder is then its name."""
     import griddojo_agents
     from griddojo_agents.agent.names import parse_assignments
     from griddojo_agents.learning.recipes import load_recipe

@@ -17,8 +17,8 @@ from helpers import DATA, make
 SAMPLES = DATA
 JUDGEMENTS = {
     kind: stored
-    for name in ("judgements.json", "judgements-2.json")  # by the format's version
-    for kind, stored in json.loads((SAMPLES / "weights" / name).read_text()).items()
+    for path in sorted((SAMPLES / "weights").glob("judgements*.json"))
+    for kind, stored in json.loads(path.read_text()).items()
 }
 NET = """
 from torch import nn

@@ -1,1 +1,1 @@
-"""Imitation and AlphaZero. Both play episodes into a buffer, and fit the network to that."""
+"""Imitation, AlphaZero and value iteration. All play episodes into a buffer, and fit the network to that."""

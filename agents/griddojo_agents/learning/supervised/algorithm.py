@@ -1,4 +1,4 @@
-"""The loop that imitation and AlphaZero share."""
+"""The loop that imitation, AlphaZero and value iteration share."""
 
 import copy
 import math
