@@ -23,6 +23,7 @@ from griddojo.core.stepping import Kernels, StepOutput
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
+    from griddojo.text.rules import TextRules
 
 OBSERVATIONS = ("planes", "board", "box", "pixels")
 MAX_PIXEL_SIZE = 1024
@@ -229,6 +230,12 @@ class Game(ABC):
     def text(self, position: Any) -> str:
         """The first board, for a terminal."""
         return format_numbers(position.board[0].reshape(self.shape))
+
+    def text_rules(self, language: str) -> "TextRules":
+        """The game in words, for language models. The default tells no rules: return a subclass that does."""
+        from griddojo.text.rules import TextRules
+
+        return TextRules(self, language)
 
     def parse_boards(self, text: str) -> list[tuple[int, Array]]:
         """The boards in a file's text, each with the number of its line. It is for `start` to check them."""

@@ -26,6 +26,7 @@ from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
+    from griddojo.text.rules import TextRules
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -106,6 +107,11 @@ class Gomoku(TwoSidedGame):
 
     def text(self, position: Position) -> str:
         return format_board(position.board[0].reshape(self.shape), self.rows_from)
+
+    def text_rules(self, language: str) -> "TextRules":
+        from griddojo.gomoku.text import GomokuText
+
+        return GomokuText(self, language)
 
     def view(self, theme: str) -> "View":
         from griddojo.gomoku.view import GomokuView

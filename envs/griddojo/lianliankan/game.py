@@ -22,6 +22,7 @@ from griddojo.lianliankan.rules import EMPTY, MAX_KINDS, MAX_SIDE
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
+    from griddojo.text.rules import TextRules
 
 MASKS = ("links", "tiles")
 MAX_SHUFFLES = 100
@@ -199,6 +200,11 @@ class Lianliankan(Game):
 
     def parse_board(self, text: str) -> Array:
         return parse_board(text)
+
+    def text_rules(self, language: str) -> "TextRules":
+        from griddojo.lianliankan.text import LianliankanText
+
+        return LianliankanText(self, language)
 
     def view(self, theme: str) -> "View":
         from griddojo.lianliankan.view import LianliankanView

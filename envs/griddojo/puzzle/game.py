@@ -23,6 +23,7 @@ from griddojo.puzzle.rules import DOWN, LEFT, MAX_SIDE, MIN_SIDE, RIGHT, UP
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
+    from griddojo.text.rules import TextRules
 
 MAX_SCRAMBLE = 100_000
 
@@ -194,6 +195,11 @@ class Puzzle(Game):
 
     def parse_board(self, text: str) -> Array:
         return parse_board(text, self.shape)
+
+    def text_rules(self, language: str) -> "TextRules":
+        from griddojo.puzzle.text import PuzzleText
+
+        return PuzzleText(self, language)
 
     def view(self, theme: str) -> "View":
         from griddojo.puzzle.view import PuzzleView
