@@ -4,10 +4,13 @@ import re
 import shutil
 import signal
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from chat_server import ChatServer
 
 # Kernels and tables are kept between runs, but out of the user's own folders.
 os.environ.setdefault("GRIDDOJO_HOME", str(Path(__file__).parents[1] / ".cache" / "tests"))
@@ -59,3 +62,11 @@ def display():
             yield {**os.environ, "DISPLAY": f":{server.stdout.readline().strip()}", "SDL_VIDEODRIVER": "x11"}
         finally:
             server.terminate()
+
+
+@pytest.fixture
+def server():
+    """A mock of a language model's server."""
+    pytest.importorskip("openai")
+    with closing(ChatServer()) as mock:
+        yield mock

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from griddojo_agents.agent.base import Agent, Analysis
 from griddojo_agents.agent.registry import make_agent
+from griddojo_agents.agent.remote import ServerError
 
 if TYPE_CHECKING:
     from griddojo_agents.baselines.gomoku.solving import solve_gomoku
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     from griddojo_agents.datasets import dataset
     from griddojo_agents.evaluation import evaluate
     from griddojo_agents.evaluation.review import Judge, LossReward, VectorLossReward, grade, review
+    from griddojo_agents.language.multi_turn import text_environment
+    from griddojo_agents.language.rewards import text_reward
+    from griddojo_agents.language.tasks import text_tasks
     from griddojo_agents.learning.algorithm import Algorithm, TrainingSetup
     from griddojo_agents.learning.onnx.export import export
     from griddojo_agents.learning.policy_agents import policy_agent
@@ -30,6 +34,7 @@ __all__ = [
     "Judge",
     "LossReward",
     "Replay",
+    "ServerError",
     "TrainingSetup",
     "VectorLossReward",
     "dataset",
@@ -46,6 +51,9 @@ __all__ = [
     "solve_gomoku",
     "solve_lianliankan",
     "solve_puzzle",
+    "text_environment",
+    "text_reward",
+    "text_tasks",
     "tournament",
     "train",
 ]
@@ -71,6 +79,9 @@ _LAZY = {
     "solve_gomoku": "baselines.gomoku.solving",
     "solve_lianliankan": "baselines.lianliankan.solver",
     "solve_puzzle": "baselines.puzzle.solving",
+    "text_environment": "language.multi_turn",
+    "text_reward": "language.rewards",
+    "text_tasks": "language.tasks",
     "tournament": "tournaments",
     "train": "learning.training",
 }

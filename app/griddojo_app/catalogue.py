@@ -11,6 +11,7 @@ from griddojo_app.output import print_json, print_table
 _OTHER_AGENTS = {
     "FOLDER or FILE": "a run from `griddojo train`, or its weights; options checkpoint=, temperature=, beam=, sims=",
     "gomocup:PATH": "Gomoku only: any Gomocup engine; options ms=, grace=",
+    "llm:MODEL,url=URL": "a language model behind an OpenAI-compatible server; options key_env=, prompt=, board=",
     "python:MODULE:NAME": "your own, called as NAME(env, seed=seed, **options)",
 }
 

@@ -19,7 +19,7 @@ Replicate = Annotated[int, typer.Option(help="1, 2, ... give independent sets of
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 Workers = Annotated[int, typer.Option(help="Processes to share the work among. The results stay the same.")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Share the work on this Ray cluster, or 'local'.")]
-Trust = Annotated[bool, typer.Option("--trust", help="Let a file run code, or start the agents that it names.")]
+Trust = Annotated[bool, typer.Option("--trust", help="Let a file run code, or start or contact the agents it names.")]
 TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For each board.")]
 RowsFrom = Annotated[
     str | None,

@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import threading
 import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -11,12 +12,19 @@ from griddojo import InputError
 from griddojo.core.lines import plain
 from griddojo.core.paths import user_path
 
+LLM = "llm:"
+
 _COMMAS = ",\N{FULLWIDTH COMMA}"
 _KEY = r"\s*+([A-Za-z_]\w*+)\s*+="
 _FIRST_OPTION = re.compile(f"[:{_COMMAS}]{_KEY}")
 _OPTION = re.compile(rf"""{_KEY}\s*+("[^"]*"|'[^']*'|.*?)\s*(?:[{_COMMAS}](?={_KEY})|\Z)""", re.DOTALL)
 _PROGRAM = re.compile(rf"^\s*(python|gomocup):|[:{_COMMAS}]\s*trust\s*=")
+_SERVER = re.compile(rf"\s*{LLM}")
+#: The options of an `llm:` agent that say how its server is asked, and so cannot change how it plays.
+_CONNECTION_OPTIONS = ("concurrency", "timeout", "max_retries", "key_env")
 _WORDS = {"true": True, "false": False, "null": None}
+
+_parsing = threading.Lock()  # `catch_warnings` changes the filters of all threads
 
 
 class AgentName(NamedTuple):
@@ -57,6 +65,22 @@ def absolute_name(name: str) -> str:
     return name.strip().replace(head, head.removesuffix(path) + str(user_path(path).absolute()), 1)
 
 
+def label_of(agent: Any) -> str:
+    """What tables and files call an agent that is an object: its `label`, or else its class."""
+    return str(getattr(agent, "label", type(agent).__name__))
+
+
+def name_to_compare(name: str) -> str:
+    """The name as a folder that can be resumed holds it: without options that may differ when the work goes on."""
+    if not _SERVER.match(name):
+        return name
+    end = _end_of_head(name := name.strip())
+    kept = (
+        f"{match[1]}={match[2]}" for match in _OPTION.finditer(name, end + 1) if match[1] not in _CONNECTION_OPTIONS
+    )
+    return ",".join([name[:end], *kept])
+
+
 def _end_of_head(text: str) -> int:
     """At the first option, unless a path that exists reaches further. Built-in names win over paths."""
     from griddojo_agents.agent.registry import BUILT_INS  # which imports this module
@@ -72,7 +96,7 @@ def _exists(path: str) -> bool:
 
 
 def check_trusted(value: Any, source: object, trust: bool) -> None:
-    """Refuse data from a file if any text in it, however deeply nested, names a program."""
+    """Refuse data from a file if any text in it, however deeply nested, names a program or a server."""
     if isinstance(value, Mapping):
         value = list(value.values())
     if isinstance(value, list | tuple):
@@ -80,6 +104,8 @@ def check_trusted(value: Any, source: object, trust: bool) -> None:
             check_trusted(item, source, trust)
     elif isinstance(value, str) and _PROGRAM.search(value) and not trust:
         raise InputError(f"{source} names {value!r}, which runs a program. If you trust it, add --trust.")
+    elif isinstance(value, str) and _SERVER.match(value) and not trust:
+        raise InputError(f"{source} names {value!r}, which contacts a server. If you trust it, add --trust.")
 
 
 def parse_value(text: str) -> Any:
@@ -88,7 +114,7 @@ def parse_value(text: str) -> Any:
         return _WORDS[text.lower()]
     source = plain(text) if re.fullmatch(r"[-+0-9.,\[\] ]+", plain(text)) else text
     try:
-        with warnings.catch_warnings(action="ignore"):  # about what would be odd in Python, such as a Windows path
+        with _parsing, warnings.catch_warnings(action="ignore"):  # about what is odd in Python, such as a Windows path
             value = ast.literal_eval(f"({source})")  # so that a "#" hides the bracket, and starts no comment
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return text

@@ -1,8 +1,8 @@
 """Makes agents from their names. Each agent's module is imported only when it is asked for."""
 
-import importlib
 import inspect
 import os
+import pkgutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from griddojo.core.errors import check_names, unknown
 from griddojo.core.paths import user_path
 from griddojo.core.planning import game_of
 from griddojo_agents.agent.base import Agent
-from griddojo_agents.agent.names import parse_name
+from griddojo_agents.agent.names import LLM, label_of, parse_name
 from griddojo_agents.agent.trust import is_trusting
 from griddojo_agents.agent.user_code import PYTHON, call_checked, import_callable
 from griddojo_agents.pretrained import PREFIX, pretrained_names
@@ -52,6 +52,12 @@ BUILT_INS = {
 
 #: For each game that has one, the function that `evaluate` asks for the lengths of the shortest solutions.
 OPTIMAL_SOLVERS = {"puzzle": "baselines.puzzle.optimum:shortest_lengths"}
+#: For each game whose moves can be graded, what makes its `Grader` from `(game, nodes, analyst)`.
+GRADERS = {
+    "gomoku": "baselines.gomoku.grading:GomokuGrader",
+    "lianliankan": "baselines.lianliankan.grading:LianliankanGrader",
+    "puzzle": "baselines.puzzle.grading:make_grader",
+}
 
 _FILE_LOADERS = {".zip": "sb3_agent:load_sb3_agent", ".onnx": "onnx.agent:load_onnx_agent"}
 
@@ -59,8 +65,8 @@ _FILE_LOADERS = {".zip": "sb3_agent:load_sb3_agent", ".onnx": "onnx.agent:load_o
 def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) -> Agent:
     """The agent of this name, for a single, batched, SB3 or PettingZoo env.
 
-    A name is built in, `pretrained:NAME`, `python:MODULE:NAME`, or the path of a run folder, a weights file,
-    an ONNX file or an SB3 `.zip`.
+    A name is built in, `pretrained:NAME`, `python:MODULE:NAME`, `llm:MODEL,url=URL`, or the path of a run folder,
+    a weights file, an ONNX file or an SB3 `.zip`.
     Options follow as `key=value`, the first after a colon or a comma and the rest after commas.
     """
     if not isinstance(name, str | os.PathLike):
@@ -73,26 +79,28 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
             raise InputError(
                 f"{head!r} plays {entry.game}. For {game.name}, choose from: {', '.join(names_for(game.name))}."
             )
-        return _call(head, _import(f"griddojo_agents.{entry.factory}"), (game, seed, *entry.arguments), options)
+        return _call(head, resolve(entry.factory), (game, seed, *entry.arguments), options)
     if head.startswith("gomocup:"):
-        factory = _import("griddojo_agents.baselines.gomoku.gomocup:GomocupAgent")
+        factory = resolve("baselines.gomoku.gomocup:GomocupAgent")
         return _call("gomocup", factory, (game, head.removeprefix("gomocup:")), options)
+    if head.startswith(LLM) or (head == "llm" and "url" in options):
+        return _call("llm", resolve("language.agent:LanguageModelAgent"), (game, head[len(LLM) :].strip()), options)
     if head.startswith(PYTHON):
         factory = import_callable(head, "agent")
         return _checked(call_checked(head, factory, {"env": env}, **{"seed": seed, **options}), head)
     if head.startswith(PREFIX):
-        return _call(head, _import("griddojo_agents.learning.agent:load_agent"), (game, seed, head), options)
+        return _call(head, resolve("learning.agent:load_agent"), (game, seed, head), options)
     if os.path.exists(path := user_path(head)) and head:  # noqa: PTH110 - this never raises
         loader = _FILE_LOADERS.get("" if path.is_dir() else path.suffix.lower(), "agent:load_agent")
         options = options if loader.startswith("onnx") else {"trust": is_trusting(), **options}
-        return _call(head, _import(f"griddojo_agents.learning.{loader}"), (game, seed, path), options)
+        return _call(head, resolve(f"learning.{loader}"), (game, seed, path), options)
     error = unknown("agent", head, names_for(game.name))
     raise InputError(f"{error} A run folder, a weights file or python:MODULE:NAME also works.")
 
 
-def optimal_solver(game: str) -> Callable[..., Any]:
-    """The function that `OPTIMAL_SOLVERS` names for this game."""
-    return _import(f"griddojo_agents.{OPTIMAL_SOLVERS[game]}")
+def resolve(target: str) -> Callable[..., Any]:
+    """Import what one of the tables here names as "module:name", within this package."""
+    return pkgutil.resolve_name(f"griddojo_agents.{target}")
 
 
 def names_for(game: str) -> list[str]:
@@ -118,13 +126,8 @@ def agents_in_use(agents: Any, env: Any, seed: int | None) -> Iterator[list[tupl
                 stack.callback(getattr(made, "close", lambda: None))
                 players.append((parse_name(agent).label, made))
             else:
-                players.append((str(getattr(agent, "label", type(agent).__name__)), _checked(agent, repr(agent))))
+                players.append((label_of(agent), _checked(agent, repr(agent))))
         yield players
-
-
-def _import(target: str) -> Any:
-    module, _, name = target.partition(":")
-    return getattr(importlib.import_module(module), name)
 
 
 def _call(head: str, factory: Callable[..., Agent], arguments: tuple[Any, ...], options: dict[str, Any]) -> Agent:

@@ -41,10 +41,10 @@ class Dataset:
     def __init__(self, name: str, task: Task, stored: Any) -> None:
         self.name, self.task, self._stored = name, task, stored
         self.env_id, self.env_args, self.total_steps = task.id, task.arguments, int(stored.total_steps)
-        options = {k: v for k, v in task.arguments.items() if k in task.game_type.option_names()}
-        self.game = task.game_type(**{k: v for k, v in options.items() if k not in task.game_type.cosmetic_options})
+        plain = {name: value for name, value in task.arguments.items() if name not in task.game_type.cosmetic_options}
+        self.game = task._replace(arguments=plain).game()
         with suppress(InputError):  # frames can be read without their pictures, though not turned back into boards
-            self.game = task.game_type(**task.game_type.portable(options))
+            self.game = task._replace(arguments=task.game_type.portable(task.arguments)).game()
 
     def __len__(self) -> int:
         return len(self._stored)

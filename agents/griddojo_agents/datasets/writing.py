@@ -1,12 +1,12 @@
 """`dataset`."""
 
 import dataclasses
-import json
-import os
+import warnings
 from collections.abc import Mapping
+from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,13 @@ from griddojo.core.errors import check_int
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
 from griddojo_agents.datasets.store import VERSION, VERSION_KEY, built_aside, check_room, unused_folder
 from griddojo_agents.episodes.boards import warn_of_wrappers
+from griddojo_agents.episodes.concurrency import pool_for
 from griddojo_agents.episodes.playing import TaskSpec
+from griddojo_agents.episodes.replaying import agent_replay
 from griddojo_agents.episodes.specs import AgentSpec, agent_specs
 from griddojo_agents.episodes.starts import Job, Starts, first_seed
-from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.episodes.tasks import Task, as_json
+from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import open_pool
 
@@ -28,6 +31,12 @@ _BYTES_A_JOB = 2**27
 _COMPRESSED = ("observations", "infos/action_mask")
 
 Columns = dict[str, Array]
+
+
+class _Episode(NamedTuple):
+    number: int
+    columns: Columns
+    replay: Replay | None  # for its transcript, if a language model has played
 
 
 def dataset(
@@ -46,18 +55,20 @@ def dataset(
     """Write an agent's episodes as the Minari dataset `name`, and return its folder. It appears whole or not at all.
 
     Episode `k` is reset with `seed + k`, and each `replicate` is an independent set of episodes.
-    Its `infos` hold the env's, and so the masks.
+    Its `infos` hold the env's, and so the masks. A language model's replays go to `data/transcripts` in that folder.
     """
     folder = unused_folder(name)
     task, seed = Task.of(env, env_args).varied(), check_int("seed", first_seed(seed, replicate), 0, 2**62)
-    starts, env_spec = Starts(episodes, seed), _env_spec(task)
+    starts, env_spec = Starts(episodes, seed), dataclasses.replace(task.spec, kwargs=as_json(task.arguments))
     warn_of_wrappers(env, "a dataset holds the game's own observations and rewards")
     with task.make() as single:
         (spec,) = agent_specs([agent], single, seed)
     if any("/" in key or key == "." for key in single.batch.observation_keys or ()):
         raise InputError("In a dataset, observation_keys name HDF5 entries, so they cannot hold '/' or be '.'.")
     longest = single.max_steps * (single.game.observation_bytes + single.game.num_actions)
-    jobs = starts.jobs(in_batches=True, largest=max(1, _BYTES_A_JOB // longest))
+    concurrency = (task_spec := TaskSpec.of(task)).concurrency(spec)
+    jobs = starts.jobs(in_batches=True, largest=1 if concurrency else max(1, _BYTES_A_JOB // longest))
+    play = partial(_play, task_spec, spec, single.batch.observation_keys)
     import h5py
     import minari
     from minari.dataset.minari_storage import MinariStorage
@@ -70,13 +81,23 @@ def dataset(
         with (
             h5py.File(data / "main_data.hdf5", "w", libver=("v110", "v110")) as file,
             progress_bar(name, episodes, show=progress) as update,
+            closing(pool_for(concurrency, pool).map(play, jobs)) as results,
         ):
-            for _, played in pool.map(partial(_play, TaskSpec.of(task), spec, single.batch.observation_keys), jobs):
-                for number, columns in played:
+            for _, played in results:
+                for number, columns, replay in played:
+                    if replay is not None:
+                        replay.save(data / "transcripts" / f"seed-{seed + number}.json")
+                    if not len(columns["actions"]):
+                        continue
                     check_room(data, sum(column.nbytes for column in columns.values()))
                     _write_episode(file.create_group(f"episode_{number}"), number, seed + number, columns)
                     steps += len(columns["actions"])
                 update(written := written + len(played))
+            if (written := _close_gaps(file)) < episodes:
+                fault = f"{spec.label} forfeited {episodes - written:,} of {episodes:,} episodes before its first move"
+                if not written:
+                    raise GriddojoError(f"{fault}. To see its replies, run `griddojo evaluate` with --report.")
+                warnings.warn(f"{fault}. They are left out.", stacklevel=2)
         storage.update_metadata(
             {
                 "dataset_id": name,
@@ -93,24 +114,17 @@ def dataset(
     return folder
 
 
-def _env_spec(task: Task) -> Any:
-    """An opponent that was given as an object cannot be stored, and is named by its class."""
-
-    def as_text(value: Any) -> Any:
-        if isinstance(value, np.generic | np.ndarray):
-            return value.tolist()
-        return os.fspath(value) if isinstance(value, os.PathLike) else getattr(value, "label", type(value).__name__)
-
-    return dataclasses.replace(task.spec, kwargs=json.loads(json.dumps(task.arguments, default=as_text)))
-
-
-def _play(task: TaskSpec, spec: AgentSpec, keys: tuple[str, str] | None, job: Job) -> list[tuple[int, Columns]]:
+def _play(task: TaskSpec, spec: AgentSpec, keys: tuple[str, str] | None, job: Job) -> list[_Episode]:
     episodes = []
-    for rollout, *_ in task.play(spec, job, "steps"):
-        game = rollout.first.game
+    for played in task.play(spec, job, "steps"):
+        rollout, game = played.rollout, played.rollout.first.game
+        replay = agent_replay(played, 0, spec.label) if played.transcript or played.opponents_transcript else None
         for number, steps in zip(rollout.job.numbers.tolist(), rollout.steps, strict=True):
             if steps["action"][-1] == RESIGN:
-                raise GriddojoError(f"{spec.label} forfeited episode {number}, which a dataset has no action for.")
+                if not spec.concurrency:
+                    raise GriddojoError(f"{spec.label} forfeited episode {number}, which a dataset has no action for.")
+                steps = {name: column[:-1] for name, column in steps.items()}  # weak models forfeit all the time
+                steps["flags"][-1, IS_TRUNCATED] = True
             columns = {
                 **_observation_columns(steps, keys),
                 "actions": steps["action"][1:],
@@ -121,7 +135,8 @@ def _play(task: TaskSpec, spec: AgentSpec, keys: tuple[str, str] | None, job: Jo
                 "infos/illegal_action": steps["flags"][:, IS_ILLEGAL],
                 "infos/is_success": steps["flags"][:, IS_SUCCESS],
             }
-            episodes.append((number, columns | {f"infos/{name}": steps[name] for name in game.info_fields}))
+            columns |= {f"infos/{name}": steps[name] for name in game.info_fields}
+            episodes.append(_Episode(number, columns, replay))
     return episodes
 
 
@@ -132,6 +147,16 @@ def _observation_columns(steps: Columns, keys: tuple[str, str] | None) -> Column
         return {"observations": seen}
     observations = np.stack([each[keys[0]] for each in seen]) if seen.dtype == object else seen
     return {f"observations/{keys[0]}": observations, f"observations/{keys[1]}": steps["mask"].view(np.int8)}
+
+
+def _close_gaps(file: Any) -> int:
+    """Number the episodes from 0 without a gap, as Minari needs them, and return how many there are."""
+    numbers = sorted(int(name.removeprefix("episode_")) for name in file)
+    for new, old in enumerate(numbers):
+        if new != old:
+            file.move(f"episode_{old}", f"episode_{new}")
+            file[f"episode_{new}"].attrs["id"] = new
+    return len(numbers)
 
 
 def _write_episode(group: Any, number: int, seed: int, columns: Columns) -> None:

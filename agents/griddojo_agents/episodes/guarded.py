@@ -1,4 +1,7 @@
-"""A player on one board that cannot end the program: whatever goes wrong with its agent becomes a forfeit."""
+"""A player on one board that cannot end the program: whatever goes wrong with its agent becomes a forfeit.
+
+A language model's server is no part of the agent, and so its faults do end the program.
+"""
 
 import operator
 import time
@@ -15,6 +18,9 @@ from griddojo.core.agent_calls import is_seeded, move_seeds, start_episode, tell
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
 from griddojo.core.stepping import RESIGN
+from griddojo_agents.agent.grader import StoppedError
+from griddojo_agents.agent.remote import RemoteAgent, ServerError, transcript_of
+from griddojo_agents.agent.transcripts import Exchange
 from griddojo_agents.episodes.specs import AgentSpec
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.runtime.workers.pool import WorkerLostError
@@ -34,7 +40,7 @@ class GuardedPlayer:
     def __init__(self, spec: AgentSpec, task: Task, time_limit: float | None, *, is_strict: bool = True) -> None:
         """If it `is_strict`, an illegal action forfeits too. Otherwise the env deals with that."""
         self._is_strict = is_strict
-        server = _AgentServer(spec, task)
+        self._server = server = _AgentServer(spec, task)
         self._agent = _IsolatedServer(server, time_limit) if spec.head.startswith("python:") else server
         self._time_limit, self._game = time_limit, task.make().game
         self.seconds, self.fault, self._first_ply = 0.0, "", 0
@@ -50,6 +56,11 @@ class GuardedPlayer:
         finally:
             with suppress(ForfeitError):
                 self._agent(("end",))
+
+    @property
+    def transcript(self) -> tuple[Exchange, ...]:
+        """That of the latest game, if the agent is a language model."""
+        return transcript_of(self._server.agent)
 
     def act(self, observations: Array, masks: Array, boards: Array, steps: Array) -> Array:
         if not self.fault:
@@ -84,11 +95,14 @@ class _AgentServer:
 
     def __init__(self, spec: AgentSpec, task: Task) -> None:
         self._spec, self._task, self._stack = spec, task, ExitStack()
-        self._is_cold = spec.is_ours
+        self._is_cold = spec.is_ours and not spec.concurrency
+        self.agent: Any = None
 
     def __call__(self, request: tuple[Any, ...]) -> Any:
         try:
             return getattr(self, f"_{request[0]}")(*request[1:])
+        except (ServerError, StoppedError):
+            raise
         except ForfeitError as error:
             raise ForfeitError(str(error)[:_MAX_REASON]) from None
         except (Exception, SystemExit) as error:
@@ -103,20 +117,22 @@ class _AgentServer:
     def _begin(self, seed: Array, start: Any) -> None:
         env, self._seed = self._stack.enter_context(self._task.make()), seed
         if self._is_cold:  # loading kernels is not on the clock
-            with self._spec.made(env, 0) as self._agent:
+            with self._spec.made(env, 0) as self.agent:
                 self._move(env.reset(seed=0)[0], env.action_masks(), 0)
             self._is_cold = False
-        self._agent = self._stack.enter_context(self._spec.made(env, int(seed[0]) % 2**31))
-        start_episode(self._agent, seed[0])
-        tell_opening(self._agent, env.game, start)
+        self.agent = self._stack.enter_context(self._spec.made(env, int(seed[0]) % 2**31))
+        start_episode(self.agent, seed[0])
+        tell_opening(self.agent, env.game, start)
 
     def _move(self, observation: Array, mask: Array, ply: int) -> tuple[int, float]:
         started = time.perf_counter()
-        if is_seeded(self._agent):
-            action = self._agent.act_seeded(observation[None], mask[None], move_seeds(self._seed, np.array([ply])))[0]
+        if is_seeded(self.agent):
+            action = self.agent.act_seeded(observation[None], mask[None], move_seeds(self._seed, np.array([ply])))[0]
         else:
-            action = self._agent.act(observation, mask)
+            action = self.agent.act(observation, mask)
         seconds = time.perf_counter() - started
+        if isinstance(self.agent, RemoteAgent):
+            seconds -= self.agent.lost_seconds
         try:
             return operator.index(action), seconds
         except TypeError:

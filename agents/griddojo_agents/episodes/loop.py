@@ -32,7 +32,7 @@ EPISODE = np.dtype(
     ]
 )
 
-#: What is kept besides the results: nothing, the moves for a replay, or every step for a dataset.
+#: What is kept besides the results: nothing, the moves for a replay, or also every step for a dataset.
 Detail = Literal["none", "moves", "steps"]
 
 
@@ -63,7 +63,7 @@ class Rollout(NamedTuple):
     results: Array  # an EPISODE for each
     first: State  # after the reset
     last: State
-    history: History | None  # with the detail "moves"
+    history: History | None  # unless the detail is "none"
     #: With the detail "steps": for each episode, columns with a row for the reset and then one for each step.
     steps: list[dict[str, Array]]
 
@@ -71,7 +71,7 @@ class Rollout(NamedTuple):
 def play(boards: Boards, players: Sequence[Player], job: Job, detail: Detail = "none") -> Rollout:
     """Play an episode on each board. If there are two players, each moves for one side, in their order."""
     batch, results = boards.batch, np.zeros(boards.batch.size, EPISODE)
-    batch.history, log = History() if detail == "moves" else None, _StepLog(batch, detail == "steps")
+    batch.history, log = None if detail == "none" else History(), _StepLog(batch, detail == "steps")
     running, step = batch.all, boards.reset(job)
     first, observations, masks = batch.get_state(), step.observations, step.masks
     log.add(running, np.zeros(batch.size, np.int64), step)

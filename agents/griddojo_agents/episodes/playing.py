@@ -12,7 +12,10 @@ from griddojo.core.rng import seed_words
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.batch import TwoSidedBatch
 from griddojo.core.two_sided.opponents import MAX_OPPONENTS
+from griddojo_agents.agent.remote import transcript_of
+from griddojo_agents.agent.transcripts import Exchange
 from griddojo_agents.episodes.boards import Boards, WrappedBoard, rewrapped, warn_of_wrappers
+from griddojo_agents.episodes.concurrency import concurrency_of
 from griddojo_agents.episodes.guarded import GuardedPlayer
 from griddojo_agents.episodes.loop import AgentPlayer, Detail, Rollout, play
 from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec, agent_specs
@@ -25,6 +28,9 @@ class AgentRollout(NamedTuple):
     seconds: float  # that the agent took
     players: list[tuple[str, ...]]  # for each episode, the agent's label, or those of both sides in their order
     fault: str  # why a guarded agent forfeited
+    #: The agent's and its opponent's, if they are language models, which play one episode at a time.
+    transcript: tuple[Exchange, ...]
+    opponents_transcript: tuple[Exchange, ...]
 
 
 class TaskSpec(NamedTuple):
@@ -54,6 +60,10 @@ class TaskSpec(NamedTuple):
         with self.task.make() if self.wrapped is None else rewrapped(self.wrapped, self.task) as env:
             return agent_specs(agents, env, seed, most)
 
+    def concurrency(self, spec: AgentSpec) -> int:
+        """How many of this agent's episodes may be under way at once, or 0 if no language model takes part."""
+        return concurrency_of([spec, *(each for each, _ in self.opponents)], is_wrapped=self.wrapped is not None)
+
     def play(
         self, spec: AgentSpec, job: Job, detail: Detail = "none", guarded: GuardedPlayer | None = None
     ) -> Iterator[AgentRollout]:
@@ -64,8 +74,7 @@ class TaskSpec(NamedTuple):
         with ExitStack() as stack:
             env: gym.Env[Any, Any] = stack.enter_context(self.task.make())
             task = self.task.changed({"color": job.colour} if job.colour else {})
-            if self.opponents:
-                mix = [(stack.enter_context(each.made(env, 0)), weight) for each, weight in self.opponents]
+            if mix := [(stack.enter_context(each.made(env, 0)), weight) for each, weight in self.opponents]:
                 task = task.changed({"opponent": mix})
             is_keyed = task.arguments.get("observation_keys") and not spec.is_built_in
             if self.wrapped is not None or is_keyed:
@@ -84,8 +93,11 @@ class TaskSpec(NamedTuple):
                 player, seeds = guarded or AgentPlayer(agent, part), seed_words(part.seeds[:1], "agent")
                 with guarded.game(seeds, part.starts and part.starts[0]) if guarded else nullcontext():
                     rollout = play(boards, [player], part, detail)
-                fault = guarded.fault if guarded else ""
-                yield AgentRollout(rollout, player.seconds, self._players(spec.label, boards), fault)
+                fault, own = (guarded.fault, guarded.transcript) if guarded else ("", transcript_of(agent))
+                batch = boards.batch
+                rival = mix[batch.opponent_numbers()[0]][0] if mix and isinstance(batch, TwoSidedBatch) else None
+                players = self._players(spec.label, boards)
+                yield AgentRollout(rollout, player.seconds, players, fault, own, transcript_of(rival))
 
     def warm_up(self, spec: AgentSpec, job: Job) -> None:
         """Have a spare copy of the agent make one move, so that loading kernels and tables is not on its clock."""

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple
 from griddojo.core.agent_calls import is_seeded
 from griddojo.core.errors import check_int
 from griddojo_agents.agent.base import BuiltInAgent
-from griddojo_agents.agent.names import parse_name
+from griddojo_agents.agent.names import LLM, parse_name
 from griddojo_agents.agent.registry import BUILT_INS, agents_in_use, make_agent
+from griddojo_agents.agent.remote import RemoteAgent
 
 MAX_AGENTS = 64
 
@@ -29,6 +30,7 @@ class AgentSpec(NamedTuple):
     make: Callable[..., Any]  # called as make(env, seed=seed)
     takes_batches: bool
     is_built_in: bool  # and so takes the observation and its mask apart, also where an env hands them out in a dict
+    concurrency: int = 0  # for an agent behind a server, how many of its episodes may be under way at once
 
     @property
     def head(self) -> str:
@@ -36,7 +38,7 @@ class AgentSpec(NamedTuple):
 
     @property
     def is_ours(self) -> bool:
-        """Whether it is a baseline or a network of ours, and no code of somebody else's."""
+        """Whether it is a baseline, a network or a client of ours, and no code of somebody else's."""
         return self.name is not None and not self.head.startswith(("python:", "gomocup:"))
 
     @contextmanager
@@ -61,6 +63,7 @@ def agent_specs(agents: Any, env: Any, seed: int, most: int = MAX_AGENTS) -> lis
                 _maker(given, agent),
                 is_seeded(agent) or hasattr(agent, "act_batch"),
                 isinstance(agent, BuiltInAgent),
+                agent.concurrency if isinstance(agent, RemoteAgent) else 0,
             )
             for given, (label, agent) in zip(listed, made, strict=True)
         ]
@@ -71,7 +74,7 @@ def _maker(given: Any, agent: Any) -> Callable[..., Any]:
     if not isinstance(given, str | os.PathLike):
         return lambda env, seed: agent
     head, options, _ = parse_name(given)
-    if head in BUILT_INS or head.startswith("gomocup:"):
+    if head in BUILT_INS or head.startswith(("gomocup:", LLM)):
         return partial(make_agent, given)
     if head.startswith("python:"):
         _, module, name = head.split(":")

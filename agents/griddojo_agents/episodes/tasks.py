@@ -1,6 +1,8 @@
 """An env id with its arguments, as commands, recipes and evaluation name it."""
 
 import dataclasses
+import json
+import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -13,6 +15,7 @@ from griddojo.core.env import GameEnv
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.core.vector import GameVectorEnv
+from griddojo_agents.agent.names import label_of
 
 _ADDED_BY_MAKE = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 _NOT_OF_THE_TASK = ("render_mode", "num_envs", "autoreset_mode", "vectorization_mode")
@@ -69,6 +72,15 @@ class Task(NamedTuple):
         if clash := self.arguments.keys() & {"num_envs", "autoreset_mode"}:
             raise InputError(f"{min(clash)} cannot be set here: the batch is laid out for you.")
         return env_type(self.spec, batched=True)(size, autoreset_mode, **self.arguments)
+
+
+def as_json(value: Any) -> Any:
+    """An env's arguments, or some starts, as a file can hold them. An agent that is an object goes by its label."""
+
+    def plain(item: Any) -> Any:
+        return os.fspath(item) if isinstance(item, os.PathLike) else getattr(item, "tolist", lambda: label_of(item))()
+
+    return json.loads(json.dumps(value, default=plain))
 
 
 def _has_limit_outside(env: Any) -> bool:

@@ -1,7 +1,7 @@
 """Shares out agents' episodes, and gathers what happened in each."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,12 @@ import numpy as np
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
-from griddojo_agents.agent.registry import BUILT_INS, OPTIMAL_SOLVERS, optimal_solver
+from griddojo_agents.agent.registry import BUILT_INS, OPTIMAL_SOLVERS, resolve
+from griddojo_agents.agent.transcripts import Usage
+from griddojo_agents.episodes.concurrency import by_concurrency, pool_for
 from griddojo_agents.episodes.loop import EPISODE
 from griddojo_agents.episodes.playing import TaskSpec
-from griddojo_agents.episodes.starts import MAX_EPISODES, Job, Starts
+from griddojo_agents.episodes.starts import BATCH_SIZE, MAX_EPISODES, Job, Starts
 from griddojo_agents.evaluation.entries import Entry
 from griddojo_agents.evaluation.folder import Folder
 from griddojo_agents.evaluation.jobs import Example, JobResult, JobRunner, Key
@@ -27,6 +29,7 @@ from griddojo_agents.runtime.workers import Pool
 
 _EXAMPLES = 3  # of each agent's failures, and of its successes
 _MANY_BOARDS = 1000
+_USAGE = [field.name for field in dataclasses.fields(Usage)]
 
 
 class Evaluator:
@@ -44,6 +47,7 @@ class Evaluator:
         self.reviews = [Reviews(len(entry.specs), starts.count) if review else None for entry in entries]
         #: For each entry, what could mislead in its figures.
         self.cautions: list[list[str]] = [[] for _ in entries]
+        self._usage: list[dict[int, Usage]] = [{} for _ in entries]  # of a language model, by episode
         self._is_reviewed = review
         self._max_steps, self._seen = max_steps, set[bytes]()
         self._seconds = np.zeros(len(entries))
@@ -65,21 +69,32 @@ class Evaluator:
         specs = {(row, run): spec for row, entry in enumerate(self.entries) for run, spec in enumerate(entry.specs)}
         count = 0
 
-        def waiting() -> Iterator[tuple[Key, Job]]:
+        def waiting(keys: list[Key], largest: int) -> Iterator[tuple[Key, Job]]:
             nonlocal count
-            for key, spec in specs.items():
-                for job in self.starts.jobs(in_batches=spec.takes_batches and spec.head not in BUILT_INS):
+            for key in keys:
+                in_batches = specs[key].takes_batches and specs[key].head not in BUILT_INS
+                for job in self.starts.jobs(in_batches=in_batches, largest=largest):
                     if folder and (done := folder.finished(key, job, self.game.shape, replays, self._is_reviewed)):
                         self._add(key, done)
                         count += len(done.numbers)
                     else:
                         yield key, job
 
+        def finished() -> Generator[tuple[Key, JobResult], None, None]:
+            """With a language model each episode is a job, so that a server's fault costs no finished one."""
+            for concurrency, keys in by_concurrency(specs, lambda key: self._task_spec.concurrency(specs[key])):
+                jobs = waiting(keys, 1 if concurrency else BATCH_SIZE)
+                with (
+                    closing(JobRunner(self._task_spec, specs, kept, time_limit, self._is_reviewed)) as runner,
+                    closing(pool_for(concurrency, pool).map(runner, jobs)) as results,
+                ):
+                    yield from (result for _, result in results)
+
         with (
-            closing(JobRunner(self._task_spec, specs, kept, time_limit, self._is_reviewed)) as runner,
             progress_bar("episodes", len(specs) * self.starts.count, show=progress) as update,
+            closing(finished()) as results,
         ):
-            for _, (key, done) in pool.map(runner, waiting()):
+            for key, done in results:
                 self._add(key, done)
                 if replays:
                     self._save_replays(key, done, replays)
@@ -94,7 +109,7 @@ class Evaluator:
             return
         solved = np.concatenate(self.results)["success"].max(axis=0)
         with progress_bar("optimal lengths", max(1, solved.sum()), show=progress) as update:
-            self._shortest = optimal_solver(self.game.name)(self._boards, solved, pool, update)
+            self._shortest = resolve(OPTIMAL_SOLVERS[self.game.name])(self._boards, solved, pool, update)
 
     def summary(self) -> list[Evaluation]:
         parts = zip(self.entries, self.results, self._seconds, self.reviews, strict=True)
@@ -108,8 +123,12 @@ class Evaluator:
             longest = min(longest, (moves + 1) // 2 if self._task_spec.opponents else moves)
         evaluations = Summary(rows, self.starts.origins, self._sides, returns, longest).evaluations(self._shortest)
         return [
-            dataclasses.replace(row, cautions=(*own, *self._few_boards(), *(row.cautions or ())) or None)
-            for row, own in zip(evaluations, self.cautions, strict=True)
+            dataclasses.replace(
+                row,
+                cautions=(*own, *self._few_boards(), *(row.cautions or ())) or None,
+                usage=Usage.total(usage.values()) if usage else None,
+            )
+            for row, own, usage in zip(evaluations, self.cautions, self._usage, strict=True)
         ]
 
     def write_mistakes(self, path: Path) -> None:
@@ -120,7 +139,7 @@ class Evaluator:
         headings += ["colour", "points"] if self.results[0]["colour"].all() else []
         headings += [] if np.isnan(self._shortest).all() else ["optimal_length"]
         headings += ["run"] if any(entry.runs for entry in self.entries) else []
-        write_csv(path, [*headings, "forfeit"], self._rows())
+        write_csv(path, [*headings, "forfeit", *(_USAGE if any(self._usage) else ())], self._rows())
 
     def _few_boards(self) -> list[str]:
         starts = self.starts.different
@@ -141,6 +160,7 @@ class Evaluator:
         row, run = key
         self.results[row][run, done.numbers] = done.results
         self._seconds[row] += done.seconds
+        self._usage[row].update(zip(done.numbers.tolist(), done.usage, strict=False))
         if done.review and (reviews := self.reviews[row]):
             reviews.add(run, done.numbers, done.review)
         if len(self._boards):
@@ -153,7 +173,7 @@ class Evaluator:
 
     def _rows(self) -> Iterator[dict[str, Any]]:
         names = {side: name for name, side in self._sides.items()}
-        for entry, results in zip(self.entries, self.results, strict=True):
+        for entry, results, usage in zip(self.entries, self.results, self._usage, strict=True):
             for (run, number), result in np.ndenumerate(results):
                 row, shortest = dict(zip(EPISODE.names or (), result.item(), strict=True)), self._shortest[number]
                 yield row | {
@@ -166,4 +186,5 @@ class Evaluator:
                     "return": round(row["reward"], 9),
                     "colour": names.get(row["colour"], ""),
                     "optimal_length": "" if np.isnan(shortest) else int(shortest),
+                    **(vars(usage[number]) if usage else dict.fromkeys(_USAGE, "")),
                 }

@@ -1,5 +1,6 @@
 """The folders that an evaluation writes: that of its finished jobs, from which it resumes, and that of its replays."""
 
+import dataclasses
 import itertools
 import warnings
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import numpy as np
 
 from griddojo import InputError
 from griddojo.core.text import parse_file
+from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.episodes.loop import EPISODE
 from griddojo_agents.episodes.starts import Job
 from griddojo_agents.evaluation.jobs import Example, JobResult, Key
@@ -38,8 +40,10 @@ class Settings(Document):
 
 
 class _StoredJob(Document):
+    """Version 2 added `usage`, so a file of version 1 is read as it is."""
+
     kind: ClassVar[str] = "episodes"
-    version: ClassVar[int] = 1
+    version: ClassVar[int] = 2
 
     numbers: list[int]
     results: dict[str, list[Any]]  # a column for each field of EPISODE
@@ -48,6 +52,7 @@ class _StoredJob(Document):
     examples: list[int]  # the episodes whose replays are in the folder `examples`
     replays: str | None  # the folder that got all its replays
     review: dict[str, Any] | None = None
+    usage: list[dict[str, int]] | None = None  # a `Usage` for each episode of a language model
 
 
 class Folder:
@@ -62,6 +67,9 @@ class Folder:
         """The job's own file comes last, so that it stands for all that it names."""
         for example in examples:
             example.replay.save(self._file("examples", key, example.episode))
+        for example in done.examples:
+            if example.replay.transcript:
+                example.replay.save(self._file("transcripts", key, example.episode))
         stored = _StoredJob(
             numbers=done.numbers.tolist(),
             results={name: done.results[name].tolist() for name in EPISODE.names or ()},
@@ -70,6 +78,7 @@ class Folder:
             examples=[example.episode for example in examples],
             replays=str(replays.absolute()) if replays else None,
             review=done.review.model_dump() if done.review else None,
+            usage=list(map(dataclasses.asdict, done.usage)) or None,
         )
         write_text(self._file("jobs", key, int(done.numbers[0])), stored.text())
 
@@ -91,10 +100,11 @@ class Folder:
             successes = dict(zip(stored.numbers, results["success"].tolist(), strict=True))
             examples = [Example(successes[n], n, load_replay(self._file("examples", key, n))) for n in stored.examples]
             boards = np.array(stored.boards, np.int8).reshape(len(results), *shape)
+            usage = [Usage(**each) for each, _ in zip(stored.usage, results, strict=True)] if stored.usage else []
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             cause = error if isinstance(error, InputError) else f"{path} is damaged."
             raise InputError(f"{cause} To have those episodes played again, delete {path}.") from None
-        return JobResult(job.numbers, results, stored.seconds, boards, examples, review)
+        return JobResult(job.numbers, results, stored.seconds, boards, examples, review, usage)
 
     def _file(self, kind: str, key: Key, episode: int) -> Path:
         return self.path / kind / f"{key[0] + 1}-{key[1] + 1}-{episode}.json"

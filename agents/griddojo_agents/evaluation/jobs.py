@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.episodes.guarded import GuardedPlayer
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.replaying import agent_replay
@@ -31,6 +32,7 @@ class JobResult(NamedTuple):
     boards: Array  # the starts
     examples: list[Example]
     review: JobReview | None
+    usage: list[Usage]  # one for each episode, if the agent is a language model
 
 
 class JobRunner:
@@ -42,7 +44,7 @@ class JobRunner:
         self._task, self._specs, self._kept, self._time_limit = task, specs, kept, time_limit
         self._is_reviewed = review
         self._judge: Judge | None = None
-        self._cold = {key for key, spec in specs.items() if spec.is_ours}
+        self._cold = {key for key, spec in specs.items() if spec.is_ours and not spec.concurrency}
         self._guarded: dict[Key, GuardedPlayer] = {}
 
     def __call__(self, work: tuple[Key, Job]) -> tuple[Key, JobResult]:
@@ -51,7 +53,7 @@ class JobRunner:
         if key in self._cold and guarded is None:
             self._task.warm_up(spec, job)
             self._cold.remove(key)
-        results, boards, seconds, examples = [], [], 0.0, []
+        results, boards, seconds, examples, usage = [], [], 0.0, [], []
         review = JobReview() if self._is_reviewed else None
         left = {False: self._kept, True: self._kept}
         for played in self._task.play(spec, job, "moves" if self._kept or review else "none", guarded):
@@ -59,6 +61,7 @@ class JobRunner:
             results.append(rollout.results)
             boards.append(rollout.first.board)
             seconds += played.seconds
+            usage += [Usage.of(played.transcript)] if spec.concurrency else []
             for row, is_success in enumerate(rollout.results["success"].tolist()):
                 if not (left[is_success] or review):
                     continue
@@ -69,7 +72,8 @@ class JobRunner:
                 if review:
                     self._judge = self._judge or Judge(replay.game)
                     review.add(self._judge, replay, episode, int(rollout.results["colour"][row]))
-        return key, JobResult(job.numbers, np.concatenate(results), seconds, np.concatenate(boards), examples, review)
+        columns = np.concatenate(results), seconds, np.concatenate(boards)
+        return key, JobResult(job.numbers, *columns, examples, review, usage)
 
     def close(self) -> None:
         while self._guarded:

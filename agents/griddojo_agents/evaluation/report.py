@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from griddojo_agents.episodes.tasks import as_json
 from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.jobs import Example
 from griddojo_agents.evaluation.results import Evaluation
+from griddojo_agents.evaluation.review.transcripts import transcripts
 from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.reports import plots
 from griddojo_agents.reports.clips import MAX_CLIPS, clip
@@ -33,7 +35,7 @@ def write_evaluation(
     everyone = np.concatenate(lengths)
     if varied := {name: each for name, each in kinds.items() if len(np.unique(everyone[np.concatenate(each)])) > 1}:
         figures.append(plots.plot("When episodes end", plots.endings, labels, lengths, varied))
-    arguments = {name: _plain(value) for name, value in arguments.items()}
+    arguments = as_json(arguments)
     rival = f" against {arguments['opponent']}" if is_duel else ""
     Page(
         title=task.id.partition("/")[2],
@@ -49,14 +51,12 @@ def write_evaluation(
             **({"starts": source} if source else {}),
             "seed": evaluator.starts.seed,
         },
+        transcripts=transcripts(
+            (f"{label}, episode {episode}: {replay.outcome}", replay)
+            for label, examples in zip(labels, evaluator.examples, strict=True)
+            for _, episode, replay in examples
+        ),
     ).write(path)
-
-
-def _plain(value: Any) -> Any:
-    """An opponent that is an object goes by its label or its class."""
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return getattr(value, "label", type(value).__name__) if hasattr(value, "act") else value
 
 
 def example_clips(labels: Sequence[str], examples: Sequence[Sequence[Example]]) -> list[Clip]:

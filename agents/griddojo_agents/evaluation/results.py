@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.evaluation.intervals import Interval, mean_interval
 
 
@@ -119,3 +120,4 @@ class Evaluation:
     self_play: bool | None = None  # True if it played both sides, so that a success is any decisive game
     replays: str | None = field(default=None, compare=False)  # the folder that they were written to
     cautions: tuple[str, ...] | None = None  # sentences on what could mislead in these figures
+    usage: Usage | None = None  # a language model's replies and tokens

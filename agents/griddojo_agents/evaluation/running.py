@@ -15,10 +15,12 @@ from griddojo.core.game import Game
 from griddojo.core.paths import user_path
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.agent.names import name_to_compare
+from griddojo_agents.agent.remote import advice_on_resuming
 from griddojo_agents.episodes.guarded import check_time_limit
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.starts import Starts, first_seed
-from griddojo_agents.episodes.tasks import Task, wrappers_of
+from griddojo_agents.episodes.tasks import Task, as_json, wrappers_of
 from griddojo_agents.evaluation.entries import entries_of
 from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.folder import Settings, claim_replays, open_folder
@@ -75,6 +77,7 @@ def evaluate(
     The folder `out` gets the results as they come, and an evaluation that is there already is resumed.
     With a `time_limit`, an agent forfeits an episode by taking more seconds for a move, or by failing.
     `workers` or a `ray` cluster share the episodes out, which does not change the results.
+    Episodes with an `llm:` agent are played on threads instead. If its server fails, this raises `ServerError`.
     """
     page, table = output_path(report, ".html"), output_path(csv, ".csv")
     positions, review = output_path(mistakes, ".txt"), check_flag("review", review) or mistakes is not None
@@ -95,6 +98,7 @@ def evaluate(
         warnings.warn(_SELF_PLAY.format(single.game.default_opponent), stacklevel=2)
     with ExitStack() as stack:
         pool = stack.enter_context(open_pool(workers, ray))
+        stack.enter_context(advice_on_resuming(out))
         folder = None
         if out is not None:
             folder = stack.enter_context(open_folder(user_path(out), _settings(evaluator, task, env, time_limit)))
@@ -122,21 +126,17 @@ def evaluate(
 
 
 def _settings(evaluator: Evaluator, task: Task, env: Any, time_limit: float | None) -> Settings:
-    def plain(value: Any) -> Any:
-        """An agent that is an object goes by its label or its class."""
-        if isinstance(value, os.PathLike):
-            return os.fspath(value)
-        return value.tolist() if hasattr(value, "tolist") else str(getattr(value, "label", type(value).__name__))
-
-    starts = evaluator.starts
+    starts, arguments = evaluator.starts, as_json(task.arguments)
+    if isinstance(opponent := arguments.get("opponent"), str):
+        arguments["opponent"] = name_to_compare(opponent)
     return Settings(
         env=task.id,
-        arguments=json.loads(json.dumps(task.arguments, default=plain)),
+        arguments=arguments,
         wrappers=wrappers_of(env),
-        agents=[" ".join([entry.name, *entry.runs]) for entry in evaluator.entries],
+        agents=[" ".join([name_to_compare(entry.name), *entry.runs]) for entry in evaluator.entries],
         episodes=starts.count,
         seed=starts.seed,
-        starts=hashlib.sha256(json.dumps(starts.given, default=plain).encode()).hexdigest() if starts.given else None,
+        starts=hashlib.sha256(json.dumps(as_json(starts.given)).encode()).hexdigest() if starts.given else None,
         time_limit=time_limit,
     )
 

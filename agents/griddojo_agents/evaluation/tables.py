@@ -1,8 +1,10 @@
 """An evaluation's results as tables."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
+from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.evaluation.results import Difference, Evaluation
 from griddojo_agents.reports.tables import Cell, Interval, Table, duration_cell, figure_cell
 
@@ -14,8 +16,19 @@ def evaluation_tables(results: Sequence[Evaluation]) -> list[Table]:
     cautions = dict.fromkeys(caution for result in results for caution in result.cautions or ())
     first = first._replace(note="\n".join([first.note, *cautions]))
     tables = [_with_forfeits(first, results), _over_runs(results), _excess(results), _gaps(results)]
-    tables += [_accuracy(results), _worst(results)]
+    tables += [_accuracy(results), _worst(results), usage_table([(each.agent, each.usage) for each in results])]
     return [table for table in tables if table.rows]
+
+
+def usage_table(agents: Sequence[tuple[str, Usage | None]]) -> Table:
+    """A row for each language model among these labelled agents."""
+    models = [(label, usage) for label, usage in agents if usage]
+    rows = [[Cell(label), *(Cell(f"{n:,}") for n in dataclasses.astuple(usage)[:-1])] for label, usage in models]
+    note = "A reply with an illegal move, or with none that can be read, is tried again a few times before a forfeit."
+    if uncounted := sum(usage.uncounted_replies for _, usage in models):
+        note += f" The tokens of {uncounted:,} replies are missing, as the server did not count them."
+    headings = ("agent", "replies", "illegal", "unreadable", "cut off", "tokens in", "tokens out")
+    return Table("Language models", headings, rows, note)
 
 
 def _solitaires(results: Sequence[Evaluation]) -> Table:

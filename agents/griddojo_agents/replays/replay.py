@@ -17,6 +17,7 @@ from griddojo.core.planning import legal_mask
 from griddojo.core.records import PASS, Variation
 from griddojo.core.state import State
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.agent.transcripts import Exchange
 from griddojo_agents.replays.playing import Setup, play_action, play_move, reshuffled, set_up, setup_of
 from griddojo_agents.replays.variations import checked_comments, checked_variations, lineage
 
@@ -48,6 +49,7 @@ class Replay:
     foul: int | None = None  # a forbidden action that follows all the others, and loses the game
     comments: Mapping[int, str] = dataclasses.field(default_factory=dict)  # by the number of moves made
     variations: tuple[Variation, ...] = ()
+    transcript: tuple[Exchange, ...] = ()  # what its language models were told, and what they replied
     final: State = dataclasses.field(init=False, repr=False, compare=False)  # the last of `states`
 
     def __post_init__(self) -> None:
@@ -65,6 +67,13 @@ class Replay:
         self._set(winner=self._result(), foul=None if self.foul is None else int(self.foul))
         self._set(comments=checked_comments(self.comments, 0, len(self.moves)))
         self._set(variations=checked_variations(self.variations, self.positions()))
+        self._set(transcript=tuple(self.transcript))
+        for exchange in self.transcript:
+            check_int("The index of an entry in the transcript", exchange.index, 0, len(self.actions))
+            if bool(exchange.side) != self.is_duel:
+                raise InputError(
+                    f"In {self.game.title()}, an entry in the transcript cannot have side {exchange.side}."
+                )
 
     @classmethod
     def of(cls, start: State, actions: Iterable[int], **details: Any) -> "Replay":
@@ -165,7 +174,7 @@ class Replay:
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write `.json`, or for Gomoku also `.sgf`, `.psq`, `.pos`, or `.txt` with moves such as `h8i9`.
 
-        Only `.json` and `.sgf` keep variations and comments.
+        Only `.json` and `.sgf` keep variations and comments, and only `.json` keeps a transcript.
         """
         from griddojo_agents.replays.files import save_replay
 

@@ -11,6 +11,7 @@ from griddojo.core.errors import check_names
 from griddojo.core.game import Game
 from griddojo.core.records import Variation
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.agent.transcripts import Exchange
 from griddojo_agents.replays.replay import MAX_ACTIONS, Replay
 from griddojo_agents.runtime.documents import Document
 
@@ -25,10 +26,10 @@ class _StoredVariation(BaseModel):
 
 
 class _Stored(Document):
-    """Version 2 added the last four entries, so a file of version 1 is read as it is."""
+    """Version 2 added the entries from `passes` on, and 3 the transcript. So older files are read as they are."""
 
     kind: ClassVar[str] = "replay"
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
 
     game: str
     options: dict[str, Any]
@@ -44,6 +45,7 @@ class _Stored(Document):
     foul: int | None = None
     comments: dict[str, str] = Field({})
     variations: list[_StoredVariation] = Field([])
+    transcript: list[Exchange] = Field([])
 
 
 def format_json(replay: Replay) -> str:
@@ -67,6 +69,7 @@ def format_json(replay: Replay) -> str:
             _StoredVariation(parent=parent, branch=branch, moves=list(moves), comments=_with_text_keys(comments))
             for parent, branch, moves, comments in replay.variations
         ],
+        transcript=list(replay.transcript),
     ).text()
 
 
@@ -94,6 +97,7 @@ def parse_json(text: str, given: Mapping[str, Any]) -> Replay:
             Variation(each.parent, each.branch, tuple(each.moves), _with_number_keys(each.comments))
             for each in stored.variations
         ),
+        transcript=tuple(stored.transcript),
     )
 
 

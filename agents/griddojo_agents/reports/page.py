@@ -42,6 +42,25 @@ class Comparison(NamedTuple):
     pictures: Sequence[Picture]
 
 
+class Turn(NamedTuple):
+    """One reply of a language model, with the board that it was about."""
+
+    title: str
+    board: str
+    verdict: str
+    is_failure: bool
+    note: str
+    prompt: str
+    reasoning: str
+    reply: str
+
+
+class Transcript(NamedTuple):
+    title: str
+    turns: Sequence[Turn]
+    note: str
+
+
 class Page(NamedTuple):
     title: str
     summary: str
@@ -53,6 +72,7 @@ class Page(NamedTuple):
     listings: Mapping[str, str] = {}
     comparisons: Sequence[Comparison] = ()
     comparisons_note: str = ""
+    transcripts: Sequence[Transcript] = ()
 
     def write(self, path: Path) -> Path:
         templates = jinja2.Environment(

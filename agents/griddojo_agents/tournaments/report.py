@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.evaluation.review.transcripts import transcripts
 from griddojo_agents.reports import plots
 from griddojo_agents.reports.clips import MAX_CLIPS, clip
 from griddojo_agents.reports.page import Clip, Page
@@ -26,6 +27,8 @@ def write_tournament(path: Path, settings: Settings, standings: list[Standing], 
     }
     each = len(games) // len({fixture[:2] for fixture in games})
     openings = f"{len(settings.openings)} given" if settings.openings else f"{random_opening_length(game)} random moves"
+    first_games = sorted((fixture for fixture in games if games[fixture].transcript), key=lambda each: each.number)
+    spoken = [(f"Game {each.name}: {games[each].outcome}", games[each]) for each in first_games]
     Page(
         title=f"{game.title()} tournament, {board}",
         summary=f"{len(standings)} agents played {len(games):,} games, {each:,} a pairing, in colour-swapped pairs.",
@@ -40,6 +43,7 @@ def write_tournament(path: Path, settings: Settings, standings: list[Standing], 
             "seed": settings.seed,
         },
         listings={"Openings": "\n".join(settings.openings)} if settings.openings else {},
+        transcripts=transcripts(spoken[:MAX_CLIPS]),
     ).write(path)
 
 

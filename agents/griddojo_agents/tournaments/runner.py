@@ -1,19 +1,23 @@
 """Plays one game of a tournament."""
 
+from collections.abc import Generator
 from contextlib import ExitStack, closing
 
 import numpy as np
 
 from griddojo.core.game import Start
 from griddojo.core.rng import seed_words
+from griddojo.core.two_sided.hooks import FIRST, SECOND
 from griddojo_agents.episodes.boards import Boards
+from griddojo_agents.episodes.concurrency import by_concurrency, concurrency_of, pool_for
 from griddojo_agents.episodes.guarded import GuardedPlayer
 from griddojo_agents.episodes.loop import play
-from griddojo_agents.episodes.replaying import replay_of
+from griddojo_agents.episodes.replaying import replay_of, with_transcripts
 from griddojo_agents.episodes.specs import AgentSpec
 from griddojo_agents.episodes.starts import Job
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.replays import Replay
+from griddojo_agents.runtime.workers import Pool
 from griddojo_agents.tournaments.schedule import Fixture
 
 
@@ -38,7 +42,17 @@ class GameRunner:
         loser = (1 + winner) // 2
         note = f"{labels[loser]} forfeited: {players[loser].fault}." if rollout.results["forfeit"][0] else ""
         info = {"seconds": [round(player.seconds, 6) for player in players]}
-        return replay_of(rollout, 0, players=labels, winner=winner, note=note, info=info)
+        replay = replay_of(rollout, 0, players=labels, winner=winner, note=note, info=info)
+        return with_transcripts(replay, {FIRST: players[0].transcript, SECOND: players[1].transcript})
+
+    def play_all(self, pool: Pool, games: list[tuple[Fixture, Start]]) -> Generator[tuple[int, Replay], None, None]:
+        """Yield each game as it ends, with its place in `games`. Those of language models come last."""
+        pairs = {game[0][:2] for game in games}
+        limits = {pair: concurrency_of(self._specs[index] for index in pair) for pair in pairs}
+        for concurrency, places in by_concurrency(range(len(games)), lambda place: limits[games[place][0][:2]]):
+            self.close()  # so that a copy of this runner holds no player
+            with closing(pool_for(concurrency, pool).map(self, (games[place] for place in places))) as results:
+                yield from ((places[index], replay) for index, replay in results)
 
     def close(self) -> None:
         while self._players:

@@ -13,6 +13,8 @@ from griddojo.core.game import Start
 from griddojo.core.paths import user_path
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.agent.names import name_to_compare
+from griddojo_agents.agent.remote import advice_on_resuming
 from griddojo_agents.episodes.boards import warn_of_wrappers
 from griddojo_agents.episodes.guarded import check_time_limit
 from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec, agent_specs
@@ -90,7 +92,7 @@ def tournament(
     book, schedule = given or random_openings(task, game, games // 2, seed), fixtures(pairs, games)
     portable = type(game)(**game.portable(game.options()))  # which writes its moves as every other run does
     settings = Settings(
-        agents=[spec.name or spec.label for spec in specs],
+        agents=[name_to_compare(spec.name or spec.label) for spec in specs],
         game=game.name,
         options={name: value for name, value in game.portable(game.options()).items() if name not in _SET_BY_US},
         seed=seed,
@@ -106,12 +108,13 @@ def tournament(
             print(f"{len(played):,} of {len(schedule):,} games are in {folder.path}.", file=sys.stderr)
         match = SequentialMatch(test, played) if test else None
         waiting = [] if match and match.is_over else [fixture for fixture in schedule if fixture not in played]
-        jobs = ((fixture, book[fixture.opening(len(book))]) for fixture in waiting)
+        jobs = [(fixture, book[fixture.opening(len(book))]) for fixture in waiting]
         with (
+            advice_on_resuming(out),
             open_pool(workers, ray if waiting else None) as pool,
             closing(GameRunner(task, specs, seed, time_limit)) as runner,
             progress_bar("games", len(schedule), show=progress, keep=bool(waiting)) as update,
-            closing(pool.map(runner, jobs)) as results,
+            closing(runner.play_all(pool, jobs)) as results,
         ):
             for index, replay in _in_order(results) if match else results:
                 if folder:

@@ -8,6 +8,7 @@ import numpy as np
 
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.core.two_sided.hooks import FIRST, SECOND
+from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.evaluation.intervals import Interval
 from griddojo_agents.evaluation.results import Tally
 from griddojo_agents.replays import Replay
@@ -36,6 +37,7 @@ class Standing:
     against: dict[str, Tally]  # its row of the cross table
     first_forfeit: str | None  # the reason
     sprt: SprtResult | None = None  # in the first agent's row
+    usage: Usage | None = None  # a language model's replies and tokens
 
 
 class SequentialMatch:
@@ -96,6 +98,7 @@ def _standing(labels: list[str], games: Games, agent: int, elo: float, low: floa
     assert isinstance(rules, TwoSidedGame)
     forfeits = [game.note for fixture, game, _ in own if is_forfeit(game) and not points_of(fixture, game, agent)]
     total = Tally.of(points)
+    said = [each for _, game, side in own for each in game.transcript if each.side == (FIRST, SECOND)[side]]
     return Standing(
         agent=labels[agent],
         games=total.games,
@@ -110,4 +113,5 @@ def _standing(labels: list[str], games: Games, agent: int, elo: float, low: floa
         by_colour={name: Tally.of(points[sides == side]) for side, name in enumerate(rules.side_names)},
         against={labels[rival]: Tally.of(points[rivals == rival]) for rival in np.unique(rivals)},
         first_forfeit=forfeits[0] if forfeits else None,
+        usage=Usage.of(said) if said else None,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from griddojo_agents.evaluation.results import Tally
-from griddojo_agents.evaluation.tables import wins_draws_losses
+from griddojo_agents.evaluation.tables import usage_table, wins_draws_losses
 from griddojo_agents.reports.tables import Cell, Table, duration_cell, figure_cell
 from griddojo_agents.tournaments.standings import Standing
 
@@ -29,6 +29,7 @@ def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
         [Cell(f"{rank}. {row.agent}"), *(_meeting(row.against.get(rival.agent)) for rival in ranked)]
         for rank, row in enumerate(ranked, 1)
     ]
+    usage = usage_table([(row.agent, row.usage) for row in ranked])
     return [
         Table(
             "Ratings",
@@ -44,6 +45,7 @@ def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
             cross,
             "Each row's score against each column, with its wins (+), draws (=) and losses (-).",
         ),
+        *([usage] if usage.rows else []),
     ]
 
 

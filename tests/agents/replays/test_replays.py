@@ -110,7 +110,7 @@ def test_other_programs_records_and_openings(reference):
         ("(;GM[1]SZ[19]RU[Japanese];B[aa])", "another game, Go"),
         ("(;GM[3]SZ[15];B[aa])", "another game"),
         ("(;SZ[15];B[aa];W[b", "cut short"),
-        ('{"format": "griddojo-replay", "version": 3, "new": 1}', "newer format version, 3.*Upgrade"),
+        ('{"format": "griddojo-replay", "version": 4, "new": 1}', "newer format version, 4.*Upgrade"),
         ('{"format": "griddojo-replay", "version": 1, "ga', "damaged or cut short"),
         ('{"a": ' + "[" * 100_000, "no replay file"),
     ],

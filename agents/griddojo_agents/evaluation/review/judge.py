@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import pkgutil
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any, NamedTuple, Self
@@ -20,18 +19,11 @@ from griddojo.core.planning import game_of, legal_mask
 from griddojo.core.records import PASS
 from griddojo.core.state import State
 from griddojo_agents.agent.grader import Grader, Grades, Move, Wanted
-from griddojo_agents.agent.registry import agents_in_use
+from griddojo_agents.agent.registry import GRADERS, agents_in_use, resolve
 from griddojo_agents.evaluation.review.moves import ReviewedMove
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.runtime.documents import Place, output_path
 from griddojo_agents.runtime.progress import progress_bar
-
-#: For each game whose moves can be graded, what makes its `Grader` from `(game, nodes, analyst)`.
-GRADERS = {
-    "gomoku": "griddojo_agents.baselines.gomoku.grading:GomokuGrader",
-    "lianliankan": "griddojo_agents.baselines.lianliankan.grading:LianliankanGrader",
-    "puzzle": "griddojo_agents.baselines.puzzle.grading:make_grader",
-}
 
 MAX_NODES = 10**12
 _MOVES_AT_ONCE = 4096  # whose positions are held in memory
@@ -66,7 +58,7 @@ class Judge:
         with ExitStack() as stack:
             if analyst is not None:
                 ((self._analyst_label, analyst),) = stack.enter_context(agents_in_use([analyst], single_env(game), 0))
-            self.grader: Grader = pkgutil.resolve_name(GRADERS[game.name])(game, limit, analyst)
+            self.grader: Grader = resolve(GRADERS[game.name])(game, limit, analyst)
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:

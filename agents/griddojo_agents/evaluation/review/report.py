@@ -27,6 +27,7 @@ from griddojo_agents.evaluation.review.tables import (
     result,
     summary_table,
 )
+from griddojo_agents.evaluation.review.transcripts import graded_transcript
 from griddojo_agents.replays import Replay
 from griddojo_agents.reports import plots
 from griddojo_agents.reports.page import Comparison, Page, Picture
@@ -65,6 +66,7 @@ def write_review(path: Path, replay: Replay, moves: Sequence[ReviewedMove], grad
         listings={"Every move": listing},
         comparisons=pictures,
         comparisons_note=note if mistakes else "There are none.",
+        transcripts=[graded_transcript(players, replay, moves, grader)] if replay.transcript else [],
     ).write(path)
 
 

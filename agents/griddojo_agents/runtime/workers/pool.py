@@ -21,7 +21,7 @@ Finished = Generator[tuple[int, Result], None, None]
 RETRIES = 3
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS", "NUMBA")}
 
-_POLL_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait
+POLL_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait
 _functions: dict[str, Callable[[Any], Any]] = {}  # in a worker: the function of the latest `map`, by its key
 
 
@@ -66,7 +66,7 @@ class RemotePool(ABC):
         try:
             start(waiting)
             while running:
-                done = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
+                done = wait(running, POLL_SECONDS, FIRST_COMPLETED).done
                 for future in sorted(done, key=lambda future: future.exception() is not None):
                     index, job, losses = running.pop(future)
                     try:

@@ -15,6 +15,7 @@ from griddojo.core.state import State
 from griddojo.gomoku import Gomoku, GomokuEnv
 from griddojo_agents import Analysis, make_agent
 from griddojo_agents.agent.base import BuiltInAgent
+from griddojo_agents.agent.remote import RemoteAgent
 from griddojo_agents.baselines.gomoku.agent import EngineAgent, LevelAgent, TimedAgent
 from griddojo_agents.baselines.gomoku.gomocup import GomocupAgent
 from griddojo_app.desktop.gomoku.setup import GomokuSetup
@@ -66,7 +67,7 @@ class Player:
         """Any other kind of agent thinks on to its move, which is then dropped."""
         if isinstance(self._agent, GomocupAgent):
             self._agent.close()  # the protocol cannot stop a search, and the next move starts the engine again
-        elif isinstance(self._agent, BuiltInAgent) and hasattr(self._agent, "interrupt"):
+        elif isinstance(self._agent, BuiltInAgent | RemoteAgent) and hasattr(self._agent, "interrupt"):
             self._agent.interrupt()
 
 

@@ -10,7 +10,7 @@ from griddojo.core.errors import check_choice
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE
-from griddojo_agents.agent.names import absolute_name, check_trusted, parse_name
+from griddojo_agents.agent.names import LLM, absolute_name, check_trusted, parse_name
 from griddojo_app.desktop.flow import Setup
 
 LEVELS = tuple(f"threat:{level}" for level in range(1, 6))
@@ -45,8 +45,10 @@ class GomokuSetup(Setup):
 
 
 def short_name(name: str) -> str:
-    """An agent's label, or else its name without the folders that lead to it."""
+    """An agent's label, or else its name without the folders that lead to it, or a language model's own name."""
     head, _, label = parse_name(name)
+    if label == name and head.startswith(LLM):
+        return head.removeprefix(LLM).rpartition("/")[2]
     return label if label != name else label.strip().replace(head, Path(head).name, 1)
 
 

@@ -1,0 +1,67 @@
+"""The part of a report that shows a language model's words beside each board, with the grade of each move."""
+
+from collections.abc import Iterable, Sequence
+
+from griddojo_agents.agent.grader import BEST, GOOD, Grader
+from griddojo_agents.agent.registry import GRADERS
+from griddojo_agents.agent.transcripts import Exchange, shortened
+from griddojo_agents.evaluation.review.judge import Judge
+from griddojo_agents.evaluation.review.moves import ReviewedMove
+from griddojo_agents.evaluation.review.tables import loss_text, player_name
+from griddojo_agents.replays import Replay
+from griddojo_agents.reports.page import Transcript, Turn
+
+MAX_TURNS_SHOWN, MAX_LENGTH_SHOWN = 200, 10_000
+
+
+def transcripts(games: Iterable[tuple[str, Replay]]) -> list[Transcript]:
+    """Those of the titled games that have one. Their moves are graded here, if the game has a grader."""
+    found = []
+    for title, replay in games:
+        if replay.transcript and replay.game.name in GRADERS:
+            sides = {exchange.side for exchange in replay.transcript}
+            with Judge(replay.game) as judge:
+                moves = judge.review(replay, side=sides.pop() if len(sides) == 1 else None)
+            found.append(graded_transcript(title, replay, moves, judge.grader))
+        elif replay.transcript:
+            found.append(graded_transcript(title, replay, [], None))
+    return found
+
+
+def graded_transcript(title: str, replay: Replay, moves: Sequence[ReviewedMove], grader: Grader | None) -> Transcript:
+    """A replay's transcript, with the grades of these reviewed moves."""
+    shown, graded = replay.transcript[:MAX_TURNS_SHOWN], {move.index: move for move in moves}
+    rules, wanted = replay.game.text_rules("en"), {exchange.index for exchange in shown}
+    boards = {index: rules.board(state) for index, state in enumerate(replay.states()) if index in wanted}
+    turns = []
+    for exchange in shown:
+        move = graded.get(exchange.index) if exchange.move else None
+        verdict = move.verdict if move else exchange.outcome
+        turns.append(
+            Turn(
+                title=f"{player_name(replay, exchange.side)}: {exchange.move or 'no move'}",
+                board=boards[exchange.index],
+                verdict=verdict,
+                is_failure=verdict not in (BEST, GOOD, "legal"),
+                note=" ".join(filter(None, [exchange.message, _grade(move, grader), _tokens(exchange)])),
+                **{
+                    name: shortened(getattr(exchange, name), MAX_LENGTH_SHOWN)
+                    for name in ("prompt", "reasoning", "reply")
+                },
+            )
+        )
+    left_out = len(replay.transcript) - len(shown)
+    return Transcript(title, turns, f"The replay has {left_out:,} more replies." if left_out else "")
+
+
+def _grade(move: ReviewedMove | None, grader: Grader | None) -> str:
+    if not (move and grader and move.loss):
+        return ""
+    better = "".join(f" Better: {grader.describe(best)}." for best in move.best_moves[:1])
+    return f"It loses {loss_text(move)}, which is {'proved' if move.exact else 'estimated'}.{better}"
+
+
+def _tokens(exchange: Exchange) -> str:
+    asked, written = exchange.prompt_tokens, exchange.completion_tokens
+    counted = "" if asked is None or written is None else f"{asked:,} tokens in, {written:,} out."
+    return counted + " It was cut off." * exchange.is_cut_off

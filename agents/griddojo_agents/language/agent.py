@@ -1,0 +1,157 @@
+"""The `llm:` agent."""
+
+import json
+from typing import Any
+
+from griddojo import ForfeitError, InputError
+from griddojo.core.arrays import Array
+from griddojo.core.errors import check_choice, check_int, check_number
+from griddojo.core.game import Game
+from griddojo.core.planning import next_state, observe
+from griddojo.core.state import State
+from griddojo.text.prompts import DEFAULT_RETRIES, FULL, MAX_RETRIES, Prompter
+from griddojo.text.rules import Move
+from griddojo_agents.agent.grader import StoppedError
+from griddojo_agents.agent.remote import RemoteAgent
+from griddojo_agents.agent.transcripts import Exchange, shortened
+from griddojo_agents.language.client import ChatClient
+from griddojo_agents.runtime.workers.threads import is_cancelled
+
+BOARDS = ("text", "picture", "both")
+MAX_CONCURRENCY = 256
+
+_OUR_ENTRIES = ("model", "messages", "stream", "n")
+_ECHOED_LENGTH = 2000  # of a failed reply, so that retries do not overflow a model's context
+
+
+class LanguageModelAgent(RemoteAgent):
+    """`llm:MODEL,url=URL`: a model behind an OpenAI-compatible server. Each move is a new conversation.
+
+    Options:
+        url: The server's address, up to where `/chat/completions` begins. There is no default.
+        key_env: The name of the environment variable that holds the server's key. Without it, no key is sent.
+        prompt, language, list_moves, retries: As in `make_text_env`. After the retries, the agent forfeits.
+        board: "text" (the default), or for a vision model "picture" or "both".
+        temperature, max_tokens: They are sent only if they are given.
+        extra: A dict of further entries for each request, such as `{"top_p": 0.9}`.
+        concurrency: How many episodes `evaluate`, `tournament` and `dataset` play at once. The default is 8.
+        timeout: How many seconds the server may stay silent. The default is 300.
+        max_retries: How often a request that fails is sent again, before `ServerError`. The default is 4.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        model: str,
+        *,
+        url: str | None = None,
+        key_env: str | None = None,
+        prompt: str = FULL,
+        language: str = "en",
+        list_moves: bool = False,
+        retries: int = DEFAULT_RETRIES,
+        board: str = "text",
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+        extra: dict[str, Any] | None = None,
+        concurrency: int = 8,
+        timeout: float = 300,
+        max_retries: int = 4,
+    ) -> None:
+        if not model:
+            raise InputError("Name the model as its server does, as in llm:MODEL,url=http://127.0.0.1:8000/v1.")
+        self.label = f"llm:{model}"
+        self.concurrency = check_int("concurrency", concurrency, 1, MAX_CONCURRENCY)
+        self._prompter = Prompter(game, prompt=prompt, language=language, list_moves=list_moves)
+        self._retries, self._board = check_int("retries", retries, 0, MAX_RETRIES), check_choice("board", board, BOARDS)
+        self._client = ChatClient(
+            model,
+            url,
+            key_env,
+            check_number("timeout", timeout, 0.01, 86_400),
+            check_int("max_retries", max_retries, 0, MAX_RETRIES),
+            _settings(temperature, max_tokens, extra),
+        )
+        self._is_interrupted, self.lost_seconds = False, 0.0
+        self.reset()
+
+    def reset(self, seed: int | None = None) -> None:
+        """Start a new transcript. The seed is not used: the server does the sampling."""
+        self.transcript = []
+        self._played: list[int] = []
+        self._rest: dict[bytes, Move] = {}  # of the move in hand, by the board on which it goes on
+
+    def act(self, observation: Array, action_mask: Array) -> int:
+        """Ask the model for a move, or play the next action of the one that it has given."""
+        self._is_interrupted, self.lost_seconds, rules = False, 0.0, self._prompter.rules
+        state = rules.observed(observation, self._played)
+        action, *rest = self._rest.get(_key(state)) or rules.actions(self._ask(state), state)
+        self._rest = {_key(next_state(state, [action]).state): tuple(rest)} if rest else {}
+        self._played.append(action)
+        return action
+
+    def interrupt(self) -> None:
+        """From any thread: make the running `act` raise `StoppedError` at the reply's next token."""
+        self._is_interrupted = True
+
+    def close(self) -> None:
+        """Close the connections to the server."""
+        self._client.close()
+
+    def _ask(self, state: State) -> Move:
+        rules, messages = self._prompter.rules, list[dict[str, Any]]()
+        text = self._prompter.prompt(state, board=self._board)
+        for _ in range(1 + self._retries):
+            messages.append({"role": "user", "content": text if messages else self._with_picture(text, state)})
+            reply = self._client.ask(messages, self._check_stop)
+            self.lost_seconds += reply.lost_seconds
+            reading = self._prompter.read(reply.text, state, is_cut_off=reply.is_cut_off)
+            self.transcript.append(
+                Exchange(
+                    index=len(self._played),
+                    prompt=text,
+                    reply=reply.text,
+                    reasoning=reply.reasoning,
+                    outcome=reading.outcome,
+                    move=rules.write(reading.move) if reading.move else "",
+                    message=reading.message,
+                    is_cut_off=reply.is_cut_off,
+                    prompt_tokens=reply.prompt_tokens,
+                    completion_tokens=reply.completion_tokens,
+                )
+            )
+            if reading.move:
+                return reading.move
+            # Some servers refuse an empty message.
+            messages.append({"role": "assistant", "content": shortened(reply.text.strip(), _ECHOED_LENGTH) or "..."})
+            text = rules.sentences(reading.message, rules.say("try again"))
+        raise ForfeitError(f"the model gave no legal move in {1 + self._retries} {'tries' if self._retries else 'try'}")
+
+    def _with_picture(self, text: str, state: State) -> Any:
+        if self._board == "text":
+            return text
+        from griddojo_agents.language.pictures import picture_part
+
+        return [{"type": "text", "text": text}, picture_part(state)]
+
+    def _check_stop(self) -> None:
+        if self._is_interrupted or is_cancelled():
+            raise StoppedError("The model's move is no longer wanted.")
+
+
+def _key(state: State) -> bytes:
+    return observe(state, "board").tobytes()
+
+
+def _settings(temperature: Any, max_tokens: Any, extra: Any) -> dict[str, Any]:
+    try:
+        settings = json.loads(json.dumps({**({} if extra is None else extra)}, allow_nan=False))
+    except (TypeError, ValueError):
+        raise InputError("""extra is a dict of JSON values, as in extra={"top_p": 0.9}.""") from None
+    if clash := settings.keys() & _OUR_ENTRIES:
+        raise InputError(f"extra cannot set {min(clash)!r}, which the agent sets itself.")
+    if temperature is not None:
+        settings["temperature"] = check_number("temperature", temperature, 0)
+    if max_tokens is not None:
+        settings["max_tokens"] = check_int("max_tokens", max_tokens, 1)
+    return settings

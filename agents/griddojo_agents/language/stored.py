@@ -1,0 +1,50 @@
+"""The `task` column of a single-move task, which tells `text_reward` the position."""
+
+import functools
+import json
+from typing import Any, ClassVar
+
+from griddojo.core.catalogue import find_game_type
+from griddojo.core.errors import check_names
+from griddojo.core.game import Game
+from griddojo.core.state import State
+from griddojo_agents.replays.playing import set_up, setup_of
+from griddojo_agents.runtime.documents import Document
+
+
+class _StoredTask(Document):
+    """It is text, so that tasks of different games fit one table."""
+
+    kind: ClassVar[str] = "task"
+    version: ClassVar[int] = 1
+
+    game: str
+    options: dict[str, Any]
+    position: dict[str, Any]
+
+
+def format_task(state: State) -> str:
+    """The `task` column for a state of one board."""
+    return _StoredTask(game=state.game.name, options=_options(state.game), position=dict(setup_of(state))).text()
+
+
+def parse_task(text: str) -> State:
+    """The state of one board that a `task` column stands for."""
+    stored = _StoredTask.parse(text)
+    return set_up(_game(stored.game, json.dumps(stored.options)), stored.position)
+
+
+@functools.lru_cache(64)
+def _options(game: Game) -> dict[str, Any]:
+    """Those that change the rules, or what an answer means."""
+    dropped = ("observation", "pixel_size", *(set(game.cosmetic_options) - set(game.text_rules("en").notation_options)))
+    return {name: value for name, value in game.options().items() if name not in dropped}
+
+
+@functools.lru_cache(64)
+def _game(name: str, options: str) -> Game:
+    game_type, given = find_game_type(name), json.loads(options)
+    check_names("option", given, game_type.option_names())
+    plain = game_type(**{key: value for key, value in given.items() if key not in game_type.cosmetic_options})
+    kept = _options(plain)  # so that no task names a file
+    return game_type(**{key: value for key, value in given.items() if key in kept})
