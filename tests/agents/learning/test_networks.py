@@ -3,10 +3,12 @@ import pytest
 import torch
 from gymnasium import spaces
 
+from griddojo import InputError
 from griddojo.core.planning import legal_mask, observe, symmetries
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.networks import build_network
 from griddojo_agents.learning.networks.patches import Patches
+from griddojo_agents.learning.networks.slides import Slides
 from griddojo_agents.learning.optimizer import Optimizer
 from griddojo_agents.learning.recipes import Recipe
 from griddojo_agents.learning.symmetry import symmetries_of
@@ -44,6 +46,7 @@ def jostled(kind, state, optimizer="muon"):
     ("env_id", "kind", "count"),
     [
         ("Puzzle15-v0", "mlp", 2),
+        ("Puzzle15-v0", "slides", 2),
         ("Gomoku9-v0", "mlp", 8),
         ("Gomoku9-v0", "conv", 8),
         ("Gomoku9-v0", "lines", 8),
@@ -69,6 +72,22 @@ def test_the_pairs_network_ignores_which_kind_is_which():
     network, planes, masks = jostled("pairs", state), observe(state), legal_mask(state)
     relabelled = planes[:, [0, 1, *range(17, 1, -1)]].copy()
     assert np.allclose(network.predict(planes, masks)[0], network.predict(relabelled, masks)[0], atol=1e-4)
+
+
+def test_a_slide_scores_twice_the_sum_for_the_blanks_cell_and_for_the_tile_that_moves():
+    """Output `n` is `n`, so cell `c` scores `4 * c + direction`, and tile `t` scores `24 + 4 * t + direction`."""
+    module = Slides(spaces.MultiBinary((6, 2, 3)), spaces.Discrete(4), [4])
+    with torch.no_grad():
+        module.policy.weight[:], module.policy.bias[:] = 0, torch.arange(48)
+    boards = torch.tensor([[[5, 0, 3], [1, 2, 4]], [[1, 2, 3], [0, 4, 5]]])
+    logits, _ = module((boards[:, None] == torch.arange(6)[:, None, None]).float(), torch.ones(2, 4))
+    assert (logits[0, 1:] / 2).tolist() == [5 + 33, 6 + 46, 7 + 39]  # down, left and right slide 2, 5 and 3
+    assert (logits[1, [0, 3]] / 2).tolist() == [12 + 28, 15 + 43]  # up and right slide 1 and 4
+
+
+def test_slides_are_for_the_puzzle_alone():
+    with pytest.raises(InputError, match="'slides' does not suit gomoku"):
+        jostled("slides", positions("Gomoku9-v0"))
 
 
 def test_broken_weights_still_give_a_legal_policy():

@@ -177,11 +177,12 @@ print(evaluate("Puzzle8-v0", "a.onnx", episodes=4, env_args={"rows": 2})[0].succ
 
 
 @pytest.mark.slow
-def test_a_network_for_pixels_and_one_for_another_board_export_too(tiny, tmp_path):
+def test_networks_for_pixels_for_another_board_and_of_slides_export_too(tiny, tmp_path):
     run = train("puzzle8-pixels", tmp_path / "run", overrides=tiny, time_limit=0)
     for name, env in (
         (run, make("Puzzle8", observation="pixels", image="sunset")),
         ("pretrained:lianliankan-small", make("Lianliankan")),
+        (train("puzzle15-ppo-fast", tmp_path / "slides", overrides=tiny), make("Puzzle15")),
     ):
         path, (observation, info) = export(name, tmp_path / "a.onnx", env), env.reset(seed=0)
         exported, original = (make_agent(each, env).analyse(observation, info["action_mask"]) for each in (path, name))

@@ -17,6 +17,7 @@ from griddojo_agents.learning.networks.mlp import Mlp
 from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.networks.pairs import PAIRS_PLANES, Pairs
 from griddojo_agents.learning.networks.patches import Patches
+from griddojo_agents.learning.networks.slides import Slides
 from griddojo_agents.learning.networks.sparse import Sparse
 from griddojo_agents.learning.networks.windows import LINES_PLANES
 from griddojo_agents.learning.recipes import NetworkSettings
@@ -59,4 +60,6 @@ def _our_kind(kind: str, game: Game) -> tuple[Callable[..., nn.Module], dict[str
         return Lines if kind == "lines" else Codebook, {}
     if kind == "pairs" and game.plane_names == PAIRS_PLANES:
         return Pairs, {"kinds": game.options()["kinds"]}
+    if kind == "slides" and game.name == "puzzle":
+        return Slides, {}
     raise InputError(f"network.kind = {kind!r} does not suit {game.name}. 'mlp' suits every game.")

@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from griddojo.core.arrays import Array
 from griddojo_agents.learning.networks.layers import (
     BuiltInModule,
     LayerPermutation,
@@ -44,5 +45,8 @@ class Mlp(BuiltInModule):
         for layer in self.layers:
             assert isinstance(layer, nn.Linear)
             yield LayerPermutation(layer, inputs, inputs := in_blocks(block, layer.out_features))
-        yield LayerPermutation(self.policy, inputs, symmetry.actions)
+        yield LayerPermutation(self.policy, inputs, self._policy_permutation(symmetry))
         yield LayerPermutation(self.value, inputs, np.arange(1))
+
+    def _policy_permutation(self, symmetry: PlaneSymmetry) -> Array:
+        return symmetry.actions
