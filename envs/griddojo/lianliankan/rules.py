@@ -17,6 +17,7 @@ from griddojo.core.grid import row_col
 from griddojo.core.intrinsics import as_int, copy_into, fill_bytes, flatten, highest_bit, lowest_bit, scratch
 from griddojo.core.jit import inline, subroutine
 from griddojo.core.simd import SCAN, STRIP, at_least, carry_through, keep_scalar
+from griddojo.lianliankan.flooding import FLOOD_KINDS, FLOOD_ROOM, FLOOD_SIDE, FLOOD_START, flood
 
 MAX_SIDE, MAX_KINDS = 32, 100
 MAX_CELLS = MAX_SIDE**2
@@ -129,11 +130,11 @@ def mark_partners(board: Array, lines: Array, cell: int, marks: Array) -> None:
 
 
 @inline
-def _list_candidates(board: Array, border: bool, cells: Array) -> tuple[int, int]:
+def _list_candidates(board: Array, border: bool, cells: Array) -> int:
     """List the tiles that might have a link: those beside an empty cell or their own kind.
 
     A row's last cell passes for a neighbour of the next row's first, which at worst lists a tile too many.
-    Returns their number, and the highest kind.
+    Returns their number.
     """
     kinds, cols = flatten(board), board.shape[1]
     length = (len(kinds) + SCAN - 1) // SCAN * SCAN
@@ -143,12 +144,10 @@ def _list_candidates(board: Array, border: bool, cells: Array) -> tuple[int, int
     copy_into(centre, kinds)
     left, right = padded[MAX_SIDE - 1 :], padded[MAX_SIDE + 1 :]
     above, below = padded[MAX_SIDE - cols :], padded[MAX_SIDE + cols :]
-    highest = np.int8(0)
     for cell in range(length):
         kind, a, b, c, d = centre[cell], left[cell], right[cell], above[cell], below[cell]
         is_open = (a == EMPTY) | (b == EMPTY) | (c == EMPTY) | (d == EMPTY)
         is_candidate[cell] = (kind > EMPTY) & (is_open | (a == kind) | (b == kind) | (c == kind) | (d == kind))
-        highest = max(highest, kind)
     for first in range(0, len(kinds) if border else 0, cols):
         is_candidate[first], is_candidate[first + cols - 1] = kinds[first] != EMPTY, kinds[first + cols - 1] != EMPTY
     count = 0
@@ -157,7 +156,7 @@ def _list_candidates(board: Array, border: bool, cells: Array) -> tuple[int, int
         while bits:
             cells[np.uint64(count)] = start + lowest_bit(bits)
             count, bits = count + 1, bits & bits - 1
-    return count, as_int(highest)
+    return count
 
 
 @inline
@@ -203,9 +202,19 @@ def mark_linkable(board: Array, lines: Array, marks: Array) -> int:
 
     This is `joinable` for all tiles at once, without looking at any pair: each kind's reaches are carried
     along the board in both directions, several kinds to a vector, and wear away where tiles block them.
+    A small board with few kinds takes the quicker way of `flooding`.
     """
-    cells = scratch(MAX_CELLS, np.uint16)
-    count, kinds = _list_candidates(board, lines[0] >> FIRST - 1 & 1 == 1, cells)
+    border, tiles, highest = lines[0] >> FIRST - 1 & 1 == 1, flatten(board), np.int8(0)
+    for cell in range(len(tiles)):
+        highest = max(highest, tiles[cell])
+    if highest <= FLOOD_KINDS and max(board.shape) + 2 * border <= FLOOD_SIDE:
+        room = scratch(FLOOD_ROOM, np.int8)
+        copy_into(room[FLOOD_START:], tiles)
+        count = flood(room, board.shape[0], board.shape[1], border)
+        copy_into(marks, room[FLOOD_START : FLOOD_START + len(tiles)])
+        return count
+    cells, kinds = scratch(MAX_CELLS, np.uint16), as_int(highest)
+    count = _list_candidates(board, border, cells)
     fill_bytes(marks, 0)
     if max(board.shape) + 2 <= 32:
         return _sweep(board, lines, cells[:count], kinds, scratch(_SWEEP_WORDS, np.uint32), marks)

@@ -7,8 +7,11 @@ from hypothesis import strategies as st
 
 import oracles
 from griddojo import InputError
-from griddojo.lianliankan import find_links, find_path, from_observation, legal_mask, next_state
+from griddojo.core.jit import kernel
+from griddojo.lianliankan import find_links, find_path, from_observation, legal_mask, next_state, rules
+from griddojo.lianliankan.flooding import FLOOD_KINDS
 from griddojo.lianliankan.gravity import GRAVITIES
+from griddojo.lianliankan.links import _prepare
 from helpers import make, make_vec, pick, tiles
 
 
@@ -51,16 +54,32 @@ def test_links_agree_with_kshisen(reference):
         assert [list(link) for link in find_links(case["board"], border=True)] == case["links"]
 
 
-def test_the_sweep_over_all_tiles_agrees_with_kshisen(reference):
-    from griddojo.core.jit import kernel
-    from griddojo.lianliankan import links, rules
+@pytest.fixture(scope="module")
+def linkable():
+    """The cells that `mark_linkable` marks."""
+    mark = kernel(rules.mark_linkable)
 
-    sweep = kernel(rules.mark_linkable)
+    def cells(board, border):
+        board, lines = _prepare(board, border)
+        marks = np.full(board.size, 9, np.int8)
+        assert mark(board, lines, marks) == marks.sum()
+        return set(np.flatnonzero(marks))
+
+    return cells
+
+
+def test_the_sweep_over_all_tiles_agrees_with_kshisen(reference, linkable):
     for case in reference.cases("lianliankan/links.jsonl"):
-        board, lines = links._prepare(case["board"], True)
-        marks = np.empty(board.size, np.int8)
-        sweep(board, lines, marks)
-        assert set(np.flatnonzero(marks)) == set(itertools.chain(*case["links"]))
+        assert linkable(case["board"], True) == set(itertools.chain(*case["links"]))
+
+
+@pytest.mark.parametrize("border", [False, True])
+@pytest.mark.parametrize("highest", [FLOOD_KINDS, FLOOD_KINDS + 1])
+def test_linkable_tiles_agree_with_the_links_on_both_sides_of_the_limits_of_flooding(linkable, border, highest):
+    rng = np.random.default_rng(0)
+    for shape, share in itertools.product(itertools.product((1, 2, 7, 14, 15, 16, 17), repeat=2), (0.1, 0.5, 0.9)):
+        board = rng.integers(1, highest + 1, shape) * (rng.random(shape) < share)
+        assert linkable(board, border) == set(itertools.chain(*find_links(board, border))), board
 
 
 @pytest.mark.parametrize("gravity", GRAVITIES)
