@@ -244,7 +244,7 @@ class Batch:
         if self._step is None:
             self._step = pinned(self.game.kernels.step, *arguments)
         if self.threads.size > 1 and self.threads.shares(len(boards)):
-            refused = self._play_shared(self._step, arguments[:-3], boards, actions, out)
+            refused = self._play_shared(self._step, replying, boards, actions, out)
         else:
             refused = self._step(*arguments)
         if self.history is not None and refused < 0:
@@ -252,16 +252,18 @@ class Batch:
         return refused
 
     def _play_shared(
-        self, step: Callable[..., int], common: Any, boards: Array, actions: Array, out: StepOutput
+        self, step: Callable[..., int], replying: bool, boards: Array, actions: Array, out: StepOutput
     ) -> int:
         """All rows are validated before any thread plays, so that a refusal still changes nothing."""
+        common = self._rules, self.position, self.episodes, self.config._replace(is_validated=True), replying
 
         def play(rows: slice) -> None:
             part = StepOutput(out.observation[rows], out.mask[rows], out.reward[rows], out.flags[:, rows].copy())
             step(*common, boards[rows], actions[rows], part)
             out.flags[:, rows] = part.flags
 
-        if (refused := self.game.kernels.validate(*common, boards, actions)) < 0:
+        validate = pinned(self.game.kernels.validate, *common, boards, actions)
+        if (refused := validate(*common, boards, actions)) < 0:
             self.threads.map(play, len(boards))
         return refused
 

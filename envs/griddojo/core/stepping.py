@@ -46,7 +46,6 @@ NO_REPLY = -(2**62) + 1
 RESIGN = NO_REPLY + 1
 
 _NO_SIGN = 2**31 - 1  # an index that cannot be negative spares each access a test for that
-
 # The rows of `StepOutput.flags`.
 IS_TERMINATED, IS_TRUNCATED, IS_ILLEGAL, IS_SUCCESS = range(4)
 
@@ -60,13 +59,17 @@ class Episodes(NamedTuple):
 
 
 class StepConfig(NamedTuple):
-    """The settings that `step` reads. `planes` says whether it writes the planes or the board."""
+    """The settings that `step` reads.
+
+    `planes` says whether it writes the planes or the board, and `is_validated` that the caller has run `validate`.
+    """
 
     max_steps: int
     on_illegal: int
     on_ended: int
     planes: bool
     num_actions: int
+    is_validated: bool = False
 
 
 class StepOutput(NamedTuple):
@@ -143,6 +146,12 @@ def validate(
 ) -> int:
     """The first row whose action must be refused, or -1."""
     strict = replying or config.on_illegal == RAISE
+    if not strict and config.on_ended != REFUSE:  # only the range matters, and that check is vectorised
+        signs = 0
+        for row in range(len(actions)):
+            signs |= actions[row] | config.num_actions - 1 - actions[row]
+        if signs >= 0:
+            return -1
     for row in range(len(boards)):
         i, action = boards[row] & _NO_SIGN, actions[row]
         if replying and action == NO_REPLY:
@@ -172,7 +181,7 @@ def step(
 
     Returns what `validate` does. If a row is refused, nothing has changed.
     """
-    refused = validate(rules, position, episodes, config, replying, boards, actions)
+    refused = -1 if config.is_validated else validate(rules, position, episodes, config, replying, boards, actions)
     if refused >= 0:
         return refused
     for row in range(len(boards)):

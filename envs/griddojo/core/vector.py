@@ -87,8 +87,11 @@ class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Any, Any, Array]):
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         """Play one action on each board, and return `(observations, rewards, terminated, truncated, info)`."""
+        is_ready = type(actions) is np.ndarray and actions.dtype == np.int64 and actions.flags.carray
+        if not is_ready or actions.shape != self.batch.all.shape:
+            actions = as_actions(actions, self.num_envs)
         report = self.game.new_output(self.num_envs)
-        self.batch.step(self.batch.all, as_actions(actions, self.num_envs), report)
+        self.batch.step(self.batch.all, actions, report)
         terminated, truncated = report.flags[IS_TERMINATED], report.flags[IS_TRUNCATED]
         if self._restarts_at_once and (ended := terminated | truncated).any():
             final = self._restart(ended, report)

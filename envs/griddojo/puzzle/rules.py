@@ -4,6 +4,7 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.grid import row_col
+from griddojo.core.intrinsics import as_int
 from griddojo.core.jit import inline, kernel
 
 MIN_SIDE, MAX_SIDE = 2, 10
@@ -13,11 +14,23 @@ BLANK = 0
 UP, DOWN, LEFT, RIGHT = range(4)
 
 
+def _tables() -> tuple[Array, Array]:
+    """Each cell's row and column by `[cols, cell]`, and its `legal_moves` by `[rows, cols, cell]`."""
+    sides = np.arange(MAX_SIDE + 1)
+    rows, cols = sides[:, None, None], sides[:, None].clip(1)
+    row, col = np.divmod(np.arange(MAX_SIDE**2), cols)
+    moves = (row > 0) << UP | (row < rows - 1) << DOWN | (col > 0) << LEFT | (col < cols - 1) << RIGHT
+    return np.stack([row, col], axis=-1).astype(np.int8), moves.astype(np.uint8)
+
+
+# Working these out anew would take a sixth of a step.
+_PLACES, _LEGAL_MOVES = _tables()
+
+
 @inline
 def legal_moves(blank: int, rows: int, cols: int) -> int:
     """Bit `move` is set if that move keeps the blank on the board."""
-    row, col = row_col(blank, cols)
-    return (row > 0) << UP | (row < rows - 1) << DOWN | (col > 0) << LEFT | (col < cols - 1) << RIGHT
+    return as_int(_LEGAL_MOVES[np.uint64(rows), np.uint64(cols), np.uint64(blank)])
 
 
 @inline
@@ -40,7 +53,9 @@ def slide(board: Array, blank: int, move: int, cols: int) -> tuple[int, int]:
     cell = neighbour(blank, move, cols)
     tile = board[np.uint64(cell)]
     board[np.uint64(blank)], board[np.uint64(cell)] = tile, BLANK
-    return cell, tile_distance(tile, blank, cols) - tile_distance(tile, cell, cols)
+    places, axis = _PLACES[np.uint64(cols)], move >> 1 & 1
+    beyond_home = places[np.uint64(cell), axis] - places[np.uint64(tile - 1), axis]
+    return cell, 1 - 2 * (beyond_home * (2 * (move & 1) - 1) > 0)  # the tile goes the other way
 
 
 @inline

@@ -82,6 +82,23 @@ def test_a_refusal_in_one_threads_boards_stops_all_threads():
     assert np.array_equal(env.set_state(env.get_state())[0], before)
 
 
+@pytest.mark.parametrize("wrong", [-1, 4, 2**63 - 1, -(2**63)])
+def test_one_action_out_of_range_among_many_is_refused(wrong):
+    env = make_vec("Puzzle8", 100)
+    actions = env.reset(seed=0)[1]["action_mask"].argmax(axis=1)
+    actions[37] = wrong
+    with pytest.raises(InputError, match=f"Action {wrong} on board 37"):
+        env.step(actions)
+
+
+def test_actions_may_be_strided_or_read_only():
+    envs = [make_vec("Puzzle8", 50) for _ in range(3)]
+    actions = [env.reset(seed=0)[1]["action_mask"].argmax(axis=1) for env in envs]
+    actions[1], actions[2].flags.writeable = actions[1].repeat(2)[::2], False
+    plain, *others = (env.step(each)[0] for env, each in zip(envs, actions, strict=True))
+    assert all(np.array_equal(plain, other) for other in others)
+
+
 @pytest.mark.parametrize("env_id", ONE_ID_EACH)
 def test_returned_arrays_share_no_memory(env_id):
     env = make_vec(env_id, 3)
