@@ -19,7 +19,7 @@ from griddojo_agents.baselines.puzzle.beam import allocate_beam, beam_search
 from griddojo_agents.baselines.puzzle.construction import place_line
 from griddojo_agents.baselines.puzzle.heuristic import make_heuristic
 from griddojo_agents.baselines.puzzle.idastar import MAX_LENGTH, idastar
-from griddojo_agents.baselines.puzzle.large_search import idastar_large
+from griddojo_agents.baselines.puzzle.large_search import idastar_large, new_stack
 from griddojo_agents.baselines.puzzle.large_tables import load_large_tables
 from griddojo_agents.runtime.stopping import run_stoppably
 
@@ -153,7 +153,8 @@ class IdaStar(TableSolver):
         limit = self._node_limit or (_UNLIMITED if self._always_finishes or is_timed else DEFAULT_NODE_LIMIT)
         if self._is_large:
             moves = np.empty(MAX_LENGTH, np.uint8)
-            solution = _solution(moves, *idastar_large(load_large_tables(), board, limit, self._stop, moves))
+            found = idastar_large(load_large_tables(), board, limit, self._stop, new_stack(), moves)
+            solution = _solution(moves, *found)
         else:
             solution = self._idastar(board, self.game.shape, limit)
         if solution.status == "solved":
