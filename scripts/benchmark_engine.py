@@ -77,9 +77,11 @@ def count_nodes(level: int, rule: str, moves: list[int]) -> int:
     return nodes
 
 
-def start_worker(checkout: Path) -> "subprocess.Popen[str]":
+def start_worker(checkout: Path, program: str = WORKER) -> "subprocess.Popen[str]":
+    if not (checkout / "agents").is_dir():
+        raise typer.BadParameter(f"{checkout} is no checkout of this project.")
     path = os.pathsep.join(str(checkout.resolve() / folder) for folder in ("envs", "agents", "app"))
-    command, pipe = [sys.executable, "-c", WORKER], subprocess.PIPE
+    command, pipe = [sys.executable, "-c", program], subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env={**os.environ, "PYTHONPATH": path})
 
 
@@ -98,8 +100,6 @@ def speed(against: Path | None = None, count: int = 10, rounds: int = 5) -> None
     Each checkout has a process of its own. They take turns at each position, so that a busy machine slows both alike,
     and a position's time is the median of its rounds. The levels are frozen, so both search the same nodes.
     """
-    if against is not None and not (against / "agents").is_dir():
-        raise typer.BadParameter(f"{against} is no checkout of this project.")
     with ExitStack() as stack:
         workers = [stack.enter_context(start_worker(tree)) for tree in (Path(__file__).parents[1], against) if tree]
         for rule in RULES:

@@ -54,18 +54,11 @@ def puzzles(folder: Path) -> None:
 
 
 def gomoku(folder: Path) -> None:
-    def cases(name: str) -> list[Any]:
-        return [json.loads(line) for line in read_text(folder / name).splitlines()]
-
-    prover, positions = Prover(15, "freestyle"), cases("vcf_freestyle.jsonl")
+    prover, lines = Prover(15, "freestyle"), read_text(folder / "vcf_freestyle.jsonl").splitlines()
+    positions = [json.loads(line) for line in lines]
     results = [prover.solve(case["position"], "vcf", 10) for case in positions]
     right = sum(r.status == ("solved" if c["vcf"] else "unsolvable") for r, c in zip(results, positions, strict=True))
     print(f"VCF: {right} of {len(results)} right; {timing(results)}", flush=True)
-    prover, results = Prover(15, "renju"), []
-    for case in cases("renju_wins.jsonl"):
-        board = [["O.X".index(symbol) - 1 for symbol in row] for row in case["rows"]]
-        results.append(prover.solve({"board": board, "to_play": case["attacker"]}, "vct", 10))
-    print(f"Renju VCT: {dict(Counter(r.status for r in results))}; {timing(results)}", flush=True)
 
 
 def lianliankan() -> None:

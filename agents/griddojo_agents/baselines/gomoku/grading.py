@@ -6,7 +6,6 @@ values before and after it are both proved.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,13 +16,11 @@ from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import EMPTY, RULES
 from griddojo_agents.agent.grader import BEST, BLUNDER, GOOD, INACCURACY, MISTAKE, Grader, Judgement, Wanted
-from griddojo_agents.baselines.gomoku.board import load
 from griddojo_agents.baselines.gomoku.endgame import MAX_EMPTY_CELLS, five_points, solve_endgame
 from griddojo_agents.baselines.gomoku.engine import SearchEngine
 from griddojo_agents.baselines.gomoku.interface import Limits
-from griddojo_agents.baselines.gomoku.proofs import INFINITY, wins_by_fours, wins_by_threats
 from griddojo_agents.baselines.gomoku.solving import Prover
-from griddojo_agents.baselines.gomoku.workspace import DECISIVE, MAX_PLY, MAX_TABLE_ENTRIES, action_of, clear_table
+from griddojo_agents.baselines.gomoku.workspace import DECISIVE, UNLIMITED
 
 DEFAULT_NODES = 20_000
 #: The engine's score at which the odds are e to 1. `scripts/fit_review_curve.py` fits it.
@@ -51,45 +48,6 @@ class Appraisal(NamedTuple):
     score: int | None = None  # the engine's, if the value comes from it
 
 
-class _BoundedProver(Prover):
-    """A prover whose limits count nodes, and whose answers depend on nothing but the position."""
-
-    def __init__(self, game: Gomoku, nodes: int, check_stop: Callable[[], None]) -> None:
-        super().__init__(game.size, game.rule)
-        self._nodes, self._check_stop = nodes, check_stop
-
-    def winning_move(self, state: State) -> int | None:
-        """A move with which the side to move is proved to win."""
-        w = self._load(state, self._nodes)
-        if not wins_by_fours(w, MAX_PLY):
-            w["nodes"], w["stop"][0] = 0, False
-            self._check_stop()
-            if not wins_by_threats(w, True, False, INFINITY, INFINITY):
-                return None
-        return action_of(w["pv"][0, 0], self._game.size)
-
-    def is_lost(self, state: State) -> bool:
-        """Whether every move of the side to move is proved to lose."""
-        w = self._load(state, self._nodes)
-        return not wins_by_threats(w, False, False, INFINITY, INFINITY) and not w["stop"][0]
-
-    def line(self, state: State) -> tuple[int, ...]:
-        """A win of the side to move, up to the five. It is empty if the search finds none."""
-        self._load(state, _LINE_FACTOR * self._nodes)
-        self._salts = np.random.default_rng(0)
-        self._defender.new_game(self._game.size, self._game.rule)
-        return tuple(self._winning_line(state, "likely threats"))
-
-    def _load(self, state: State, nodes: int) -> Any:
-        w = self._workspace
-        w["table_mask"] = min(MAX_TABLE_ENTRIES, 2 ** (8 * nodes).bit_length()) - 1
-        clear_table(w)
-        load(w, state.position.board[0].copy(), int(state.position.to_play[0]))
-        w["nodes"], w["node_limit"], w["stop"][0] = 0, nodes, False
-        self._check_stop()
-        return w
-
-
 class GomokuGrader(Grader):
     """Each position is appraised once: by trying every move near the end, or by the prover, or else by the engine.
 
@@ -102,7 +60,7 @@ class GomokuGrader(Grader):
     def __init__(self, game: Gomoku, nodes: int | None, analyst: Any) -> None:
         super().__init__(game, nodes, analyst)
         self._rule = RULES.index(game.rule)
-        self._engine, self._prover = SearchEngine(), _BoundedProver(game, self.nodes, self.check_stop)
+        self._engine, self._prover = SearchEngine(), Prover(game.size, game.rule)
         self._appraisals: dict[tuple[bytes, int], Appraisal] = {}
 
     def default_nodes(self) -> int:
@@ -162,9 +120,11 @@ class GomokuGrader(Grader):
             return Appraisal(value, True, tuple(move for move, result in results.items() if result == value))
         if fives := five_points(board, colour, self._rule):
             return Appraisal(1.0, True, tuple(fives))
-        if (move := self._prover.winning_move(state)) is not None:
+        self.check_stop()
+        if (move := self._prover.winning_move(state, node_limit=self.nodes)) is not None:
             return Appraisal(1.0, True, (move,))
-        return Appraisal(0.0, True, ()) if self._prover.is_lost(state) else None
+        self.check_stop()
+        return Appraisal(0.0, True, ()) if self._prover.is_lost(state, node_limit=self.nodes) else None
 
     def _estimate(self, state: State) -> Appraisal:
         """A position with only one sensible move is worth what that move leads to."""
@@ -231,8 +191,10 @@ class GomokuGrader(Grader):
         """
         for action in line:
             state = next_state(state, [action]).state
+        nodes = min(_LINE_FACTOR * self.nodes, UNLIMITED)
         while not state.terminated[0]:
-            if len(line) % 2 == 0 and (rest := self._prover.line(state)):
+            self.check_stop()
+            if len(line) % 2 == 0 and (rest := self._prover.solve(state, "vct", node_limit=nodes).moves):
                 return (*line, *rest)
             found = self.appraise(state)
             if not found.is_proved and len(line) % 2 == 0:

@@ -158,7 +158,8 @@ def take_best(w: Workspace, taken: int, listed: int) -> tuple[int, int]:
 
 
 @inline
-def _in_line(cell: int, other: int) -> bool:
+def in_line(cell: int, other: int) -> bool:
+    """Whether two cells are on one line, near enough to be part of one five."""
     rows, cols = abs((cell >> 5) - (other >> 5)), abs((cell & 31) - (other & 31))
     return max(rows, cols) <= 4 and (rows == 0 or cols == 0 or rows == cols)
 
@@ -178,7 +179,7 @@ def quick_vcf(w: Workspace, previous: int, fours_left: int) -> int:
         while cells:
             cell = start + lowest_bit(cells)
             cells &= cells - 1
-            wanted = cell == forced if forced != NO_CELL else previous == NO_CELL or _in_line(cell, previous)
+            wanted = cell == forced if forced != NO_CELL else previous == NO_CELL or in_line(cell, previous)
             if not wanted or is_forbidden_to(w, side, cell):
                 continue
             w.nodes += 1

@@ -4,15 +4,23 @@ import numpy as np
 import pytest
 
 import oracles
-from check_prover import answers, random_position, sketch
+from check_prover import answers, random_board, random_position, sketch
 from griddojo import InputError
 from griddojo.gomoku import format_moves, observe
 from griddojo.gomoku.rules import RULES
 from griddojo_agents import make_agent, solve_gomoku
-from griddojo_agents.baselines.gomoku import Prover, solving
+from griddojo_agents.baselines.gomoku import Prover, proof_plans, solving
+from griddojo_agents.baselines.gomoku.board import load
+from griddojo_agents.baselines.gomoku.fours import EVERY_FOUR, mark_zone, wins_by_fours
+from griddojo_agents.baselines.gomoku.proof_tables import new_tables
+from griddojo_agents.baselines.gomoku.workspace import STRIDE, UNLIMITED, new_workspace
 from helpers import make, make_vec, stones
 
 FOUL_TRAP = "e6d8e7g8d9a1c10o1f9o15f10h15g7a15h6o8c8"
+MANY_FOURS = """
+143 127 144 142 157 129 158 128 130 172 156 159 125 141 155 154 139 171 153 111 145 146 170 140 168 167 138
+123 198 183 184 212 152 200 100 115 124 110 136 120 151 166 121 137 94 116 93 95 109 79 63 77 80 101 131
+"""  # White wins in three, by `scripts/short_wins.py`
 SEEDS = (0, 1, 8, 9, 14, 19, 22, 1095)  # of positions that the oracle settles quickly
 
 #: Renju boards with White to move, and whether it has a VCF and a VCT.
@@ -58,10 +66,10 @@ def assert_agrees(prover, board, colour, rule):
 
 
 @pytest.mark.parametrize("rule", RULES)
-@pytest.mark.parametrize("searches", [solving._SEARCHES["vct"], ("all threats",)], ids=["as shipped", "last pass"])
-def test_answers_agree_with_exhaustive_search(provers, rule, searches, monkeypatch):
-    """The first pass finds nearly all wins, so the last one, which says that there is none, is also tested alone."""
-    monkeypatch.setitem(solving._SEARCHES, "vct", searches)
+@pytest.mark.parametrize("plan", [proof_plans.COMPLETE["vct"], ((proof_plans.ALL_THREATS,),)], ids=["shipped", "last"])
+def test_answers_agree_with_exhaustive_search(provers, rule, plan, monkeypatch):
+    """The other searches find nearly all wins, so the last one, which says that there is none, is also tested alone."""
+    monkeypatch.setitem(proof_plans.COMPLETE, "vct", plan)
     positions = map(random_position, SEEDS)
     found = [assert_agrees(provers(len(board), rule), board, colour, rule) for board, colour in positions]
     assert set(found) == {(True, True), (False, True), (False, False)}
@@ -115,6 +123,58 @@ def test_renju_wins_from_the_reference(reference):
         assert_wins(start, found.moves, 15, "renju", by_fours=False)
 
 
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("boards", [20, pytest.param(300, marks=pytest.mark.slow)])
+def test_a_zone_holds_every_defence(rule, boards):
+    """Where `mark_zone` says that its zone is whole, the VCF stands after a stone on any other cell."""
+    w, t, whole = new_workspace(9, RULES.index(rule)), new_tables(), 0
+
+    def has_vcf(board, colour):
+        load(w, board.ravel().copy(), colour)
+        w["node_limit"] = UNLIMITED
+        return wins_by_fours(w, t, 81, EVERY_FOUR)
+
+    for seed in range(boards):
+        rng, colour = np.random.default_rng(seed), 1 - 2 * (seed % 2)
+        board = random_board(rng, 9, int(rng.integers(20, 36)), 0.5, 3)
+        if has_vcf(board, colour) and mark_zone(w, t):
+            whole += 1
+            zone = np.unpackbits(t["zone"].view(np.uint8), bitorder="little").reshape(-1, STRIDE)[:9, :9]
+            for cell in map(tuple, np.argwhere((board == 0) & (zone == 0))):
+                board[cell] = -colour
+                assert has_vcf(board, colour), (sketch(board), cell)
+                board[cell] = 0
+    assert whole >= boards // 10
+
+
+def test_a_node_limit_gives_the_same_answer_whatever_came_before(provers):
+    prover = provers(15, "renju")
+    found = prover.solve(FOUL_TRAP, "vct", node_limit=100_000)
+    assert found.status == "solved"
+    assert prover.solve(FOUL_TRAP, "vct", node_limit=20)[:2] == ("unknown", ())
+    assert prover.solve(FOUL_TRAP, "vct", node_limit=100_000)[:3] == found[:3]
+    assert solve_gomoku(FOUL_TRAP, rule="renju", method="vct", node_limit=100_000)[:3] == found[:3]
+    for wrong in (0, 1.5, "many"):
+        with pytest.raises(InputError, match="node limit"):
+            prover.solve(FOUL_TRAP, node_limit=wrong)
+
+
+def test_a_short_win_is_found_although_the_defender_has_many_fours(provers):
+    moves = [int(move) for move in MANY_FOURS.split()]
+    found = provers(15, "renju").solve(moves, "vct", node_limit=200_000)
+    assert_wins({"moves": moves}, found.moves, 15, "renju", by_fours=False)
+
+
+def test_a_winning_move_leaves_the_other_side_lost(provers):
+    prover, position = provers(15, "freestyle"), "h8a1i8a15j9o1j10o15"
+    move = format_moves([prover.winning_move(position, 600)], 15)
+    assert prover.is_lost(position + move, 600)
+    assert not prover.is_lost(position + move, node_limit=1)
+    assert not prover.is_lost("h8a1i8a15j8", node_limit=5000)  # one three can be blocked
+    assert prover.winning_move(position, node_limit=1) is None
+    assert prover.winning_move("h8i9", 600) is None
+
+
 def test_two_threes_win_by_threats_but_not_by_fours():
     position = "h8a1i8a15j9o1j10o15"
     assert solve_gomoku(position).status == "unsolvable"
@@ -136,7 +196,7 @@ def test_a_claimed_win_by_threats_beats_a_strong_defence():
     defender = make_agent("threat:4", env, seed=0)
     for seed in range(8):
         moves = first_moves(env, make_agent("threat:1", env, seed=seed), 10)
-        if prover.solve(moves, "vct", 0.5).status == "solved":
+        if prover.solve(moves, "vct", node_limit=50_000).status == "solved":
             claims += 1
             info = env.reset(options={"moves": moves})[1]
             while not info["winner"]:
