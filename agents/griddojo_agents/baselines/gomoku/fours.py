@@ -155,7 +155,7 @@ def wins_by_fours(w: Workspace, t: Tables, fours: int, previous: int) -> bool:
         block = find(w, side, FIVE)
         if count(w, side, FIVE) > 1 or is_forbidden_to(w, other, block):
             wins = can_move(w)
-        elif fours == 1 or not has(w, side, FOUR):
+        elif fours == 1:
             wins = False
         else:
             place_stone(w, block)
