@@ -20,7 +20,7 @@ from griddojo_agents.learning.recipe_paths import with_absolute_paths
 
 MAX_SIMS, MAX_BEAM = 30_000, 65_536
 
-_NETWORKS = ("mlp", "sparse", "slides", "conv", "lines", "codebook", "pairs", "patches")
+_NETWORKS = ("mlp", "sparse", "slides", "conv", "lines", "codebook", "pairs", "links", "patches")
 #: Our algorithms, and the tables that each reads.
 _TABLES = {
     "ppo": ("ppo", "curriculum", "pool"),

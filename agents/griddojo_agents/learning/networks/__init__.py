@@ -13,6 +13,7 @@ from griddojo_agents.learning.networks.checks import check_network, explaining
 from griddojo_agents.learning.networks.codebook import Codebook
 from griddojo_agents.learning.networks.conv import Conv
 from griddojo_agents.learning.networks.lines import Lines
+from griddojo_agents.learning.networks.links import Links
 from griddojo_agents.learning.networks.mlp import Mlp
 from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.networks.pairs import PAIRS_PLANES, Pairs
@@ -58,8 +59,8 @@ def _our_kind(kind: str, game: Game) -> tuple[Callable[..., nn.Module], dict[str
         return Conv, {"any_size": game.has_fixed_planes}
     if kind in ("lines", "codebook") and game.plane_names == LINES_PLANES and game.num_actions == game.cells:
         return Lines if kind == "lines" else Codebook, {}
-    if kind == "pairs" and game.plane_names == PAIRS_PLANES:
-        return Pairs, {"kinds": game.options()["kinds"]}
+    if kind in ("pairs", "links") and game.plane_names == PAIRS_PLANES:
+        return Pairs if kind == "pairs" else Links, {"kinds": game.options()["kinds"]}
     if kind == "slides" and game.name == "puzzle":
         return Slides, {}
     raise InputError(f"network.kind = {kind!r} does not suit {game.name}. 'mlp' suits every game.")

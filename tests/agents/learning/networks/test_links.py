@@ -1,0 +1,91 @@
+"""The `links` network, and the sums that it is built from."""
+
+import numpy as np
+import pytest
+import torch
+
+from griddojo import InputError
+from griddojo.core.planning import legal_mask, next_state, observe
+from griddojo.lianliankan import Lianliankan, from_observation
+from griddojo_agents.learning.networks import build_network
+from griddojo_agents.learning.networks.sums import RowSums
+from griddojo_agents.learning.recipes import NetworkSettings
+from helpers import make_vec, pick, tiles
+
+
+def network_for(game, layers=(8, 16, 16)):
+    torch.manual_seed(0)
+    network = build_network(NetworkSettings(kind="links", layers=list(layers)), game)
+    torch.nn.init.normal_(network.module.policy.weight)
+    return network
+
+
+def played(name, steps, **options):
+    env, rng = make_vec(name, 6, **options), np.random.default_rng(0)
+    env.reset(seed=0)
+    for _ in range(steps):
+        env.step(pick(rng, env.action_masks()))
+    return env.get_state()
+
+
+def outputs(network, state):
+    with torch.no_grad():
+        return [output.numpy() for output in network(observe(state), legal_mask(state))]
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=["by the kernel", "by torch"])
+def test_row_sums_and_their_gradient_are_those_of_a_matrix(dtype):
+    sums = RowSums(torch.tensor([2, 0, 2, 2]), torch.tensor([1, 1, 0, 1]), 4)
+    matrix = torch.tensor([[0, 1, 0], [0, 0, 0], [1, 2, 0], [0, 0, 0]], dtype=dtype)
+    rows, gradient = torch.randn(3, 5, dtype=dtype, requires_grad=True), torch.randn(5, 4, dtype=dtype).T
+    assert torch.allclose(sums(rows), matrix @ rows, atol=1e-6)
+    assert torch.allclose(torch.autograd.grad(sums(rows), rows, gradient)[0], matrix.T @ gradient, atol=1e-6)
+
+
+@pytest.mark.parametrize(("target", "source"), [(2, 0), (0, 3), (-1, 0)])
+def test_row_sums_refuse_a_row_that_is_not_there(target, source):
+    with pytest.raises(IndexError, match="out of range"):
+        RowSums(torch.tensor([target]), torch.tensor([source]), 2)(torch.ones(3, 5))
+
+
+@pytest.mark.parametrize(("name", "steps"), [("LianliankanSmall", 12), ("LianliankanSmall", 13), ("Lianliankan", 9)])
+def test_a_board_is_judged_alike_alone_and_in_a_batch(name, steps):
+    state = played(name, steps)
+    logits, values = outputs(network := network_for(state.game), state)
+    assert np.ptp(values) > 1e-4
+    for board in range(6):
+        alone = outputs(network, state[board])
+        assert np.allclose(alone[0], logits[board], atol=1e-4)
+        assert np.allclose(alone[1], values[board], atol=1e-4)
+
+
+def test_renumbering_the_kinds_changes_nothing():
+    state = played("LianliankanSmall", 12)
+    network, planes, masks = network_for(state.game), observe(state), legal_mask(state)
+    renumbered = planes[:, [0, 1, *range(17, 1, -1)]].copy()
+    assert np.allclose(network.predict(planes, masks)[0], network.predict(renumbered, masks)[0], atol=1e-4)
+
+
+def test_a_click_gets_the_rating_of_its_best_pair():
+    game = Lianliankan(rows=2, cols=5, kinds=5, border=True, gravity="down", shuffles=0)
+    state = from_observation(tiles("1 2 1 2 1 / 3 1 4 3 4")[None], game)
+    network = network_for(game)
+    (first,), _ = outputs(network, state)
+    assert (first[1], first[5], first[7]) == (first[3], first[8], first[9])
+    assert len({first[1], first[5], first[7]}) == 3
+    best, second_best, worst = sorted(first[[0, 2, 4]], reverse=True)
+    assert best == second_best > worst
+    (second,), _ = outputs(network, next_state(state, [0]).state)
+    assert second[2] != second[4]
+
+
+@pytest.mark.parametrize("sketch", ["0 0 / 0 0", "1 2 / 2 1"])
+def test_a_board_with_nothing_to_rate_has_a_value(sketch):
+    game = Lianliankan(rows=2, cols=2, kinds=2, shuffles=1)
+    logits, values = outputs(network_for(game), from_observation(tiles(sketch)[None], game))
+    assert (logits.shape, np.isfinite(logits).all(), np.isfinite(values).all()) == ((1, 5), True, True)
+
+
+def test_one_layer_is_refused():
+    with pytest.raises(InputError, match="two or more layers"):
+        network_for(Lianliankan(), [8])
