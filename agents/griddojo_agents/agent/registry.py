@@ -36,6 +36,11 @@ BUILT_INS = {
     "rollout": BuiltIn(
         "lianliankan", "baselines.lianliankan.rollout:RolloutAgent", "tries each link at random; option playouts="
     ),
+    "lookahead": BuiltIn(
+        "lianliankan",
+        "baselines.lianliankan.lookahead:LookaheadAgent",
+        "rates the board after each link; option temperature=",
+    ),
     "astar": BuiltIn("puzzle", "baselines.puzzle.solvers:AStar", "A*, optimal; options weight=, memory="),
     "idastar": BuiltIn("puzzle", "baselines.puzzle.solvers:IdaStar", "IDA*, optimal; options tables=7-8, nodes="),
     "quick": BuiltIn("puzzle", "baselines.puzzle.solvers:Quick", "a short solution at any size; option width="),

@@ -17,7 +17,13 @@ from griddojo_agents.baselines.gomoku.protocol import read_lines
 from helpers import make, make_vec, tiles
 
 AGENTS = {
-    "LianliankanSmall": ["greedy", "solver:nodes=50", "rollout:playouts=1", "pretrained:lianliankan-small,sims=4"],
+    "LianliankanSmall": [
+        "greedy",
+        "solver:nodes=50",
+        "rollout:playouts=1",
+        "lookahead",
+        "pretrained:lianliankan-small,sims=4",
+    ],
     "Puzzle8": ["random", "astar", "idastar", "quick"],
     "Gomoku9": ["threat:1", "threat:3", "threat:ms=1"],
 }
