@@ -36,9 +36,9 @@ class Shipped(NamedTuple):
     trials: tuple[Trial, ...]
 
 
-def matches(env: str) -> tuple[Trial, ...]:
-    pairings = ((0, "threat:1"), (0, "threat:2"), (400, "threat:2"))
-    return tuple(Trial(env, f"sims={sims}", 200, {"opponent": opponent}) for sims, opponent in pairings)
+def matches(env: str, sims: int = 400) -> tuple[Trial, ...]:
+    pairings = ((0, "threat:1"), (0, "threat:2"), (sims, "threat:2"))
+    return tuple(Trial(env, f"sims={count}", 200, {"opponent": opponent}) for count, opponent in pairings)
 
 
 SHIPPED = {
@@ -51,6 +51,11 @@ SHIPPED = {
             Trial("Puzzle15-v0", "beam=16", 1000),
         ),
     ),
+    "puzzle24": Shipped(
+        "puzzle24-value-iteration",
+        "a network trained by value iteration after a warm start, with a wide beam",
+        (Trial("Puzzle24-v0", "beam=512", 100),),
+    ),
     "lianliankan-small": Shipped(
         "lianliankan-small-ppo",
         "a network trained by PPO on Small; it fits any board",
@@ -61,6 +66,11 @@ SHIPPED = {
     ),
     "gomoku15": Shipped(
         "gomoku15-alphazero", "AlphaZero on 15x15 after a warm start, with 400 simulations", matches("Gomoku15-v0")
+    ),
+    "gomoku15-v2": Shipped(
+        "gomoku15-codebook",
+        "the strongest Gomoku network: a quick one, with thousands of simulations",
+        matches("Gomoku15-v0", 100),
     ),
 }
 
@@ -98,6 +108,7 @@ def main(name: str, run: Path | None = None, workers: int = 1) -> None:
         "fits": "any board of its game" if description.any_size else "that board alone",
         "parameters": sum(parameter.numel() for parameter in network.parameters()),
         "recipe": shipped.recipe,
+        "teacher": recipe.imitation.teacher or None,
         "seed": recipe.seed,
         "steps": status["steps"],
         "training_seconds": round(status["seconds"]),

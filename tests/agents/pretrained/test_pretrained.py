@@ -13,20 +13,21 @@ RESULTS = [
 ]
 
 
-@pytest.mark.parametrize("name", ["puzzle15", "lianliankan-small", "gomoku9", "gomoku15"])
+@pytest.mark.parametrize("name", cards())
 def test_a_card_says_how_its_weights_were_made(name):
     card = cards()[name]
     recipe = load_recipe(card["recipe"])
     assert card["trained_on"] == f"griddojo/{recipe.env}"
     assert recipe.total_steps <= card["steps"] < 1.05 * recipe.total_steps
-    assert card["training_seconds"] > 0
+    assert 0 < card["cpu_seconds"] < 2 * 6 * 3600
+    assert card["teacher"] == (recipe.imitation.teacher or None)
     assert pretrained_path(name).stat().st_size < 5e6
 
 
 @pytest.mark.parametrize(("name", "claim"), RESULTS, ids=lambda value: value if isinstance(value, str) else None)
 def test_an_agent_plays_as_its_card_says(name, claim):
     """On other seeds, and within three standard errors."""
-    episodes = {"beam=16": 20, "sims=0": 100}.get(claim["options"], 200)
+    episodes = {"beam=16": 20, "beam=512": 4, "sims=0": 100, "sims=100": 20}.get(claim["options"], 200)
     agent, arguments = f"pretrained:{name},{claim['options']}", claim["env_args"]
     (result,) = evaluate(claim["env"], agent, episodes=episodes, seed=10_000, env_args=arguments)
     figure = "score" if "score" in claim else "success_rate"
@@ -77,4 +78,4 @@ def test_self_play_goes_on_from_shipped_weights(tiny, tmp_path):
 
 def test_listing_them_needs_no_torch():
     code = "import sys, griddojo_agents.pretrained as p; print(p.pretrained_names('puzzle'), 'torch' in sys.modules)"
-    assert python(code).stdout.strip() == "['puzzle15'] False"
+    assert python(code).stdout.strip() == "['puzzle15', 'puzzle24'] False"
