@@ -21,7 +21,12 @@ PAGE = Path(__file__).parents[1] / "docs" / "agents.md"
 HEADINGS = ("env", "agent", "episodes", "result", "95% interval", "mean length")
 EPISODES, FEWER = 200, 20
 #: These think for a tenth of a second or more a move, or for seconds an episode.
-SLOW = ("threat:5", "threat:ms=100", "rollout", f"{PREFIX}gomoku9", f"{PREFIX}gomoku15")
+SLOW = (
+    "threat:5",
+    "threat:ms=100",
+    "rollout",
+    *(PREFIX + name for name in ("gomoku9", "gomoku15", "gomoku15-v2", "puzzle24")),
+)
 
 
 def contestants(game: str) -> list[str]:

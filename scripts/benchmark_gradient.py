@@ -7,6 +7,7 @@ torch.compile, which needs a C++ compiler. --cpu-time measures on a busy machine
 """
 
 import copy
+import itertools
 import statistics
 import time
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from torch import Tensor, nn
 
 from griddojo.puzzle import Puzzle
 from griddojo_agents.learning.networks import build_network
+from griddojo_agents.learning.networks.mlp import Mlp
 from griddojo_agents.learning.observations import sample_inputs
 from griddojo_agents.learning.recipes import load_recipe
 
@@ -53,8 +55,9 @@ def main(rounds: int = 15, compile: bool = True, cpu_time: bool = False) -> None
         (logits.square().mean() + values.square().mean()).backward()
         return clock() - started
 
+    assert isinstance(plain, Mlp)
     one_dnn, row_sums = copy.deepcopy(plain), copy.deepcopy(plain)
-    one_dnn.layers = nn.ModuleList(OneDnnLinear(layer.in_features, layer.out_features) for layer in plain.layers)
+    one_dnn.layers = nn.ModuleList(OneDnnLinear(*pair) for pair in itertools.pairwise([planes, *recipe.network.layers]))
     row_sums.layers[0] = RowSums(planes, recipe.network.layers[0])
     variants = {
         "one thread": partial(gradient, plain),

@@ -42,7 +42,7 @@ class Side(NamedTuple):
         command = [self.python, "-m", "griddojo_app", "train", path, "--out", folder, "--json"]
         packages = os.pathsep.join(str(self.source / name) for name in ("envs", "agents", "app"))
         return subprocess.Popen(
-            [*command, *(f"--set={setting}" for setting in settings)],
+            [*map(str, command), *(f"--set={setting}" for setting in settings)],
             env=os.environ | {"PYTHONPATH": packages},
             stdout=subprocess.DEVNULL,
         )

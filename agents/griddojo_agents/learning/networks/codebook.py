@@ -81,9 +81,9 @@ class _Fused(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, numbers: Array, planes: Array, *weights: Tensor) -> tuple[Tensor, Tensor]:
-        ctx.inputs = Weights(*map(aligned, weights)), numbers, planes
+        ctx.inputs = inputs = Weights(*map(aligned, weights)), numbers, planes
         logits, values = torch.empty(len(planes), planes.shape[2] * planes.shape[3]), torch.empty(len(planes))
-        codebook_kernels.predict(*ctx.inputs, logits.numpy(), values.numpy())
+        codebook_kernels.predict(*inputs, logits.numpy(), values.numpy())
         return logits, values
 
     @staticmethod

@@ -235,7 +235,7 @@ def _revalue(graph: Graph, slot: int) -> None:
                 is_refuted = True
             else:
                 weight = np.float32(visits) ** np.float32(graph.constants.sharpness)
-                total, weights = total + weight * value, weights + weight
+                total, weights = total + float(weight) * value, weights + float(weight)
         else:
             is_open = True
         index = graph.edges[index].sibling

@@ -105,7 +105,8 @@ class _Search:
 
     def line(self) -> tuple[int, ...]:
         """The best moves of both sides on the first board, as far as they have been searched."""
-        line, slot, edges = [], 0, self._graph.edges
+        line: list[int] = []
+        slot, edges = 0, self._graph.edges
         while not line or self._graph.nodes["last_edge"][slot] != graph.NONE:
             line.append(int(self._weights(np.array([slot])).argmax()))
             edge = self._graph.nodes["last_edge"][slot]
