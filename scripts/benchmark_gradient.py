@@ -57,7 +57,9 @@ def main(rounds: int = 15, compile: bool = True, cpu_time: bool = False) -> None
 
     assert isinstance(plain, Mlp)
     one_dnn, row_sums = copy.deepcopy(plain), copy.deepcopy(plain)
-    one_dnn.layers = nn.ModuleList(OneDnnLinear(*pair) for pair in itertools.pairwise([planes, *recipe.network.layers]))
+    one_dnn.layers = nn.ModuleList(
+        OneDnnLinear(*pair) for pair in itertools.pairwise([planes[0].numel(), *recipe.network.layers])
+    )
     row_sums.layers[0] = RowSums(planes, recipe.network.layers[0])
     variants = {
         "one thread": partial(gradient, plain),

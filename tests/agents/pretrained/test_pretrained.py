@@ -49,9 +49,10 @@ def test_a_small_search_beats_the_level_that_the_bare_network_loses_to():
     assert result.score > 0.5
 
 
-def test_a_network_is_an_opponent_on_any_board():
-    (result,) = evaluate("Gomoku-v0", "threat:1", episodes=20, env_args={"opponent": "pretrained:gomoku15,sims=0"})
-    assert result.score < 0.3
+@pytest.mark.parametrize("name", ["gomoku15", "gomoku15-v2"])
+def test_a_network_is_an_opponent_on_any_board(name):
+    (result,) = evaluate("Gomoku-v0", "threat:1", episodes=60, env_args={"opponent": f"pretrained:{name},sims=0"})
+    assert result.score < 0.17
 
 
 def test_weights_declare_the_boards_that_they_fit():

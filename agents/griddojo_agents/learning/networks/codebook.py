@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo_agents.learning.networks import codebook_kernels
-from griddojo_agents.learning.networks.codebook_kernels import AREA, SPREAD, STAR, Weights
+from griddojo_agents.learning.networks.codebook_kernels import MEAN_GAIN, SPREAD, STAR, Weights
 from griddojo_agents.learning.networks.compiled import CompiledModule, Kernel, aligned, check_widths, dense_matrix
 from griddojo_agents.learning.networks.layers import LayerPermutation, near_zero
 from griddojo_agents.learning.networks.vectors import LANES
@@ -26,7 +26,7 @@ class Codebook(CompiledModule):
     """Looks each line through a cell up in a table, which a `WindowReader` has learnt, and adds the four rows.
 
     Half of these features are then spread along the same lines, and mixed with the cell's other half. One dense layer
-    reads their sums and maxima over the board. It gives the value, and the weights that turn a cell's features into
+    reads their means and maxima over the board. It gives the value, and the weights that turn a cell's features into
     its logit, since what is worth playing depends on the threats elsewhere. `layers` has two widths: the reader's
     hidden layer, and that dense layer. Every step treats all directions alike, so the network is symmetric.
     """
@@ -53,7 +53,7 @@ class Codebook(CompiledModule):
         cells = cells + self.mix(torch.cat([spread.new_tensor(_star(height, width)) @ spread, own], 2)).relu_()
         board = cells.reshape(-1, height, width, LANES).permute(0, 3, 1, 2)
         maxima = nn.functional.max_pool2d(board, [height, width]).flatten(1)
-        summary = self.summary(torch.cat([cells.sum(1) / AREA, maxima, planes.float().mean((2, 3))], 1)).relu_()
+        summary = self.summary(torch.cat([cells.mean(1) * MEAN_GAIN, maxima, planes.float().mean((2, 3))], 1)).relu_()
         return (cells * self.policy(summary)[:, None]).sum(2), self.value(summary)[:, 0].tanh()
 
     def _matrices(self) -> tuple[Tensor, ...]:

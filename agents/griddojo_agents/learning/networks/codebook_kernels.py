@@ -19,8 +19,8 @@ from griddojo_agents.learning.networks.windows import LENGTH, OTHER, OTHER_PLANE
 
 #: How many of a cell's features are spread along its lines, and the share that goes one, two and three cells far.
 SPREAD, STAR = LANES // 2, (3 / 12, 2 / 12, 1 / 12)
-#: Sums over the board are divided by this.
-AREA = 32
+#: Means over the board are multiplied by this, since few cells matter.
+MEAN_GAIN = 225 / 32
 
 _IS_SPREAD = (np.arange(LANES) < SPREAD).astype(np.float32)
 _IS_OWN = 1 - _IS_SPREAD
@@ -186,7 +186,7 @@ def _forward(weights: Weights, numbers: Array, frame: _Frame, planes: Array, fea
         store(mixed, cell * LANES, maximum(load(mixed, cell * LANES), repeated(0)))
         vector = _final(frame, features, cell)
         sums, maxima = sums + vector, maximum(vector, maxima)
-    store(pooled, _SUMS, sums * repeated(1 / AREA))
+    store(pooled, _SUMS, sums * repeated(MEAN_GAIN / cells))
     store(pooled, _MAXIMA, maxima)
     for plane in range(len(planes)):
         count = 0
@@ -250,7 +250,7 @@ def _differentiate(
         by.heads[LANES] = by_value[board] * (1 - math.tanh(features.heads[LANES]) ** 2)
         _dense_backward(weights.heads, features.hidden, by.heads, by.hidden, sums.heads)
         _dense_backward(weights.summary, features.pooled, by.hidden, by.pooled, sums.summary)
-        by_sum, by_maximum = load(by.pooled, _SUMS) * repeated(1 / AREA), load(by.pooled, _MAXIMA)
+        by_sum, by_maximum = load(by.pooled, _SUMS) * repeated(MEAN_GAIN / cells), load(by.pooled, _MAXIMA)
         for cell in range(cells):  # the first cell that has a channel's maximum takes its gradient
             unclaimed = by_maximum * is_above(load(features.pooled, _MAXIMA), _final(frame, features, cell))
             vector = load(features.heads, 0) * repeated(by_logit[board, cell]) + by_sum + (by_maximum - unclaimed)
