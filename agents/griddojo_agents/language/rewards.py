@@ -33,7 +33,7 @@ def text_reward(completions: Sequence[Any], **columns: Any) -> list[float]:
     if len(tasks := columns["task"]) != len(completions):
         raise InputError(f"There are {len(completions):,} completions but {len(tasks):,} tasks. Give one task each.")
     states, prompters = functools.cache(parse_task), functools.cache(Prompter)
-    outcomes, played = [], dict[Game, dict[int, tuple[State, Move]]]()
+    outcomes, played = list[str](), dict[Game, dict[int, tuple[State, Move]]]()
     for row, (completion, task) in enumerate(zip(completions, tasks, strict=True)):
         if not isinstance(task, str):
             raise InputError(f"A task is the text that text_tasks put in that column, not {type(task).__name__}.")

@@ -134,7 +134,7 @@ def _positions(batches: Iterator[Candidates], rules: TextRules, n: int, split: s
                     if best:
                         queue.clear()
                         n, misses = n - 1, 0
-                        yield _Position(state, moves, best[zlib.crc32(state.board) % len(best)])
+                        yield _Position(state, moves, best[zlib.crc32(state.board.tobytes()) % len(best)])
 
 
 def _proved_best(judge: Judge, positions: list[tuple[State, list[Move]]]) -> list[list[Move]]:

@@ -1,6 +1,7 @@
 """The Gymnasium environment whose observations and actions are text."""
 
 import string
+from collections import Counter
 from typing import Any
 
 import gymnasium as gym
@@ -72,7 +73,7 @@ class TextEnv(gym.Env[str, str]):
         """Start an episode, on the board that the array env has for this seed or these options."""
         _, self._array_info = self.array_env.reset(seed=seed, options=options)
         super().reset(seed=None if seed is None else int(seed))
-        self._counts, self._retries_left = {ILLEGAL: 0, UNREADABLE: 0}, self.retries
+        self._counts, self._retries_left = Counter[str](), self.retries
         observation, *_, info = self._report(Reading(LEGAL))
         return observation, info
 

@@ -1,6 +1,6 @@
 """Writes the prompt for a position, and reads the reply. The text env, `llm:` agents and tasks all use this."""
 
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from griddojo.core.errors import IllegalActionError, InputError, check_choice, check_flag
 from griddojo.core.game import Game
@@ -9,7 +9,10 @@ from griddojo.text.answers import MAX_ANSWER_LENGTH, bare, last_answer
 from griddojo.text.rules import Move
 
 PROMPTS = FULL, COMPACT, BOARD = "full", "compact", "board"
-OUTCOMES = LEGAL, ILLEGAL, UNREADABLE = "legal", "illegal", "unreadable"
+Outcome = Literal["legal", "illegal", "unreadable"]
+LEGAL: Final = "legal"
+ILLEGAL: Final = "illegal"
+UNREADABLE: Final = "unreadable"
 DEFAULT_RETRIES, MAX_RETRIES = 2, 100
 
 _QUOTED_LENGTH = 40
@@ -18,7 +21,7 @@ _QUOTED_LENGTH = 40
 class Reading(NamedTuple):
     """What a reply comes to: a legal `move`, or else a `message` for the model that says why it has none."""
 
-    outcome: str  # "legal", "illegal" or "unreadable"
+    outcome: Outcome
     move: Move = ()
     message: str = ""
 

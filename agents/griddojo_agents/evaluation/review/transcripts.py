@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.grader import BEST, GOOD, Grader
 from griddojo_agents.agent.registry import GRADERS
 from griddojo_agents.agent.transcripts import Exchange, shortened
 from griddojo_agents.evaluation.review.judge import Judge
 from griddojo_agents.evaluation.review.moves import ReviewedMove
-from griddojo_agents.evaluation.review.tables import loss_text, player_name
+from griddojo_agents.evaluation.review.tables import loss_text
 from griddojo_agents.replays import Replay
 from griddojo_agents.reports.page import Transcript, Turn
 
@@ -33,13 +34,14 @@ def graded_transcript(title: str, replay: Replay, moves: Sequence[ReviewedMove],
     shown, graded = replay.transcript[:MAX_TURNS_SHOWN], {move.index: move for move in moves}
     rules, wanted = replay.game.text_rules("en"), {exchange.index for exchange in shown}
     boards = {index: rules.board(state) for index, state in enumerate(replay.states()) if index in wanted}
-    turns = []
+    named = replay.game.sides() if isinstance(replay.game, TwoSidedGame) else {}
+    sides, turns = {side: f"{name.title()}: " for name, side in named.items()}, []
     for exchange in shown:
         move = graded.get(exchange.index) if exchange.move else None
         verdict = move.verdict if move else exchange.outcome
         turns.append(
             Turn(
-                title=f"{player_name(replay, exchange.side)}: {exchange.move or 'no move'}",
+                title=sides.get(exchange.side, "") + (exchange.move or "no move"),
                 board=boards[exchange.index],
                 verdict=verdict,
                 is_failure=verdict not in (BEST, GOOD, "legal"),
