@@ -34,6 +34,7 @@ class Shipped(NamedTuple):
     recipe: str
     summary: str
     trials: tuple[Trial, ...]
+    teacher_fit: dict[str, Any] | None = None  # for a teacher that had to be fitted first: by what, and in what time
 
 
 def matches(env: str, sims: int = 400) -> tuple[Trial, ...]:
@@ -60,6 +61,12 @@ SHIPPED = {
         "lianliankan-small-ppo",
         "a network trained by PPO on Small; it fits any board",
         (Trial("LianliankanSmall-v0", "temperature=0", 1000), Trial("LianliankanHard-v0", "temperature=0", 1000)),
+    ),
+    "lianliankan-hard": Shipped(
+        "lianliankan-hard-ppo",
+        "a network trained by PPO on Hard, after imitating lookahead; it fits any board",
+        (Trial("LianliankanHard-v0", "temperature=0", 1000), Trial("LianliankanSmall-v0", "temperature=0", 1000)),
+        {"script": "scripts/fit_lianliankan.py", "cpu_seconds": 355},
     ),
     "gomoku9": Shipped(
         "gomoku9-alphazero", "AlphaZero from self-play alone on 9x9, with 400 simulations", matches("Gomoku9-v0")
@@ -116,6 +123,8 @@ def main(name: str, run: Path | None = None, workers: int = 1) -> None:
         "trained_with": {"processor": processor(), "threads": recipe.threads, "workers": workers, **status["versions"]},
         "results": [measure(weights, trial, workers) for trial in shipped.trials],
     }
+    if shipped.teacher_fit:
+        card["teacher_fit"] = shipped.teacher_fit
     if description.game == "gomoku":
         card["tactics"] = tactics.measure(f"{weights},sims=0", description.planes[1])
     (FOLDER / f"{name}.json").write_text(text := json.dumps(card, indent=2) + "\n", "utf-8")

@@ -60,6 +60,7 @@ def test_agents_that_think_at_once_leave_it_too(three_threads):
     ("recipe", "changes"),
     [
         ("lianliankan-small-ppo", {"optimizer": "muon", "env_args.max_steps": 4}),
+        ("lianliankan-hard-ppo", {"env_args.max_steps": 8, "imitation.steps": 8}),
         ("gomoku9-alphazero", {"env_args.size": 6, "validation.opponents": ["random"]}),
         ("gomoku9-ppo", {"network.kind": "conv", "env_args.size": 6, "validation.opponents": ["random"]}),
     ],

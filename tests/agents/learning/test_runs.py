@@ -76,6 +76,7 @@ def test_each_recipe_runs_and_a_seed_repeats_it(name, tiny, tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     tiny |= QUICK_TEACHER if name == "puzzle15-imitation" else {}
     tiny |= {"imitation.teacher": "threat:2", "imitation.steps": 64} if name.startswith("gomoku15") else {}
+    tiny |= {"imitation.steps": 64} if name == "lianliankan-hard-ppo" else {}
     tiny |= COMPILED if name in ("gomoku15-codebook", "puzzle24-value-iteration") else {}
     before = torch.get_rng_state(), np.random.get_state()[1]  # noqa: NPY002
     runs = [train(name, overrides={**tiny, "steps": 128, "seed": seed}) for seed in (1, 1, 2)]
