@@ -1,7 +1,7 @@
 """Weights files: safetensors, with a JSON description in the header. Reading one runs no code without trust.
 
-Version 2 adds more kinds of network, their options, observations other than planes, and PUCT. A file that needs none of
-them is written as version 1, which every release reads.
+Version 2 adds more kinds of network, their options, observations other than planes, and PUCT. A file that needs
+none of them is written as version 1, which every release reads.
 """
 
 import os

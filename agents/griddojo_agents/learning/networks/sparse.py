@@ -51,7 +51,7 @@ class Sparse(CompiledModule):
     def forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         inputs = planes.flatten(1)
         if inputs.dtype == torch.int8 and inputs.is_cpu:
-            sums = _RowSums.apply(inputs.contiguous(), self.rows)
+            sums = _SparseProduct.apply(inputs.contiguous(), self.rows)
         else:
             sums = inputs.float() @ self.rows
         features = sums.relu()
@@ -74,7 +74,7 @@ def _scanned(inputs: Array) -> tuple[Array, Array]:
     return inputs.view(np.uint8), np.empty(inputs.shape[1], np.int64)
 
 
-class _RowSums(torch.autograd.Function):
+class _SparseProduct(torch.autograd.Function):
     """`inputs @ rows`, for inputs of 0 and 1."""
 
     @staticmethod

@@ -35,13 +35,13 @@ class _CompiledSums(torch.autograd.Function):
     def forward(context: Any, matrix: RowSums, rows: Tensor) -> Tensor:
         context.transposed = RowSums(matrix.sources, matrix.targets, len(rows))
         sums = rows.new_zeros(matrix.length, rows.shape[1])
-        arrays = (tensor.contiguous().numpy(force=True) for tensor in (matrix.targets, matrix.sources, rows))
-        if not _add_rows(*arrays, sums.numpy()):
+        targets, sources, given = (t.contiguous().numpy(force=True) for t in (matrix.targets, matrix.sources, rows))
+        if not _add_rows(targets, sources, given, sums.numpy()):
             raise IndexError(f"A row is out of range, in sums from {len(rows)} rows to {len(sums)}.")
         return sums
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
         return None, context.transposed(gradient)
 
 
