@@ -14,9 +14,6 @@ def small_run(tmp_path_factory):
         "network.layers": [64, 64],
         "ppo": {"envs": 128, "rollout": 16, "batch": 256, "epochs": 2, "learning_rate": 0.01, "gae_lambda": 0.7},
         "ppo.entropy": 0.1,
-        "value_iteration.episodes": 4,
-        "value_iteration.batch": 128,
-        "validation.beam": 0,
         "validation.times": 2,
         "curriculum.stages": [{"scramble": 3}, {"scramble": 5}],
     }
@@ -42,6 +39,9 @@ def tiny():
         "alphazero.sims": 4,
         "alphazero.buffer": 300,
         "alphazero.batch": 128,
+        "value_iteration.episodes": 4,
+        "value_iteration.batch": 128,
+        "validation.beam": 0,
         "validation.times": 2,
         "validation.episodes": 4,
     }

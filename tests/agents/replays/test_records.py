@@ -50,7 +50,7 @@ def opened(path):
     return dict(iter_replays(path, on_error=faults.append)), [str(each).removeprefix(f"{path}, ") for each in faults]
 
 
-def test_a_replay_of_version_2_opens_and_is_written_again_as_it_was(tmp_path):
+def test_a_replay_of_version_2_opens_and_is_written_again_with_only_its_version_changed(tmp_path):
     replay = load_replay(VERSION_2)
     assert (replay.actions, replay.moves, replay.outcome) == ((23, 0), (PASS, 23, 0, 24), "White wins")
     assert [int(state.position.to_play[0]) for state in replay.states()] == [1, -1, 1]
@@ -59,7 +59,8 @@ def test_a_replay_of_version_2_opens_and_is_written_again_as_it_was(tmp_path):
         (PASS, 24, PASS),
         {0: "White to move", 2: "better"},
     )
-    assert replay.save(tmp_path / "a.json").read_text("utf-8") == VERSION_2.read_text("utf-8")
+    newer = VERSION_2.read_text("utf-8").replace('"version": 2', '"version": 3')
+    assert replay.save(tmp_path / "a.json").read_text("utf-8") == newer
 
 
 @pytest.mark.parametrize("suffix", [".json", ".sgf"])
