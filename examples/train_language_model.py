@@ -94,7 +94,7 @@ def whole_model(model: Any, tokenizer: Any, count: int, folder: Path) -> None:
 def grpo(model: Any, tokenizer: Any, count: int, folder: Path) -> None:
     """Sample four replies to each task, and move towards those that the judge rewards."""
     settings = {"num_generations": 4, "per_device_train_batch_size": 32, "max_completion_length": REPLY_TOKENS}
-    config = GRPOConfig(str(folder), learning_rate=1e-5, num_train_epochs=1, **settings, **ON_A_CPU, **CHECKPOINTS)
+    config = GRPOConfig(str(folder), learning_rate=1e-6, num_train_epochs=1, **settings, **ON_A_CPU, **CHECKPOINTS)
     tasks = Dataset.from_list(text_tasks(ENV, count, seed=3, prompt="board"))
     train(GRPOTrainer(model, text_reward, config, train_dataset=tasks, processing_class=tokenizer), folder)
 
@@ -135,7 +135,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, help="the folder for the stages' models")
     parser.add_argument("--model", default=MODEL)
-    parser.add_argument("--tasks", type=int, nargs=3, default=[48_000, 640, 48], help="for each stage")
+    parser.add_argument("--tasks", type=int, nargs=3, default=[48_000, 2400, 48], help="for each stage")
     parser.add_argument("--tests", type=int, default=1000, help="how many unseen tasks to test on")
     parser.add_argument("--moves-left", type=int, nargs=2, help="test on boards this far from the goal, not on any")
     options = parser.parse_args(arguments)
