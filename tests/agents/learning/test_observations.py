@@ -155,6 +155,7 @@ SEARCHES = {"puzzle": ("temperature=1", "beam=4", "sims=4"), "gomoku": ("sims=0"
     ("game", "env_id", "arguments", "episodes"),
     [
         ("puzzle", "Puzzle15-v0", {"scramble": 8, "max_steps": 12}, 2),
+        ("puzzle", "Puzzle24-v0", {"scramble": 8, "max_steps": 12}, 2),
         ("lianliankan", "Lianliankan-v0", {"rows": 4, "cols": 6, "kinds": 6, "shuffles": 1}, 12),
         ("lianliankan", "Lianliankan-v0", {"rows": 4, "cols": 4, "kinds": 4, "mask": "tiles", "gravity": "down"}, 3),
         ("gomoku", "Gomoku9-v0", {"rule": "renju", "opponent": "random"}, 2),
@@ -163,6 +164,8 @@ SEARCHES = {"puzzle": ("temperature=1", "beam=4", "sims=4"), "gomoku": ("sims=0"
 def test_no_agent_plays_an_illegal_move_under_any_observation(game, env_id, arguments, episodes, observation):
     agents = []
     for name in names_for(game):
+        if name.startswith("pretrained:puzzle") and not name.endswith(env_id[:-3].lower()):
+            continue  # it fits one size of board
         searches = SEARCHES.get(game, SEARCHES["puzzle"]) if name.startswith("pretrained:") else ()
         agents += [f"{name},{search}" for search in searches] or [CHEAPER.get(name, name)]
     results = evaluate(env_id, agents, episodes=episodes, env_args=arguments | {"observation": observation})
