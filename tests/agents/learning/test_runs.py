@@ -19,9 +19,8 @@ from griddojo_agents.learning.recipes import load_recipe, shipped_recipes
 from griddojo_agents.learning.runs import Run
 from griddojo_agents.learning.trainer import Trainer
 from helpers import make
+from recipes import COMPILED, QUICK_TEACHER, brief_warm_start
 
-COMPILED = {"network.layers": [32, 32], "imitation.steps": 64}
-QUICK_TEACHER = {"env_args.scramble": 30, "imitation.teacher": "idastar"}
 ALPHAZERO = {"algorithm": "alphazero", "env_args.size": 6}
 WARM_START = {"imitation.teacher": "threat:1", "imitation.steps": 150}
 
@@ -74,10 +73,7 @@ def test_earlier_checkpoints_are_kept(small_run):
 @pytest.mark.slow
 def test_each_recipe_runs_and_a_seed_repeats_it(name, tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    tiny |= QUICK_TEACHER if name == "puzzle15-imitation" else {}
-    tiny |= {"imitation.teacher": "threat:2", "imitation.steps": 64} if name.startswith("gomoku15") else {}
-    tiny |= {"imitation.steps": 64} if name == "lianliankan-hard-ppo" else {}
-    tiny |= COMPILED if name in ("gomoku15-codebook", "puzzle24-value-iteration") else {}
+    tiny |= brief_warm_start(name)
     before = torch.get_rng_state(), np.random.get_state()[1]  # noqa: NPY002
     runs = [train(name, overrides={**tiny, "steps": 128, "seed": seed}) for seed in (1, 1, 2)]
     assert [str(folder) for folder in runs] == [f"runs/{name}", f"runs/{name}-2", f"runs/{name}-3"]
