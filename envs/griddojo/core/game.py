@@ -67,6 +67,8 @@ class Game(ABC):
     record_formats: ClassVar[Mapping[str, RecordFormat]] = {}
     #: Steps a second that a person can follow.
     render_fps: ClassVar[int]
+    #: What people call a move of this game.
+    move_name: ClassVar[str] = "move"
 
     observation: str = "planes"
     pixel_size: int | tuple[int, int] = dataclasses.field(default=84, repr=False)
@@ -192,6 +194,10 @@ class Game(ABC):
         position = self.allocate(len(scene.cells))
         position.board[:] = scene.cells
         return position, self.restore(position)
+
+    def completed_move(self, position: Any) -> bool:
+        """Whether the action that led to the first board completed what people count as a move."""
+        return True
 
     def cosmetics(self, position: Any) -> dict[str, Any]:
         """The `cosmetic_options` that draw a replay as the first board was drawn."""

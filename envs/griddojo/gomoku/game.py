@@ -22,7 +22,7 @@ from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, Rules
 from griddojo.gomoku.formats import RECORD_FORMATS
 from griddojo.gomoku.notation import ROW_ORIGINS, format_board, format_moves, parse_moves
 from griddojo.gomoku.positions import format_text, parse_starts
-from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
+from griddojo.gomoku.rules import BLACK, EMPTY, FOULS, MAX_SIZE, MIN_SIZE, RULES, WHITE, foul_kind
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
@@ -149,7 +149,13 @@ class Gomoku(TwoSidedGame):
         return position._replace(board=board, to_play=-colour, winner=-colour, last=np.full_like(position.last, move))
 
     def why_illegal(self, position: Position, action: int) -> str:
-        return "is on a stone" if position.board[0, action] else f"is forbidden to Black under the {self.rule} rule"
+        if position.board[0, action]:
+            return "is on a stone"
+        return f"is forbidden to Black under the {self.rule} rule ({self.foul_at(position, action)})"
+
+    def foul_at(self, position: Position, cell: int) -> str:
+        """Which of `FOULS` a Black stone would make on a forbidden point of the first board."""
+        return FOULS[foul_kind(position.board[0].reshape(self.shape).copy(), *divmod(int(cell), self.size))]
 
     def opening_moves(self, position: Position) -> list[int] | None:
         """A few stones can be played in any order, so only the last one has its place."""

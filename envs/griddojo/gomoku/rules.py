@@ -15,6 +15,8 @@ OFF_BOARD = 2
 
 RULES = ("freestyle", "standard", "renju")
 FREESTYLE, STANDARD, RENJU = range(3)
+#: What Renju forbids to Black.
+FOULS = ("overline", "double four", "double three")
 
 #: The (row, column) step along each of the four lines through a cell.
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
@@ -155,6 +157,17 @@ def is_forbidden(board: Array, row: int, col: int) -> bool:
                 break
     board[row, col] = EMPTY
     return threes >= 2
+
+
+@kernel
+def foul_kind(board: Array, row: int, col: int) -> int:
+    """The index in FOULS of what a Black stone makes on a cell that `is_forbidden`."""
+    fours = 0
+    for down, right in DIRECTIONS:
+        if run_through(board, row, col, down, right, BLACK) > 5:
+            return 0
+        fours += _fours(board, row, col, down, right)[0]
+    return 1 if fours >= 2 else 2
 
 
 @subroutine

@@ -1,7 +1,8 @@
 """Draws Gomoku."""
 
 import itertools
-from collections.abc import Sequence
+import string
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pygame
@@ -13,16 +14,18 @@ from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo.gomoku.materials import stone, wood
 from griddojo.gomoku.notation import COLUMNS, row_numbers
-from griddojo.gomoku.rules import BLACK, EMPTY, RENJU, WHITE, winning_line
+from griddojo.gomoku.rules import BLACK, EMPTY, RENJU, WHITE, foul_kind, winning_line
 from griddojo.rendering.paint import Size, blit_centred, ease, label, mix, paint, repaint, shrunk, sprite
-from griddojo.rendering.shapes import cut, disc, moved, stroke
-from griddojo.rendering.view import Layout, View
+from griddojo.rendering.shapes import box, cut, disc, moved, stroke
+from griddojo.rendering.themes import Colour
+from griddojo.rendering.view import ADVISED, Layout, View
 
 _PADDING = 0.62  # of wood around the outermost cells, where the coordinates go
-_INK, _PAPER, _ADVICE, _FORBIDDEN = (58, 36, 16), (250, 248, 242), (16, 104, 216), (196, 24, 24)
+_INK, _PAPER, _FORBIDDEN, _COOL = (58, 36, 16), (250, 248, 242), (196, 24, 24), (150, 208, 240)
 _CROSS = stroke(0.09, (-0.17, -0.17), (0.17, 0.17)) + stroke(0.09, (-0.17, 0.17), (0.17, -0.17))
 _LAST_RING, _HINT_RING = disc(0, 0, 0.23) + cut(disc(0, 0, 0.14)), disc(0, 0, 0.56) + cut(disc(0, 0, 0.44))
-_NUMBER_DISC, _HEAT_DISC, _HEAT_DOT = disc(0, 0, 0.37), disc(0, 0, 0.42), disc(0, 0, 0.15)
+_NUMBER_DISC, _BRANCH_DOT = disc(0, 0, 0.37), disc(0, 0, 0.17)
+_HEAT_SQUARE, _HEAT_DOT = box(-0.46, -0.46, 0.46, 0.46, 0.05), box(-0.14, -0.14, 0.14, 0.14, 0.02)
 _LABELLED_MOVES = 8
 
 
@@ -34,7 +37,9 @@ class GomokuView(View):
         self._rule, self._row_numbers = rule, row_numbers(size, rows_from)
 
     def warm_up(self) -> None:
-        winning_line(np.zeros((self.rows, self.cols), np.int8), BLACK, self._rule)
+        winning_line(board := np.zeros((self.rows, self.cols), np.int8), BLACK, self._rule)
+        if self._rule == RENJU:
+            foul_kind(board, 0, 0)
 
     def draw_preview(self, surface: pygame.Surface, cell: int, colour: int) -> None:
         """Show, on top of a drawn board, where a stone would go."""
@@ -44,7 +49,7 @@ class GomokuView(View):
     def draw_hint(self, surface: pygame.Surface, cell: int, colour: int, opacity: float = 1) -> None:
         """Suggest a move on a drawn board, as a faint stone in a ring."""
         self.draw_preview(surface, cell, colour)
-        self._mark(surface, cell, _HINT_RING, _ADVICE, opacity)
+        self._mark(surface, cell, _HINT_RING, ADVISED, opacity)
 
     def draw_numbers(self, surface: pygame.Surface, state: State, moves: Sequence[int]) -> None:
         """Number the stones that these moves have put on a drawn board."""
@@ -53,17 +58,21 @@ class GomokuView(View):
                 continue
             if is_last := number == len(moves):
                 self._mark(surface, cell, _NUMBER_DISC, self.theme.accent)
-            self._write(surface, cell, number, is_last or state.position.board[0, cell] == BLACK)
+            self._write(
+                surface, cell, str(number), _PAPER if is_last or state.position.board[0, cell] == BLACK else _INK
+            )
 
     def draw_line(self, surface: pygame.Surface, moves: Sequence[int], colour: int) -> None:
-        """Show moves that might follow, the first by `colour`, as numbered ghosts."""
+        """Show moves that might follow, the first by `colour`, as ghosts with letters, since stones have numbers."""
         layout = self.layout(surface.get_size())
-        for number, cell in enumerate(moves, 1):
-            mover = colour if number % 2 else -colour
+        for number, (cell, letter) in enumerate(zip(moves, _letters(), strict=False)):
+            mover = -colour if number % 2 else colour
             blit_centred(surface, self._stone(layout, mover), self._centre(layout, cell), 0.62)
-            self._write(surface, cell, number, mover == BLACK)
-        if moves:
-            self._mark(surface, moves[0], _HINT_RING, _ADVICE)
+            self._write(surface, cell, letter, _PAPER if mover == BLACK else ADVISED)
+
+    def draw_branch(self, surface: pygame.Surface, cell: int, colour: int) -> None:
+        """Mark a point of a drawn board at which a variation goes on."""
+        self._mark(surface, cell, _BRANCH_DOT, _INK if colour == BLACK else _PAPER, 0.8)
 
     def draw_policy(self, surface: pygame.Surface, state: State, probabilities: Array) -> None:
         self.draw_probabilities(surface, probabilities)
@@ -72,15 +81,23 @@ class GomokuView(View):
         return self._cached(("icon", pixels, side), lambda: stone(pixels, side))
 
     def draw_probabilities(self, surface: pygame.Surface, probabilities: Array) -> None:
-        """The likeliest moves get a disc with their percentage, and any others from half a per cent a dot."""
+        """The likeliest moves fill their cells with a percentage, and any others from half a per cent get a dot.
+
+        Both are flat squares, so that none is taken for a stone.
+        """
         for rank, cell in enumerate(np.argsort(-probabilities, kind="stable").tolist()):
             if (share := float(probabilities[cell])) < 0.005:
                 break
             if rank < _LABELLED_MOVES:
-                self._mark(surface, cell, _HEAT_DISC, _ADVICE, min(1, 0.5 + share**0.5 / 1.4))
-                self._write(surface, cell, max(1, round(100 * share)), True)
+                heat = min(1, round(6 * share**0.5) / 4)
+                self._mark(surface, cell, _HEAT_SQUARE, mix(_COOL, ADVISED, heat), 0.9)
+                self._write(surface, cell, f"{max(share, 0.01):.0%}", _PAPER if heat > 0.5 else _INK)
             else:
-                self._mark(surface, cell, _HEAT_DOT, _ADVICE, 0.6)
+                self._mark(surface, cell, _HEAT_DOT, ADVISED, 0.6)
+
+    def draw_forbidden(self, surface: pygame.Surface, cell: int) -> None:
+        """Cross out a point of a drawn board."""
+        self._mark(surface, cell, _CROSS, _FORBIDDEN)
 
     def sprites(self, game: Game, size: Size) -> Sprites:
         """Stones on plain wood with faint lines, which leaves the most contrast for a few pixels a cell."""
@@ -99,11 +116,9 @@ class GomokuView(View):
         table = np.stack(np.broadcast_arrays(0, 2 + places.ravel(), 1), axis=1)
         return Sprites(np.concatenate([stones, empty])[None], table)
 
-    def _write(self, surface: pygame.Surface, cell: int, number: int, is_on_dark: bool) -> None:
+    def _write(self, surface: pygame.Surface, cell: int, text: str, ink: Colour) -> None:
         layout = self.layout(surface.get_size())
-        image = label(
-            str(number), layout.unit * (0.44 if number < 100 else 0.35), _PAPER if is_on_dark else _INK, bold=True
-        )
+        image = label(text, layout.unit * (0.44, 0.44, 0.35, 0.3)[len(text) - 1], ink, bold=True)
         x, y = self._centre(layout, cell)
         blit_centred(surface, image, (x, y - 0.02 * layout.unit))
 
@@ -137,22 +152,28 @@ class GomokuView(View):
     def _draw_move(self, surface: pygame.Surface, layout: Layout, before: State, after: State, progress: float) -> None:
         position, unit, accent = after.position, layout.unit, self.theme.accent
         board, last, landed = position.board[0], int(position.last[0]), ease(progress / 0.35)
+        if position.winner[0]:  # behind the stones, where it leaves their numbers clear
+            first, end = winning_line(after.board[0].copy(), int(position.winner[0]), self._rule)
+            if first >= 0:  # a game lost by stalling or by an illegal move has no line
+                line = stroke(1.14 * unit, self._centre(layout, first), self._centre(layout, end))
+                repaint(surface, line, accent, landed)
         for cell in np.flatnonzero(board).tolist():
             opacity = landed if before.position.board[0, cell] == EMPTY else 1
             blit_centred(surface, self._stone(layout, board[cell]), self._centre(layout, cell), opacity)
         if self._rule == RENJU and position.to_play[0] == BLACK:
             for cell in np.flatnonzero((board == EMPTY) & ~legal_mask(after)[0]).tolist():
-                self._mark(surface, cell, _CROSS, _FORBIDDEN)
-        if position.winner[0]:
-            first, end = winning_line(after.board[0].copy(), int(position.winner[0]), self._rule)
-            if first >= 0:  # a game lost by stalling or by an illegal move has no line
-                line = stroke(0.13 * unit, self._centre(layout, first), self._centre(layout, end))
-                repaint(surface, line, accent, landed)
+                self.draw_forbidden(surface, cell)
         if last >= 0:
             self._mark(surface, last, _LAST_RING, accent, landed)
 
     def _stone(self, layout: Layout, colour: int) -> pygame.Surface:
         return self._cached(int(colour), lambda: stone(layout.unit, colour))
+
+
+def _letters() -> Iterator[str]:
+    """A to Z, and then AA, AB and so on."""
+    for length in itertools.count(1):
+        yield from map("".join, itertools.product(string.ascii_uppercase, repeat=length))
 
 
 def _star_points(size: int) -> set[tuple[int, int]]:

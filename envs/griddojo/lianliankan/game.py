@@ -37,6 +37,7 @@ class Lianliankan(Game):
     dealing_fields = ("kinds", "shuffles", "solvable")
     plane_names = ("tile", "selected", "first kind")
     render_fps = 6
+    move_name = "pair"
     record_formats = RECORD_FORMATS
 
     rows: int = 16
@@ -205,6 +206,9 @@ class Lianliankan(Game):
         from griddojo.lianliankan.text import LianliankanText
 
         return LianliankanText(self, language)
+
+    def completed_move(self, position: Position) -> bool:
+        return bool(position.removed[0])
 
     def view(self, theme: str) -> "View":
         from griddojo.lianliankan.view import LianliankanView

@@ -13,7 +13,7 @@ from griddojo.core.state import State
 from griddojo.lianliankan.gravity import settled
 from griddojo.lianliankan.links import corners
 from griddojo.lianliankan.pictures import SLATE, tile_picture
-from griddojo.rendering.paint import Size, blit_centred, ease, mix, paint, repaint, shrunk, sprite
+from griddojo.rendering.paint import Size, blit_centred, ease, label, mix, paint, repaint, shrunk, sprite
 from griddojo.rendering.shapes import Point, Shape, box, cut, disc, moved, stroke, turned
 from griddojo.rendering.themes import Colour
 from griddojo.rendering.view import Layout, View
@@ -69,6 +69,20 @@ class LianliankanView(View):
     def draw_outline(self, surface: pygame.Surface, cell: int, colour: Colour, opacity: float = 1) -> None:
         """Outline one cell of a drawn board."""
         self._mark(surface, cell, _OUTLINE, colour, opacity)
+
+    def draw_detour(self, surface: pygame.Surface, path: list[tuple[int, int]], allowed: int) -> None:
+        """On a drawn board, a path with its turns numbered. Those beyond `allowed` are red."""
+        layout = self.layout(surface.get_size())
+        points = self._path_points(layout, path)
+        repaint(surface, stroke(0.09 * layout.unit, *points), _WHITE, 0.85)
+        for turn, point in enumerate(points[1:-1], 1):
+            colour = self.theme.accent if turn > allowed else self.theme.muted
+            paint(surface, disc(*point, 0.23 * layout.unit), colour)
+            blit_centred(surface, label(str(turn), 0.3 * layout.unit, _WHITE, bold=True), point)
+
+    def draw_link(self, surface: pygame.Surface, path: list[tuple[int, int]]) -> None:
+        """On a drawn board, the link along these corners."""
+        self._draw_link(surface, self.layout(surface.get_size()), path, 1, 1)
 
     def landing(self, before: State, after: State, cell: int) -> int | None:
         """Where the tile on a cell of `before` is after the removal. None if it is one of the pair, or no tile."""
@@ -174,11 +188,7 @@ class LianliankanView(View):
         opacity: float,
     ) -> None:
         """The line stops at a ring around each end, which fits a tile of this `scale`."""
-        points: list[Point] = [
-            layout.centre(np.clip(row, -_RING, self.rows - 1 + _RING), np.clip(col, -_RING, self.cols - 1 + _RING))
-            for row, col in path
-        ]
-        unit = layout.unit
+        points, unit = self._path_points(layout, path), layout.unit
         for width, colour in ((0.17, _WHITE), (0.1, self.theme.accent)):
             shape = stroke(width * unit, *points)
             for x, y in (points[0], points[-1]):
@@ -186,6 +196,12 @@ class LianliankanView(View):
             for x, y in (points[0], points[-1]):
                 shape += cut(moved(box(-1, -1, 1, 1, 0.26), x, y, (0.48 * scale - width / 2) * unit))
             repaint(surface, shape, colour, opacity)
+
+    def _path_points(self, layout: Layout, path: list[tuple[int, int]]) -> list[Point]:
+        return [
+            layout.centre(np.clip(row, -_RING, self.rows - 1 + _RING), np.clip(col, -_RING, self.cols - 1 + _RING))
+            for row, col in path
+        ]
 
     def _tile(self, layout: Layout, kind: int, lit: bool, zoom: float = 1) -> pygame.Surface:
         def make() -> pygame.Surface:

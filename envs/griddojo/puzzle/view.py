@@ -111,7 +111,7 @@ class PuzzleView(View):
     def _tile(self, unit: int, tile: int, is_home: bool) -> pygame.Surface:
         if not self._pictures:
             return self._cached((tile, is_home), lambda: self._numbered(unit, tile, is_home))
-        return self._cached(("piece", self._shown, tile), lambda: self._piece(unit, tile))
+        return self._cached(("piece", self._shown, tile, self.tile_numbers), lambda: self._piece(unit, tile))
 
     def _numbered(self, unit: int, tile: int, is_home: bool, text_size: float = 0.46) -> pygame.Surface:
         theme, size = self.theme, (unit, unit)
@@ -132,7 +132,7 @@ class PuzzleView(View):
         row, col = divmod(tile - 1, self.cols)
         image = sprite((unit, unit), moved(_PIECE, 0, 0, unit), _WHITE)
         image.blit(picture, (0, 0), (col * unit, row * unit, unit, unit), pygame.BLEND_RGB_MIN)
-        if tile < self.rows * self.cols:
+        if self.tile_numbers and tile < self.rows * self.cols:
             paint(image, disc(unit * 0.18, unit * 0.18, unit * 0.115), (0, 0, 0), 0.5)
             blit_centred(image, label(str(tile), unit * 0.13, _WHITE, bold=True), (unit * 0.18, unit * 0.175))
         return image

@@ -14,10 +14,12 @@ from griddojo.core.planning import next_state
 from griddojo.core.state import State
 from griddojo.core.stepping import Episodes
 from griddojo.rendering.paint import Size, blit_centred, label, mix, paint, shrunk, sprite
-from griddojo.rendering.shapes import Point, Shape, box, disc, moved
+from griddojo.rendering.shapes import Point, Shape, box, cut, disc, moved
 from griddojo.rendering.themes import THEMES, Colour
 
 _FAINT, _STRONG, _WHITE = (96, 156, 236), (16, 62, 176), (255, 255, 255)
+#: The colours of a move that was played, and of one that is advised.
+PLAYED, ADVISED = (213, 50, 30), (16, 104, 216)
 _LEAST_SHOWN, _LEAST_LABELLED = 0.01, 0.05
 _LEAST_DRAWN_CELL = 24  # a smaller one is drawn enlarged, and then averaged down
 
@@ -37,7 +39,7 @@ class Layout(NamedTuple):
 class View(ABC):
     """Draws the first board of a state, as large as fits, in the middle of any surface."""
 
-    #: In cells, the size of `draw_policy`'s discs, and how far they lie towards a corner so that a tile stays readable.
+    #: In cells, the size of `draw_policy`'s marks, and how far they lie towards a corner so that a tile stays readable.
     policy_disc: ClassVar[tuple[float, float]] = (0.74, 0.17)
     #: What the actions after the cells are called, from 0.
     action_names: ClassVar[Mapping[int, str]] = {}
@@ -48,6 +50,8 @@ class View(ABC):
         """`margin` is the room around the grid, in cells."""
         self.rows, self.cols, self.margin = rows, cols, margin
         self.theme = THEMES[theme]
+        #: Whether the pieces of a picture carry their numbers.
+        self.tile_numbers = True
         self._size = (0, 0)
         self._sprites: dict[Hashable, pygame.Surface] = {}
 
@@ -92,7 +96,10 @@ class View(ABC):
         return int(max(changed, key=lambda cell: board[cell] != 0)) if len(changed) else None
 
     def draw_policy(self, surface: pygame.Surface, state: State, probabilities: Array) -> None:
-        """On a drawn board, a disc with a percentage for each likely action: larger and darker for a likelier one."""
+        """On a drawn board, a square with a percentage for each likely action: larger and darker for a likelier one.
+
+        They are squares because a disc would pass for a piece.
+        """
         layout, (scale, shift) = self.layout(surface.get_size()), self.policy_disc
         for action in np.flatnonzero(probabilities >= _LEAST_SHOWN).tolist():
             share, unit = float(probabilities[action]), scale * layout.unit
@@ -106,10 +113,26 @@ class View(ABC):
             row, col = divmod(cell, self.cols)
             centre, is_labelled = layout.centre(row + shift, col + shift), share >= _LEAST_LABELLED
             radius = unit * (0.34 + 0.12 * share**0.5 if is_labelled else 0.1 + 3 * share)
-            paint(surface, disc(*centre, radius + 0.04 * unit), _WHITE, 0.9)
-            paint(surface, disc(*centre, radius), mix(_FAINT, _STRONG, share**0.5))
+            square = box(-0.9, -0.9, 0.9, 0.9, 0.18)
+            paint(surface, moved(square, *centre, radius + 0.04 * unit), _WHITE, 0.9)
+            paint(surface, moved(square, *centre, radius), mix(_FAINT, _STRONG, share**0.5))
             if is_labelled:
                 blit_centred(surface, label(f"{100 * share:.0f}", 0.42 * unit, _WHITE, bold=True), centre)
+
+    def draw_choice(self, surface: pygame.Surface, state: State, actions: Sequence[int], colour: Colour) -> None:
+        """On a drawn board, ring the cell of each action of a move."""
+        layout = self.layout(surface.get_size())
+        radius = min(0.56 * layout.unit, 0.4 * layout.unit + 8)
+
+        def ring() -> pygame.Surface:
+            middle = round(radius) + 5
+            image = pygame.Surface((2 * middle, 2 * middle), pygame.SRCALPHA)
+            for width, ink in ((3.5, _WHITE), (2.2, colour)):
+                paint(image, disc(middle, middle, radius + width) + cut(disc(middle, middle, radius - width)), ink)
+            return image
+
+        for cell in (cell for action in actions if (cell := self.cell_of(state, action)) is not None):
+            blit_centred(surface, self._cached(("choice", colour), ring), self._centre(layout, cell))
 
     def draw_numbers(self, surface: pygame.Surface, state: State, moves: Sequence[int]) -> None:  # noqa: B027
         """Number the pieces that these moves have put on a drawn board, in a game where that makes sense."""
