@@ -53,6 +53,12 @@ BUILT_INS = {
     "threat:4": BuiltIn("gomoku", "baselines.gomoku.agent:LevelAgent", "a search of 3,000 nodes", (4,)),
     "threat:5": BuiltIn("gomoku", "baselines.gomoku.agent:LevelAgent", "a search of 200,000 nodes", (5,)),
     "threat": BuiltIn("gomoku", "baselines.gomoku.agent:TimedAgent", "the best in a time, as in threat:ms=100"),
+    **{
+        f"sparring:{level}": BuiltIn("gomoku", "baselines.gomoku.sparring:SparringAgent", summary, (level,))
+        for level, summary in enumerate(
+            ["errs as people do; for a first game", *["a step stronger"] * 10, "about as strong as threat:4"], 1
+        )
+    },
 }
 
 #: For each game that has one, the function that `evaluate` asks for the lengths of the shortest solutions.
@@ -63,6 +69,8 @@ GRADERS = {
     "lianliankan": "baselines.lianliankan.grading:LianliankanGrader",
     "puzzle": "baselines.puzzle.grading:make_grader",
 }
+#: For each game that can open with Swap2, what answers from `(game, moves, seed)` for an agent that cannot.
+SWAP2_STAND_INS = {"gomoku": "baselines.gomoku.swap2:stand_in"}
 
 _FILE_LOADERS = {".zip": "sb3_agent:load_sb3_agent", ".onnx": "onnx.agent:load_onnx_agent"}
 

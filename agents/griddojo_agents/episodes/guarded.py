@@ -6,7 +6,7 @@ A language model's server is no part of the agent, and so its faults do end the 
 import operator
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from griddojo.core.errors import check_number
 from griddojo.core.stepping import RESIGN
 from griddojo_agents.agent.grader import StoppedError
 from griddojo_agents.agent.remote import RemoteAgent, ServerError, transcript_of
+from griddojo_agents.agent.swap2 import Reply, own_reply
 from griddojo_agents.agent.transcripts import Exchange
 from griddojo_agents.episodes.specs import AgentSpec
 from griddojo_agents.episodes.tasks import Task
@@ -68,14 +69,32 @@ class GuardedPlayer:
                 return np.array([self._move(observations[0], masks[0], self._first_ply + int(steps[0]))])
         return np.array([RESIGN])
 
+    def swap2(self, moves: Sequence[int]) -> Reply | None:
+        """The agent's reply in a Swap2 opening, if it gives one. It has the time of a move for that."""
+        if not self.fault:
+            with self._noting_faults():
+                return self._timed(("swap2", list(moves)))
+        return None
+
+    def go_on_from(self, moves: list[int]) -> None:
+        """Learn of an opening that was settled after the game began."""
+        self._first_ply = len(moves)
+        if not self.fault:
+            with self._noting_faults():
+                self._agent(("opening", {"moves": moves}))
+
     def close(self) -> None:
         self._agent.close()
 
-    def _move(self, observation: Array, mask: Array, ply: int) -> int:
-        action, seconds = self._agent(("move", observation, mask.copy(), ply))
+    def _timed(self, request: tuple[Any, ...]) -> Any:
+        answer, seconds = self._agent(request)
         self.seconds += seconds
         if self._time_limit is not None and seconds > self._time_limit:
             raise _overtime(self._time_limit)
+        return answer
+
+    def _move(self, observation: Array, mask: Array, ply: int) -> int:
+        action: int = self._timed(("move", observation, mask.copy(), ply))
         if not 0 <= action < len(mask):
             raise ForfeitError(f"it played action {action}, which is off the board")
         if self._is_strict and not mask[action]:
@@ -91,7 +110,10 @@ class GuardedPlayer:
 
 
 class _AgentServer:
-    """Answers `("begin", seed, start)`, `("move", observation, mask, ply)` and `("end",)`. A game has a new agent."""
+    """Answers a request such as `("move", observation, mask, ply)` by the method of that name.
+
+    Each game has a new agent.
+    """
 
     def __init__(self, spec: AgentSpec, task: Task) -> None:
         self._spec, self._task, self._stack = spec, task, ExitStack()
@@ -122,7 +144,15 @@ class _AgentServer:
             self._is_cold = False
         self.agent = self._stack.enter_context(self._spec.made(env, int(seed[0]) % 2**31))
         start_episode(self.agent, seed[0])
-        tell_opening(self.agent, env.game, start)
+        self._game: Any = env.game
+        self._opening(start)
+
+    def _opening(self, start: Any) -> None:
+        tell_opening(self.agent, self._game, start)
+
+    def _swap2(self, moves: list[int]) -> tuple[Reply | None, float]:
+        started = time.perf_counter()
+        return own_reply(self.agent, self._game, moves), time.perf_counter() - started
 
     def _move(self, observation: Array, mask: Array, ply: int) -> tuple[int, float]:
         started = time.perf_counter()
@@ -151,7 +181,7 @@ class _IsolatedServer:
     def __call__(self, request: tuple[Any, ...]) -> Any:
         if request[0] == "end" and not self._process.is_running:
             return None
-        allowance = _GRACE_SECONDS if request[0] == "move" else _SETTLING_SECONDS
+        allowance = _GRACE_SECONDS if request[0] in ("move", "swap2") else _SETTLING_SECONDS
         try:
             return self._process.call(request, None if self._time_limit is None else self._time_limit + allowance)
         except TimeoutError:

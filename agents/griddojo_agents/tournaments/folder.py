@@ -24,7 +24,7 @@ class Settings(Document):
     """All that a game's course depends on. The agents' names are only ever compared, and never started."""
 
     kind: ClassVar[str] = "tournament"
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
 
     agents: list[str]
     game: str
@@ -32,6 +32,7 @@ class Settings(Document):
     seed: int
     time_limit: float | None
     openings: list[str] | None  # None for random ones
+    swap2: bool = False  # since version 3
 
     @classmethod
     def migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from griddojo_agents.reports.clips import MAX_CLIPS, clip
 from griddojo_agents.reports.page import Clip, Page
 from griddojo_agents.tournaments.folder import Settings
 from griddojo_agents.tournaments.schedule import Fixture, random_opening_length
-from griddojo_agents.tournaments.standings import Games, Standing, is_forfeit
+from griddojo_agents.tournaments.standings import Games, Standing, is_forfeit, seats
 from griddojo_agents.tournaments.tables import tournament_tables
 
 _FORFEIT, _UPSET, _DRAW, _EXPECTED = range(4)
@@ -27,18 +27,19 @@ def write_tournament(path: Path, settings: Settings, standings: list[Standing], 
     }
     each = len(games) // len({fixture[:2] for fixture in games})
     openings = f"{len(settings.openings)} given" if settings.openings else f"{random_opening_length(game)} random moves"
+    order = "taking turns to open" if settings.swap2 else "in colour-swapped pairs"
     first_games = sorted((fixture for fixture in games if games[fixture].transcript), key=lambda each: each.number)
     spoken = [(f"Game {each.name}: {games[each].outcome}", games[each]) for each in first_games]
     Page(
         title=f"{game.title()} tournament, {board}",
-        summary=f"{len(standings)} agents played {len(games):,} games, {each:,} a pairing, in colour-swapped pairs.",
+        summary=f"{len(standings)} agents played {len(games):,} games, {each:,} a pairing, {order}.",
         tables=tournament_tables(standings),
         plots=[plots.plot("Ratings and 95% intervals", plots.intervals, [row.agent for row in ranked], {}, elos)],
         clips=_clips(standings, games),
         clips_note="Forfeits come first, and then upsets, draws and the closest pairings' games.",
         settings={
             "agents": "\n".join(settings.agents),
-            "openings": openings,
+            "openings": "Swap2" if settings.swap2 else openings,
             "time limit": "none" if settings.time_limit is None else f"{settings.time_limit:g} s a move",
             "seed": settings.seed,
         },
@@ -51,7 +52,7 @@ def _clips(standings: list[Standing], games: Games) -> list[Clip]:
     """The most telling game of each pairing is taken before any pairing's second."""
 
     def interest(fixture: Fixture) -> tuple[int, float]:
-        game, (first, second) = games[fixture], (standings[side].elo for side in fixture.sides)
+        game, (first, second) = games[fixture], (standings[side].elo for side in seats(fixture, games[fixture]))
         lead = (game.winner or 0) * (first - second)  # the winner's
         kind = _FORFEIT if is_forfeit(game) else _DRAW if not game.winner else _UPSET if lead < 0 else _EXPECTED
         return kind, lead

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import ExitStack, closing
+from typing import Any
 
 import numpy as np
 
@@ -19,33 +20,43 @@ from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.workers import Pool
 from griddojo_agents.tournaments.schedule import Fixture
+from griddojo_agents.tournaments.swap2 import OPENERS_COLOUR, negotiate
 
 
 class GameRunner:
-    """A game depends on its fixture, its opening and the seed alone."""
+    """A game depends on its fixture, its opening and the seed alone. Without an opening it begins with Swap2."""
 
     def __init__(self, task: Task, specs: list[AgentSpec], seed: int, time_limit: float | None) -> None:
         self._task, self._specs, self._seed, self._time_limit = task, specs, seed, time_limit
         self._players: dict[int, GuardedPlayer] = {}
 
-    def __call__(self, game: tuple[Fixture, Start]) -> Replay:
+    def __call__(self, game: tuple[Fixture, Start | None]) -> Replay:
         fixture, opening = game
-        players = [self._player(index) for index in fixture.sides]
-        job = Job(np.array([fixture.number]), [self._seed + fixture.number], [opening], None)
+        sides, players = list(fixture.sides), [self._player(index) for index in fixture.sides]
+        info: dict[str, Any] = {}
         with ExitStack() as stack:
             for side, player in enumerate(players):
                 seed = seed_words([self._seed], f"game {fixture.name}, side {side}")
-                stack.enter_context(player.game(seed, opening, len(opening.get("moves", ()))))
-            env = stack.enter_context(closing(self._task.make_batch(1, "Disabled")))
+                stack.enter_context(player.game(seed, opening, len(opening.get("moves", ())) if opening else 0))
+            env: Any = stack.enter_context(closing(self._task.make_batch(1, "Disabled")))
+            if opening is None:
+                moves, is_swapped = negotiate(env.game, players, int(seed[0]))
+                opening, info[OPENERS_COLOUR] = {"moves": moves}, env.game.side_names[is_swapped]
+                sides, players = (sides[::-1], players[::-1]) if is_swapped else (sides, players)
+                for player in players:
+                    player.go_on_from(moves)
+            job = Job(np.array([fixture.number]), [self._seed + fixture.number], [opening], None)
             rollout = play(Boards(env.batch), players, job, "moves")
-        labels, winner = [self._specs[index].label for index in fixture.sides], int(rollout.last.position.winner[0])
+        labels, winner = [self._specs[index].label for index in sides], int(rollout.last.position.winner[0])
         loser = (1 + winner) // 2
         note = f"{labels[loser]} forfeited: {players[loser].fault}." if rollout.results["forfeit"][0] else ""
-        info = {"seconds": [round(player.seconds, 6) for player in players]}
+        info["seconds"] = [round(player.seconds, 6) for player in players]
         replay = replay_of(rollout, 0, players=labels, winner=winner, note=note, info=info)
         return with_transcripts(replay, {FIRST: players[0].transcript, SECOND: players[1].transcript})
 
-    def play_all(self, pool: Pool, games: list[tuple[Fixture, Start]]) -> Generator[tuple[int, Replay], None, None]:
+    def play_all(
+        self, pool: Pool, games: list[tuple[Fixture, Start | None]]
+    ) -> Generator[tuple[int, Replay], None, None]:
         """Yield each game as it ends, with its place in `games`. Those of language models come last."""
         pairs = {game[0][:2] for game in games}
         limits = {pair: concurrency_of(self._specs[index] for index in pair) for pair in pairs}

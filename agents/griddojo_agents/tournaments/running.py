@@ -8,12 +8,13 @@ from contextlib import closing, nullcontext
 from typing import Any
 
 from griddojo import InputError
-from griddojo.core.errors import check_choice, check_int, check_names, check_number
+from griddojo.core.errors import check_choice, check_flag, check_int, check_names, check_number
 from griddojo.core.game import Start
 from griddojo.core.paths import user_path
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.names import name_to_compare
+from griddojo_agents.agent.registry import SWAP2_STAND_INS
 from griddojo_agents.agent.remote import advice_on_resuming
 from griddojo_agents.episodes.boards import warn_of_wrappers
 from griddojo_agents.episodes.guarded import check_time_limit
@@ -44,6 +45,7 @@ def tournament(
     rule: str = DEFAULT_RULE,
     games: int | None = None,
     openings: Any = None,
+    swap2: bool = False,
     gauntlet: bool = False,
     anchor: str | None = None,
     anchor_elo: float = 0,
@@ -68,6 +70,8 @@ def tournament(
     of the agent that is rated `anchor_elo`, by default the first. An agent forfeits a game by failing, by an
     illegal move, or by taking more than `time_limit` seconds for a move.
 
+    With `swap2`, Gomoku's players make their own openings by that rule, and take turns to place the first three stones.
+
     `sprt=(elo0, elo1)` ends a match of two agents as soon as it is clear whether the first leads by `elo1` or only
     by `elo0`. Two more numbers replace the error rates of 5%. `games` is then the most to play, 10,000 by default.
     Each `replicate` has random openings of its own, while neighbouring seeds share most of theirs.
@@ -86,10 +90,15 @@ def tournament(
     anchored = _find_anchor(specs, anchor)
     pairs = pairings(check_int("The number of agents", len(specs), 2, MAX_AGENTS), gauntlet)
     given = None if openings is None else _read_openings(openings, game)
+    if check_flag("swap2", swap2) and game.name not in SWAP2_STAND_INS:
+        raise InputError(f"Swap2 is for {', '.join(SWAP2_STAND_INS)}, not {game.name}.")
+    if swap2 and given:
+        raise InputError("With Swap2 the players make their own openings. Leave out either swap2 or openings.")
     if test and len(specs) != 2:
         raise InputError(f"An SPRT is a match between two agents, not {len(specs)}.")
     games = _count_games(SPRT_GAMES if test and games is None and not given else games, given, len(pairs))
-    book, schedule = given or random_openings(task, game, games // 2, seed), fixtures(pairs, games)
+    book: Sequence[Start | None] = [None] if swap2 else given or random_openings(task, game, games // 2, seed)
+    schedule = fixtures(pairs, games)
     portable = type(game)(**game.portable(game.options()))  # which writes its moves as every other run does
     settings = Settings(
         agents=[name_to_compare(spec.name or spec.label) for spec in specs],
@@ -98,6 +107,7 @@ def tournament(
         seed=seed,
         time_limit=time_limit,
         openings=None if given is None else [portable.format_moves(start["moves"]) for start in given],
+        swap2=swap2,
     )
     with nullcontext() if out is None else open_folder(user_path(out), settings) as folder:
         played = folder.finished(len(specs)) if folder else {}

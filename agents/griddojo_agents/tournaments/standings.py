@@ -15,6 +15,7 @@ from griddojo_agents.replays import Replay
 from griddojo_agents.tournaments.elo import PairResults, rate
 from griddojo_agents.tournaments.schedule import Fixture
 from griddojo_agents.tournaments.sprt import Sprt, SprtResult
+from griddojo_agents.tournaments.swap2 import OPENERS_COLOUR
 
 Games = Mapping[Fixture, Replay]
 
@@ -61,8 +62,14 @@ class SequentialMatch:
         return self._result
 
 
+def seats(fixture: Fixture, game: Replay) -> tuple[int, int]:
+    """The agent that had the first side, and the other. Swap2 may have exchanged the fixture's."""
+    assert isinstance(game.game, TwoSidedGame)
+    return fixture.sides[::-1] if game.info.get(OPENERS_COLOUR) == game.game.side_names[1] else fixture.sides
+
+
 def points_of(fixture: Fixture, game: Replay, agent: int) -> float:
-    return (1 + (game.winner or 0) * (FIRST if agent == fixture.sides[0] else SECOND)) / 2
+    return (1 + (game.winner or 0) * (FIRST if agent == seats(fixture, game)[0] else SECOND)) / 2
 
 
 def is_forfeit(game: Replay) -> bool:
@@ -90,9 +97,11 @@ def _moves_by(game: Replay, side: int) -> int:
 
 
 def _standing(labels: list[str], games: Games, agent: int, elo: float, low: float, high: float) -> Standing:
-    own = [(fixture, game, fixture.sides.index(agent)) for fixture, game in games.items() if agent in fixture.sides]
+    own = [
+        (fixture, game, seats(fixture, game).index(agent)) for fixture, game in games.items() if agent in fixture.sides
+    ]
     points = np.array([points_of(fixture, game, agent) for fixture, game, _ in own])
-    sides, rivals = np.array([(side, fixture.sides[1 - side]) for fixture, _, side in own]).T
+    sides, rivals = np.array([(side, seats(fixture, game)[1 - side]) for fixture, game, side in own]).T
     moves = sum(_moves_by(game, side) for _, game, side in own)
     rules = own[0][1].game
     assert isinstance(rules, TwoSidedGame)

@@ -108,6 +108,7 @@ def tournament(
     games: Annotated[int | None, typer.Option(help="For each pair, and even; 20, or two for each opening.")] = None,
     openings: Openings = None,
     rows_from: RowsFrom = None,
+    swap2: Annotated[bool, typer.Option("--swap2", help="Gomoku: the players open by Swap2.")] = False,
     gauntlet: Annotated[bool, typer.Option("--gauntlet", help="Only the first agent meets each of the rest.")] = False,
     anchor: Annotated[str | None, typer.Option(metavar="AGENT", help="Whose Elo is fixed; the first's.")] = None,
     anchor_elo: Annotated[float, typer.Option(help="The anchor's Elo.")] = 0,
@@ -143,6 +144,7 @@ def tournament(
                 rule=rule,
                 games=games,
                 openings=openings,
+                swap2=swap2,
                 gauntlet=gauntlet,
                 anchor=anchor,
                 anchor_elo=anchor_elo,
@@ -166,7 +168,7 @@ def tournament(
                 os.removedirs(folder)
         raise
     print_standings(standings, as_json)
-    if openings is None:
+    if openings is None and not swap2:
         _note_shared_starts(seed, next(iter(standings[0].against.values())).games // 2)
     _announce(as_json, folder, report)
 

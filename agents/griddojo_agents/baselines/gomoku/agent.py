@@ -1,6 +1,7 @@
 """Gomoku agents: any engine as an agent, and the `threat` agents."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +13,10 @@ from griddojo.core.planning import game_of
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, FREESTYLE, RULES, STANDARD, WHITE, overline_wins
 from griddojo_agents.agent.base import Advice, Analysis, BuiltInAgent
+from griddojo_agents.agent.swap2 import Reply
 from griddojo_agents.baselines.gomoku.engine import SearchEngine
 from griddojo_agents.baselines.gomoku.interface import Engine, Limits, SearchResult, ask_engine, check_engine
+from griddojo_agents.baselines.gomoku.swap2 import swap2_reply
 from griddojo_agents.baselines.gomoku.windows import choose_moves
 
 
@@ -96,6 +99,11 @@ class EngineAgent(BuiltInAgent):
         if value is not None and abs(value) < 1:
             value = math.copysign(min(abs(value), _SUREST_ESTIMATE), value)
         return Analysis(None, value, tuple(map(int, result.line)))
+
+    def swap2(self, moves: Sequence[int]) -> Reply:
+        """Its part in a Swap2 opening of 0, 3 or 5 stones, within the limits of one move: stones, or a colour."""
+        self.engine.new_game(self.game.size, self.game.rule)
+        return swap2_reply(self.engine, self.game, moves, self.limits, int(self._rng.integers(2**63)))
 
     def interrupt(self) -> None:
         """From another thread: play the best move so far."""

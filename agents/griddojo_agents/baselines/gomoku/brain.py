@@ -12,9 +12,12 @@ import psutil
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError, check_int
+from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE, is_forbidden
+from griddojo_agents.agent.swap2 import PLACEMENTS
 from griddojo_agents.baselines.gomoku.interface import Engine, Limits, ask_engine, check_engine
 from griddojo_agents.baselines.gomoku.protocol import RULE_CODES, read_lines
+from griddojo_agents.baselines.gomoku.swap2 import swap2_reply
 
 _OWN, _OTHER = 1, -1
 _MOVES_TO_BUDGET = 16  # a move may take this fraction of what is left of a match's time
@@ -80,6 +83,9 @@ class Brain:
         if command == "BOARD":
             listed = self._read_list()
             return None if listed is None else self._move(_set_up(len(self._started_board()), listed))
+        if command == "SWAP2BOARD":
+            listed = self._read_list()
+            return None if listed is None else self._swap2(listed)
         if command not in ("BEGIN", "TURN"):
             return f"UNKNOWN {command[:40]!a}"
         board = self._started_board().copy()
@@ -106,9 +112,30 @@ class Brain:
                 listed.append(line)
         return None
 
-    def _move(self, board: Array) -> str:
+    def _swap2(self, listed: list[str]) -> str:
+        """SWAP takes Black, one stone takes White, and more stones leave the choice of colour to the opponent."""
+        started, board, rule = time.monotonic(), np.zeros_like(self._started_board()), self._prepare()
+        if len(listed) not in PLACEMENTS:
+            raise InputError(f"SWAP2BOARD lists 0, 3 or 5 stones, not {len(listed)}.")
+        size, moves = len(board), []
+        for ply, line in enumerate(listed):
+            row, col = _cell(board, *_numbers(line, 2))
+            board[row, col] = WHITE if ply % 2 else BLACK
+            moves.append(row * size + col)
+        limits = self._limits(started, 0.5 if moves else 1)  # White's move may have to follow
+        reply = swap2_reply(self._engine, Gomoku(size=size, rule=rule), moves, limits, self._seed())
+        if reply == "white":
+            return self._move(-board, started)
+        stones = () if isinstance(reply, str) else reply
+        for ply, cell in enumerate(stones, len(moves)):
+            board.flat[cell] = WHITE if ply % 2 else BLACK
+        # White is to move. So if a TURN comes next, ours are Black's, and otherwise the manager sends the whole BOARD.
+        self._board, self._spent = board, self._spent + 1000 * (time.monotonic() - started)
+        return " ".join(f"{cell % size},{cell // size}" for cell in stones) or "SWAP"
+
+    def _move(self, board: Array, started: float | None = None) -> str:
         """Play on this board, which then becomes the game's. A refused command thus changes nothing."""
-        started, size, rule = time.monotonic(), len(board), self._prepare()
+        started, size, rule = started or time.monotonic(), len(board), self._prepare()
         colour = BLACK if board.sum() >= 0 else WHITE  # the protocol does not say, so the side with fewer is White
         stones, mask = board * colour, board == EMPTY
         if rule == "renju" and colour == BLACK:
@@ -118,12 +145,18 @@ class Brain:
             raise InputError("No move is left.")
         row = col = size // 2
         if board.any():
-            seconds = max(0, (self._milliseconds() - _MARGIN_MS) / 1000 - (time.monotonic() - started))
-            limits, seed = Limits(seconds=seconds, memory=self._spare_bytes()), int(self._seeds.integers(2**63))
-            row, col = divmod(ask_engine(self._engine, stones, colour, mask.ravel(), limits, seed).line[0], size)
+            found = ask_engine(self._engine, stones, colour, mask.ravel(), self._limits(started), self._seed())
+            row, col = divmod(found.line[0], size)
         board[row, col] = _OWN
         self._board, self._spent = board, self._spent + 1000 * (time.monotonic() - started)
         return f"{col},{row}"
+
+    def _limits(self, started: float, share: float = 1) -> Limits:
+        seconds = max(0, (self._milliseconds() - _MARGIN_MS) / 1000 - (time.monotonic() - started))
+        return Limits(seconds=share * seconds, memory=self._spare_bytes())
+
+    def _seed(self) -> int:
+        return int(self._seeds.integers(2**63))
 
     def _milliseconds(self) -> float:
         if self._info.get("timeout_match") == 0:  # no limit, whatever `time_left` says

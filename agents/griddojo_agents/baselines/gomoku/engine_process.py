@@ -17,7 +17,7 @@ from griddojo_agents.baselines.gomoku.protocol import read_lines
 
 _PAUSE_SECONDS = 0.02  # some engines drop a command that comes at the instant of their move
 _MAX_WAITING_LINES = 1000
-_POSSIBLE_ANSWER = re.compile(r"OK|ERROR|UNKNOWN|SUGGEST|-?\d", re.IGNORECASE)
+_POSSIBLE_ANSWER = re.compile(r"OK|ERROR|UNKNOWN|SUGGEST|SWAP|-?\d", re.IGNORECASE)
 
 
 class NoAnswerError(ForfeitError):

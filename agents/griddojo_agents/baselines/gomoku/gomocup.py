@@ -2,7 +2,8 @@
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from griddojo.core.errors import check_number
 from griddojo.core.game import Game, as_batch
 from griddojo.core.paths import user_path
 from griddojo.gomoku import Gomoku
+from griddojo_agents.agent.swap2 import Reply
 from griddojo_agents.baselines.gomoku.engine_process import EngineProcess, NoAnswerError
 from griddojo_agents.baselines.gomoku.move_order import MoveOrders
 from griddojo_agents.baselines.gomoku.protocol import RULE_CODES
@@ -21,10 +23,12 @@ from griddojo_agents.baselines.gomoku.protocol import RULE_CODES
 _START_SECONDS = 120  # some engines load large networks, and ours may have to compile
 _RESTART_SECONDS = 5  # on top of the grace
 _ECHO_SECONDS = 0.25  # how long the answer to PLAY is waited for
+_NO_MATCH_CLOCK = f"INFO time_left {2**31 - 1}"
 
 _READY = re.compile(r"(OK)\b.*|UNKNOWN.*", re.IGNORECASE)
 _CELL = r"(?P<x>-?[0-9]{1,9})\s*,\s*(?P<y>-?[0-9]{1,9})"
 _MOVE = re.compile(rf"(?P<suggested>SUGGEST\s+)?{_CELL}", re.IGNORECASE)
+_SWAP2_REPLY = re.compile(r"(?P<refusal>UNKNOWN|ERROR).*|SWAP|(-?[0-9]{1,9}\s*,\s*-?[0-9]{1,9}\s*){1,3}", re.IGNORECASE)
 
 
 class GomocupAgent:
@@ -44,7 +48,7 @@ class GomocupAgent:
         self._orders = MoveOrders(game.size, game.rule)
         self._process: EngineProcess | None = None
         self._known: Array | None = None  # the board as the engine has it, 1 for its own; None before its first move
-        self._is_used, self._can_restart = False, True
+        self._is_used, self._can_restart, self._knows_swap2 = False, True, True
         self._unanswered_play: tuple[int, int] | None = None
         try:
             self._start()
@@ -70,23 +74,50 @@ class GomocupAgent:
         boards, colours = self.game.relative_boards(self.game.check_observations(as_batch(observation)))
         stones, colour = boards[0].astype(np.int8), int(colours[0])
         moves = self._orders.moves_to(stones * colour, colour)
-        try:
+        with self._closing_on_faults():
             action = self._get_move(stones, moves, action_mask)
-        except BaseException as error:
-            self.close()
-            if isinstance(error, ForfeitError):
-                raise ForfeitError(f"{self._path.name} {error}.") from None
-            raise
         stones[action] = 1
         self._known = stones
         self._orders.note(stones * colour, [*moves, action])
         return action
+
+    def swap2(self, moves: Sequence[int]) -> Reply | None:
+        """The engine's answer to SWAP2BOARD, or None if it refuses that command.
+
+        An engine takes White by making a move. That move is asked for again, once the colours are settled.
+        """
+        if not self._knows_swap2:
+            return None
+        size = self.game.size
+        with self._closing_on_faults():
+            process = self._process or self._start()
+            process = self._restart(process) if self._is_used else process
+            self._is_used, self._known = True, None
+            listed = [f"{cell % size},{cell // size}" for cell in moves]
+            process.send([*self._settings(), _NO_MATCH_CLOCK, "SWAP2BOARD", *listed, "DONE"])
+            answer = process.listen(_SWAP2_REPLY, self._ms / 1000 + self._grace)
+            cells = [_action(match, size) for match in re.finditer(_CELL, "" if answer["refusal"] else answer[0])]
+        if answer["refusal"]:
+            self._knows_swap2 = False
+            self.close()  # it may go on to refuse each line of the list
+            return None
+        return ("black", "white")[len(cells)] if len(cells) < 2 else tuple(cells)
 
     def close(self) -> None:
         """End the engine's processes. A later move starts it again."""
         if self._process is not None:
             self._process.stop()
         self._process = self._known = None
+
+    @contextmanager
+    def _closing_on_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self.close()
+            if isinstance(error, ForfeitError):
+                raise ForfeitError(f"{self._path.name} {error}.") from None
+            raise
 
     def _start(self) -> EngineProcess:
         try:
@@ -124,18 +155,15 @@ class GomocupAgent:
             listed = [f"{cell % size},{cell // size},{1 if stones[cell] > 0 else 2}" for cell in moves]
             lines = [*self._settings(), *(["BOARD", *listed, "DONE"] if moves else ["BEGIN"])]
         self._is_used = True
-        process.send([f"INFO time_left {2**31 - 1}", *lines])
+        process.send([_NO_MATCH_CLOCK, *lines])
         answer = process.listen(_MOVE, seconds := self._ms / 1000 + self._grace)
         if _cell(answer) == self._unanswered_play:  # only the late answer to the last PLAY
             answer = process.listen(_MOVE, seconds)
-        col, row = _cell(answer)
-        if not (0 <= row < size and 0 <= col < size):
-            raise ForfeitError(f"played {col},{row}, which is off the board")
-        if not mask[row * size + col]:
-            raise ForfeitError(f"played {self.game.format_moves([row * size + col])}, which is illegal")
+        if not mask[action := _action(answer, size)]:
+            raise ForfeitError(f"played {self.game.format_moves([action])}, which is illegal")
         if answer["suggested"]:
-            self._confirm(process, col, row)
-        return row * size + col
+            self._confirm(process, *_cell(answer))
+        return action
 
     def _confirm(self, process: EngineProcess, col: int, row: int) -> None:
         """After SUGGEST an engine waits for PLAY. It should repeat the move then, but the game goes on without that."""
@@ -154,3 +182,10 @@ class GomocupAgent:
 
 def _cell(answer: re.Match[str]) -> tuple[int, int]:
     return int(answer["x"]), int(answer["y"])
+
+
+def _action(answer: re.Match[str], size: int) -> int:
+    col, row = _cell(answer)
+    if not (0 <= row < size and 0 <= col < size):
+        raise ForfeitError(f"played {col},{row}, which is off the board")
+    return row * size + col
