@@ -2,7 +2,7 @@
 
 import bisect
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pygame
 
@@ -47,15 +47,29 @@ def draw_caption(bar: pygame.Surface, theme: Theme, caption: str) -> None:
 
 @functools.lru_cache(maxsize=256)
 def _fitted(name: str, pixels: float, colour: Colour, width: int) -> pygame.Surface:
-    """A name loses its start, since the end of a path says the most."""
+    """A long name is set smaller, and then on two lines. Only then does it lose its start, which says the least."""
     line = _one_line(name)
+    for share in (1, 0.85, 0.72):
+        if (whole := _passing_label(line, share * pixels, colour, bold=True)).get_width() <= width:
+            return whole
+    for share in (0.64, 0.5):
+        write = functools.partial(_passing_label, pixels=share * pixels, colour=colour, bold=True)
+        lower = _longest_end(line[len(line) // 2 :], "", write, width)
+        upper = _longest_end(line[: -len(lower)], "", write, width)
+        if upper + lower == line:
+            break
+    else:
+        lower = _longest_end(line, "", write, width)
+        upper = _ELLIPSIS + _longest_end(line[: -len(lower)], _ELLIPSIS, write, width) if lower != line else " "
+    rows, pitch = (write(upper or " "), write(lower)), round(1.15 * share * pixels)
+    image = pygame.Surface((max(row.get_width() for row in rows), pitch + rows[1].get_height()), pygame.SRCALPHA)
+    image.blits([(rows[0], (0, 0)), (rows[1], (0, pitch))])
+    return image
 
-    def without(first: int) -> pygame.Surface:
-        return _passing_label(_ELLIPSIS * bool(first) + line[first:], pixels, colour, bold=True)
 
-    if without(0).get_width() <= width:
-        return without(0)
-    return without(bisect.bisect(range(len(line) - 1), False, key=lambda first: without(first).get_width() <= width))
+def _longest_end(text: str, mark: str, write: Callable[[str], pygame.Surface], width: int) -> str:
+    """As much of the end of a text as fits behind `mark`, and at least one character."""
+    return text[bisect.bisect(range(len(text) - 1), False, key=lambda n: write(mark + text[n:]).get_width() <= width) :]
 
 
 def _one_line(text: str) -> str:

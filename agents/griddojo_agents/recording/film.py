@@ -1,6 +1,7 @@
 """Turns tracks into frames: side by side, with captions, and with each move animated."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,18 +10,21 @@ import pygame
 from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
-from griddojo.core.planning import legal_mask
+from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.records import PASS
 from griddojo.core.state import State
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.rendering.paint import Size, to_pixels
+from griddojo.rendering.view import ADVISED, View
+from griddojo_agents.agent.base import Analysis
 from griddojo_agents.recording.captions import draw_caption, draw_heading
-from griddojo_agents.recording.timeline import Moment, Timeline, Track
+from griddojo_agents.recording.timeline import Moment, Timeline, Track, keep_in_step
 
 MAX_TRACKS, MAX_SIDE = 12, 8192
 
 _CLOSING_SECONDS = 1.6
 _MAX_COLUMNS = 4
+_LONGEST_LINE = 7
 
 
 class Style(NamedTuple):
@@ -29,7 +33,8 @@ class Style(NamedTuple):
     size: int | Size  # of a board
     theme: str
     caption: str = ""
-    numbers: bool = False
+    numbers: bool = False  # of the moves, on Gomoku's stones
+    tile_numbers: bool = True  # on the pieces of a puzzle's picture
 
 
 class Film:
@@ -38,6 +43,8 @@ class Film:
     def __init__(self, tracks: list[Track], style: Style, fps: int, speed: float = 1) -> None:
         count = check_int("The number of boards side by side", len(tracks), 1, MAX_TRACKS)
         views = [track.replay.game.view(style.theme) for track in tracks]
+        for view in views:
+            view.tile_numbers = style.tile_numbers
         width, height = map(max, zip(*(view.frame_size(style.size) for view in views), strict=True))
         rows = math.ceil(count / _MAX_COLUMNS)
         self._style, self._theme, self._columns = style, views[0].theme, math.ceil(count / rows)
@@ -47,6 +54,7 @@ class Film:
             raise InputError(f"The frame would be {size[0]}x{size[1]}, and the limit is {MAX_SIDE}. Lower resolution.")
         self._board, self._surface = pygame.Surface((width, height)), pygame.Surface(size)
         self._timelines = [Timeline(track, view, fps, speed) for track, view in zip(tracks, views, strict=True)]
+        keep_in_step(self._timelines)
         self._length = math.ceil(max(line.frames for line in self._timelines)) + max(1, round(fps * _CLOSING_SECONDS))
 
     def __len__(self) -> int:
@@ -71,8 +79,8 @@ class Film:
             line.view.draw(board, moment.state, moment.before, moment.progress)
             if self._style.numbers:
                 line.view.draw_numbers(board, moment.state, line.moves[: moment.moves])
-            if moment.analysis is not None and moment.analysis.probabilities is not None:
-                line.view.draw_policy(board, moment.state, _checked(moment.analysis.probabilities, moment.state))
+            if moment.analysis is not None:
+                _draw_analysis(board, line.view, moment.state, moment.analysis)
             row, column = divmod(index, self._columns)
             left, top = column * board.get_width(), row * (board.get_height() + bar)
             surface.blit(board, (left, top + bar))
@@ -88,14 +96,42 @@ def _status(line: Timeline, moment: Moment) -> str:
     """The words above a board. A position with no moves and no result says whose turn it is."""
     replay, game = line.track.replay, line.track.replay.game
     if moment.is_end and (line.moves or replay.winner is not None):
-        return f"{replay.outcome} by a foul" if replay.foul is not None else replay.outcome
+        return _ending(line)
     if not line.moves:
         if not isinstance(game, TwoSidedGame):
             return "start"
         return f"{game.side_name(moment.state.position.to_play[0]).title()} to move"
-    move = f"move {moment.moves}{': pass' * (moment.moves > 0 and line.moves[moment.moves - 1] == PASS)}"
+    move = f"{game.move_name} {line.counts[moment.moves]}"
+    move += ": pass" * (moment.moves > 0 and line.moves[moment.moves - 1] == PASS)
     value = None if moment.analysis is None else moment.analysis.value
     return move if value is None else f"value {value:+.2f} \N{MIDDLE DOT} {move}"
+
+
+def _ending(line: Timeline) -> str:
+    replay = line.track.replay
+    if replay.is_duel:
+        return f"{replay.outcome} by a foul" if replay.foul is not None else replay.outcome
+    return f"{replay.ending} at {replay.game.move_name} {line.counts[-1]}"
+
+
+def _draw_analysis(board: pygame.Surface, view: View, state: State, analysis: Analysis) -> None:
+    """The probabilities, or failing those the best line."""
+    if analysis.probabilities is not None:
+        view.draw_policy(board, state, _checked(analysis.probabilities, state))
+    elif line := _legal_part(analysis.line[:_LONGEST_LINE], state):
+        if state.game.two_sided:
+            view.draw_line(board, line, int(state.position.to_play[0]))
+        view.draw_choice(board, state, line[:1], ADVISED)
+
+
+def _legal_part(line: Sequence[int], state: State) -> list[int]:
+    legal: list[int] = []
+    for action in line:
+        if state.terminated[0] or action not in np.flatnonzero(legal_mask(state)[0]):
+            break
+        legal.append(int(action))
+        state = next_state(state, legal[-1:]).state
+    return legal
 
 
 def _checked(probabilities: Any, state: State) -> Array:

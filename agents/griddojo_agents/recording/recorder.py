@@ -7,12 +7,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from griddojo import InputError
+from griddojo.core.agent_calls import get_actions
+from griddojo.core.arrays import Array
 from griddojo.core.catalogue import game_types
 from griddojo.core.env import single_env
-from griddojo.core.errors import check_choice, check_int, check_names, check_number
+from griddojo.core.errors import check_choice, check_flag, check_int, check_names, check_number
 from griddojo.core.paths import user_path
 from griddojo.rendering.themes import DEFAULT_THEME, MAX_RENDER_SIZE, MIN_RENDER_SIZE, THEMES, check_render_size
+from griddojo_agents.agent.base import Analysis
 from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.replaying import agent_replay
@@ -27,7 +32,7 @@ from griddojo_agents.runtime.progress import progress_bar
 
 MAX_FPS, MAX_SPEED = 120, 100
 
-_STYLE_ARGUMENTS = ("theme", "render_size")
+_STYLE_ARGUMENTS = ("theme", "render_size", "tile_numbers")
 
 
 def record(
@@ -52,11 +57,12 @@ def record(
 
     Agents play the episode that `evaluate` plays first with this seed, through the env's wrappers. `replay` is a
     `Replay`, a file that `load_replay` reads, or a list of those, and `game` picks one in a file that has several.
-    For a replay, `env_args` takes `theme`, the options of `load_replay`, and a puzzle's `image`.
+    For a replay, `env_args` takes `theme`, the options of `load_replay`, and a puzzle's `image` and
+    `tile_numbers`.
 
-    `resolution` is a board's longer side. `overlay` shows move probabilities: True for each agent's own, or an agent
-    for its view of every move. `numbers` numbers Gomoku's stones. A still shows the end, or the position after `move`
-    moves.
+    `resolution` is a board's longer side. `overlay` shows move probabilities or the best line: True for each agent's
+    own, or any agent for its view of every move. `numbers` numbers Gomoku's stones. A still shows the end, or the
+    position after `move` actions.
 
     If `out` is a file that `Replay.save` writes, the game itself is saved.
     """
@@ -77,7 +83,8 @@ def record(
     if resolution is not None:
         check_int("resolution", resolution, MIN_RENDER_SIZE, MAX_RENDER_SIZE)
     size = check_render_size(resolution or arguments.get("render_size"))
-    style = Style(size, check_choice("theme", arguments.get("theme", DEFAULT_THEME), THEMES), caption, numbers)
+    theme = check_choice("theme", arguments.get("theme", DEFAULT_THEME), THEMES)
+    style = Style(size, theme, caption, numbers, check_flag("tile_numbers", arguments.get("tile_numbers", True)))
     with ExitStack() as stack:
         if task is None:
             tracks = _shown(replay, game, arguments)
@@ -90,8 +97,8 @@ def record(
             tracks = [track._replace(analyst=_analyst(overlay, track.replay, seed, stack)) for track in tracks]
         if overlay and not any(hasattr(track.analyst, "analyse") for track in tracks):
             raise InputError(
-                "An overlay needs an agent that gives move probabilities by `analyse`, as a learned one does. "
-                "For a replay, name it with --analyst."
+                "An overlay needs an agent that has `analyse`, as a network or an engine does. "
+                "For a replay, or to show any other agent's moves, name the agent with --analyst."
             )
         film = Film(tracks, style, fps, speed)
         if suffix == ".png":
@@ -137,4 +144,17 @@ def _with_cosmetics(replay: Replay, arguments: dict[str, Any]) -> Replay:
 
 def _analyst(agent: Any, replay: Replay, seed: int, stack: ExitStack) -> Any:
     env = stack.enter_context(single_env(replay.game))
-    return stack.enter_context(agents_in_use([agent], env, seed))[0][1]
+    analyst = stack.enter_context(agents_in_use([agent], env, seed))[0][1]
+    return analyst if hasattr(analyst, "analyse") else _ByItsMove(analyst, seed)
+
+
+class _ByItsMove:
+    """An analyst whose whole analysis is the move that an agent would make."""
+
+    def __init__(self, agent: Any, seed: int) -> None:
+        self._agent, self._seeds = agent, np.array([seed % 2**64], np.uint64)
+
+    def analyse(self, observation: Array, action_mask: Array) -> Analysis:
+        return Analysis(
+            line=tuple(get_actions(self._agent, observation[None], action_mask[None], self._seeds).tolist())
+        )

@@ -1,7 +1,9 @@
 """A replay laid out in time."""
 
 import bisect
+import itertools
 from array import array
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from griddojo.core.planning import legal_mask, observe
@@ -25,7 +27,7 @@ class Track(NamedTuple):
 class Moment(NamedTuple):
     """What one frame shows of a track."""
 
-    moves: int  # made so far, the one under way included
+    moves: int  # the actions and passes so far, the one under way included
     state: State
     before: State | None = None
     progress: float = 1
@@ -47,13 +49,31 @@ class Timeline:
         frames_per_beat = fps / track.replay.game.render_fps
         # The frames at which each move starts and ends. Between two moves an overlay may stand.
         self._starts, self._ends = array("d", [0]), array("d", [max(1, round(fps * _OPENING_SECONDS))])
+        #: After each number of actions, how many whole moves have been made.
+        self.counts = array("I", [0])
         self._rewind()
         for number in range(len(self.moves)):
             pause = max(1, round(frames_per_beat * _THINKING_BEATS)) if self._is_analysed(number) else 0
             self._seek(number + 1)
             self._starts.append(self._ends[-1] + pause / speed)
             self._ends.append(self._starts[-1] + max(1, round(frames_per_beat * view.beats(self._state))) / speed)
-        self.frames = self._ends[-1]
+            self.counts.append(self.counts[-1] + track.replay.game.completed_move(self._state.position))
+
+    @property
+    def frames(self) -> float:
+        return self._ends[-1]
+
+    def move_ends(self) -> Iterator[float]:
+        """The frame at which the opening ends, and then each whole move."""
+        return (end for n, end in enumerate(self._ends) if not n or self.counts[n] > self.counts[n - 1])
+
+    def postpone(self, ends: Sequence[float]) -> None:
+        """Wait before each whole move, so that `move_ends` become the first of these."""
+        delays = [due - end for due, end in zip(ends, self.move_ends(), strict=False)]
+        for number in range(1, len(self._ends)):
+            delay = delays[min(self.counts[number - 1] + 1, len(delays) - 1)]
+            self._starts[number] += delay
+            self._ends[number] += delay
 
     def at(self, frame: int) -> Moment:
         """The moment that this frame shows."""
@@ -97,3 +117,12 @@ class Timeline:
         while self._made < moves:
             self._before, self._state, self._analysis = self._state, next(self._states), None
             self._made += 1
+
+
+def keep_in_step(timelines: Sequence[Timeline]) -> None:
+    """Make each move land on all boards at once, whatever overlays and clicks come before it."""
+    if len(timelines) > 1:
+        lengths = ((b - a for a, b in itertools.pairwise([0, *line.move_ends()])) for line in timelines)
+        ends = list(itertools.accumulate(map(max, itertools.zip_longest(*lengths, fillvalue=0))))
+        for line in timelines:
+            line.postpone(ends)

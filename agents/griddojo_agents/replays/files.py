@@ -48,7 +48,7 @@ def load_replay(
     """
     options, count = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, game=game), 0
     check_int(f"The number of a game in {path}", number, 1)
-    with closing(_games_in(path, options)) as games:
+    with closing(games_in(path, options)) as games:
         for count, load in games:
             if count == number:
                 return load()
@@ -93,7 +93,7 @@ def iter_replays(
     A RenjuNet database is read a game at a time, whatever its size. A damaged game is skipped, and its error, which
     names the file and the game's number, goes to `on_error`. By default it becomes a warning.
     """
-    for number, load in _games_in(path, _given(size=size, rule=rule, rows_from=rows_from, goal=goal, game=game)):
+    for number, load in games_in(path, _given(size=size, rule=rule, rows_from=rows_from, goal=goal, game=game)):
         try:
             replay = load()
         except InputError as error:
@@ -127,7 +127,7 @@ def _warn(fault: object) -> None:
     warnings.warn(str(fault), stacklevel=3)
 
 
-def _games_in(
+def games_in(
     path: str | os.PathLike[str], options: Mapping[str, Any]
 ) -> Generator[tuple[int, Callable[[], Replay]], None, None]:
     """Each game's number, and a function that loads it. A game is played only when that is called."""

@@ -122,12 +122,19 @@ class Replay:
         return tuple(moves if self.foul is None else [*moves, self.foul])
 
     @property
-    def outcome(self) -> str:
-        """A few words on how it ended, such as "White wins", "unfinished" or "solved at move 6"."""
+    def ending(self) -> str:
+        """How it ended: for two sides as in "White wins" or "unfinished", and else "solved", "lost" or "stopped"."""
         if isinstance(self.game, TwoSidedGame):
             return "unfinished" if self.winner is None else self.game.describe_result(self.winner)
-        ending = {RUNNING: "stopped", SUCCEEDED: "solved"}.get(int(self.final.episodes.status[0]), "lost")
-        return f"{ending} at move {len(self.actions)}"
+        return {RUNNING: "stopped", SUCCEEDED: "solved"}.get(int(self.final.episodes.status[0]), "lost")
+
+    @property
+    def outcome(self) -> str:
+        """The `ending`, and for one player its move, as in "solved at move 6". A move of Lianliankan is a pair."""
+        if self.is_duel:
+            return self.ending
+        played = itertools.islice(self.states(), 1, None)
+        return f"{self.ending} at move {sum(self.game.completed_move(state.position) for state in played)}"
 
     def states(self) -> Iterator[State]:
         """Yield the start, and then the state after each action. Each has the turn that any passes after it leave."""

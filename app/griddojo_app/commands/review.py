@@ -28,7 +28,7 @@ def review(
     """Judge each move of a game: the best moves, the loss, and whether that is proved."""
     from griddojo_agents import Judge, load_replay
     from griddojo_agents.agent.trust import trusting
-    from griddojo_agents.evaluation.review.tables import move_rows, result, summary_table
+    from griddojo_agents.evaluation.review.tables import move_rows, summary_table
 
     replay = load_replay(file, game, size=size, rule=rule, rows_from=rows_from)
     with (
@@ -46,7 +46,7 @@ def review(
             print_json(move.to_json())
         return
     if moves:
-        print_table(f"{replay.game.title()}: {result(replay)}", *move_rows(replay, moves, judge.grader.describe))
+        print_table(f"{replay.game.title()}: {replay.ending}", *move_rows(replay, moves, judge.grader.describe))
         print_tables([summary_table(replay, moves)])
     else:
         print("This game has no move that a player chose, so there is nothing to judge.")

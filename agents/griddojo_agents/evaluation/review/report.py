@@ -13,10 +13,9 @@ from PIL import Image
 from griddojo.core.planning import from_observation, legal_mask, next_state, observe
 from griddojo.core.state import State
 from griddojo.core.two_sided.game import TwoSidedGame
-from griddojo.rendering.paint import paint, to_pixels
-from griddojo.rendering.shapes import cut, disc
+from griddojo.rendering.paint import to_pixels
 from griddojo.rendering.themes import DEFAULT_THEME, Colour
-from griddojo.rendering.view import View
+from griddojo.rendering.view import ADVISED, PLAYED, View
 from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE, Grader, Move
 from griddojo_agents.evaluation.review.moves import ReviewedMove
 from griddojo_agents.evaluation.review.tables import (
@@ -24,7 +23,6 @@ from griddojo_agents.evaluation.review.tables import (
     loss_text,
     move_rows,
     player_name,
-    result,
     summary_table,
 )
 from griddojo_agents.evaluation.review.transcripts import graded_transcript
@@ -35,7 +33,6 @@ from griddojo_agents.reports.page import Comparison, Page, Picture
 MAX_MISTAKES_SHOWN = 100
 
 _MARKERS = {INACCURACY: ("o", "#e69f00"), MISTAKE: ("s", "#cc79a7"), BLUNDER: ("v", "#d55e00")}
-_PLAYED, _BETTER, _WHITE = (213, 50, 30), (16, 104, 216), (255, 255, 255)
 _PICTURE_SIZE = 520
 
 
@@ -57,7 +54,7 @@ def write_review(path: Path, replay: Replay, moves: Sequence[ReviewedMove], grad
     players = " against ".join(player_name(replay, side) for side in ((1, -1) if replay.is_duel else (0,)))
     Page(
         title=f"Review: {game.title()}, {game.shape[0]}x{game.shape[1]}",
-        summary=f"{players}: {result(replay)}.",
+        summary=f"{players}: {replay.ending}.",
         tables=[summary_table(replay, moves)],
         plots=[plots.plot("The course of the game", _graph, replay, moves, grader.value_name)] if moves else [],
         clips=[],
@@ -99,10 +96,10 @@ def _graph(replay: Replay, moves: Sequence[ReviewedMove], value_name: str) -> Fi
 def _comparison(replay: Replay, view: View, state: State, move: ReviewedMove, grader: Grader) -> Comparison:
     if not replay.is_duel:  # without the trace of the move before
         state = from_observation(observe(state, "planes"), state.game)
-    played = _picture(view, state, move.actions, _PLAYED, move.allowed_win)
+    played = _picture(view, state, move.actions, PLAYED, move.allowed_win)
     pictures = [Picture(f"Played: {grader.describe(move.actions)}", played)]
     for best in move.best_moves[:1]:
-        better = _picture(view, state, () if move.missed_win else best, _BETTER, move.missed_win)
+        better = _picture(view, state, () if move.missed_win else best, ADVISED, move.missed_win)
         pictures.append(Picture(f"Better: {grader.describe(best)}", better))
     title = f"Move {move.move}" + (f", {player_name(replay, move.side)}" if replay.is_duel else "")
     notes = [f"It loses {loss_text(move)}, which is {'proved' if move.exact else 'estimated'}."]
@@ -112,16 +109,12 @@ def _comparison(replay: Replay, view: View, state: State, move: ReviewedMove, gr
 
 
 def _picture(view: View, state: State, move: Move, colour: Colour, sequel: Sequence[int]) -> bytes:
-    """Rings mark the move. In a game of two sides it is also made, and the moves that follow it are numbered."""
+    """Rings mark the move. In a game of two sides it is also made, and the moves that follow it are lettered."""
     surface = pygame.Surface(view.frame_size(_PICTURE_SIZE))
     is_made = state.game.two_sided and move and legal_mask(state)[0, move[0]]
     view.draw(surface, shown := next_state(state, move).state if is_made else state)
     if sequel:
         view.draw_line(surface, sequel, int(shown.position.to_play[0]))
-    layout = view.layout(surface.get_size())
-    for cell in (cell for action in move if (cell := view.cell_of(state, action)) is not None):
-        centre, radius = layout.centre(*divmod(cell, view.cols)), min(0.56 * layout.unit, 0.4 * layout.unit + 8)
-        for width, ink in ((3.5, _WHITE), (2.2, colour)):
-            paint(surface, disc(*centre, radius + width) + cut(disc(*centre, radius - width)), ink)
+    view.draw_choice(surface, state, move or sequel[:1], colour)
     Image.fromarray(to_pixels(surface)).save(data := io.BytesIO(), "WEBP", quality=85)
     return data.getvalue()

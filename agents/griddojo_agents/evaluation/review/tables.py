@@ -20,11 +20,6 @@ def player_name(replay: Replay, side: int) -> str:
     return replay.game.side_name(side).title() + (f" ({name})" if name else "")
 
 
-def result(replay: Replay) -> str:
-    """How the game ended, without the replay's count of actions, which in Lianliankan is not that of the moves."""
-    return replay.outcome.partition(" at move ")[0]
-
-
 def loss_text(move: ReviewedMove) -> str:
     """The loss, with no more digits than it has."""
     if 0 < move.loss < 0.005:
