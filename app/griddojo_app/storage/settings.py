@@ -12,7 +12,7 @@ from griddojo.core.text import read_text
 from griddojo.rendering.themes import DEFAULT_THEME, THEMES
 from griddojo_app.storage.folder import Report, Trouble, set_aside
 
-VERSION = 1
+VERSION = 2  # which only added entries, so a file of version 1 is read as it is
 MAX_NAME_LENGTH = 20
 
 
@@ -27,6 +27,9 @@ class Settings(BaseModel):
     effects: bool = True
     volume: int = Field(default=60, ge=0, le=100)
     move_numbers: bool = False
+    tile_numbers: bool = True  # on the pieces of a puzzle's picture
+    rows_from: Literal["top", "bottom"] = "top"  # where Gomoku's row 1 is
+    full_screen: bool = False
     setups: dict[str, dict[str, Any]] = {}  # each game's last choices, which that game checks
 
     @field_validator("name")
