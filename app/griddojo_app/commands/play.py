@@ -17,7 +17,15 @@ def play(
     size: Annotated[int | None, typer.Option(help="The board's side: 5 to 25 in Gomoku, 3 to 5 in the puzzle.")] = None,
     rule: Annotated[str | None, typer.Option(help="Gomoku: freestyle, standard or renju.")] = None,
     color: Annotated[str | None, typer.Option(help="Gomoku: your colour, black or white.")] = None,
+    swap2: Annotated[
+        bool, typer.Option("--swap2", help="Gomoku: open by Swap2. With --color black, you begin.")
+    ] = False,
+    clock: Annotated[
+        str | None, typer.Option(metavar="5+3", help="Gomoku: each side's minutes, and the seconds added for a move.")
+    ] = None,
     mode: Annotated[str | None, typer.Option(help="Lianliankan: basic, casual or levels.")] = None,
+    border: Annotated[bool, typer.Option("--border", help="Lianliankan: paths may run round the edge.")] = False,
+    scramble: Annotated[int | None, typer.Option(help="The puzzle: scramble it by only so many moves.")] = None,
     picture: Annotated[str | None, typer.Option(metavar="FILE", help="The puzzle: a picture, or 'sunset'.")] = None,
     replay: Annotated[Path | None, typer.Option(metavar="FILE", help="Open a saved game, a record or a board.")] = None,
     number: Annotated[int | None, typer.Option("--game", help="Which game, in a file that has several.")] = None,
@@ -32,6 +40,7 @@ def play(
     from griddojo_app.desktop import launch
 
     options = {"opponent": opponent, "size": size, "rule": rule, "color": color, "mode": mode, "picture": picture}
+    options |= {"swap2": swap2 or None, "clock": clock, "border": border or None, "scramble": scramble}
     options |= {"game": number, "goal": goal}
     launch.play(
         game, options, replay=replay, rows_from=rows_from, theme=theme, language=language, seed=seed, trust=trust

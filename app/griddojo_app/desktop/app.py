@@ -19,6 +19,7 @@ from griddojo_app.desktop.menu import Menu
 from griddojo_app.desktop.scene import Dialog, Scene
 from griddojo_app.desktop.sound.speaker import Speaker
 from griddojo_app.desktop.texts import LANGUAGES, texts_in
+from griddojo_app.desktop.texts.errors import translate
 from griddojo_app.storage.folder import Trouble
 from griddojo_app.storage.records import Records
 from griddojo_app.storage.settings import SettingsFile
@@ -37,7 +38,6 @@ class App:
     ) -> None:
         self.folder, self.now, self.trusts_all = folder, now, trust
         self.trusted: set[str] = set()  # the agents that the player has named or allowed in this run
-        self.rows_from = "top"  # where Gomoku's row 1 is, in this run
         self.is_running = True
         self.last_toast: tuple[str, float | None] = ("", None)
         self._seeds = itertools.count(secrets.randbelow(2**31) if seed is None else seed)
@@ -59,8 +59,16 @@ class App:
     def foremost(self) -> Scene:
         return self.dialogs[-1] if self.dialogs else self.screen
 
-    def say(self, key: str, **values: object) -> str:
+    @property
+    def player_name(self) -> str:
+        return self.settings.current.name or self.say("you")
+
+    def say(self, key: str, /, **values: object) -> str:
         return texts_in(self.language)[key].format(**values)
+
+    def translated(self, message: str) -> str:
+        """One of the library's messages in the window's language."""
+        return translate(message, self.language)
 
     def next_seed(self) -> int:
         return next(self._seeds)
@@ -88,7 +96,10 @@ class App:
         """Show why something failed. The author of a broken agent also gets its traceback."""
         if not isinstance(error, GriddojoError | OSError):
             traceback.print_exception(error)
-        self.open(Notice(self, title, describe(error)))
+        self.tell(title, describe(error))
+
+    def tell(self, title: str, message: str) -> None:
+        self.open(Notice(self, title, self.translated(message)))
 
     def wait_for(
         self,
@@ -123,6 +134,7 @@ class App:
     def poll(self) -> None:
         if self._untold and not isinstance(self.foremost, Notice):
             trouble = self._untold.popleft()
+            trouble = trouble._replace(cause=self.translated(trouble.cause))
             self.open(
                 Notice(
                     self, f"trouble.{trouble.kind}.title", self.say(f"trouble.{trouble.kind}.text", **trouble._asdict())

@@ -1,5 +1,6 @@
 """The layout that games and replays share: a board, and a panel beside it."""
 
+import dataclasses
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -17,20 +18,25 @@ from griddojo_app.desktop.dialogs.help import HelpDialog
 from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
 from griddojo_app.desktop.dialogs.saving import SaveDialog
 from griddojo_app.desktop.dialogs.settings import SettingsDialog
+from griddojo_app.desktop.saved import Setup
 from griddojo_app.desktop.scene import ROW, Dialog, Scene
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.desktop.ui.widgets import Action, Widgets
 
 if TYPE_CHECKING:
     from griddojo_app.desktop.app import App
 
-_PANEL_WIDTH, _PANEL_HEIGHT, _MARGIN = 304, 648, 16
+_PANEL_HEIGHT, _MARGIN = 648, 16
 _WHOLE_GAME = 10**9  # moves
 
 
 class BoardScreen(Scene):
     """It may be made on any thread, since that loads kernels and agents."""
+
+    panel_width = 304
+    has_tools = True
+    help_page = ""  # if it is not its game's
 
     def __init__(self, app: "App", game: Game) -> None:
         super().__init__(app)
@@ -38,7 +44,7 @@ class BoardScreen(Scene):
         game.view(DEFAULT_THEME).warm_up()
         self.board_rect = pygame.Rect()  # in pixels, as last drawn
         self.view: Any = None
-        self._theme: str | None = None  # of the view
+        self._look: tuple[str, str] | None = None  # the theme and the first row of the view
 
     @property
     def title(self) -> str:
@@ -47,6 +53,17 @@ class BoardScreen(Scene):
     @property
     @abstractmethod
     def subtitle(self) -> str: ...
+
+    @property
+    def setup(self) -> Setup | None:
+        """The choices of the game that it shows, if that was played in this window."""
+        return None
+
+    @property
+    def shown_game(self) -> Any:
+        """The game, with its rows numbered as the settings say."""
+        rows_from: Any = {"rows_from": self.app.settings.current.rows_from}
+        return dataclasses.replace(self.game, **rows_from) if "rows_from" in self.game.cosmetic_options else self.game
 
     @abstractmethod
     def replay(self) -> Replay: ...
@@ -60,19 +77,22 @@ class BoardScreen(Scene):
         games.take_dropped(self.app, path)
 
     def draw(self, canvas: Canvas, widgets: Widgets) -> None:
-        if self.view is None or canvas.theme != self._theme:
-            self.view, self._theme = self._make_view(canvas.theme), canvas.theme
+        settings = self.app.settings.current
+        if self.view is None or (canvas.theme, settings.rows_from) != self._look:
+            self.view, self._look = self._make_view(canvas.theme), (canvas.theme, settings.rows_from)
+        self.view.tile_numbers = settings.tile_numbers
         stage = canvas.whole().inset(_MARGIN / 2)
-        panel = stage.take_right(_PANEL_WIDTH + _MARGIN).centred(_PANEL_WIDTH, _PANEL_HEIGHT)
+        panel = stage.take_right(self.panel_width + _MARGIN).centred(self.panel_width, _PANEL_HEIGHT)
         self._draw_stage(canvas, widgets, stage)
         canvas.card(panel)
         body = panel.inset(18)
         header = body.take_top(46, 14)
         home = header.take_left(44, 12).centred(44, 44)
-        widgets.button("menu", home, self.app.show_menu, icon="home", key=pygame.K_ESCAPE)
+        widgets.button("menu", home, self._leave, icon="home" if self.has_tools else "previous", key=pygame.K_ESCAPE)
         canvas.text(self.title, header.take_top(27), 21, bold=True)
-        canvas.text(self.subtitle, header, 13, canvas.palette.muted)
-        self._draw_tools(widgets, body.take_bottom(36, 8))
+        canvas.fitted(self.subtitle, header, 13, canvas.palette.muted)
+        if self.has_tools:
+            self._draw_tools(widgets, body.take_bottom(36, 8))
         self._draw_panel(canvas, widgets, body)
 
     @abstractmethod
@@ -82,7 +102,13 @@ class BoardScreen(Scene):
     def _draw_panel(self, canvas: Canvas, widgets: Widgets, body: Area) -> None: ...
 
     def _make_view(self, theme: str) -> Any:
-        return self.game.view(theme)
+        return self.shown_game.view(theme)
+
+    def _leave(self) -> None:
+        self.app.show_menu()
+
+    def _save_dialog(self) -> SaveDialog:
+        return SaveDialog(self.app, self.replay(), self.setup)
 
     def _leaderboard(self) -> LeaderboardDialog:
         return LeaderboardDialog(self.app, self.game.name)
@@ -97,8 +123,8 @@ class BoardScreen(Scene):
         app = self.app
         tools = (
             ("leaderboard", self._leaderboard, pygame.K_l),
-            ("save", lambda: SaveDialog(app, self.replay()), pygame.K_v),
-            ("help", lambda: HelpDialog(app, self.game.name), pygame.K_F1),
+            ("save", self._save_dialog, pygame.K_v),
+            ("help", lambda: HelpDialog(app, self.help_page or self.game.name), pygame.K_F1),
             ("settings", lambda: SettingsDialog(app), pygame.K_F10),
         )
         for (name, make, key), area in zip(tools, row.columns(len(tools)), strict=True):
@@ -107,6 +133,15 @@ class BoardScreen(Scene):
 
     def _open(self, make: Callable[[], Dialog]) -> None:
         self.app.open(make())
+
+    def _button(self, widgets: Widgets, name: str, area: Area, action: Action, key: int | None, **more: Any) -> None:
+        """One whose words and icon go by its name."""
+        widgets.button(name, area, action, **{"text": self.say(name), "icon": name, "key": key, **more})
+
+    def _draw_numbers_button(self, widgets: Widgets, area: Area, setting: str) -> None:
+        is_on = getattr(self.app.settings.current, setting)
+        switch = partial(self.app.settings.change, **{setting: not is_on})
+        self._button(widgets, "numbers", area, switch, pygame.K_m, selected=is_on)
 
     def _draw_stepper(self, widgets: Widgets, body: Area, step: Callable[[int], None], ply: int, plies: int) -> Area:
         """Take a row of buttons that go through a record. Returns the room in their middle."""

@@ -48,12 +48,18 @@ _COVERS: dict[str, tuple[Game, dict[str, Any]]] = {
 
 def draw_cover(name: str, theme: str, background: Colour, size: Size) -> pygame.Surface:
     """The picture on a game's card in the menu, drawn by the game's own view."""
-    game, fields = _COVERS[name]
+    return draw_board(*_COVERS[name], theme, background, size)[0]
+
+
+def draw_board(
+    game: Game, fields: dict[str, Any], theme: str, background: Colour, size: Size
+) -> tuple[pygame.Surface, Any]:
+    """A position that has these fields, and the view that has drawn it."""
     position = game.allocate(1)
     for field, value in fields.items():
         getattr(position, field).flat[:] = np.ravel(value)
     view, surface = game.view(theme), pygame.Surface(size)
     view.theme = view.theme._replace(background=background)
-    view.margin = _MARGINS.get(name, view.margin)
+    view.margin = _MARGINS.get(game.name, view.margin)
     view.draw(surface, State.unchecked(game, position, Episodes(*np.zeros((3, 1), np.int8))))
-    return surface
+    return surface, view

@@ -6,17 +6,22 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from griddojo import GriddojoError
+from griddojo_agents.agent.names import format_value
 from griddojo_agents.replays import Replay
 
 
 class Filming:
     """Call `run` on one thread, and `cancel` on any."""
 
-    def __init__(self, replay: Replay, path: Path, theme: str) -> None:
-        self._replay, self._path, self._theme = replay, path, theme
+    def __init__(self, replay: Replay, path: Path, env_args: Mapping[str, Any], *, numbers: bool) -> None:
+        self._replay, self._path = replay, path
+        self._flags = [f"--env-arg={name}={format_value(value)}" for name, value in env_args.items()]
+        self._flags += ["--numbers"] * numbers
         self._process: subprocess.Popen[str] | None = None
         self._is_cancelled, self._lock = False, threading.Lock()
 
@@ -36,7 +41,7 @@ class Filming:
                 if self._is_cancelled:
                     return
                 self._process = subprocess.Popen(
-                    [*command, f"--env-arg=theme={self._theme}"],
+                    [*command, *self._flags],
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.PIPE,

@@ -2,15 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
-
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Any
 
 from griddojo import GriddojoError, InputError
-from griddojo.core.batch import Batch
-from griddojo.core.game import Game
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
+from griddojo_app.desktop.saved import Saved
 from griddojo_app.storage.records import Score
 
 Now = Callable[[], float]
@@ -18,38 +15,6 @@ Now = Callable[[], float]
 
 class BrokenGameError(GriddojoError):
     """A saved game's actions cannot be played."""
-
-
-class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Setup(_Strict):
-    """What a player chooses before a game."""
-
-    @classmethod
-    @abstractmethod
-    def of_options(cls, **options: Any) -> Self:
-        """From the options of the command, with a message for any that is wrong."""
-
-    @abstractmethod
-    def game(self) -> Game: ...
-
-    @property
-    def programs(self) -> list[str]:
-        """The agents in it that run somebody's code."""
-        return []
-
-
-class Saved(_Strict):
-    """A game in progress. The board is not stored: it is dealt and played again, which checks every move."""
-
-    setup: Setup
-    seed: int = Field(ge=0, lt=2**63)
-    actions: list[int] = []
-    seconds: float = Field(default=0, ge=0, le=1e9)
-    helps: int = Field(default=0, ge=0, le=10**9)
-    is_ranked: bool = True
 
 
 class Stopwatch:
@@ -86,19 +51,24 @@ class Flow(ABC):
     def __init__(self, saved: Saved, now: Now) -> None:
         self.setup, self.game, self.seed, self.now = saved.setup, saved.setup.game(), saved.seed, now
         self._started_as = saved
-        self.helps, self.is_ranked = saved.helps, saved.is_ranked
+        self.id, self.is_practice, self.helps, self.is_ranked = (
+            saved.id,
+            saved.is_practice,
+            saved.helps,
+            saved.is_ranked,
+        )
         self.clock = Stopwatch(now, saved.seconds)
         self.cues: list[str] = []  # what has happened since the screen last looked, as names of sounds
         self.actions: list[int] = []
-        self.states = [self._first_state(saved)]  # and then one after each action
-        next_state(self.states[0], legal_mask(self.states[0]).argmax(axis=1))  # so that no move waits for a kernel
-        for action in saved.actions:
-            if self.states[-1].terminated[0]:
-                raise BrokenGameError("The saved game goes on after its end.")
-            try:
+        try:
+            self.states = [saved.first_state()]  # and then one after each action
+            next_state(self.states[0], legal_mask(self.states[0]).argmax(axis=1))  # so that no move waits for a kernel
+            for action in saved.actions:
+                if self.states[-1].terminated[0]:
+                    raise BrokenGameError("The saved game goes on after its end.")
                 self._act(action)
-            except (InputError, OverflowError) as error:
-                raise BrokenGameError(str(error)) from None
+        except (InputError, OverflowError) as error:
+            raise BrokenGameError(str(error)) from None
 
     @property
     def state(self) -> State:
@@ -111,6 +81,15 @@ class Flow(ABC):
     @property
     def has_begun(self) -> bool:
         return bool(self.clock.seconds or self.actions)
+
+    @property
+    def has_persons_move(self) -> bool:
+        return bool(self.actions)
+
+    @property
+    @abstractmethod
+    def result(self) -> str:
+        """A word for the history, or nothing while it is unfinished."""
 
     @property
     def is_paused(self) -> bool:
@@ -139,18 +118,13 @@ class Flow(ABC):
     def score(self) -> Score | None:
         """What a finished game puts on a leaderboard, if anything."""
 
-    def saved(self) -> Saved:
+    def saved(self) -> Any:
         """The game as it stands. Each field of a `Saved` is the attribute of that name."""
         fields = {name: getattr(self, name) for name in type(self._started_as).model_fields if name != "seconds"}
         return type(self._started_as)(**fields, seconds=self.clock.seconds)
 
     def close(self) -> None:
         self.clock.stop()
-
-    def _first_state(self, saved: Any) -> State:
-        batch = Batch(self.game, 1)
-        batch.reset(batch.all, [saved.seed])
-        return batch.get_state()
 
     def _act(self, action: int) -> None:
         self.states.append(next_state(self.states[-1], [action]).state)

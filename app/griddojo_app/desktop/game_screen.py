@@ -2,23 +2,28 @@
 
 import json
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pygame
 
+from griddojo.core.state import State
+from griddojo_agents.agent.grader import Move
 from griddojo_agents.replays import Replay
 from griddojo_app.desktop import games
 from griddojo_app.desktop.app import SAVE_SECONDS
 from griddojo_app.desktop.board_screen import BoardScreen
 from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
 from griddojo_app.desktop.dialogs.setup import SetupDialog
-from griddojo_app.desktop.flow import Flow, Saved, Setup
+from griddojo_app.desktop.flow import Flow
+from griddojo_app.desktop.saved import Saved, Setup, new_id
 from griddojo_app.desktop.scene import ROW
+from griddojo_app.desktop.texts import Say
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.confetti import draw_confetti
-from griddojo_app.desktop.ui.widgets import Action, Widgets
+from griddojo_app.desktop.ui.widgets import Widgets
 from griddojo_app.storage.settings import MAX_NAME_LENGTH
 
 if TYPE_CHECKING:
@@ -30,7 +35,11 @@ RESULT_HEIGHT = 136
 
 
 class GameScreen(BoardScreen, Generic[F]):
-    """Each game has one place for a game in progress. A new game takes it over with its first move."""
+    """Every game with a move in it goes into the history, and is kept up to date there.
+
+    Each of the three also has one place for the game in progress, which the menu offers. A new game takes it over with
+    a person's first move, unless it is only practice. `is_stored` says that this game has that place already.
+    """
 
     setup_type: ClassVar[type[Setup]]
     saved_type: ClassVar[type[Saved]]
@@ -42,11 +51,22 @@ class GameScreen(BoardScreen, Generic[F]):
         self.flow: F = self._make_flow(saved, app)
         super().__init__(app, self.flow.game)
         self.ended_at: float | None = None
-        self._is_stored, self._saved_actions, self._saved_at = is_stored, list(saved.actions), app.now()
+        self._is_stored, self._saved_actions, self._saved_at = is_stored, list(self.flow.actions), app.now()
+        self._is_kept = is_stored  # whether the history has it as an unfinished game
         self._is_held = not self.has_pause  # whether only a dialog, or not being shown yet, keeps it from running
         self._is_won = False
         self._entry: str | None = None  # the id of its score
         self._rank = 0
+
+    @staticmethod
+    def greet(app: "App", then: Callable[[], object]) -> None:
+        """Ask whatever must be known before the first game, and call `then`."""
+        then()
+
+    @staticmethod
+    @abstractmethod
+    def write_move(say: Say, game: Any, state: State, move: Move) -> str:
+        """A move in this position, for a list of moves."""
 
     @abstractmethod
     def _make_flow(self, saved: Any, app: "App") -> F: ...
@@ -57,9 +77,17 @@ class GameScreen(BoardScreen, Generic[F]):
     @abstractmethod
     def _draw_controls(self, canvas: Canvas, widgets: Widgets, body: Area) -> None: ...
 
+    @property
+    def subtitle(self) -> str:
+        practice = f" \N{MIDDLE DOT} {self.say('history.practice')}"
+        return self.flow.setup.title(self.say) + practice * self.flow.is_practice
+
+    @property
+    def setup(self) -> Setup:
+        return self.flow.setup
+
     def replay(self) -> Replay:
-        name = self.app.settings.current.name or self.say("you")
-        return Replay.of(self.flow.states[0], self.flow.actions, players=[name])
+        return self.flow.saved().replay(self.app.player_name)
 
     def poll(self) -> None:
         self.flow.poll()
@@ -96,7 +124,7 @@ class GameScreen(BoardScreen, Generic[F]):
 
     def _next_game(self) -> tuple[str, Setup]:
         """The words for the button that starts another game at once, and what game that is."""
-        return "again" if self.flow.is_over else "restart", self.flow.setup
+        return self.say("again" if self.flow.is_over else "restart"), self.flow.setup
 
     def _finish(self) -> None:
         app, self._entry = self.app, None
@@ -105,8 +133,21 @@ class GameScreen(BoardScreen, Generic[F]):
             self._entry = app.records.add_score(app.settings.current.name.strip(), score)
             ids = [entry.id for entry in app.records.leaderboard(score.board)]
             self._rank = ids.index(self._entry) + 1 if self._entry in ids else 0
-        self.flow.is_ranked = False  # whatever is taken back and played again
+        self._is_kept = True
         self._save()
+        # Whatever is taken back and played again is another game, and leaves this one in the history as it is.
+        self.flow.id, self.flow.is_ranked = new_id(), False
+
+    def _restart_board(self) -> None:
+        """The same deal from its start. It is not ranked, since the player has seen it."""
+        self._save()
+        saved = self.saved_type(
+            setup=self.flow.setup, seed=self.flow.seed, is_ranked=False, is_practice=self.flow.is_practice
+        )
+        games.load(self.app, self.game.name, saved)
+
+    def _review(self) -> None:
+        games.review(self.app, self.replay, self.flow.saved())
 
     def _sign(self, name: str) -> None:
         self.app.settings.change(name=name)
@@ -126,25 +167,39 @@ class GameScreen(BoardScreen, Generic[F]):
 
     def _save(self) -> None:
         flow, records, self._saved_at = self.flow, self.app.records, self.app.now()
-        if self._is_stored or flow.actions != self._saved_actions:
-            self._is_stored, self._saved_actions = not flow.is_over, list(flow.actions)
+        if not (self._is_kept or flow.actions != self._saved_actions):
+            return
+        name, text = self.game.name, json.dumps(flow.saved().model_dump())
+        with records.together():
+            records.keep(flow.id, name, flow.result, text) if flow.actions else records.forget(flow.id)
             if flow.is_over:
-                records.drop_game(self.game.name)
-            else:
-                records.save_game(self.game.name, json.dumps(flow.saved().model_dump()))
+                if self._is_stored:
+                    records.drop_game(name)
+                self._is_stored = False
+            elif self._is_stored or (
+                not flow.is_practice and (flow.has_persons_move or name not in records.saved_games())
+            ):
+                records.save_game(name, text)
+                self._is_stored = True
+        self._is_kept, self._saved_actions = not flow.is_over, list(flow.actions)
 
     def _draw_panel(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         app, name, is_over = self.app, self.game.name, self.flow.is_over
         (left, right), (words, setup) = body.take_bottom(ROW + 2, 14).columns(2), self._next_game()
-        start, icon = partial(games.start, app, name, setup), "next" if words == "next_level" else "restart"
+        start, icon = partial(games.start, app, name, setup), "restart" if setup == self.flow.setup else "next"
         style: Any = "primary" if is_over else "plain"
-        widgets.button("restart", left, start, self.say(words), icon, style=style, key=pygame.K_F2)
-        widgets.button("new", right, partial(games.choose, app, name), self.say("new_game"), "plus", key=pygame.K_n)
+        widgets.button("restart", left, start, words, icon, style=style, key=pygame.K_F2)
+        choose = partial(games.choose, app, name, self.flow.setup)
+        widgets.button("new", right, choose, self.say("new_game"), "plus", key=pygame.K_n)
         self._draw_controls(canvas, widgets, body)
 
-    def _button(self, widgets: Widgets, name: str, area: Area, action: Action, key: int | None, **more: Any) -> None:
-        """One whose words and icon go by its name."""
-        widgets.button(name, area, action, **{"text": self.say(name), "icon": name, "key": key, **more})
+    def _draw_review_button(self, widgets: Widgets, area: Area) -> None:
+        self._button(
+            widgets, "review", area, self._review, pygame.K_r, style="primary", enabled=bool(self.flow.actions)
+        )
+
+    def _draw_same_board_button(self, widgets: Widgets, area: Area) -> None:
+        self._button(widgets, "same_board", area, self._restart_board, pygame.K_b, enabled=self.flow.has_begun)
 
     def _draw_pause_button(self, widgets: Widgets, area: Area) -> None:
         if self.flow.is_live:
@@ -181,5 +236,5 @@ class GameScreen(BoardScreen, Generic[F]):
             widgets.entry("name", row, name, self._sign, prompt, MAX_NAME_LENGTH)
         height = min(canvas.height_of(text, body.width, 13), body.height - 32)
         body = body.centred(body.width, 32 + height)
-        canvas.text(heading, body.take_top(32), 22, bold=True, align="centre")
+        canvas.fitted(heading, body.take_top(32), 22, bold=True, align="centre")
         canvas.paragraph(text, body, 13, palette.muted, align="centre")

@@ -21,7 +21,11 @@ from griddojo_app.desktop.window import Window, require_display
 from griddojo_app.storage.folder import data_folder
 
 #: The options of the command that choose a new game, by the games that take them.
-_OPTIONS = {"lianliankan": ("mode",), "puzzle": ("size", "picture"), "gomoku": ("opponent", "size", "rule", "color")}
+_OPTIONS = {
+    "lianliankan": ("mode", "border"),
+    "puzzle": ("size", "picture", "scramble"),
+    "gomoku": ("opponent", "size", "rule", "color", "swap2", "clock"),
+}
 _CLOSING_SECONDS = 1
 
 
@@ -45,13 +49,15 @@ def play(
     if language is not None:
         app.settings.override(language=check_choice("language", language, LANGUAGES))
     if rows_from is not None:
-        app.rows_from = check_choice("rows_from", rows_from, ("top", "bottom"))
+        app.settings.override(rows_from=check_choice("rows_from", rows_from, ("top", "bottom")))
     spare_a_core()
     with closing(app):
         # What the command names is made before there is a window, so that a mistake ends it with a message.
         chosen = _chosen_screen(app, game, options, replay)
         app.screen = chosen or app.screen
         require_display()
+        if game and chosen and not replay:
+            games.remember(app, game, chosen.setup)  # type: ignore[attr-defined]
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: app.quit())
         with closing(Window(app)) as window:

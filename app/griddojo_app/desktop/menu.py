@@ -41,6 +41,7 @@ class Menu(Scene):
 
     def draw(self, canvas: Canvas, widgets: Widgets) -> None:
         page = canvas.whole().centred(1024, 624)
+        self._draw_corners(widgets, page.copy().take_top(ROW).move(0, 10))
         canvas.text("griddojo", page.take_top(60), 46, bold=True, align="centre")
         canvas.text(self.say("menu.motto"), page.take_top(28, 22), 17, canvas.palette.muted, align="centre")
         self._draw_footer(widgets, page.take_bottom(ROW, 26))
@@ -78,9 +79,16 @@ class Menu(Scene):
             )
         blit(canvas.surface, self._covers[game][1], rect.topleft, ease(canvas.progress(self._covers_due, 0.45)))
 
+    def _draw_corners(self, widgets: Widgets, row: Area) -> None:
+        app, other = self.app, next(language for language in LANGUAGES if language != self.app.language)
+        switch = partial(app.settings.change, language=other)
+        widgets.button("language", row.take_left(130), switch, LANGUAGES[other], "language", style="quiet")
+        widgets.button(
+            "quit", row.take_right(110), app.quit, self.say("menu.quit"), "quit", style="quiet", key=pygame.K_q
+        )
+
     def _draw_footer(self, widgets: Widgets, row: Area) -> None:
         app, say = self.app, self.say
-        other = next(language for language in LANGUAGES if language != app.language)
         replays = partial(
             FileDialog,
             app,
@@ -90,12 +98,12 @@ class Menu(Scene):
             partial(games.open_replay, app),
         )
         buttons = (
+            ("history", say("history.title"), lambda: games.open_history(app), pygame.K_h),
+            ("study", say("study_board.name"), lambda: games.study(app), pygame.K_s),
             ("leaderboard", say("leaderboard.title"), lambda: app.open(LeaderboardDialog(app)), pygame.K_l),
             ("folder", say("menu.replay"), lambda: app.open(replays()), pygame.K_o),
             ("help", say("help.title"), lambda: app.open(HelpDialog(app)), pygame.K_F1),
             ("settings", say("settings.title"), lambda: app.open(SettingsDialog(app)), pygame.K_F10),
-            ("language", LANGUAGES[other], lambda: app.settings.change(language=other), None),
-            ("quit", say("menu.quit"), app.quit, pygame.K_q),
         )
         for (icon, text, action, key), area in zip(buttons, row.columns(len(buttons)), strict=True):
             widgets.button(icon, area, action, text, icon, style="quiet", key=key)

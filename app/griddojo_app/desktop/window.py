@@ -66,6 +66,7 @@ class Window:
         self._pointer: Point | None = None
         self._backdrop: tuple[Hashable, pygame.Surface] | None = None
         self._frames_due = 0
+        self._is_full_screen = False
 
     def run(self) -> None:
         sys.setswitchinterval(_GIL_SECONDS)
@@ -89,6 +90,9 @@ class Window:
                 self._compose()  # an order is meant for whatever the one before it has brought up
             self._handle(event)
             is_stale = event.type in _ORDERS or (is_stale and event.type != pygame.TEXTINPUT)
+        if self._is_full_screen != self.app.settings.current.full_screen:
+            self._is_full_screen = not self._is_full_screen
+            self.native.set_fullscreen(desktop=True) if self._is_full_screen else self.native.set_windowed()
         is_moving = self._compose()
         self.native.flip()
         self._frames_due = _SETTLING_FRAMES if events or is_moving else max(0, self._frames_due - 1)
@@ -137,6 +141,7 @@ class Window:
 
     def _draw(self, scene: Scene, canvas: Canvas) -> None:
         self.widgets.begin(canvas, scene)
+        self.widgets.shortcut(pygame.K_F11, lambda: self.app.settings.change(full_screen=not self._is_full_screen))
         scene.draw(canvas, self.widgets)
         self.widgets.finish()
 

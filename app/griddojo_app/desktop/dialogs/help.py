@@ -1,8 +1,11 @@
-"""The help pages. In their text `# ` starts a heading, and ` | ` parts a key from what it does."""
+"""The help pages. In their text `# ` starts a heading, and ` | ` parts a key from what it does.
+
+A line `@ NAME` is one of the figures.
+"""
 
 from typing import TYPE_CHECKING
 
-from griddojo_app.desktop.games import GAMES
+from griddojo_app.desktop.games import GAMES, imports
 from griddojo_app.desktop.scene import ROW, Dialog
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
@@ -11,7 +14,7 @@ from griddojo_app.desktop.ui.widgets import Widgets
 if TYPE_CHECKING:
     from griddojo_app.desktop.app import App
 
-_KEY_COLUMN = 150
+_KEY_COLUMN, _FIGURE, _CAPTION = 150, 150, 34
 
 
 class HelpDialog(Dialog):
@@ -31,7 +34,7 @@ class HelpDialog(Dialog):
         return 520
 
     def _draw_body(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
-        pages = {page: self.say(f"{page}.name") for page in ("general", *GAMES)}
+        pages = {page: self.say(f"{page}.name") for page in ("general", *GAMES, "study_board")}
         widgets.choice("page", body.take_top(ROW, 14), pages, self.page, lambda page: setattr(self, "page", page))
         body.take_right(17)
         lines = self.say(f"{self.page}.help", folder=self.app.folder).strip().split("\n")
@@ -45,12 +48,16 @@ class HelpDialog(Dialog):
     def _line_height(self, canvas: Canvas, line: str, width: float) -> float:
         if not line:
             return 10
+        if line.startswith("@ "):
+            return _FIGURE + _CAPTION
         return 36 if line.startswith("# ") else 31 if " | " in line else canvas.height_of(line, width) + 7
 
     def _draw_line(self, canvas: Canvas, line: str, area: Area) -> None:
         key, is_key, meaning = line.partition(" | ")
         if line.startswith("# "):
             canvas.text(line[2:], area, 17, canvas.palette.primary, bold=True)
+        elif line.startswith("@ "):
+            self._draw_figure(canvas, line[2:], area)
         elif is_key:
             cap = area.take_left(_KEY_COLUMN).inset(0, 3).take_left(canvas.width_of(key, 13, bold=True) + 20)
             canvas.box(cap, canvas.palette.button, 7)
@@ -58,3 +65,16 @@ class HelpDialog(Dialog):
             canvas.text(meaning, area)
         elif line:
             canvas.paragraph(line, area)
+
+    def _draw_figure(self, canvas: Canvas, name: str, area: Area) -> None:
+        if not imports().done():
+            canvas.spinner(area.center, 8)
+            return
+        from griddojo_app.desktop.figures import FIGURES, draw_sketch
+
+        sketches = FIGURES[name]
+        row = area.centred(min(area.width, len(sketches) * (_FIGURE + 40)), area.height)
+        for (key, sketch), column in zip(sketches.items(), row.columns(len(sketches)), strict=True):
+            rect = canvas.pixels(column.take_top(_FIGURE).centred(_FIGURE, _FIGURE))
+            canvas.surface.blit(draw_sketch(sketch, canvas.theme, canvas.palette.card, rect.size), rect)
+            canvas.fitted(self.say(f"figures.{key}"), column.take_top(24), 13, canvas.palette.muted, align="centre")

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from griddojo_app.desktop.app import App
 
 MODES = {
-    "lianliankan": ("basic", "casual", "levels"),
+    "lianliankan": ("basic", "basic-edge", "casual", "casual-edge", "levels"),
     "puzzle": ("3x3", "4x4", "5x5"),
-    "gomoku": (*(f"threat:{level}" for level in range(1, 6)), "other"),
+    "gomoku": ("sparring", *(f"threat:{level}" for level in range(1, 6)), "other"),
 }
 #: The columns between the name and the date, with their widths.
 _COLUMNS = {
@@ -83,7 +83,7 @@ class LeaderboardDialog(Dialog):
         canvas.text(str(index + 1), place, 14, colour, bold=True, align="centre")
         for column, area, align in self._cells(line):
             is_minor = column in ("date", "game") or (column == "name" and not entry.name)
-            canvas.text(texts[column], area, 14, palette.muted if is_minor else palette.text, align=align)
+            canvas.fitted(texts[column], area, 14, palette.muted if is_minor else palette.text, align=align)
 
     def _cells(self, line: Area) -> list[tuple[str, Area, Align]]:
         line.take_left(52)
@@ -117,4 +117,6 @@ class LeaderboardDialog(Dialog):
         if rule not in ("freestyle", "standard", "renju"):
             return detail
         board = self.say("gomoku.board", size=size, rule=self.say(f"gomoku.rules.{rule}"))
-        return f"{board} \N{MIDDLE DOT} {opponent}" if self.mode == "other" else board
+        if self.mode == "sparring":
+            opponent = self.say("gomoku.titles.sparring", level=opponent.partition(":")[2])
+        return f"{board} \N{MIDDLE DOT} {opponent}" if self.mode in ("sparring", "other") else board

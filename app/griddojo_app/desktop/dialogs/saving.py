@@ -1,8 +1,9 @@
 """Saves a game as a replay or as a video."""
 
+import dataclasses
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pygame
 
@@ -18,21 +19,25 @@ from griddojo_app.storage.folder import unused_path
 
 if TYPE_CHECKING:
     from griddojo_app.desktop.app import App
+    from griddojo_app.desktop.saved import Setup
 
 _VIDEOS = (".mp4", ".gif")
 
 
 class SaveDialog(Dialog):
-    """Asks for a kind of file, a name and a folder, and then saves a replay there."""
+    """Asks for a kind of file, a name and a folder, and then saves a replay there.
+
+    A video looks as the game does in the window, for which it needs the game's `setup`.
+    """
 
     width = 700
 
-    def __init__(self, app: "App", replay: Replay) -> None:
+    def __init__(self, app: "App", replay: Replay, setup: "Setup | None" = None, suffix: str = ".json") -> None:
         super().__init__(app)
-        self._replay = replay
+        self._replay, self._setup = replay, setup
         notations = (".sgf",) if replay.start or replay.passes else (".sgf", ".psq")
         self._suffixes = (".json", *(notations if replay.is_duel else ()), *_VIDEOS)
-        path = unused_path(app.folder / "replays", replay.game.name, ".json")
+        path = unused_path(app.folder / "replays", replay.game.name, suffix)
         self._folder, self._name, self._suffix = path.parent, path.stem, path.suffix
 
     @property
@@ -79,14 +84,18 @@ class SaveDialog(Dialog):
             self._save()
 
     def _save(self) -> None:
-        app, path = self.app, self.path
+        app, path, settings, game = self.app, self.path, self.app.settings.current, self._replay.game
+        rows: dict[str, Any] = {"rows_from": settings.rows_from} if "rows_from" in game.cosmetic_options else {}
 
         def done(_: object) -> None:
             self.dismiss()
             app.toast(self.say("save.done", path=path))
 
         if path.suffix.lower() in _VIDEOS:
-            filming = Filming(self._replay, path, app.settings.current.theme)
+            look: dict[str, Any] = {"theme": settings.theme, "tile_numbers": settings.tile_numbers, **rows}
+            look |= self._setup.video_arguments() if self._setup else {}
+            filming = Filming(self._replay, path, look, numbers=settings.move_numbers)
             app.wait_for("waiting.video", filming.run, done, cancel=filming.cancel)
         else:
-            app.wait_for("waiting.game", lambda: self._replay.save(path), done)
+            shown = dataclasses.replace(game, **rows)
+            app.wait_for("waiting.game", lambda: dataclasses.replace(self._replay, game=shown).save(path), done)

@@ -1,9 +1,11 @@
 """The settings. Each takes effect at once."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from griddojo.rendering.themes import THEMES
+from griddojo_app.desktop.gomoku.rating import rating_of
+from griddojo_app.desktop.gomoku.skill_dialog import SkillDialog
 from griddojo_app.desktop.scene import ROW, Dialog
 from griddojo_app.desktop.sound.music import TRACKS
 from griddojo_app.desktop.texts import LANGUAGES
@@ -12,11 +14,18 @@ from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
 from griddojo_app.storage.settings import MAX_NAME_LENGTH
 
+if TYPE_CHECKING:
+    from griddojo_app.desktop.app import App
+
 
 class SettingsDialog(Dialog):
     """Changes the player's settings, each of which takes effect at once."""
 
     width = 600
+
+    def __init__(self, app: "App") -> None:
+        super().__init__(app)
+        self._rating = rating_of(app.records.rated_games())
 
     @property
     def title(self) -> str:
@@ -26,16 +35,21 @@ class SettingsDialog(Dialog):
         self.app.settings.save()
 
     def _height(self, canvas: Canvas) -> float:
-        return 7 * (ROW + 10) + (0 if self.app.speaker.has_device else 22)
+        return 10 * (ROW + 10) + (0 if self.app.speaker.has_device else 22)
 
     def _draw_body(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         say, current = self.say, self.app.settings.current
         row, prompt = self._row(canvas, body, "settings.name"), say("settings.name_prompt")
         widgets.entry("name", row, current.name, partial(self._change, "name"), prompt, MAX_NAME_LENGTH)
+        row = self._row(canvas, body, "settings.rating")
+        widgets.button("skill", row.take_right(row.width / 2 - 3), self._ask_skill, say("settings.reset_rating"))
+        canvas.text("\N{EN DASH}" if self._rating is None else str(self._rating), row, 17, bold=True, align="centre")
         switch = {True: say("settings.on"), False: say("settings.off")}
         choices: dict[str, dict[Any, str]] = {
             "language": LANGUAGES,
             "theme": {theme: say(f"settings.themes.{theme}") for theme in THEMES},
+            "full_screen": switch,
+            "rows_from": {end: say(f"settings.rows.{end}") for end in ("top", "bottom")},
             "music": switch,
             "track": {track: say(f"settings.tracks.{track}") for track in TRACKS},
             "effects": switch,
@@ -49,6 +63,12 @@ class SettingsDialog(Dialog):
         widgets.slider("volume", row.centred(row.width, 22), current.volume, 100, partial(self._change, "volume"))
         if not self.app.speaker.has_device:
             self._note(canvas, body, say("settings.silent"))
+
+    def _ask_skill(self) -> None:
+        def remember(_: str) -> None:
+            self._rating = rating_of(self.app.records.rated_games())
+
+        self.app.open(SkillDialog(self.app, remember))
 
     def _change(self, name: str, value: object) -> None:
         self.app.settings.change(**{name: value})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 import pygame
 
 from griddojo_app.desktop import games
-from griddojo_app.desktop.flow import Setup
+from griddojo_app.desktop.saved import Setup
 from griddojo_app.desktop.scene import Dialog
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas

@@ -11,39 +11,54 @@ from griddojo_agents.agent.names import absolute_name
 from griddojo_agents.pretrained import PREFIX, pretrained_names
 from griddojo_app.desktop.dialogs.files import FileDialog
 from griddojo_app.desktop.dialogs.setup import FOOTER_HEIGHT, SetupDialog
+from griddojo_app.desktop.gomoku.rating import RATINGS, SKILLS, rating_of, suggestion
 from griddojo_app.desktop.gomoku.setup import DEFAULT_OPPONENT, LEVELS, GomokuSetup
 from griddojo_app.desktop.scene import ROW
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.palette import GOLD
 from griddojo_app.desktop.ui.widgets import Widgets
 
 if TYPE_CHECKING:
-    from griddojo_agents.agent.names import absolute_name
-from griddojo_app.desktop.app import App
+    from griddojo_app.desktop.app import App
 
-_SIZES = (9, 11, 13, 15, 17, 19)
+SIZES = (9, 11, 13, 15, 17, 19)
+
+_CLOCKS = ((0, 0), (1, 2), (3, 2), (5, 3), (10, 5), (20, 30))  # minutes, and the increment in seconds
 _KINDS = ("people", "versus", "watch")  # by the number of agents
+_LINE, _NOTE = ROW + 10, 26
 _AGENT_HEIGHT = 2 * ROW + 16
-_WEIGHTS = (".safetensors", ".zip")
+_WEIGHTS = (".safetensors", ".zip", ".onnx")
 
 
 class GomokuDialog(SetupDialog[GomokuSetup]):
-    """Chooses the players, the board and the rule of a new game."""
+    """Chooses the players, the board, the rule, the opening and the clocks of a new game."""
 
     game = "gomoku"
     width = 780
-    tallest = 3 * (ROW + 10) + 16 + 2 * _AGENT_HEIGHT + FOOTER_HEIGHT
+    tallest = 5 * _LINE + _NOTE + 2 * _AGENT_HEIGHT + FOOTER_HEIGHT
 
     def __init__(self, app: "App", setup: GomokuSetup) -> None:
         super().__init__(app, setup)
-        self._sizes = sorted({*_SIZES, setup.size})
-        self._networks = {PREFIX + name: name for name in pretrained_names(self.game)}
-        self._typing = {side for side in COLOURS if getattr(setup, side) not in (None, *LEVELS, *self._networks)}
+        self._sizes, self._clocks = sorted({*SIZES, setup.size}), sorted({*_CLOCKS, self._clock})
+        self._rating = rating_of(app.records.rated_games())
+        self._suggested = SKILLS["casual"] if self._rating is None else suggestion(self._rating)
+        #: The agents of each kind, with the words on their buttons.
+        self._offers = {
+            "sparring": {name: name.partition(":")[2] for name in RATINGS},
+            "engine": {name: app.say(f"gomoku.modes.{name}") for name in LEVELS},
+            "network": {PREFIX + name: name for name in pretrained_names(self.game)},
+        }
+        self._typing = {side for side in COLOURS if self._is_typed(getattr(setup, side))}
         self._named: set[str] = set()  # the sides whose agent the player has typed or picked here
 
     @property
     def is_complete(self) -> bool:
         return all(name.strip() for name in self.setup.agents.values())
+
+    @property
+    def _clock(self) -> tuple[int, int]:
+        return self.setup.minutes, self.setup.increment * bool(self.setup.minutes)
 
     def start(self) -> None:
         try:
@@ -54,8 +69,12 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
         self.app.trusted.update(getattr(self.setup, side) for side in self._named)
         super().start()
 
+    def _is_typed(self, name: str | None) -> bool:
+        return name is not None and not any(name in names for names in self._offers.values())
+
     def _height(self, canvas: Canvas) -> float:
-        return self.tallest - (2 * _AGENT_HEIGHT - 10, _AGENT_HEIGHT - ROW - 10, 0)[len(self.setup.agents)]
+        agents = (0, _LINE + _AGENT_HEIGHT + _NOTE, 2 * _AGENT_HEIGHT)[len(self.setup.agents)]
+        return self.tallest - 2 * _AGENT_HEIGHT + agents
 
     def _draw_form(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         say, setup = self.say, self.setup
@@ -67,21 +86,36 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
         rules = {rule: say(f"gomoku.rules.{rule}") for rule in RULES}
         self._choice(widgets, self._row(canvas, body, "setup.rule", 4), "rule", rules)
         self._note(canvas, body, say(f"gomoku.rule_notes.{setup.rule}"))
+        plain = say("gomoku.openings.centre" if setup.rule == "renju" else "gomoku.openings.free")
+        openings = {False: plain, True: say("gomoku.openings.swap2")}
+        self._choice(widgets, self._row(canvas, body, "setup.opening"), "swap2", openings)
+        clocks = {
+            f"{m}+{s}": say("gomoku.clock" if m else "gomoku.no_clock", minutes=m, seconds=s) for m, s in self._clocks
+        }
+        chosen = "{}+{}".format(*self._clock)
+        widgets.choice("clock", self._row(canvas, body, "setup.clock"), clocks, chosen, self._choose_clock)
         if kind == "versus":
             own, other = COLOURS if setup.black is None else reversed(COLOURS)
-            colours = {side: say(f"gomoku.play_as.{side}") for side in COLOURS}
+            colours = {side: say(f"gomoku.{'swap2.seats' if setup.swap2 else 'play_as'}.{side}") for side in COLOURS}
             widgets.choice("colour", self._row(canvas, body, "setup.colour"), colours, own, self._choose_colour)
             self._draw_agent(canvas, widgets, body, other, "setup.opponent")
+            self._note(canvas, body.move(0, -6), self._about(getattr(setup, other)))
         elif kind == "watch":
-            for side in COLOURS:
-                self._draw_agent(canvas, widgets, body, side, f"gomoku.{side}")
+            labels = ("gomoku.swap2.opener", "gomoku.swap2.second") if setup.swap2 else ("gomoku.black", "gomoku.white")
+            for side, label in zip(COLOURS, labels, strict=True):
+                self._draw_agent(canvas, widgets, body, side, label)
+
+    def _about(self, name: str) -> str:
+        if name in RATINGS:
+            about = self.say("gomoku.sparring_note", rating=RATINGS[name])
+            return about if self._rating is None else about + self.say("gomoku.suggested", rating=self._rating)
+        return self.say(f"gomoku.level_notes.{name}") if name in LEVELS else ""
 
     def _draw_agent(self, canvas: Canvas, widgets: Widgets, body: Area, side: str, label: str) -> None:
         say, name = self.say, getattr(self.setup, side)
-        kinds = {level: say(f"gomoku.modes.{level}") for level in LEVELS}
-        kinds |= {"network": say("gomoku.network")} if self._networks else {}
-        kinds["other"] = say("gomoku.modes.other")
-        kind = "other" if side in self._typing else "network" if name in self._networks else name
+        offered = [kind for kind, names in self._offers.items() if names]
+        kinds = {kind: say(f"gomoku.agents.{kind}") for kind in (*offered, "other")}
+        kind = "other" if side in self._typing else next(kind for kind in offered if name in self._offers[kind])
         widgets.choice(side, self._row(canvas, body, label, 6), kinds, kind, partial(self._choose_agent, side))
         row = body.take_top(ROW, 10)
         row.take_left(112)
@@ -90,15 +124,20 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
                 f"{side}.browse", row.take_right(124, 6), partial(self._browse, side), say("browse"), "folder"
             )
             widgets.entry(f"{side}.name", row, name, partial(self._name, side), say("gomoku.agent_prompt"))
-        elif kind == "network":
-            widgets.choice(f"{side}.weights", row, self._networks, name, lambda name: self.change(**{side: name}))
-        else:
-            canvas.text(say(f"gomoku.level_notes.{name}"), row.take_top(18).move(2, 0), 13, canvas.palette.muted)
+            return
+        widgets.choice(side, row, self._offers[kind], name, lambda name: self.change(**{side: name}))
+        if kind == "sparring" and self._rating is not None:
+            corner = row.columns(len(RATINGS), 6)[list(RATINGS).index(self._suggested)].inset(8).topright
+            widgets.on_top(partial(canvas.icon, "star", corner, 12, GOLD))
 
     def _choose_kind(self, kind: str) -> None:
         if kind != _KINDS[len(self.setup.agents)]:
-            agent = self.setup.white or self.setup.black or DEFAULT_OPPONENT
+            agent = self.setup.white or self.setup.black or self._suggested
             self._seat(black=DEFAULT_OPPONENT if kind == "watch" else None, white=None if kind == "people" else agent)
+
+    def _choose_clock(self, clock: str) -> None:
+        minutes, increment = map(int, clock.split("+"))
+        self.change(minutes=minutes, increment=increment)
 
     def _choose_colour(self, side: str) -> None:
         if getattr(self.setup, side) is not None:
@@ -107,14 +146,16 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
     def _seat(self, **sides: str | None) -> None:
         named = {getattr(self.setup, side) for side in self._named}
         self.change(**sides)
-        self._typing = {side for side, name in sides.items() if name not in (None, *LEVELS, *self._networks)}
+        self._typing = {side for side, name in sides.items() if self._is_typed(name)}
         self._named = {side for side, name in sides.items() if name in named}
 
     def _choose_agent(self, side: str, kind: str) -> None:
         if kind != "other":
-            fitting = [name for name in self._networks if str(self.setup.size) in name] or list(self._networks)
+            names = list(self._offers[kind])
+            fitting = [name for name in names if kind == "network" and str(self.setup.size) in name]
+            preferred = [getattr(self.setup, side), self._suggested, DEFAULT_OPPONENT, *fitting, *names]
             self._typing.discard(side)
-            self.change(**{side: fitting[0] if kind == "network" else kind})
+            self.change(**{side: next(name for name in preferred if name in names)})
         elif side not in self._typing:
             self._name(side, "")
 

@@ -1,41 +1,33 @@
-"""A game of Gomoku between any two of people and agents: turns, undo and redo, review, hints and analysis."""
+"""A game of Gomoku between any two of people and agents: turns, Swap2, clocks, undo and redo, and stepping."""
 
 from concurrent.futures import Future
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from griddojo import ForfeitError, InputError
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.rules import EMPTY, WHITE
-from griddojo_agents import Analysis
-from griddojo_agents.replays.playing import play_move, set_up
-from griddojo_app.desktop.flow import BrokenGameError, Flow, Now, Saved
-from griddojo_app.desktop.gomoku.players import Player, new_adviser
-from griddojo_app.desktop.gomoku.setup import LEVELS, GomokuSetup, short_name
+from griddojo.gomoku.notation import COLOURS
+from griddojo.gomoku.rules import BLACK, EMPTY, WHITE
+from griddojo_agents.agent.swap2 import Reply
+from griddojo_agents.replays.playing import play_move
+from griddojo_app.desktop.flow import BrokenGameError, Flow, Now
+from griddojo_app.desktop.gomoku.advice import Advice
+from griddojo_app.desktop.gomoku.clocks import Clocks
+from griddojo_app.desktop.gomoku.players import Player
+from griddojo_app.desktop.gomoku.rating import RATINGS
+from griddojo_app.desktop.gomoku.setup import LEVELS, SIDES, GomokuSetup, SavedGomoku, short_name
 from griddojo_app.desktop.jobs import describe
 from griddojo_app.storage.records import Score
 
 _REPLY_SECONDS, _WATCHING_SECONDS = 0.25, 0.6  # an agent's move takes at least this long, so that it can be followed
-
-
-class SavedGomoku(Saved):
-    """Its `actions` are moves as a record has them: those of a loaded game may be passes, and end in a foul."""
-
-    setup: GomokuSetup
-    start: dict[str, Any] = Field(default_factory=dict)  # of a loaded game that begins with stones set up
-    ply: int | None = Field(default=None, ge=0)  # how many of the actions are on the board, if not all
-    is_reviewing: bool = False
-    conceded: Literal[-1, 0, 1] = 0  # the colour that has resigned or forfeited
-    is_drawn: bool = False  # by agreement or by two passes, in a loaded game
-    names: tuple[str, ...] = ()  # of a loaded game's players, only to be shown
+_FIRST_STONES, _ALL_STONES = 3, 5  # of Swap2
 
 
 class Request(NamedTuple):
-    """A move, a hint or an analysis that a player has been asked for, and when."""
+    """A move that an agent has been asked for, and when."""
 
     player: Player
     job: Future[Any]
@@ -46,7 +38,8 @@ class GomokuFlow(Flow):
     """`actions` is the whole record, and the board shows its first `ply` moves.
 
     After `undo` the game goes on from there, and the next stone drops the rest. After `step` it is only being
-    reviewed: nobody moves until `play_on`. The flow takes `players` over, and closes them.
+    looked through: nobody moves until `play_on`. The flow takes `players` over, and closes them. Until Swap2 is
+    settled, the opener has Black's seat.
     """
 
     setup: GomokuSetup
@@ -54,18 +47,22 @@ class GomokuFlow(Flow):
 
     def __init__(self, saved: SavedGomoku, players: dict[int, Player], now: Now) -> None:
         super().__init__(saved, now)
-        self.players, self.names, self.start, self.is_drawn = players, saved.names, saved.start, saved.is_drawn
-        self.ply = len(self.actions) if saved.ply is None else min(saved.ply, len(self.actions))
+        self.names, self.start, self.is_drawn = saved.names, saved.start, saved.is_drawn
+        self.opening, self.adds_two, self.is_swapped = saved.opening, saved.adds_two, saved.is_swapped
+        if self.opening > len(self.actions) or (self.is_negotiating and len(self.actions) > _ALL_STONES):
+            raise BrokenGameError("The saved game's opening does not fit its moves.")
+        if self.setup.rule == "renju" and not (self.actions or self.start or self.setup.swap2):
+            self._act(self.setup.size // 2 * (self.setup.size + 1))
+            self.opening = 1
+        self.players = {-colour if self.is_swapped else colour: player for colour, player in players.items()}
+        self.ply = len(self.actions) if saved.ply is None else min(max(saved.ply, self.opening), len(self.actions))
         self.is_reviewing = saved.is_reviewing
         self.conceded: int = saved.conceded
         self.fault = ""  # why an agent could not move
-        self.advice_fault = ""  # why there is no hint or analysis
         self.placed_at: float | None = None  # when the last stone landed, if that is what brought this position
-        self.hinted: int | None = None
-        self.analyst: Player | None = None
-        self.analysis: Analysis | None = None
-        self.adviser = new_adviser(self.game)
-        self._requests: dict[str, Request] = {}
+        self.timing = Clocks(self.setup, saved.clocks, self.clock) if self.setup.minutes else None
+        self.advice = Advice(self.game, players.values())
+        self._request: Request | None = None
         for colour, player in players.items():
             player.start_game(self.seed + (colour == WHITE))
 
@@ -74,17 +71,45 @@ class GomokuFlow(Flow):
         return self.states[self.ply]
 
     @property
+    def clocks(self) -> tuple[float, float] | None:
+        return self.timing and (self.timing.left[BLACK], self.timing.left[WHITE])
+
+    @property
+    def opponent(self) -> str:
+        """The name of the agent, or of the first of two."""
+        return next(iter(self.setup.agents.values()), LEVELS[0])
+
+    @property
     def board(self) -> str:
-        opponent = next(iter(self.setup.agents.values()), LEVELS[0])
-        return f"gomoku/{opponent if opponent in LEVELS else 'other'}"
+        opponent = self.opponent
+        return f"gomoku/{opponent if opponent in LEVELS else 'sparring' if opponent in RATINGS else 'other'}"
 
     @property
     def to_play(self) -> int:
+        """The colour of the next stone."""
         return int(self.state.position.to_play[0])
 
     @property
+    def is_negotiating(self) -> bool:
+        return self.setup.swap2 and not self.opening
+
+    @property
+    def mover(self) -> int:
+        """The seat whose turn it is."""
+        if not self.is_negotiating:
+            return self.to_play
+        return WHITE if _FIRST_STONES <= len(self.actions) < _ALL_STONES else BLACK
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """What Swap2 offers now: the colours, and perhaps "two" more stones."""
+        if self.is_negotiating and len(self.actions) == _FIRST_STONES and not self.adds_two:
+            return *COLOURS, "two"
+        return tuple(COLOURS) if self.is_negotiating and len(self.actions) == _ALL_STONES else ()
+
+    @property
     def is_over(self) -> bool:
-        """Whether the record has an end that has not been taken back. It stays over while it is reviewed."""
+        """Whether the record has an end that has not been taken back. It stays over while it is looked through."""
         is_at_end = self.is_reviewing or self.ply == len(self.actions)
         return is_at_end and (self.conceded != EMPTY or self.is_drawn or super().is_over)
 
@@ -93,9 +118,23 @@ class GomokuFlow(Flow):
         return -self.conceded or int(self.states[-1].position.winner[0])
 
     @property
+    def result(self) -> str:
+        if not (self.is_over and self.winner):
+            return "drawn" * self.is_over
+        return SIDES[self.winner] if self.person is None else "won" if self.winner == self.person else "lost"
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return bool(self.conceded and self.timing and not self.timing.left[self.conceded])
+
+    @property
     def person(self) -> int | None:
         """The person's colour, in a game between a person and an agent."""
         return -next(iter(self.players)) if len(self.players) == 1 else None
+
+    @property
+    def has_persons_move(self) -> bool:
+        return bool(self._persons_turns(range(len(self.actions))))
 
     @property
     def is_watching(self) -> bool:
@@ -103,18 +142,16 @@ class GomokuFlow(Flow):
 
     @property
     def is_persons_turn(self) -> bool:
-        return self.is_live and not self.is_reviewing and self.to_play not in self.players
+        return self.is_live and not self.is_reviewing and self.mover not in self.players
 
     @property
     def is_thinking(self) -> bool:
-        return self.is_live and not self.is_reviewing and self.to_play in self.players and not self.fault
-
-    @property
-    def is_advising(self) -> bool:
-        return "hint" in self._requests or "analysis" in self._requests
+        return self.is_live and not self.is_reviewing and self.mover in self.players and not self.fault
 
     @property
     def can_undo(self) -> bool:
+        if self.is_negotiating:  # only the stones that the person is still placing
+            return self.is_persons_turn and len(self.actions) not in (0, _FIRST_STONES, _ALL_STONES)
         return bool(self._persons_turns(range(self.ply)))
 
     @property
@@ -123,30 +160,40 @@ class GomokuFlow(Flow):
 
     @property
     def can_hint(self) -> bool:
-        return self.is_persons_turn and self.hinted is None and "hint" not in self._requests
+        return self.is_persons_turn and not self.is_negotiating and self.advice.can_hint
 
     @property
     def can_resign(self) -> bool:
-        return self.is_live and not self.is_reviewing and not self.is_watching and self.ply > 0
+        return self.is_live and not (self.is_reviewing or self.is_watching or self.is_negotiating) and self.ply > 0
 
     @property
     def can_play_on(self) -> bool:
         is_at_end = self.is_over and self.ply == len(self.actions)
-        return (self.is_reviewing or bool(self.fault)) and not is_at_end
+        return (self.is_reviewing or bool(self.fault)) and not is_at_end and self.ply >= self.opening
 
     def can_play(self, cell: int | None) -> bool:
-        return cell is not None and self.is_persons_turn and bool(legal_mask(self.state)[0, cell])
+        return cell is not None and self.is_persons_turn and not self.choices and bool(legal_mask(self.state)[0, cell])
 
     def click(self, cell: int | None) -> None:
         """Does nothing unless it is a person's legal move."""
+        self._run_clocks()
         if cell is not None and self.can_play(cell):
             self._place(cell)
 
+    def choose(self, choice: str) -> None:
+        """A person's answer to Swap2, which is one of `choices`."""
+        if self.is_persons_turn and choice in self.choices:
+            self.adds_two |= choice == "two"
+            self._take(() if choice == "two" else choice)
+
     def undo(self) -> None:
         """Go back to just before a person's last move."""
-        if turns := self._persons_turns(range(self.ply)):
+        if self.can_undo and self.is_negotiating:
+            self._forget_after(self.ply - 1)
+            self._go_to(self.ply - 1, is_reviewing=False)
+        elif self.can_undo:
             self.helps += 1
-            self._go_to(turns[-1], is_reviewing=False)
+            self._go_to(self._persons_turns(range(self.ply))[-1], is_reviewing=False)
             self.cues.append("undo")
 
     def redo(self) -> None:
@@ -156,9 +203,9 @@ class GomokuFlow(Flow):
             self.cues.append("stone")
 
     def step(self, plies: int) -> None:
-        """Review the record. A person who steps forward to its end is back in the game."""
+        """Look through the record. A person who steps forward to its end is back in the game."""
         ply = min(max(self.ply + plies, 0), len(self.actions))
-        if ply != self.ply:
+        if ply != self.ply and not self.is_negotiating:
             self._go_to(ply, is_reviewing=ply < len(self.actions) or self.is_watching)
             self.cues.append("select")
 
@@ -179,68 +226,85 @@ class GomokuFlow(Flow):
     def hint(self) -> None:
         if self.can_hint:
             self.helps += 1
-            self._ask("hint", self.adviser, self.adviser.move(self.state))
-
-    def switch_analysis(self) -> None:
-        """From off to the adviser's, then to that of each agent that has its own, and then off again."""
-        analysts = [None, self.adviser, *(player for player in self.players.values() if player.has_own_analysis)]
-        self.analyst, self.analysis = analysts[(analysts.index(self.analyst) + 1) % len(analysts)], None
-        self._cancel("analysis")
+            self.advice.ask_for_hint(self.state)
 
     def poll(self) -> None:
-        if (hint := self._answer("hint")) is not None:
-            self.hinted = hint
-            self.cues.append("hint")
-        if (analysis := self._answer("analysis")) is not None:
-            self.analysis = analysis
-            self.helps += not self.is_over
-        is_worth_analysing = not self.state.terminated[0] and (self.is_watching or not self.is_thinking)
-        if self.analyst and self.analysis is None and "analysis" not in self._requests and is_worth_analysing:
-            self._ask("analysis", self.analyst, self.analyst.analyse(self.state))
+        self._run_clocks()
+        answers = self.advice.poll(self.state, may_analyse=self.is_watching or not self.is_thinking)
+        self.cues += answers & {"hint"}
+        self.helps += "analysis" in answers and not self.is_over
         if self.is_thinking:
             self._poll_move()
 
     def score(self) -> Score | None:
-        """A person's win against an agent."""
+        """A person's win against an agent. Among the sparring levels, a higher one counts for more."""
         if not (self.is_over and self.is_ranked and self.winner == self.person) or self.conceded:
             return None
-        detail = f"{self.setup.size} {self.setup.rule} {short_name(self.players[-self.winner].name)}"
-        return Score(self.board, 0, (len(self.actions) + 1) // 2, self.clock.seconds, self.helps, detail)
+        detail, points = (
+            f"{self.setup.size} {self.setup.rule} {short_name(self.opponent)}",
+            RATINGS.get(self.opponent, 0),
+        )
+        return Score(self.board, points, (len(self.actions) + 1) // 2, self.clock.seconds, self.helps, detail)
+
+    def rated_score(self) -> float | None:
+        """The person's 1, 0.5 or 0, if this is a finished game against a sparring level, with no help."""
+        if self.is_over and self.is_ranked and self.person and self.opponent in RATINGS and not self.helps:
+            return (1 + self.winner * self.person) / 2
+        return None
 
     def close(self) -> None:
         super().close()
-        for player in (*self.players.values(), self.adviser):
-            player.close()
-
-    def _first_state(self, saved: SavedGomoku) -> State:
-        try:
-            return set_up(self.game, saved.start) if saved.start else super()._first_state(saved)
-        except InputError as error:
-            raise BrokenGameError(str(error)) from None
+        for each in (*self.players.values(), self.advice):
+            each.close()
 
     def _act(self, action: int) -> None:
         self.states.append(play_move(self.states[-1], action, len(self.states)))
         self.actions.append(action)
 
     def _persons_turns(self, plies: range) -> list[int]:
-        return [ply for ply in plies if int(self.states[ply].position.to_play[0]) not in self.players]
+        colours = ((ply, int(self.states[ply].position.to_play[0])) for ply in plies if ply >= self.opening)
+        return [ply for ply, colour in colours if colour not in self.players and not self.is_negotiating]
+
+    def _run_clocks(self) -> None:
+        """They start with the first move after the opening, and run on while a person looks back through the game."""
+        if self.timing:
+            ply = len(self.actions) if self.is_reviewing else self.ply
+            is_held = self.is_over or self.fault or self.is_negotiating or (self.is_watching and self.is_reviewing)
+            colour = EMPTY if is_held or ply <= self.opening else int(self.states[ply].position.to_play[0])
+            if self.timing.charge(colour):
+                self.ply = ply
+                self._concede(colour)
 
     def _go_to(self, ply: int, *, is_reviewing: bool) -> None:
         """Every change of position comes through here, so no answer outlives its request."""
-        self._cancel(*self._requests)
-        self.ply, self.is_reviewing, self.fault, self.advice_fault = ply, is_reviewing, "", ""
-        self.placed_at = self.hinted = self.analysis = None
+        if self._request:
+            self._request.player.cancel(self._request.job)
+        self.advice.forget()
+        self.ply, self.is_reviewing, self.fault, self._request, self.placed_at = ply, is_reviewing, "", None, None
         (self.clock.stop if self.is_over else self.clock.start)()
 
     def _place(self, cell: int) -> None:
         self._forget_after(self.ply)
         self.conceded, self.is_drawn = EMPTY, False
+        if self.timing and not self.is_negotiating:
+            self.timing.add_increment(self.to_play)
         self._act(cell)
         self._go_to(self.ply + 1, is_reviewing=False)
         self.placed_at = self.now()
         self.cues.append("stone")
         if self.is_over:
             self._announce_end()
+
+    def _take(self, reply: Reply) -> None:
+        """Carry out a reply in Swap2."""
+        if isinstance(reply, str):
+            self.is_swapped, self.opening = COLOURS[reply] != self.mover, len(self.actions)
+            self.players = {-seat if self.is_swapped else seat: player for seat, player in self.players.items()}
+            self._go_to(self.ply, is_reviewing=False)
+            self.cues.append("select")
+        else:
+            for cell in reply:
+                self._place(cell)
 
     def _concede(self, colour: int) -> None:
         self._forget_after(self.ply)
@@ -252,17 +316,19 @@ class GomokuFlow(Flow):
         self.cues.append("win" if self.winner and -self.winner != self.person else "lose")
 
     def _poll_move(self) -> None:
-        if "move" not in self._requests:
-            self._ask("move", self.players[self.to_play], self.players[self.to_play].move(self.state))
-        _, job, asked_at = self._requests["move"]
-        if self.is_watching and "analysis" in self._requests:  # leave time to read it
-            self._requests["move"] = self._requests["move"]._replace(at=self.now())
+        if self._request is None:
+            player = self.players[self.mover]
+            asked = player.swap2(self.game, self.actions, self.seed) if self.is_negotiating else player.move(self.state)
+            self._request = Request(player, asked, self.now())
+        _, job, asked_at = self._request
+        if self.is_watching and self.advice.is_analysing:  # leave time to read it
+            self._request = self._request._replace(at=self.now())
         elif job.done() and self.now() - asked_at >= (_WATCHING_SECONDS if self.is_watching else _REPLY_SECONDS):
-            del self._requests["move"]
+            self._request = None
             try:
-                self._place(self._checked(job.result()))
+                self._take(job.result()) if self.is_negotiating else self._place(self._checked(job.result()))
             except ForfeitError as error:
-                self._concede(self.to_play)
+                self._concede(self.mover)
                 self.fault = describe(error)
             except (Exception, SystemExit) as error:  # whatever an agent gets wrong, the window stays and says so
                 self.fault = describe(error)
@@ -272,21 +338,3 @@ class GomokuFlow(Flow):
         if not (is_cell and legal_mask(self.state)[0, action]):
             raise InputError(f"Its move, {action!r}, is illegal.")
         return int(action)
-
-    def _ask(self, topic: str, player: Player, job: Future[Any]) -> None:
-        self._requests[topic] = Request(player, job, self.now())
-
-    def _answer(self, topic: str) -> Any:
-        """The adviser's or the analyst's answer, once, when it has come."""
-        if topic not in self._requests or not self._requests[topic].job.done():
-            return None
-        job = self._requests.pop(topic).job
-        if error := job.exception():
-            self.analyst, self.advice_fault = None, describe(error)
-            return None
-        return job.result()
-
-    def _cancel(self, *topics: str) -> None:
-        for topic in topics:
-            if request := self._requests.pop(topic, None):
-                request.player.cancel(request.job)

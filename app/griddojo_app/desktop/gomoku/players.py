@@ -1,7 +1,7 @@
 """Agents as players: each is asked and closed on a thread of its own."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
 from functools import partial
@@ -16,6 +16,7 @@ from griddojo.gomoku import Gomoku, GomokuEnv
 from griddojo_agents import Analysis, make_agent
 from griddojo_agents.agent.base import BuiltInAgent
 from griddojo_agents.agent.remote import RemoteAgent
+from griddojo_agents.agent.swap2 import Reply, own_reply, stand_in_reply
 from griddojo_agents.baselines.gomoku.agent import EngineAgent, LevelAgent, TimedAgent
 from griddojo_agents.baselines.gomoku.gomocup import GomocupAgent
 from griddojo_app.desktop.gomoku.setup import GomokuSetup
@@ -50,6 +51,11 @@ class Player:
     def move(self, state: State) -> Future[int]:
         """Ask for the agent's move."""
         return self._worker.submit(lambda: self.load().act(*_observation_and_mask(state)))
+
+    def swap2(self, game: Gomoku, moves: Sequence[int], seed: int) -> Future[Reply]:
+        """Ask for its reply to the stones of a Swap2 opening."""
+        moves = tuple(moves)
+        return self._worker.submit(lambda: own_reply(self.load(), game, moves) or stand_in_reply(game, moves, seed))
 
     def analyse(self, state: State) -> Future[Analysis]:
         """Ask for the agent's analysis, cut down to what can be drawn."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from griddojo_app.desktop.app import App
 
 _ACROSS, _LEVEL_HEIGHT = 6, 68
+_BORDERS = {False: "board", True: "edge"}
 
 
 class LianliankanDialog(SetupDialog[LianliankanSetup]):
@@ -32,15 +33,20 @@ class LianliankanDialog(SetupDialog[LianliankanSetup]):
         self.change(level=highest_open_level(self._stars))
 
     def _height(self, canvas: Canvas) -> float:
-        return ROW + 16 + 2 * _LEVEL_HEIGHT + 8 + 108 + FOOTER_HEIGHT
+        return ROW + 16 + 2 * _LEVEL_HEIGHT + 8 + 128 + FOOTER_HEIGHT
 
     def _draw_form(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         say, stage, palette = self.say, self.setup.stage, canvas.palette
         self._choice(
             widgets, body.take_top(ROW, 16), "mode", {mode: say(f"lianliankan.modes.{mode}") for mode in MODES}
         )
-        rules = f"{say(f'lianliankan.gravity.{stage.gravity}')} {say(f'lianliankan.paths.{self.setup.mode}')}"
-        canvas.text(rules, body.take_bottom(24, 8), 14, palette.muted, align="centre")
+        row = body.take_bottom(ROW, 12)
+        if self.setup.mode == "levels":
+            canvas.text(" ".join(self.setup.rules(say)), row, 14, palette.muted, align="centre")
+        else:
+            self._choice(
+                widgets, row, "border", {on: say(f"lianliankan.borders.{way}") for on, way in _BORDERS.items()}
+            )
         facts = {
             "setup.board": f"{stage.cols} \N{MULTIPLICATION SIGN} {stage.rows}",
             "lianliankan.kinds": str(stage.kinds),

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from griddojo.core.errors import check_choice
 from griddojo.lianliankan import Lianliankan
-from griddojo_app.desktop.flow import Setup
+from griddojo_app.desktop.saved import Setup
+from griddojo_app.desktop.texts import Say
 
 
 class Stage(NamedTuple):
@@ -48,21 +49,48 @@ class LianliankanSetup(Setup):
 
     mode: Literal["basic", "casual", "levels"] = "basic"
     level: int = Field(default=1, ge=1, le=len(LEVELS))
+    border: bool = False  # whether paths may run round the edge. In the levels they always may
 
     @classmethod
     def of_options(cls, **options: Any) -> Self:
-        check_choice("mode", options["mode"], MODES)
+        check_choice("mode", options.get("mode", "basic"), MODES)
         return cls(**options)
 
     @property
     def stage(self) -> Stage:
         return {"basic": BASIC, "casual": CASUAL, "levels": LEVELS[self.level - 1]}[self.mode]
 
+    @property
+    def has_border(self) -> bool:
+        return self.border or self.mode == "levels"
+
+    @property
+    def leaderboard(self) -> str:
+        """A way round the edge makes a board easier, so such games are ranked apart."""
+        return f"{self.mode}-edge" if self.border and self.mode != "levels" else self.mode
+
+    def title(self, say: Say) -> str:
+        return say(
+            "lianliankan.level" if self.mode == "levels" else f"lianliankan.modes.{self.leaderboard}", level=self.level
+        )
+
+    def rules(self, say: Say) -> tuple[str, str]:
+        """A sentence on its gravity, and one on its paths."""
+        return say(f"lianliankan.gravity.{self.stage.gravity}"), say(
+            f"lianliankan.paths.{'edge' if self.has_border else 'board'}"
+        )
+
     def game(self) -> Lianliankan:
         rows, cols, kinds, gravity, _, _, shuffles = self.stage
         is_level = self.mode == "levels"
         return Lianliankan(
-            rows=rows, cols=cols, kinds=kinds, gravity=gravity, shuffles=shuffles, border=is_level, solvable=is_level
+            rows=rows,
+            cols=cols,
+            kinds=kinds,
+            gravity=gravity,
+            shuffles=shuffles,
+            border=self.has_border,
+            solvable=is_level,
         )
 
 

@@ -1,20 +1,26 @@
 """Lianliankan in the window."""
 
+import functools
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pygame
 
+from griddojo.core.state import State
 from griddojo.lianliankan.view import LINK_SHARE, LianliankanView
-from griddojo.rendering.paint import ease, mix
-from griddojo_app.desktop.flow import Setup
-from griddojo_app.desktop.game_screen import RESULT_HEIGHT, GameScreen
+from griddojo.puzzle.pictures import BUILT_IN, load_picture
+from griddojo.rendering.paint import Size, ease, from_pixels, mix, sprite
+from griddojo.rendering.shapes import box
+from griddojo_agents.agent.grader import Move
+from griddojo_app.desktop.game_screen import GameScreen
+from griddojo_app.desktop.lianliankan.detours import MAX_TURNS
 from griddojo_app.desktop.lianliankan.dialog import LianliankanDialog
 from griddojo_app.desktop.lianliankan.flow import MAX_COMBO, RESHUFFLE_SECONDS, LianliankanFlow, SavedLianliankan
 from griddojo_app.desktop.lianliankan.modes import LEVELS, LianliankanSetup
+from griddojo_app.desktop.saved import Setup
 from griddojo_app.desktop.scene import ROW
-from griddojo_app.desktop.texts import clock_text
+from griddojo_app.desktop.texts import Say, clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.palette import GOLD, WHITE
@@ -29,6 +35,21 @@ _LARGEST_TILE = 84
 _HURRY_SECONDS, _TICKING_SECONDS = 30, 10
 
 
+@functools.cache
+def _scenery() -> pygame.Surface:
+    return from_pixels(load_picture(BUILT_IN, (800, 520)))
+
+
+@functools.lru_cache(maxsize=1)
+def _pause_picture(size: Size) -> pygame.Surface:
+    """Cropped to fill this size, with round corners."""
+    whole = _scenery().get_rect()
+    picture = sprite(size, box(0, 0, *size, 16), WHITE)
+    part = _scenery().subsurface(pygame.Rect((0, 0), size).fit(whole).clip(whole))
+    picture.blit(pygame.transform.smoothscale(part, size), special_flags=pygame.BLEND_RGB_MIN)
+    return picture
+
+
 class LianliankanScreen(GameScreen[LianliankanFlow]):
     """Draws a game of Lianliankan."""
 
@@ -41,12 +62,12 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
         self._hinted_at: float | None = None
         self._ticked = math.inf
         self._record: int | None = None  # the best score so far, once it has been read
+        _scenery()  # so that a pause need not wait for it
 
-    @property
-    def subtitle(self) -> str:
-        setup = self.flow.setup
-        is_level = setup.mode == "levels"
-        return self.say("lianliankan.level" if is_level else f"lianliankan.modes.{setup.mode}", level=setup.level)
+    @staticmethod
+    def write_move(say: Say, game: Any, state: State, move: Move) -> str:
+        """Each tile's row and column."""
+        return " \N{EN DASH} ".join(f"{cell // game.cols + 1},{cell % game.cols + 1}" for cell in move[-2:])
 
     def poll(self) -> None:
         super().poll()
@@ -80,7 +101,7 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
     def _next_game(self) -> tuple[str, Setup]:
         setup = self.flow.setup
         if setup.mode == "levels" and self.flow.is_cleared and setup.level < len(LEVELS):
-            return "next_level", LianliankanSetup(mode="levels", level=setup.level + 1)
+            return self.say("next_level"), LianliankanSetup(mode="levels", level=setup.level + 1)
         return super()._next_game()
 
     def _draw_stage(self, canvas: Canvas, widgets: Widgets, stage: Area) -> None:
@@ -92,9 +113,14 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
         self._draw_time_bar(canvas, Area(table.left + 12, table.top - 38, table.width - 24, 32))
         if flow.is_paused:
             self._turned_at = canvas.now
-            view.draw_hidden(board)
-            rules = (f"lianliankan.gravity.{flow.stage.gravity}", f"lianliankan.paths.{flow.setup.mode}")
-            self._draw_pause_card(canvas, widgets, table, self.subtitle, "\n".join(map(self.say, rules)))
+            if flow.has_begun:
+                board.blit(_pause_picture(board.get_size()))
+                if not self.app.dialogs:
+                    words, area = self.say("continue_space"), Area(table.centerx - 115, table.bottom + 8, 230, 42)
+                    widgets.button("resume", area, flow.resume, words, "play", style="primary", key=pygame.K_SPACE)
+            else:
+                view.draw_hidden(board)
+                self._draw_pause_card(canvas, widgets, table, self.subtitle, "\n".join(flow.setup.rules(self.say)))
             return
         self._draw_tiles(canvas, board)
         below = (table.centerx, table.bottom + 22)
@@ -103,6 +129,9 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
         elif flow.is_over:
             canvas.box(table, canvas.palette.background, 0, 0.55)
             canvas.banner(self._verdict(), table.center, 26)
+        elif detour := flow.detour:
+            words = self.say(f"lianliankan.detours.{detour.reason}", turns=len(detour.path) - 2, most=MAX_TURNS)
+            canvas.banner(words, below, 15)
         elif flow.is_stuck:
             canvas.banner(self.say("lianliankan.stuck"), below, 15)
         elif flow.stage.gravity != "none":
@@ -125,6 +154,11 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
         pointed = self.cell_at(canvas.pointer)
         if flow.is_live and pointed is not None and flow.state.board.flat[pointed]:
             view.draw_outline(board, pointed, view.theme.highlight)
+        if flow.detour:
+            if flow.detour.path:
+                view.draw_detour(board, flow.detour.path, MAX_TURNS)
+            for cell in flow.detour.cells:
+                view.draw_outline(board, cell, view.theme.accent)
         for cell in flow.hinted:
             blink = math.cos(6 * math.pi * canvas.progress(self._hinted_at, 1.5))
             view.draw_outline(board, cell, view.theme.accent, 0.65 + 0.35 * blink)
@@ -174,15 +208,20 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
         canvas.figures(body.take_top(104, 8), {say("lianliankan.score"): f"{flow.points:,}"}, 44)
         figures = {say("lianliankan.pairs_left"): str(flow.pairs_left), say("lianliankan.best"): f"{self._best():,}"}
         canvas.figures(body.take_top(76, 8), figures)
-        self._draw_combo(canvas, body.take_top(76, 8))
         if flow.is_over:
+            review, again = body.take_top(ROW, 8).columns(2)
+            self._draw_review_button(widgets, review)
+            self._draw_same_board_button(widgets, again)
+            if flow.can_undo:
+                self._button(widgets, "undo", body.take_top(ROW, 8), flow.undo, pygame.K_u)
             text = say(
                 "lianliankan.bonus" if flow.is_cleared else "lianliankan.remaining",
                 bonus=flow.bonus,
                 pairs=flow.pairs_left,
             )
-            self._draw_result(canvas, widgets, body.take_bottom(RESULT_HEIGHT + 16), self._verdict(), text)
+            self._draw_result(canvas, widgets, body, self._verdict(), text)
             return
+        self._draw_combo(canvas, body.take_top(76, 8))
         self._draw_pause_button(widgets, body.take_bottom(ROW + 6, 8))
         cost = "lianliankan.shuffle" if flow.stage.seconds is None else "lianliankan.shuffle_cost"
         words = say(cost, left=flow.shuffles_left, seconds=RESHUFFLE_SECONDS)
@@ -191,6 +230,9 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
             "shuffle", area, self._reshuffle, words, "shuffle", key=pygame.K_s, enabled=usable, selected=flow.is_stuck
         )
         words, area = say("lianliankan.hint", left=flow.hints_left), body.take_bottom(ROW + 6, 8)
+        if flow.setup.mode == "casual":
+            area, undo = area.columns(2)
+            self._button(widgets, "undo", undo, flow.undo, pygame.K_u, enabled=flow.can_undo)
         widgets.button("hint", area, self._hint, words, "hint", key=pygame.K_h, enabled=flow.can_hint)
 
     def _best(self) -> int:
@@ -202,7 +244,7 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
 
     def _draw_combo(self, canvas: Canvas, area: Area) -> None:
         flow, palette = self.flow, canvas.palette
-        combo = 0 if flow.is_over else flow.combo
+        combo = flow.combo
         canvas.box(area, palette.well, 12)
         body = area.inset(16, 14)
         line = body.take_top(26, 10)

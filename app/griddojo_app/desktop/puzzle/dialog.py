@@ -12,7 +12,7 @@ from griddojo_app.desktop.dialogs.files import FileDialog
 from griddojo_app.desktop.dialogs.setup import FOOTER_HEIGHT, SetupDialog
 from griddojo_app.desktop.games import PICTURE_SUFFIXES
 from griddojo_app.desktop.puzzle.faces import face_of, view_on
-from griddojo_app.desktop.puzzle.flow import SIZES, PuzzleSetup
+from griddojo_app.desktop.puzzle.setup import SIZES, PuzzleSetup
 from griddojo_app.desktop.scene import ROW
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
@@ -21,20 +21,21 @@ from griddojo_app.desktop.ui.widgets import Widgets
 if TYPE_CHECKING:
     from griddojo_app.desktop.app import App
 
-_PREVIEW = 270
+_PREVIEW, _SCRAMBLES = 270, (10, 25, 60)
 
 
 class PuzzleDialog(SetupDialog[PuzzleSetup]):
     """Chooses the size and the picture of a new puzzle."""
 
     game = "puzzle"
-    width = 740
+    width = 780
 
     def __init__(self, app: "App", setup: PuzzleSetup) -> None:
         super().__init__(app, setup)
         self._face: Array | None = None
         self._view: tuple[object, PuzzleView] | None = None
         self._unloaded: str | None = setup.face  # a face is chosen only once it has loaded
+        self._scrambles = sorted({*_SCRAMBLES, setup.scramble} - {0})
         self.change(face="numbers")
 
     def poll(self) -> None:
@@ -43,6 +44,9 @@ class PuzzleDialog(SetupDialog[PuzzleSetup]):
 
     def take_file(self, path: Path) -> None:
         self._load(face="own", picture=str(path.absolute()))
+
+    def _show_numbers(self, is_on: bool) -> None:
+        self.app.settings.change(tile_numbers=is_on)
 
     def _choose_face(self, face: str) -> None:
         if face == "own" and not self.setup.picture:
@@ -56,22 +60,30 @@ class PuzzleDialog(SetupDialog[PuzzleSetup]):
             self.change(**changes)
 
         self._unloaded, setup = None, self.setup.model_copy(update=changes)
-        self.app.wait_for("waiting.picture", lambda: face_of(setup), take, fail=fail)
+        self.app.wait_for("waiting.picture", lambda: face_of(setup.image), take, fail=fail)
 
     def _browse(self) -> None:
         folder = Path(self.setup.picture).parent if self.setup.picture else platformdirs.user_pictures_path()
         self.app.open(FileDialog(self.app, "files.picture", folder, PICTURE_SUFFIXES, self.take_file))
 
     def _height(self, canvas: Canvas) -> float:
-        return _PREVIEW + FOOTER_HEIGHT
+        return _PREVIEW + 82 + FOOTER_HEIGHT
 
     def _draw_form(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         say, setup, muted = self.say, self.setup, canvas.palette.muted
         if self._view is None or self._view[0] != (setup.size, canvas.theme):
             self._view = (setup.size, canvas.theme), view_on(canvas.palette.card, setup.size, canvas.theme, self._face)
-        self._view[1].draw_goal(canvas.part(body.take_right(_PREVIEW, 22)))
+        preview, has_numbers = body.take_right(_PREVIEW, 22), self.app.settings.current.tile_numbers
+        self._view[1].tile_numbers = has_numbers
+        self._view[1].draw_goal(canvas.part(preview.take_top(_PREVIEW, 10)))
+        if setup.face != "numbers":
+            options = {True: say("puzzle.with_numbers"), False: say("puzzle.without_numbers")}
+            widgets.choice("numbers", preview.take_top(ROW).inset(8, 0), options, has_numbers, self._show_numbers)
         canvas.text(say("setup.board"), body.take_top(26, 2), 15, muted)
         self._choice(widgets, body.take_top(ROW, 14), "size", {size: say("square", size=size) for size in SIZES})
+        canvas.text(say("puzzle.scramble"), body.take_top(26, 2), 15, muted)
+        walks = {moves: say("puzzle.walk", moves=moves) for moves in self._scrambles} | {0: say("puzzle.fully")}
+        self._choice(widgets, body.take_top(ROW, 14), "scramble", walks)
         canvas.text(say("puzzle.tiles"), body.take_top(26, 2), 15, muted)
         faces = {face: say(f"puzzle.faces.{face}") for face in ("numbers", "sunset", "own")}
         widgets.choice("face", body.take_top(ROW, 8), faces, setup.face, self._choose_face)

@@ -8,19 +8,18 @@ from griddojo.core.arrays import Array
 from griddojo.puzzle.pictures import BUILT_IN, load_picture
 from griddojo.puzzle.view import PuzzleView
 from griddojo.rendering.themes import Colour
-from griddojo_app.desktop.puzzle.flow import PuzzleSetup
 
 _SIDE = 1200  # pixels, which views scale from
 
 
-def face_of(setup: PuzzleSetup) -> Array | None:
+def face_of(image: str | None) -> Array | None:
     """The picture's pixels, or None for numbers. A large picture takes seconds, but only the first time."""
-    if setup.face != "own":
-        return _pixels(BUILT_IN, None) if setup.face == BUILT_IN else None
+    if image is None or image == BUILT_IN:
+        return None if image is None else _pixels(BUILT_IN, None)
     try:
-        return _pixels(setup.picture, Path(setup.picture).stat().st_mtime_ns)
+        return _pixels(image, Path(image).stat().st_mtime_ns)
     except OSError as error:
-        raise InputError(f"Cannot use {setup.picture} as a picture: {error.strerror}.") from None
+        raise InputError(f"Cannot use {image} as a picture: {error.strerror}.") from None
 
 
 def view_on(background: Colour, size: int, theme: str, face: Array | None) -> PuzzleView:

@@ -1,48 +1,19 @@
 """A sliding puzzle in play: moves, clock, undo, hints and auto-solve."""
 
 from concurrent.futures import Future
-from typing import Any, Literal, NamedTuple, Self
+from typing import NamedTuple
 
-from pydantic import Field
-
-from griddojo.core.errors import check_int
-from griddojo.core.paths import user_path
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo.puzzle import Puzzle
-from griddojo.puzzle.pictures import BUILT_IN, check_picture
+from griddojo.puzzle.rules import DOWN, LEFT, RIGHT, UP
 from griddojo_agents.baselines.puzzle.solvers import IdaStar, Quick, Solution
-from griddojo_app.desktop.flow import Flow, Now, Saved, Setup
+from griddojo_app.desktop.flow import Flow, Now
 from griddojo_app.desktop.jobs import Worker, describe
+from griddojo_app.desktop.puzzle.setup import PuzzleSetup, SavedPuzzle
 from griddojo_app.storage.records import Score
 
-SIZES = (3, 4, 5)
 AUTO_SECONDS = 0.2  # for each move
-
-
-class PuzzleSetup(Setup):
-    """The size of a puzzle, and its picture."""
-
-    size: int = Field(default=4, ge=SIZES[0], le=SIZES[-1])
-    face: Literal["numbers", "sunset", "own"] = "numbers"
-    picture: str = ""  # the path of the player's own
-
-    @classmethod
-    def of_options(cls, **options: Any) -> Self:
-        size, picture = check_int("size", options.get("size", 4), SIZES[0], SIZES[-1]), options.get("picture")
-        if picture in (None, BUILT_IN):
-            return cls(size=size, face=picture or "numbers")
-        check_picture(picture)
-        return cls(size=size, face="own", picture=str(user_path(picture).absolute()))
-
-    def game(self) -> Puzzle:
-        return Puzzle(rows=self.size, cols=self.size)
-
-
-class SavedPuzzle(Saved):
-    """A puzzle in progress."""
-
-    setup: PuzzleSetup
 
 
 class Slide(NamedTuple):
@@ -62,7 +33,7 @@ class PuzzleFlow(Flow):
         super().__init__(saved, now)
         self.slide: Slide | None = None
         self.optimal: int | None = None  # the fewest moves for this deal, once that is known
-        self.wants_hint = self.is_solving = False
+        self.wants_hint = self.is_solving = self.was_solved_for_them = False
         self.fault = ""
         self._solver = (IdaStar if self.setup.size <= 4 else Quick)(self.game, 0)
         self._worker = Worker()
@@ -73,6 +44,10 @@ class PuzzleFlow(Flow):
     @property
     def board(self) -> str:
         return f"puzzle/{self.setup.size}x{self.setup.size}"
+
+    @property
+    def result(self) -> str:
+        return "solved" * self.is_over
 
     @property
     def can_move(self) -> bool:
@@ -96,13 +71,22 @@ class PuzzleFlow(Flow):
         move = self._planned() if self.wants_hint else None
         return None if move is None else self._neighbours()[move]
 
-    def is_movable(self, cell: int | None) -> bool:
-        return self.can_move and cell in self._neighbours().values()
+    def sliding(self, cell: int | None) -> list[int]:
+        """The tiles that a click on this cell would slide, from the blank outwards."""
+        size, blank = self.setup.size, int(self.state.position.blank[0])
+        if cell is None or not self.can_move or (cell // size != blank // size and cell % size != blank % size):
+            return []
+        step = (1 if cell // size == blank // size else size) * (1 if cell > blank else -1)
+        return list(range(blank + step, cell + step, step)) if cell != blank else []
 
     def click(self, cell: int | None) -> None:
-        for move, neighbour in self._neighbours().items():
-            if cell == neighbour:
+        """Each tile that slides is a move."""
+        if cells := self.sliding(cell):
+            before, size = self.state, self.setup.size
+            move = {-size: UP, size: DOWN, -1: LEFT, 1: RIGHT}[cells[0] - int(before.position.blank[0])]
+            for _ in cells:
                 self.move(move)
+            self.slide = Slide(before, self.now())
 
     def move(self, move: int) -> None:
         if self.can_move and move in self._neighbours():
@@ -144,11 +128,11 @@ class PuzzleFlow(Flow):
             self._solve(self.state)
         is_due = self.slide is None or self.now() - self.slide.at >= AUTO_SECONDS
         if self.is_solving and is_due and (move := self._planned()) is not None:
-            self.is_ranked = False
+            self.is_ranked, self.was_solved_for_them = False, True
             self._slide(move)
 
     def score(self) -> Score | None:
-        if not (self.is_over and self.is_ranked):
+        if not (self.is_over and self.is_ranked) or self.setup.scramble:
             return None
         return Score(self.board, 0, len(self.actions), self.clock.seconds, self.helps, str(self.optimal or ""))
 
@@ -165,7 +149,7 @@ class PuzzleFlow(Flow):
     def _slide(self, move: int) -> None:
         self.slide, self.wants_hint = Slide(self.state, self.now()), False
         self._act(move)
-        self.cues.append("slide")
+        self.cues += ["slide"] * ("slide" not in self.cues)
         if self.is_over:
             self.clock.stop()
             self.is_solving = False

@@ -2,22 +2,25 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pygame
 
 from griddojo import InputError
 from griddojo.core.arrays import Array
+from griddojo.core.planning import next_state
+from griddojo.core.state import State
 from griddojo.puzzle.rules import DOWN, LEFT, RIGHT, UP
 from griddojo.puzzle.view import PuzzleView
-from griddojo_app.desktop.dialogs.messages import Notice
+from griddojo_agents.agent.grader import Move
 from griddojo_app.desktop.game_screen import RESULT_HEIGHT, GameScreen
 from griddojo_app.desktop.games import PICTURE_SUFFIXES
 from griddojo_app.desktop.puzzle.dialog import PuzzleDialog
 from griddojo_app.desktop.puzzle.faces import face_of, view_on
-from griddojo_app.desktop.puzzle.flow import PuzzleFlow, PuzzleSetup, SavedPuzzle
+from griddojo_app.desktop.puzzle.flow import PuzzleFlow
+from griddojo_app.desktop.puzzle.setup import PuzzleSetup, SavedPuzzle
 from griddojo_app.desktop.scene import ROW
-from griddojo_app.desktop.texts import clock_text
+from griddojo_app.desktop.texts import Say, clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.palette import PALETTES
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 
 #: An arrow slides a tile its way, and so the blank the other way.
 ARROWS = {pygame.K_UP: DOWN, pygame.K_DOWN: UP, pygame.K_LEFT: RIGHT, pygame.K_RIGHT: LEFT}
+_TILE_WAYS = {UP: "down", DOWN: "up", LEFT: "right", RIGHT: "left"}
 _SLIDE_SECONDS = 0.14
 
 
@@ -40,34 +44,34 @@ class PuzzleScreen(GameScreen[PuzzleFlow]):
     def __init__(self, app: "App", saved: SavedPuzzle, *, is_stored: bool = False) -> None:
         super().__init__(app, saved, is_stored=is_stored)
         self._preview: PuzzleView
-        self._was_solved_for_them = not saved.is_ranked
+        self._was_ranked = saved.is_ranked
         try:
-            self._face = face_of(saved.setup)
+            self._face = face_of(saved.setup.image)
         except InputError as error:
             self._face, self.flow.fault = None, str(error)
-            self.flow.setup = PuzzleSetup(size=saved.setup.size)
+            self.flow.setup = saved.setup.model_copy(update={"face": "numbers"})
 
-    @property
-    def subtitle(self) -> str:
-        setup = self.flow.setup
-        face = Path(setup.picture).name if setup.face == "own" else self.say(f"puzzle.faces.{setup.face}")
-        return f"{self.say('square', size=setup.size)} \N{MIDDLE DOT} {face}"
+    @staticmethod
+    def write_move(say: Say, game: Any, state: State, move: Move) -> str:
+        """The tile, and the way in which it goes."""
+        tile = state.position.board[0, next_state(state, move).state.position.blank[0]]
+        return say(f"puzzle.slides.{_TILE_WAYS[move[0]]}", tile=tile)
 
     def poll(self) -> None:
         super().poll()
         if fault := self.flow.fault:
             self.flow.fault = ""
-            self.app.open(Notice(self.app, "notice.failed", fault))
+            self.app.tell("notice.failed", fault)
 
     def take_file(self, path: Path) -> None:
         """A picture goes onto the tiles, and the game goes on."""
-        setup = PuzzleSetup(size=self.flow.setup.size, face="own", picture=str(path.absolute()))
+        setup = self.flow.setup.model_copy(update={"face": "own", "picture": str(path.absolute())})
 
         def take(face: Array | None) -> None:
             self._face, self.flow.setup, self.view = face, setup, None  # type: ignore[assignment]
 
         if path.suffix.lower() in PICTURE_SUFFIXES:
-            self.app.wait_for("waiting.picture", lambda: face_of(setup), take)
+            self.app.wait_for("waiting.picture", lambda: face_of(setup.image), take)
         else:
             super().take_file(path)
 
@@ -83,8 +87,18 @@ class PuzzleScreen(GameScreen[PuzzleFlow]):
         self.flow.click(cell)
 
     def _finish(self) -> None:
-        self._was_solved_for_them = not self.flow.is_ranked
+        self._was_ranked = self.flow.is_ranked
         super()._finish()
+
+    def _verdict(self) -> tuple[str, str]:
+        flow, say = self.flow, self.say
+        key = "puzzle.result" if flow.optimal is None else "puzzle.result_optimal"
+        lines = [say(key, moves=len(flow.actions), optimal=flow.optimal)]
+        if flow.was_solved_for_them or flow.setup.scramble or not self._was_ranked:
+            why = "solved" if flow.was_solved_for_them else "scramble" if self._was_ranked else "practice"
+            lines.append(say(f"puzzle.unranked.{why}"))
+        is_perfect = len(flow.actions) == flow.optimal and self._was_ranked and not flow.helps
+        return say("puzzle.perfect" if is_perfect else "puzzle.solved"), "\n".join(lines)
 
     def _draw_stage(self, canvas: Canvas, widgets: Widgets, stage: Area) -> None:
         flow, view, slide = self.flow, self.view, self.flow.slide
@@ -97,8 +111,8 @@ class PuzzleScreen(GameScreen[PuzzleFlow]):
         progress = canvas.progress(slide.at if slide else None, _SLIDE_SECONDS)
         view.draw(board, flow.state, slide.before if slide else None, progress)
         canvas.is_moving |= flow.is_solving
-        if progress == 1 and (pointed := self.cell_at(canvas.pointer)) is not None and flow.is_movable(pointed):
-            view.draw_outline(board, pointed)
+        for cell in flow.sliding(self.cell_at(canvas.pointer)) if progress == 1 else ():
+            view.draw_outline(board, cell)
         if progress == 1 and (hinted := flow.hinted) is not None:
             view.draw_hint(board, hinted, int(flow.state.position.blank[0]))
         for key, move in ARROWS.items():
@@ -109,17 +123,18 @@ class PuzzleScreen(GameScreen[PuzzleFlow]):
         figures = {say("puzzle.moves"): str(len(flow.actions)), say("time"): clock_text(flow.clock.seconds)}
         canvas.figures(body.take_top(80, 10), figures, 28)
         controls = body.take_bottom(RESULT_HEIGHT, 10)
+        same_board, other = body.take_bottom(ROW, 8).columns(2)[:: -1 if flow.is_over else 1]
+        self._draw_same_board_button(widgets, same_board)
+        self._preview.tile_numbers = self.view.tile_numbers
         self._preview.draw_goal(canvas.part(body))
         if flow.is_over:
-            text = say(
-                "puzzle.result" if flow.optimal is None else "puzzle.result_optimal",
-                moves=len(flow.actions),
-                optimal=flow.optimal,
-            )
-            text += f"\n{say('puzzle.unranked')}" * self._was_solved_for_them
-            is_perfect = len(flow.actions) == flow.optimal and not (self._was_solved_for_them or flow.helps)
-            self._draw_result(canvas, widgets, controls, say("puzzle.perfect" if is_perfect else "puzzle.solved"), text)
+            self._draw_review_button(widgets, other)
+            self._draw_result(canvas, widgets, controls, *self._verdict())
             return
+        if self._face is None:
+            self._button(widgets, "numbers", other, lambda: None, None, enabled=False)
+        else:
+            self._draw_numbers_button(widgets, other, "tile_numbers")
         (undo, rewind), (hint, solve) = (controls.take_top(ROW, 8).columns(2) for _ in range(2))
         self._button(widgets, "undo", undo, flow.undo, pygame.K_u, enabled=flow.can_undo)
         widgets.button(

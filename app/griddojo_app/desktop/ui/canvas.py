@@ -118,6 +118,30 @@ class Canvas:
         slack = (rect.width - image.get_width()) * {"left": 0, "centre": 0.5, "right": 1}[align]
         blit(self.surface, image, (rect.left + slack, rect.centery - middle), opacity)
 
+    def fitted(
+        self,
+        text: str,
+        area: Area,
+        size: float,
+        colour: Colour | None = None,
+        *,
+        bold: bool = False,
+        align: Align = "left",
+    ) -> None:
+        """Like `text`, for a name. One that is too long is set smaller, and then on two lines if there is room."""
+        text, small = text[: lettering.LONGEST_LINE], max(11, 0.72 * size)
+        fits = (
+            each
+            for each in (size, 0.86 * size, small)
+            if each >= small and self.width_of(text, each, bold=bold) <= area.width
+        )
+        if (chosen := next(fits, 0)) or area.height < 2.5 * small:
+            self.text(text, area, chosen or small, colour, bold=bold, align=align)
+            return
+        first, rows = self.wrapped(text, area.width, small)[0], area.centred(area.width, 2.5 * small)
+        for line in (first, text[len(first) :].strip()):
+            self.text(line, rows.take_top(1.25 * small), small, colour, align=align)
+
     def wrapped(self, text: str, width: float, size: float = 15) -> tuple[str, ...]:
         return lettering.wrapped(text, round(size * self.scale), round(width * self.scale))
 
@@ -139,7 +163,7 @@ class Canvas:
             self.box(area, self.palette.well, 12)
             inside = area.inset(6, 8)
             self.text(label, inside.take_top(20), 13, self.palette.muted, align="centre")
-            self.text(value, inside, size, bold=True, align="centre")
+            self.fitted(value, inside, size, bold=True, align="centre")
 
     def banner(self, text: str, centre: Point, size: float = 16, opacity: float = 1) -> None:
         """A few words on a pill that stands out from anything."""

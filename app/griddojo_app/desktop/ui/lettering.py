@@ -9,7 +9,7 @@ from griddojo.rendering.paint import font_path, is_chinese
 from griddojo.rendering.themes import Colour
 
 _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
-_LONGEST_LINE = 400  # characters
+LONGEST_LINE = 400  # characters
 _UNPRINTABLE = re.compile("[\x00-\x1f\ud800-\udfff]")  # file names may hold either
 # A line may break after spaces and around a Chinese character, but never before closing punctuation.
 _CLOSING = "\u3001\u3002\uff0c\uff1a\uff1b\uff01\uff1f\uff09\u201d"
@@ -31,6 +31,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("?", text)
 
 
+@functools.lru_cache(maxsize=2048)
 def width_of(text: str, pixels: int, bold: bool) -> int:
     """The width of one line, in pixels."""
     return font_for(text, pixels, bold).size(printable(text))[0]
@@ -39,7 +40,7 @@ def width_of(text: str, pixels: int, bold: bool) -> int:
 @functools.lru_cache(maxsize=1024)
 def line(text: str, pixels: int, colour: Colour, bold: bool, width: int, keep_end: bool) -> tuple[pygame.Surface, int]:
     """One line, shortened to fit, and how far below its top the middle of its letters lies."""
-    text = text[-_LONGEST_LINE:] if keep_end else text[:_LONGEST_LINE]
+    text = text[-LONGEST_LINE:] if keep_end else text[:LONGEST_LINE]
     while len(text) > 1 and width_of(text, pixels, bold) > width:
         text = _ELLIPSIS + text[2:] if keep_end else text[:-2] + _ELLIPSIS
     font = font_for(text, pixels, bold)

@@ -35,22 +35,26 @@ def widget_theme(palette: Palette, scale: float) -> dict[str, Any]:
 
     quiet = button(palette.card)
     quiet["colours"] |= dict.fromkeys(("normal_bg", "disabled_bg"), quiet["colours"]["normal_bg"] + "00")
+    typing = {
+        # The English font would draw Chinese as boxes.
+        "font": {"name": "chinese", "size": str(round(15 * scale)), "regular_path": str(font_path(chinese=True))},
+        "colours": _codes(
+            dark_bg=palette.card,
+            normal_border=palette.faint,
+            normal_text=palette.text,
+            text_cursor=palette.text,
+            selected_bg=palette.primary,
+            selected_text=palette.on_primary,
+        ),
+    }
     return {
         "@plain": button(palette.button),
         "@primary": button(palette.primary),
         "@quiet": quiet,
-        "text_entry_line": {
-            # The English font would draw Chinese as boxes.
-            "font": {"name": "chinese", "size": str(round(15 * scale)), "regular_path": str(font_path(chinese=True))},
-            "colours": _codes(
-                dark_bg=palette.card,
-                normal_border=palette.faint,
-                normal_text=palette.text,
-                text_cursor=palette.text,
-                selected_bg=palette.primary,
-                selected_text=palette.on_primary,
-            ),
-            "misc": shape(9, border_width=1, padding=f"{round(8 * scale)},0"),
+        "text_entry_line": {**typing, "misc": shape(9, border_width=1, padding=f"{round(8 * scale)},0")},
+        "text_entry_box": {
+            **typing,
+            "misc": shape(9, border_width=1, padding=f"{round(8 * scale)},{round(6 * scale)}"),
         },
         "horizontal_slider": {
             "colours": _codes(dark_bg=palette.button),

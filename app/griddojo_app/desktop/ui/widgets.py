@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pygame
 import pygame_gui
 from pygame_gui.core import ObjectID, UIElement
-from pygame_gui.elements import UIButton, UIHorizontalSlider, UITextEntryLine, UIVerticalScrollBar
+from pygame_gui.elements import UIButton, UIHorizontalSlider, UITextEntryBox, UITextEntryLine, UIVerticalScrollBar
 
 from griddojo.rendering.paint import mix
 from griddojo.rendering.themes import Colour
@@ -42,9 +42,10 @@ class Widgets:
         self._owner: object = None
         self._actions: dict[str, Callable[..., object]] = {}  # of each widget that this frame has declared
         self._shortcuts: dict[int, Action] = {}
+        self._commands: dict[int, Action] = {}
         self._faces: list[Action] = []
         self._scroll: Callable[[float], None] | None = None
-        self._typing_in: UITextEntryLine | None = None
+        self._typing_in: UITextEntryLine | UITextEntryBox | None = None
         self._held_keys: set[int] = set()
         self._updated_at = 0.0
         _take_keys()
@@ -58,7 +59,7 @@ class Widgets:
         if size != self._manager.window_resolution:
             self._manager.set_window_resolution(size)
         self._canvas, self._owner, self._look = canvas, owner, look
-        self._actions, self._shortcuts, self._faces, self._scroll = {}, {}, [], None
+        self._actions, self._shortcuts, self._commands, self._faces, self._scroll = {}, {}, {}, [], None
 
     def finish(self) -> None:
         self._drop(*(self.elements.keys() - self._actions.keys()))
@@ -85,6 +86,10 @@ class Widgets:
 
     def shortcut(self, key: int, action: Action) -> None:
         self._shortcuts[key] = action
+
+    def command(self, key: int, action: Action) -> None:
+        """A shortcut with Ctrl, or on a Mac with Command."""
+        self._commands[key] = action
 
     def button(
         self,
@@ -137,6 +142,15 @@ class Widgets:
             palette = self._canvas.palette
             self.on_top(lambda: self._canvas.text(prompt, area.inset(12), 14, mix(palette.faint, palette.muted, 0.6)))
 
+    def text_box(self, name: str, area: Area, text: str, change: Callable[[str], object]) -> None:
+        """For several lines. It takes the keyboard when it appears."""
+        is_new, shown = name not in self.elements, "\n".join(map(printable, text.expandtabs().split("\n")))
+        box = self._element(name, area, change, lambda rect: UITextEntryBox(rect, "", self._manager))
+        if box.get_text() not in (text, shown):
+            box.set_text(shown)
+        if is_new:
+            self._manager.set_focus_set(box)
+
     def slider(self, name: str, area: Area, value: int, most: int, change: Callable[[int], object]) -> None:
         """For a whole number from 0 to `most`."""
         span = (0, max(1, most))
@@ -173,13 +187,15 @@ class Widgets:
         key, is_repeat = _SAME_KEYS.get(event.key, event.key), event.key in self._held_keys
         self._held_keys.add(event.key)
         if self._typing_in:
-            if key not in (pygame.K_RETURN, pygame.K_ESCAPE):
+            if key != pygame.K_ESCAPE and (key != pygame.K_RETURN or isinstance(self._typing_in, UITextEntryBox)):
                 self._pass_on(event)
                 return
             self._manager.set_focus_set(None)
-            if key == pygame.K_ESCAPE:
+            if key == pygame.K_ESCAPE and isinstance(self._typing_in, UITextEntryLine):
                 return
-        if key in self._shortcuts and not event.mod & _MODIFIERS and (key in _REPEATING_KEYS or not is_repeat):
+        if key in self._commands and event.mod & (pygame.KMOD_CTRL | pygame.KMOD_META) and not is_repeat:
+            self._commands[key]()
+        elif key in self._shortcuts and not event.mod & _MODIFIERS and (key in _REPEATING_KEYS or not is_repeat):
             self._shortcuts[key]()
 
     def _pass_on(self, event: pygame.Event) -> bool:
@@ -225,7 +241,9 @@ class Widgets:
                     )
 
     def _follow_focus(self) -> None:
-        entries = (element for element in self.elements.values() if isinstance(element, UITextEntryLine))
+        entries = (
+            element for element in self.elements.values() if isinstance(element, UITextEntryLine | UITextEntryBox)
+        )
         entry = next((entry for entry in entries if entry.is_focused), None)
         if entry and entry is not self._typing_in:
             pygame.key.set_text_input_rect(entry.rect)
@@ -242,7 +260,7 @@ class Widgets:
         if icon:
             canvas.icon(icon, room.take_left(_ICON, _GAP).center if text else area.center, _ICON, colour)
         if text:
-            canvas.text(text, room, 15, colour, bold=bold)
+            (canvas.fitted if align == "centre" else canvas.text)(text, room.inflate(1, 0), 15, colour, bold=bold)
 
 
 def _take_keys() -> None:

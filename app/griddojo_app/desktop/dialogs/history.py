@@ -1,0 +1,125 @@
+"""The history: every game that has been played here, and every study."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pygame
+
+from griddojo import InputError
+from griddojo_agents.replays import Replay
+from griddojo_agents.replays.stored import parse_json
+from griddojo_app.desktop import games
+from griddojo_app.desktop.dialogs.messages import Question
+from griddojo_app.desktop.dialogs.rows import LINE, draw_rows
+from griddojo_app.desktop.dialogs.saving import SaveDialog
+from griddojo_app.desktop.replay_screen import ReplayScreen
+from griddojo_app.desktop.saved import Saved
+from griddojo_app.desktop.scene import ROW, Dialog
+from griddojo_app.desktop.study.screen import StudyScreen, study_title
+from griddojo_app.desktop.study.tree import Tree
+from griddojo_app.desktop.ui.area import Area
+from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.storage.records import STUDY, PastGame
+
+if TYPE_CHECKING:
+    from griddojo_app.desktop.app import App
+
+_WIDTHS = (112, 0, 78, 96, 122)
+_RESULTS = ("won", "lost", "drawn", "black", "white", "solved", "cleared", "failed")
+
+
+class HistoryDialog(Dialog):
+    """Lists them, the newest first. An entry is read only when it comes into sight."""
+
+    width = 900
+
+    def __init__(self, app: "App", kind: str = "all") -> None:
+        super().__init__(app)
+        self._contents: dict[str, Saved | Replay | None] = {}  # None for one that is damaged
+        self._turn_to(kind)
+
+    @property
+    def title(self) -> str:
+        return self.say("history.title")
+
+    def _turn_to(self, kind: str) -> None:
+        known = (*games.GAMES, STUDY) if kind == "all" else (kind,)
+        self.kind, self.chosen = kind, 0
+        self.entries = [entry for entry in self.app.records.history() if entry.kind in known]
+
+    def _content(self, entry: PastGame) -> Saved | Replay | None:
+        if entry.id not in self._contents:
+            text = self.app.records.stored_text(entry.id)
+            try:
+                found = parse_json(text, {}) if entry.kind == STUDY else games.parse_saved(entry.kind, text, entry.id)
+            except InputError:
+                found = None
+            self._contents[entry.id] = found if not isinstance(found, Replay) or found.game.name == "gomoku" else None
+        return self._contents[entry.id]
+
+    def _texts(self, index: int) -> tuple[str, ...]:
+        say, entry = self.say, self.entries[index]
+        name = say("study" if entry.kind == STUDY else f"{entry.kind}.name")
+        if (content := self._content(entry)) is None:
+            return name, say("history.damaged"), "", "", entry.time[:16]
+        if isinstance(content, Replay):
+            return name, study_title(say, content), say("history.move", count=len(content.moves)), "", entry.time[:16]
+        title = content.title(say) + f" \N{MIDDLE DOT} {say('history.practice')}" * content.is_practice
+        moves = say(f"history.{content.setup.game().move_name}", count=content.moves)
+        result = say(f"history.results.{entry.result if entry.result in _RESULTS else 'unfinished'}")
+        return name, title, moves, result, entry.time[:16]
+
+    def _height(self, canvas: Canvas) -> float:
+        return 2 * ROW + 30 + 10 * LINE
+
+    def _draw_body(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
+        say = self.say
+        kinds = {"all": say("history.all"), **{g: say(f"{g}.name") for g in games.GAMES}, STUDY: say("history.studies")}
+        widgets.choice("kind", body.take_top(ROW, 14), kinds, self.kind, self._turn_to)
+        if not self.entries:
+            middle = body.centred(body.width, 130)
+            canvas.icon("history", middle.take_top(56, 12).center, 52, canvas.palette.faint)
+            canvas.text(say("history.empty"), middle.take_top(28), 17, bold=True, align="centre")
+            canvas.text(say("history.promise"), middle.take_top(24), 14, canvas.palette.muted, align="centre")
+            return
+        self._draw_actions(widgets, body.take_bottom(ROW, 16), self.entries[self.chosen])
+        choose = partial(setattr, self, "chosen")
+        rows: dict[str, Any] = {"count": len(self.entries), "widths": _WIDTHS, "texts": self._texts}
+        draw_rows(canvas, widgets, body, name=self.kind, chosen=self.chosen, choose=choose, **rows)
+
+    def _draw_actions(self, widgets: Widgets, row: Area, entry: PastGame) -> None:
+        """The first action is the main one."""
+        app, say, content = self.app, self.say, self._content(entry)
+        delete = partial(Question, app, "history.delete", say("history.sure"), "history.delete", self._delete)
+        widgets.button(
+            "delete", row.take_left(120), lambda: app.open(delete()), say("history.delete"), "delete", style="quiet"
+        )
+        actions: list[tuple[str, str, Callable[[], object]]] = []
+        if isinstance(content, Replay):
+            opened = partial(games.show, app, lambda: StudyScreen(app, Tree(content), key=entry.id))
+            actions = [("open", "study", opened), ("save", "save", lambda: app.open(SaveDialog(app, content)))]
+        elif content:
+            replay = partial(content.replay, app.player_name)
+            actions = [("continue", "play", partial(games.load, app, entry.kind, content))] * (not entry.result)
+            actions += [
+                ("review", "review", partial(games.review, app, replay, content)),
+                ("replay", "play", partial(games.show, app, lambda: ReplayScreen(app, replay(), "", content))),
+                ("save", "save", partial(app.wait_for, "waiting.game", replay, partial(self._save, content))),
+            ]
+        for index, (name, icon, action) in enumerate(actions):
+            look: dict[str, Any] = {} if index else {"style": "primary", "key": pygame.K_RETURN}
+            widgets.button(name, row.take_right(160, 8), action, say(f"history.{name}"), icon, **look)
+
+    def _save(self, saved: Saved, replay: Replay) -> None:
+        self.app.open(SaveDialog(self.app, replay, saved.setup, suffix=".mp4"))
+
+    def _delete(self) -> None:
+        entry, records, chosen = self.entries[self.chosen], self.app.records, self.chosen
+        with records.together():
+            if entry.kind != STUDY and games.id_in_progress(self.app, entry.kind) == entry.id:
+                records.drop_game(entry.kind)
+            records.forget(entry.id)
+        self._turn_to(self.kind)
+        self.chosen = min(chosen, max(0, len(self.entries) - 1))

@@ -1,0 +1,73 @@
+"""The graph of a game: the value of the position after each move, and a dot on each mistake."""
+
+import math
+from collections.abc import Hashable, Mapping
+
+import pygame
+
+from griddojo.rendering.paint import Size, mix
+from griddojo.rendering.shapes import Point
+from griddojo_agents.evaluation.review import ReviewedMove
+from griddojo_app.desktop.review.grading import MISTAKES
+from griddojo_app.desktop.ui.area import Area
+from griddojo_app.desktop.ui.canvas import Canvas
+
+_ZOOM = 2  # it is drawn this much larger and then averaged down, which smooths the line
+_MOST_DOTS = 120
+
+
+def values_of(moves: Mapping[int, ReviewedMove]) -> dict[int, float]:
+    """By the number of moves made. In a game of two sides they are the first side's."""
+    values = {}
+    for number, move in sorted(moves.items()):
+        before, after = (1 - value if move.side == -1 else value for value in (move.before, move.after))
+        values |= {number - 1: values.get(number - 1, before), number: after}
+    return {number: value for number, value in sorted(values.items()) if math.isfinite(value)}
+
+
+class Graph:
+    """For a game of `length` moves. With `has_middle`, a line marks even chances."""
+
+    def __init__(self, length: int, *, has_middle: bool) -> None:
+        self._length, self._has_middle, self._plot = max(1, length), has_middle, Area(0, 0, 0, 0)
+        self._drawn: tuple[Hashable, pygame.Surface] | None = None
+
+    def move_at(self, point: Point) -> int | None:
+        """The number of the move at a point of the canvas."""
+        if not self._plot.inflate(12, 12).collidepoint(point):
+            return None
+        return min(max(round((point[0] - self._plot.left) / self._plot.width * self._length), 1), self._length)
+
+    def draw(self, canvas: Canvas, area: Area, label: str, moves: Mapping[int, ReviewedMove], current: int) -> None:
+        palette = canvas.palette
+        canvas.box(area, palette.well, 12)
+        self._plot = area.inset(12, 8)
+        canvas.text(label, self._plot.take_top(16, 4), 12, palette.muted)
+        room = canvas.pixels(self._plot.inflate(10, 10))
+        if self._drawn is None or self._drawn[0] != (len(moves), room.size, palette):
+            self._drawn = (len(moves), room.size, palette), self._picture(canvas, room.size, moves)
+        canvas.surface.blit(self._drawn[1], room)
+        x = self._plot.left + self._plot.width * min(current, self._length) / self._length
+        canvas.box(Area(x - 1, self._plot.top, 2, self._plot.height), palette.text, 0, 0.55)
+
+    def _picture(self, canvas: Canvas, size: Size, moves: Mapping[int, ReviewedMove]) -> pygame.Surface:
+        palette, values, unit = canvas.palette, values_of(moves), _ZOOM * canvas.scale
+        image, top = pygame.Surface((size[0] * _ZOOM, size[1] * _ZOOM)), max([1, *values.values()])
+        image.fill(palette.well)
+
+        def place(number: float, value: float) -> Point:
+            return unit * (5 + self._plot.width * number / self._length), unit * (
+                5 + self._plot.height * (1 - value / top)
+            )
+
+        if len(points := [place(*each) for each in values.items()]) > 1:
+            floor = [place(max(values), 0), place(min(values), 0)]
+            pygame.draw.polygon(image, mix(palette.well, palette.primary, 0.22), points + floor)
+            pygame.draw.lines(image, palette.primary, False, points, round(2 * unit))
+        if self._has_middle:
+            pygame.draw.line(image, palette.faint, place(0, 0.5), place(self._length, 0.5), round(unit))
+        mistakes = [move for move in moves.values() if move.verdict in MISTAKES and move.move in values]
+        radius = unit * (4 if len(mistakes) < _MOST_DOTS else 1.5)
+        for move in mistakes:
+            pygame.draw.circle(image, MISTAKES[move.verdict][1], place(move.move, values[move.move]), radius)
+        return pygame.transform.smoothscale(image, size)

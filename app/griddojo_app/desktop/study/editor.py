@@ -1,0 +1,108 @@
+"""Sets up a position to study."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pygame
+
+from griddojo import InputError
+from griddojo.core.state import State
+from griddojo.core.stepping import Episodes
+from griddojo.gomoku import Gomoku
+from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
+from griddojo_agents.replays import Replay
+from griddojo_app.desktop.board_screen import BoardScreen
+from griddojo_app.desktop.gomoku.setup import SIDES
+from griddojo_app.desktop.scene import ROW
+from griddojo_app.desktop.ui.area import Area
+from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.widgets import Widgets
+
+if TYPE_CHECKING:
+    from griddojo_app.desktop.app import App
+
+
+class EditorScreen(BoardScreen):
+    """`then` is called with the new position, or with None if the player gives it up."""
+
+    panel_width = 380
+    has_tools = False
+
+    def __init__(self, app: "App", state: State, then: Callable[[Replay | None], object]) -> None:
+        assert isinstance(game := state.game, Gomoku)
+        super().__init__(app, Gomoku(size=game.size))  # whose view marks no forbidden points
+        self._then, self.size, self.rule = then, game.size, game.rule
+        self.stone, self.to_play = BLACK, int(state.position.to_play[0])
+        self._stones = np.zeros((MAX_SIZE, MAX_SIZE), np.int8)  # so that a smaller board, chosen by mistake, loses none
+        self._stones[: self.size, : self.size] = state.board[0]
+
+    @property
+    def title(self) -> str:
+        return self.say("studying.edit")
+
+    @property
+    def subtitle(self) -> str:
+        return self.say("editor.how")
+
+    @property
+    def board(self) -> Any:
+        return self._stones[: self.size, : self.size]
+
+    def replay(self) -> Replay:
+        is_usual = not self.board.any() and self.to_play == BLACK
+        start = {} if is_usual else {"board": self.board.tolist(), "to_play": self.to_play}
+        return Replay.of_moves(Gomoku(size=self.size, rule=self.rule), (), start=start)
+
+    def handle(self, event: pygame.Event) -> None:
+        """The right button places the other colour, and a click on such a stone takes it off."""
+        is_click = event.type == pygame.MOUSEBUTTONDOWN and event.button in (pygame.BUTTON_LEFT, pygame.BUTTON_RIGHT)
+        if is_click and (cell := self.cell_at(event.pos)) is not None:
+            stone, place = self.stone if event.button == pygame.BUTTON_LEFT else -self.stone, divmod(cell, self.size)
+            self.board[place] = EMPTY if self.board[place] == stone else stone
+
+    def _leave(self) -> None:
+        self._then(None)
+
+    def _finish(self) -> None:
+        try:
+            self._then(self.replay())
+        except InputError as error:
+            self.app.complain("notice.failed", error)
+
+    def _resize(self, by: int) -> None:
+        self.size += by
+        self.game, self.view = Gomoku(size=self.size), None
+
+    def _draw_stage(self, canvas: Canvas, widgets: Widgets, stage: Area) -> None:
+        board, position = self._board_surface(canvas, stage), self.game.allocate(1)
+        position.board[0], position.last[0] = self.board.ravel(), -1
+        self.view.draw(board, State.unchecked(self.game, position, Episodes(*np.zeros((3, 1), np.int8))))
+        if self.stone and (cell := self.cell_at(canvas.pointer)) is not None and not position.board[0, cell]:
+            self.view.draw_preview(board, cell, self.stone)
+
+    def _draw_panel(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
+        say, sides = self.say, {colour: self.say(f"gomoku.{SIDES[colour]}") for colour in (BLACK, WHITE)}
+
+        def labelled(label: str) -> Area:
+            canvas.text(say(label), body.take_top(26, 2), 15, canvas.palette.muted)
+            return body.take_top(ROW, 14)
+
+        choices: dict[str, dict[Any, str]] = {
+            "stone": sides | {EMPTY: say("editor.erase")},
+            "to_play": sides,
+            "rule": {rule: say(f"gomoku.rules.{rule}") for rule in RULES},
+        }
+        for name, options in choices.items():
+            widgets.choice(name, labelled(f"editor.{name}"), options, getattr(self, name), partial(setattr, self, name))
+        smaller, size, larger = labelled("setup.board").columns(3, 6)
+        widgets.button("smaller", smaller, partial(self._resize, -1), icon="previous", enabled=self.size > MIN_SIZE)
+        canvas.text(say("square", size=self.size), size, 17, bold=True, align="centre")
+        widgets.button("larger", larger, partial(self._resize, 1), icon="next", enabled=self.size < MAX_SIZE)
+        widgets.button(
+            "clear", body.take_top(ROW).move(0, 14), partial(self._stones.fill, EMPTY), say("editor.clear"), "delete"
+        )
+        cancel, done = body.take_bottom(ROW + 4).columns(2)
+        widgets.button("cancel", cancel, self._leave, say("cancel"))
+        widgets.button("done", done, self._finish, say("editor.done"), "study", style="primary", key=pygame.K_RETURN)
