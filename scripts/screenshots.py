@@ -1,7 +1,7 @@
 """Take the pictures of docs/playing.md again, with no display.
 
 python scripts/screenshots.py                  # the manual's
-python scripts/screenshots.py --sheets DIR     # every screen, in every theme and both languages
+python scripts/screenshots.py --sheets DIR     # every screen at 1366x768, in every theme and both languages
 """
 
 import itertools
@@ -14,23 +14,34 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pygame
 import typer
 from PIL import Image
 
-from griddojo.gomoku import parse_moves
+from griddojo.gomoku import Gomoku, parse_moves
 from griddojo.lianliankan import find_links
+from griddojo.puzzle.rules import DOWN, LEFT, RIGHT, UP
 from griddojo.rendering.paint import to_pixels
 from griddojo.rendering.themes import THEMES
 from griddojo_agents import Analysis, solve_lianliankan, solve_puzzle
+from griddojo_agents.replays import Replay
 from griddojo_app.desktop import games
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.files import FileDialog
 from griddojo_app.desktop.dialogs.help import HelpDialog
+from griddojo_app.desktop.dialogs.history import HistoryDialog
 from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
 from griddojo_app.desktop.dialogs.messages import Waiting
 from griddojo_app.desktop.dialogs.saving import SaveDialog
 from griddojo_app.desktop.dialogs.settings import SettingsDialog
+from griddojo_app.desktop.gomoku.rating import RATINGS
+from griddojo_app.desktop.lianliankan.detours import detour_between
 from griddojo_app.desktop.replay_screen import ReplayScreen
+from griddojo_app.desktop.review.screen import ReviewScreen
+from griddojo_app.desktop.study.dialogs import CommentDialog, GamesDialog, Source
+from griddojo_app.desktop.study.editor import EditorScreen
+from griddojo_app.desktop.study.screen import StudyScreen
+from griddojo_app.desktop.study.tree import Tree
 from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.ui.canvas import DESIGN_SIZE
 from griddojo_app.desktop.window import Window
@@ -43,17 +54,22 @@ MANUAL = {
     "gomoku-analysis": ("light", "en"),
     "lianliankan": ("jade", "zh"),
     "puzzle": ("dark", "en"),
+    "review": ("light", "en"),
+    "study": ("light", "en"),
 }
 OPENING = "h8h7i7g9h6g5g7i6g8f8f6e5f5"
+LOST_GAME = "h8h7i7g9h6g5g7i6g8f8f6e5f5e7d6h10i11e6e4e8j9e9"
+LAPTOP = (1366, 768)
+OPPOSITE = {UP: DOWN, DOWN: UP, LEFT: RIGHT, RIGHT: LEFT}
 
 
 class Tour:
     """Goes through the screens, on a clock of its own."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, size: tuple[int, int]) -> None:
         self.seconds = 0.0
         self.app = App(folder, seed=4, now=lambda: self.seconds)
-        self.window = Window(self.app, DESIGN_SIZE)
+        self.window = Window(self.app, size)
 
     def picture(self, theme: str, language: str) -> Image.Image:
         self.app.settings.override(theme=theme, language=language)
@@ -72,6 +88,21 @@ class Tour:
         self.wait(0)
         screen: Any = self.app.screen
         return screen.flow
+
+    def show(self, screen: Any) -> Any:
+        self.app.show(screen)
+        return screen
+
+    def review(self, name: str) -> Iterator[str]:
+        """Of the game on the screen."""
+        played: Any = self.app.screen
+        screen = self.show(ReviewScreen(self.app, played.replay(), "", played.flow.saved()))
+        yield f"{name}-started"
+        self.wait(0, lambda: screen.grading.is_done)
+        yield f"{name}-summary"
+        screen.next_mistake()
+        screen.next_mistake()
+        yield name
 
     def behind(self, name: str, dialog: Any) -> Iterator[str]:
         self.app.open(dialog)
@@ -97,13 +128,22 @@ class Tour:
         yield from self.behind("leaderboard", LeaderboardDialog(app))
         yield from self.behind("leaderboard-gomoku", LeaderboardDialog(app, "gomoku/threat:3"))
         yield from self.behind("settings", SettingsDialog(app))
-        yield from self.behind("help", HelpDialog(app))
+        for page in ("general", *games.GAMES, "study_board"):
+            yield from self.behind(f"help-{page}", HelpDialog(app, page))
+        yield from self.behind("history-empty", HistoryDialog(app))
         yield from self.behind("files", FileDialog(app, "files.agent", ROOT, None, print, takes_folder=True))
         yield from self.lianliankan()
         yield from self.puzzle()
         yield from self.gomoku()
+        yield from self.club()
+        yield from self.study()
         app.show_menu()
         yield "menu-continue"
+        yield from self.behind("history", HistoryDialog(app))
+        games.open_replay(app, ROOT / "missing.sgf")
+        self.wait(0)
+        yield "error"
+        app.close_dialog()
         games.start(app, "gomoku", games.screen_type("gomoku").setup_type.of_options(opponent="gomocup:pbrain-x"))
         yield "question"
         app.close_dialog()
@@ -145,6 +185,18 @@ class Tour:
                 link(links[-1:], 1)
         self.wait(1)
         yield "lianliankan-stuck"
+        yield from self.review("review-lianliankan")
+        flow = self.start("lianliankan", mode="casual")
+        flow.resume()
+        link((max(find_links(flow.state.board[0]), key=lambda pair: pair[1] - pair[0]) for _ in range(40)), 2.5)
+        board = flow.state.board[0]
+        pairs = itertools.combinations(np.flatnonzero(board).tolist(), 2)
+        equal = [pair for pair in pairs if board.flat[pair[0]] == board.flat[pair[1]] and pair not in find_links(board)]
+        link([next(pair for pair in equal if detour_between(board, *pair, False).path)], 5)
+        self.wait(2)
+        yield "lianliankan-detour"
+        flow.pause()
+        yield "lianliankan-paused"
 
     def puzzle(self) -> Iterator[str]:
         yield from self.setup("puzzle-setup", "puzzle", face="sunset")
@@ -153,7 +205,7 @@ class Tour:
         flow = self.start("puzzle", face="sunset")
         flow.resume()
         moves = solve_puzzle(flow.state.board[0]).moves
-        for move in moves[:-14]:
+        for move in (moves[0], OPPOSITE[moves[0]], *moves[:-14]):
             flow.move(move)
         flow.hint()
         self.wait(47, lambda: flow.hinted is not None)
@@ -163,6 +215,7 @@ class Tour:
         self.wait(4)
         yield "puzzle-won"
         screen: Any = self.app.screen
+        yield from self.review("review-puzzle")
         self.app.show(viewer := ReplayScreen(self.app, screen.replay(), "puzzle.json"))
         viewer.step(30)
         yield "replay"
@@ -176,16 +229,16 @@ class Tour:
         setup = kind.setup_type.of_options(size=15, color="white")
         screen = kind(self.app, kind.saved_type(setup=setup, seed=0, actions=parse_moves(OPENING, 15)))
         self.app.show(screen)
-        screen.flow.switch_analysis()
-        self.wait(83, lambda: screen.flow.analysis)
+        screen.flow.advice.switch_analysis()
+        self.wait(83, lambda: screen.flow.advice.analysis)
         yield "gomoku-analysis"
-        screen.flow.switch_analysis()
+        screen.flow.advice.switch_analysis()
         odds = np.where(screen.flow.state.position.board[0], 0, np.random.default_rng(0).random(225) ** 60)
-        screen.flow.analyst, screen.flow.analysis = screen.flow.adviser, Analysis(odds / odds.sum(), 0.3)
+        advice = screen.flow.advice
+        advice.analyst, advice.analysis = advice.adviser, Analysis(odds / odds.sum(), 0.3)
         yield "gomoku-probabilities"
-        screen.flow.switch_analysis()
+        screen.flow.advice.switch_analysis()
         yield from self.behind("save", SaveDialog(self.app, screen.replay()))
-        yield from self.behind("help-gomoku", HelpDialog(self.app, "gomoku"))
         flow = self.start("gomoku", size=13, rule="renju", white="random")
         self.app.settings.override(move_numbers=True)
         for number, cell in enumerate(parse_moves("f7g7h5h6i6j7k8l9", 13)):
@@ -194,21 +247,81 @@ class Tour:
                 self.wait(0.3)
             if number == 3:
                 flow.hint()
-                self.wait(1, lambda: flow.hinted is not None)
+                self.wait(1, lambda: flow.advice.hinted is not None)
                 yield "gomoku-renju"
         self.wait(1.9)
         yield "gomoku-won"
         self.wait(5)
         flow.step(-3)
-        yield "gomoku-review"
+        yield "gomoku-stepping"
         self.start("gomoku", size=9).click(40)
         yield "gomoku-thinking"
+
+    def club(self) -> Iterator[str]:
+        """A rating, Swap2 with clocks, and a lost game with its review."""
+        games.choose(self.app, "gomoku")
+        yield "skill"
+        self.app.close_dialog()
+        self.app.records.claim_rating(RATINGS["sparring:5"])
+        yield from self.setup("gomoku-setup-sparring", "gomoku", white="sparring:5", swap2=True, minutes=5, increment=3)
+        flow = self.start("gomoku", size=15, black="sparring:5", white=None, swap2=True, minutes=5, increment=3)
+        yield "swap2-waiting"
+        while flow.is_thinking:
+            self.wait(0.3)
+        yield "swap2-choice"
+        flow.choose("two")
+        yield "swap2-two"
+        kind, actions = games.screen_type("gomoku"), parse_moves(LOST_GAME, 15)
+        setup = kind.setup_type.of_options(size=15, opponent="sparring:5", color="white", clock="5+3")
+        flow = self.show(kind(self.app, kind.saved_type(setup=setup, seed=0, actions=actions[:17]))).flow
+        self.wait(42)
+        yield "gomoku-clocks"
+        flow.resign()
+        self.wait(0)
+        self.wait(5)
+        yield "gomoku-rated"
+        yield from self.review("review")
+
+    def study(self) -> Iterator[str]:
+        game = Gomoku(size=15, rule="renju")
+        screen = self.show(StudyScreen(self.app, tree := Tree(Replay.of_moves(game, ()))))
+        yield "study-empty"
+        for back, moves in ((0, OPENING), (5, "f7j5k4"), (2, "i8j9"), (4, "h5h9i9")):
+            screen.flow.step(-back)
+            for cell in parse_moves(moves, 15):
+                screen.flow.click(cell)
+        screen.flow.go_to(list(tree.line(tree.root))[8])
+        tree.comment_on(tree.node, "Black has two tries here. Which of them keeps the initiative?")
+        self.wait(1)
+        yield "study"
+        yield from self.behind("study-comment", CommentDialog(self.app, "黑棋必胜 <b>&amp;</b>\nA second line.", print))
+        screen.flow.step(5)
+        screen.flow.pass_turn()
+        screen.flow.toggle_proving()
+        self.wait(1, lambda: screen.flow.proof)
+        yield "study-proof"
+        self.show(EditorScreen(self.app, screen.flow.state, print))
+        yield "editor"
+        fork = parse_moves("g8a1i8a3h7a5h9a7", 15)
+        screen = self.show(StudyScreen(self.app, Tree(Replay.of_moves(game, fork))))
+        self.wait(0)
+        x, y = screen.view.layout(screen.board_rect.size).centre(7, 7)
+        self.window.turn([pygame.Event(pygame.MOUSEMOTION, pos=(screen.board_rect.x + x, screen.board_rect.y + y))])
+        yield "study-forbidden"
+        self.window.turn([pygame.Event(pygame.WINDOWLEAVE)])
+        (path := self.app.folder / "club.pos.txt").write_text("\n".join([OPENING, LOST_GAME, "h8i9"] * 5), "utf-8")
+        games.open_replay(self.app, path, 2, size=15)
+        self.wait(0)
+        yield "study-file"
+        self.app.open(dialog := GamesDialog(self.app, Source(path, 2, 15, {"size": 15}), print))
+        self.wait(0, dialog.job.done)
+        yield "study-games"
 
 
 def main(sheets: Path | None = None) -> None:
     os.environ["SDL_VIDEODRIVER"] = "dummy"
-    looks, (width, height) = list(itertools.product(THEMES, LANGUAGES)), DESIGN_SIZE
-    with tempfile.TemporaryDirectory() as folder, closing((tour := Tour(Path(folder))).app):
+    looks, (width, height) = list(itertools.product(THEMES, LANGUAGES)), LAPTOP if sheets else DESIGN_SIZE
+    with tempfile.TemporaryDirectory() as folder, closing((tour := Tour(Path(folder), (width, height))).app):
         for name in tour.stops():
             if sheets:
                 sheet = Image.new("RGB", (len(LANGUAGES) * width, len(THEMES) * height))

@@ -51,12 +51,8 @@ class Flow(ABC):
     def __init__(self, saved: Saved, now: Now) -> None:
         self.setup, self.game, self.seed, self.now = saved.setup, saved.setup.game(), saved.seed, now
         self._started_as = saved
-        self.id, self.is_practice, self.helps, self.is_ranked = (
-            saved.id,
-            saved.is_practice,
-            saved.helps,
-            saved.is_ranked,
-        )
+        self.id, self.is_practice = saved.id, saved.is_practice
+        self.helps, self.is_ranked = saved.helps, saved.is_ranked
         self.clock = Stopwatch(now, saved.seconds)
         self.cues: list[str] = []  # what has happened since the screen last looked, as names of sounds
         self.actions: list[int] = []

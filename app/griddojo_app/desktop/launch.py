@@ -56,8 +56,8 @@ def play(
         chosen = _chosen_screen(app, game, options, replay)
         app.screen = chosen or app.screen
         require_display()
-        if game and chosen and not replay:
-            games.remember(app, game, chosen.setup)  # type: ignore[attr-defined]
+        if game and options and not replay:
+            games.remember(app, game, games.screen_type(game).setup_type.of_options(**options))
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: app.quit())
         with closing(Window(app)) as window:

@@ -26,10 +26,8 @@ def draw_rows(
     """`texts` gives a row's cells, and is asked only about the rows in sight. A width of 0 takes what is left."""
 
     def draw_cells(row: Area, index: int) -> None:
-        rest, colour = (
-            row.width - sum(widths) - 10 * (len(widths) - 1),
-            ink(canvas.palette, "quiet", True, index == chosen),
-        )
+        rest = row.width - sum(widths) - 10 * (len(widths) - 1)
+        colour = ink(canvas.palette, "quiet", True, index == chosen)
         for width, text in zip(widths, texts(index), strict=True):
             canvas.fitted(text, row.take_left(width or rest, 10), 14, colour)
 

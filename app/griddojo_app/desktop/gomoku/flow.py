@@ -72,7 +72,7 @@ class GomokuFlow(Flow):
 
     @property
     def clocks(self) -> tuple[float, float] | None:
-        return self.timing and (self.timing.left[BLACK], self.timing.left[WHITE])
+        return (self.timing.left[BLACK], self.timing.left[WHITE]) if self.timing else None
 
     @property
     def opponent(self) -> str:
@@ -240,10 +240,8 @@ class GomokuFlow(Flow):
         """A person's win against an agent. Among the sparring levels, a higher one counts for more."""
         if not (self.is_over and self.is_ranked and self.winner == self.person) or self.conceded:
             return None
-        detail, points = (
-            f"{self.setup.size} {self.setup.rule} {short_name(self.opponent)}",
-            RATINGS.get(self.opponent, 0),
-        )
+        detail = f"{self.setup.size} {self.setup.rule} {short_name(self.opponent)}"
+        points = RATINGS.get(self.opponent, 0)
         return Score(self.board, points, (len(self.actions) + 1) // 2, self.clock.seconds, self.helps, detail)
 
     def rated_score(self) -> float | None:
@@ -254,8 +252,9 @@ class GomokuFlow(Flow):
 
     def close(self) -> None:
         super().close()
-        for each in (*self.players.values(), self.advice):
-            each.close()
+        self.advice.close()
+        for player in self.players.values():
+            player.close()
 
     def _act(self, action: int) -> None:
         self.states.append(play_move(self.states[-1], action, len(self.states)))

@@ -31,7 +31,7 @@ def detour_between(board: Array, first: int, second: int, border: bool) -> Detou
 
 
 def _fewest_turns(board: Array, first: int, second: int, border: bool) -> list[Cell]:
-    """The corners of a path through empty cells with the fewest turns, and then the shortest. Empty if there is none."""
+    """The corners of the path with the fewest turns, and then the shortest. Empty if there is no path."""
     is_free = np.pad(np.pad(board == 0, 1, constant_values=border), 1).tolist()
     start, goal = (divmod(cell, board.shape[1]) for cell in (first, second))
     waiting, seen = [(0, 0, start, step, [start]) for step in sorted(_STEPS)], set()
@@ -43,7 +43,6 @@ def _fewest_turns(board: Array, first: int, second: int, border: bool) -> list[C
             seen.add((cell, step))
             heapq.heappush(waiting, (turns, length + 1, cell, step, corners))
             for sign in (1, -1):
-                heapq.heappush(
-                    waiting, (turns + 1, length + 1, cell, (sign * step[1], sign * step[0]), [*corners, cell])
-                )
+                turned = sign * step[1], sign * step[0]
+                heapq.heappush(waiting, (turns + 1, length + 1, cell, turned, [*corners, cell]))
     return []

@@ -76,9 +76,8 @@ class LianliankanSetup(Setup):
 
     def rules(self, say: Say) -> tuple[str, str]:
         """A sentence on its gravity, and one on its paths."""
-        return say(f"lianliankan.gravity.{self.stage.gravity}"), say(
-            f"lianliankan.paths.{'edge' if self.has_border else 'board'}"
-        )
+        paths = "edge" if self.has_border else "board"
+        return say(f"lianliankan.gravity.{self.stage.gravity}"), say(f"lianliankan.paths.{paths}")
 
     def game(self) -> Lianliankan:
         rows, cols, kinds, gravity, _, _, shuffles = self.stage

@@ -135,10 +135,8 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
         elif flow.is_stuck:
             canvas.banner(self.say("lianliankan.stuck"), below, 15)
         elif flow.stage.gravity != "none":
-            line, text = (
-                Area(below, (0, 0)).centred(table.width, 20),
-                self.say(f"lianliankan.gravity.{flow.stage.gravity}"),
-            )
+            line = Area(below, (0, 0)).centred(table.width, 20)
+            text = self.say(f"lianliankan.gravity.{flow.stage.gravity}")
             canvas.text(text, line, 14, canvas.palette.muted, align="centre")
         self._draw_gain(canvas)
 

@@ -18,7 +18,7 @@ _MOST_DOTS = 120
 
 def values_of(moves: Mapping[int, ReviewedMove]) -> dict[int, float]:
     """By the number of moves made. In a game of two sides they are the first side's."""
-    values = {}
+    values: dict[int, float] = {}
     for number, move in sorted(moves.items()):
         before, after = (1 - value if move.side == -1 else value for value in (move.before, move.after))
         values |= {number - 1: values.get(number - 1, before), number: after}
@@ -56,9 +56,8 @@ class Graph:
         image.fill(palette.well)
 
         def place(number: float, value: float) -> Point:
-            return unit * (5 + self._plot.width * number / self._length), unit * (
-                5 + self._plot.height * (1 - value / top)
-            )
+            x, y = self._plot.width * number / self._length, self._plot.height * (1 - value / top)
+            return unit * (5 + x), unit * (5 + y)
 
         if len(points := [place(*each) for each in values.items()]) > 1:
             floor = [place(max(values), 0), place(min(values), 0)]

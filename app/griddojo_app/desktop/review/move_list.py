@@ -33,9 +33,8 @@ class MoveList:
         self._top = max(0, min(self._top, rows - shown))
         if rows > shown:
             track = area.take_right(5, 6)
-            track.take_top(
-                (track.height - (height := max(16, track.height * shown / rows))) * self._top / (rows - shown)
-            )
+            height = max(16, track.height * shown / rows)
+            track.take_top((track.height - height) * self._top / (rows - shown))
             canvas.box(track.take_top(height), palette.faint, 2)
         cells = (cell for _ in range(shown) for cell in area.take_top(LINE).columns(2, 4))
         self._cells = dict(zip(range(2 * self._top + 1, self._length + 1), cells, strict=False))

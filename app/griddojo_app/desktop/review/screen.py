@@ -154,13 +154,8 @@ class ReviewScreen(ReplayScreen):
         say, heading = self.say, body.take_top(26, 2)
         verdict, colour = say(f"reviewing.verdicts.{move.verdict}"), MISTAKES.get(move.verdict, ("", _SOUND))[1]
         canvas.icon("dot", heading.take_left(14, 8).center, 14, colour)
-        canvas.text(
-            say("reviewing.proved" if move.exact else "reviewing.estimated"),
-            heading.take_right(76),
-            12,
-            canvas.palette.muted,
-            align="right",
-        )
+        basis = say("reviewing.proved" if move.exact else "reviewing.estimated")
+        canvas.text(basis, heading.take_right(76), 12, canvas.palette.muted, align="right")
         canvas.fitted(f"{self._write_played(move.move)}: {verdict}", heading, 17, bold=True)
         canvas.paragraph("\n".join(self._reasons(move)), body, 14)
 
@@ -173,9 +168,8 @@ class ReviewScreen(ReplayScreen):
             return [say(f"{name}.{'sound' if values['after'] or name == 'puzzle' else 'hopeless'}", **values)]
         reasons = [say("reviewing.better", move=self._write(self.ply, best)) for best in move.best_moves[:1]]
         if line := move.missed_win or move.allowed_win:
-            moves = self._write(self.ply, line[:_LONGEST_LINE]) + " \N{HORIZONTAL ELLIPSIS}" * (
-                len(line) > _LONGEST_LINE
-            )
+            more = " \N{HORIZONTAL ELLIPSIS}" if len(line) > _LONGEST_LINE else ""
+            moves = self._write(self.ply, line[:_LONGEST_LINE]) + more
             return [*reasons, say("reviewing.missed" if move.missed_win else "reviewing.allowed", moves=moves)]
         return [*reasons, say(f"{name}.loss", **values)]
 

@@ -34,7 +34,7 @@ class Source(NamedTuple):
 
     path: Path
     number: int
-    count: int  # its games, as far as they were counted
+    games: int  # as far as they were counted
     options: dict[str, Any]  # of `load_replay`
 
 

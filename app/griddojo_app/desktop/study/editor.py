@@ -31,7 +31,8 @@ class EditorScreen(BoardScreen):
     has_tools = False
 
     def __init__(self, app: "App", state: State, then: Callable[[Replay | None], object]) -> None:
-        assert isinstance(game := state.game, Gomoku)
+        game = state.game
+        assert isinstance(game, Gomoku)
         super().__init__(app, Gomoku(size=game.size))  # whose view marks no forbidden points
         self._then, self.size, self.rule = then, game.size, game.rule
         self.stone, self.to_play = BLACK, int(state.position.to_play[0])

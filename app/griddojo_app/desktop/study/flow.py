@@ -20,7 +20,8 @@ class StudyFlow:
     """The AI moves for the colours in `handed`. Stepping stops it, until a stone is placed or `play_on` is called."""
 
     def __init__(self, tree: Tree, now: Now) -> None:
-        assert isinstance(game := tree.state.game, Gomoku)
+        game = tree.state.game
+        assert isinstance(game, Gomoku)
         self.tree, self.game, self.now = tree, game, now
         self.advice, self.handed, self.is_playing = Advice(game), set[int](), False
         self.cues: list[str] = []

@@ -158,7 +158,7 @@ class StudyScreen(BoardScreen):
 
     def _draw_panel(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         flow, tree, say, self._scale = self.flow, self.tree, self.say, canvas.scale
-        if self._source and self._source.count > 1:
+        if self._source and self._source.games > 1:
             self._draw_games(widgets, body.take_top(34, 6), self._source)
         for colour, area in zip((BLACK, WHITE), body.take_top(44, 6).columns(2, 6), strict=True):
             self._draw_seat(canvas, widgets, area, colour)
@@ -187,15 +187,15 @@ class StudyScreen(BoardScreen):
         self._draw_notes(canvas, body)
 
     def _draw_games(self, widgets: Widgets, row: Area, source: Source) -> None:
-        is_open_ended = source.count >= games.MOST_COUNTED
+        is_open_ended = source.games >= games.MOST_COUNTED
         back, on = partial(self._open_game, source.number - 1), partial(self._open_game, source.number + 1)
         widgets.button(
             "game.previous", row.take_left(44, 6), back, icon="previous", key=pygame.K_PAGEUP, enabled=source.number > 1
         )
-        has_next = is_open_ended or source.number < source.count
+        has_next = is_open_ended or source.number < source.games
         widgets.button("game.next", row.take_right(44, 6), on, icon="next", key=pygame.K_PAGEDOWN, enabled=has_next)
         words = self.say(
-            "studying.game" if is_open_ended else "studying.game_of", number=source.number, count=source.count
+            "studying.game" if is_open_ended else "studying.game_of", number=source.number, count=source.games
         )
         widgets.button(
             "games",

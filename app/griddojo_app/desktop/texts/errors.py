@@ -1,8 +1,8 @@
 """Translates the library's messages, which are written in English, for the window.
 
 `errors.LANGUAGE.toml` has a template for each, in which `{}` stands for whatever varies. Its translation has those
-parts as `{0}`, `{1}` and so on. `{0:t}` is a part that is itself a message or a phrase, and is translated too. Any other
-part, such as a file's name, stays as it is, and so does a message that has no template.
+parts as `{0}`, `{1}` and so on. `{0:t}` is a part that is itself a message or a phrase, and is translated too. Any
+other part, such as a file's name, stays as it is, and so does a message that has no template.
 """
 
 import functools
