@@ -1,10 +1,11 @@
-"""Measure the desktop application in a real window: its start, its frames while the AI thinks, and its idle load.
+"""Measure the desktop application in a real window: its start, its frames while the AI works, and its idle load.
 
     python scripts/benchmark_desktop.py
 
 On Linux with no display it starts Xvfb. With no audio device, the music is mixed all the same.
 """
 
+import itertools
 import os
 import statistics
 import subprocess
@@ -20,10 +21,12 @@ import numpy as np
 import pygame
 import typer
 
+from griddojo_agents import load_replay, record
 from griddojo_agents.pretrained import PREFIX, pretrained_names
 from griddojo_app.desktop import games
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.jobs import spare_a_core, workers_have_stopped
+from griddojo_app.desktop.review.screen import ReviewScreen
 from griddojo_app.desktop.window import Window, require_display
 from griddojo_app.output import print_table
 
@@ -35,6 +38,12 @@ Speaker.open = lambda _: os._exit(0)
 griddojo_app.cli.main(["play"])
 """
 SLOW_FRAME = 0.033
+#: The env, the agent and the env's arguments of each game's reviewed episodes.
+REVIEWED: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "gomoku": ("Gomoku19-v0", "sparring:8", {"opponent": "sparring:8"}),
+    "puzzle": ("Puzzle15-v0", "random", {"max_steps": 200}),
+    "lianliankan": ("Lianliankan-v0", "greedy", {}),
+}
 
 
 class TimedWindow(Window):
@@ -73,10 +82,34 @@ def thinking_frames(window: TimedWindow, agent: str, size: int, seconds: float) 
     gaps: list[float] = []
     while sum(gaps) < seconds:
         flow = show(window.app, "gomoku", size=size, black=agent, white=agent)
-        flow.switch_analysis()
+        flow.advice.switch_analysis()
         while not flow.is_over and sum(gaps) < seconds:
             gaps += window.run_for(5, lambda: flow.is_thinking)  # noqa: B023
     return gaps
+
+
+def reviewing_frames(window: TimedWindow, game: str, seconds: float) -> list[float]:
+    """A review is computed while its game is played through, at four times the speed."""
+    gaps: list[float] = []
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in itertools.count():
+            env, agent, arguments = REVIEWED[game]
+            replay = load_replay(record(env, agent, Path(folder, "game.json"), seed=seed, env_args=arguments))
+            window.app.show(screen := ReviewScreen(window.app, replay, ""))
+            screen.speed = 4
+            while not screen.grading.is_done and sum(gaps) < seconds:
+                if not screen.is_playing:
+                    screen.toggle_playing()
+                gaps += window.run_for(1, lambda: not screen.grading.is_done)
+            if sum(gaps) >= seconds:
+                break
+    return gaps
+
+
+def summary(frames: list[float]) -> str:
+    median, slow = 1000 * np.quantile(frames, (0.5, 0.99))
+    share = f"{np.mean(np.array(frames) < SLOW_FRAME):.1%} of {len(frames):,} under 33 ms"
+    return f"{share}; median {median:.1f} ms, 99% {slow:.1f} ms"
 
 
 def idle_share(window: TimedWindow, seconds: float) -> float:
@@ -113,10 +146,8 @@ def main(seconds: float = 30, opponent: list[str] | None = None, size: int = 19)
             show(app, game)
             rows.append((f"idle: {game}, clock running", f"{idle_share(window, 5):.1%} of a core"))
         for name, side in opponents:
-            gaps = np.array(thinking_frames(window, name, side, seconds))
-            median, slow = 1000 * np.quantile(gaps, (0.5, 0.99))
-            share = f"{np.mean(gaps < SLOW_FRAME):.1%} of {len(gaps):,} under 33 ms"
-            rows.append((f"frames: {name}, {side}x{side}", f"{share}; median {median:.1f} ms, 99% {slow:.1f} ms"))
+            rows.append((f"frames: {name}, {side}x{side}", summary(thinking_frames(window, name, side, seconds))))
+        rows += [(f"frames: review, {game}", summary(reviewing_frames(window, game, seconds))) for game in REVIEWED]
     print_table("The desktop application", ("what", "measured"), rows)
 
 

@@ -241,7 +241,7 @@ class Tour:
         yield from self.behind("save", SaveDialog(self.app, screen.replay()))
         flow = self.start("gomoku", size=13, rule="renju", white="random")
         self.app.settings.override(move_numbers=True)
-        for number, cell in enumerate(parse_moves("f7g7h5h6i6j7k8l9", 13)):
+        for number, cell in enumerate(parse_moves("f7h5h6i6h8i9j10k11", 13)):
             flow.click(cell)
             while flow.is_thinking:
                 self.wait(0.3)
@@ -296,7 +296,8 @@ class Tour:
         yield "study"
         yield from self.behind("study-comment", CommentDialog(self.app, "黑棋必胜 <b>&amp;</b>\nA second line.", print))
         screen.flow.step(5)
-        screen.flow.pass_turn()
+        for cell in parse_moves("a15", 15):
+            screen.flow.click(cell)
         screen.flow.toggle_proving()
         self.wait(1, lambda: screen.flow.proof)
         yield "study-proof"

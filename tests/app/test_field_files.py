@@ -104,8 +104,7 @@ def test_every_file_is_recorded_and_opens_on_the_desktop(griddojo, desk):
         assert Image.open("a.png").width == 100
         play(desk, FIELD / name, **OPTIONS.get(name, {}))
         assert desk.screen.replay() == replay
-        if name in GOMOKU:
-            assert (desk.flow.is_over, desk.flow.winner) == (replay.winner is not None, replay.winner or 0)
+        assert desk.front == ("StudyScreen" if name in GOMOKU else "ReplayScreen")
 
 
 def test_the_other_goal_is_named(griddojo):
@@ -174,25 +173,25 @@ def test_a_position_is_analysed_played_on_and_saved_on_the_desktop(open_desk):
     desk = open_desk()
     play(desk, FIELD / "sgf_setup_white_to_move.sgf")
     desk.key("a")
-    desk.until(lambda: desk.flow.analysis)
-    assert desk.flow.analysis.value > 0  # White has an open three
+    desk.until(lambda: desk.flow.advice.analysis)
+    assert desk.flow.advice.analysis.value > 0  # White has an open three
     desk.click(0)
     assert desk.flow.state.position.board[0, 0] == -1
     board = desk.flow.state.board
     desk.close()
     desk = open_desk()
-    launch.games.enter(desk.app, "gomoku")
-    desk.settle()
+    desk.press("history", "open")
     assert np.array_equal(desk.screen.replay().final.board, board)
 
 
-def test_playing_on_from_a_record_keeps_its_moves_as_a_variation(desk):
-    replay = load_replay(FIELD / "sgf_variations.sgf")
-    play(desk, FIELD / "sgf_variations.sgf")
-    desk.key("left", "left", "space")
-    desk.click(0)
-    assert desk.screen.replay() == replay.with_moves([*replay.moves[:2], 0])
-    play(desk, FIELD / "sgf_pass.sgf")
-    desk.key("left", "space")
-    desk.click(0)
-    assert (desk.screen.replay().moves[-2:], desk.screen.replay().winner) == ((-1, 0), None)
+def test_playing_on_from_a_record_adds_a_variation_and_keeps_its_moves_and_result(desk):
+    for name in ("sgf_variations.sgf", "sgf_pass.sgf"):
+        replay = load_replay(FIELD / name)
+        play(desk, FIELD / name)
+        desk.key("left")
+        desk.click(0)
+        studied = desk.screen.replay()
+        assert (studied.moves, studied.winner, studied.comments) == (replay.moves, replay.winner, replay.comments)
+        assert sorted(each.moves for each in studied.variations) == sorted(
+            [(0,), *(v.moves for v in replay.variations)]
+        )

@@ -52,7 +52,7 @@ class ReplayScreen(BoardScreen):
         super().__init__(app, replay.game)
         self._replay, self._name, self._origin, self.stops = replay, name, origin, stops_of(replay)
         self._own_views = origin and origin.setup.own_views()
-        self.ply, self.is_playing, self._speed = 0, False, 1.0
+        self.ply, self.is_playing, self.speed = 0, False, 1.0
         self._moved_at: float | None = None
 
     @property
@@ -85,7 +85,7 @@ class ReplayScreen(BoardScreen):
         self._moved_at = self.app.now() if plies == 1 and self.ply else None
 
     def _move_seconds(self) -> float:
-        return self.view.beats(self.stops[self.ply].state) / self.game.render_fps / self._speed
+        return self.view.beats(self.stops[self.ply].state) / self.game.render_fps / self.speed
 
     def _make_view(self, theme: str) -> Any:
         return self._own_views(theme) if self._own_views else super()._make_view(theme)
@@ -119,4 +119,4 @@ class ReplayScreen(BoardScreen):
         speeds = {speed: f"{speed}\N{MULTIPLICATION SIGN}" for speed in _SPEEDS}
         track = body.take_bottom(22, 14).move(0, -4)
         widgets.slider("ply", track, self.ply, len(self.stops) - 1, lambda ply: self.step(ply - self.ply))
-        widgets.choice("speed", body.take_bottom(36), speeds, self._speed, lambda speed: setattr(self, "_speed", speed))
+        widgets.choice("speed", body.take_bottom(36), speeds, self.speed, lambda speed: setattr(self, "speed", speed))

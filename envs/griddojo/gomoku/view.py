@@ -24,13 +24,15 @@ _PADDING = 0.62  # of wood around the outermost cells, where the coordinates go
 _INK, _PAPER, _FORBIDDEN, _COOL = (58, 36, 16), (250, 248, 242), (196, 24, 24), (150, 208, 240)
 _CROSS = stroke(0.09, (-0.17, -0.17), (0.17, 0.17)) + stroke(0.09, (-0.17, 0.17), (0.17, -0.17))
 _LAST_RING, _HINT_RING = disc(0, 0, 0.23) + cut(disc(0, 0, 0.14)), disc(0, 0, 0.56) + cut(disc(0, 0, 0.44))
-_NUMBER_DISC, _BRANCH_DOT = disc(0, 0, 0.37), disc(0, 0, 0.17)
+_NUMBER_DISC, _BRANCH_RING = disc(0, 0, 0.37), disc(0, 0, 0.25) + cut(disc(0, 0, 0.14))
 _HEAT_SQUARE, _HEAT_DOT = box(-0.46, -0.46, 0.46, 0.46, 0.05), box(-0.14, -0.14, 0.14, 0.14, 0.02)
 _LABELLED_MOVES = 8
 
 
 class GomokuView(View):
     """A wooden board with coordinates, and stones. It marks the last move, a winning line and forbidden cells."""
+
+    has_round_pieces = True
 
     def __init__(self, size: int, rule: int, theme: str, rows_from: str = "top") -> None:
         super().__init__(size, size, _PADDING + 0.012 * size + 0.1, theme)
@@ -72,7 +74,7 @@ class GomokuView(View):
 
     def draw_branch(self, surface: pygame.Surface, cell: int, colour: int) -> None:
         """Mark a point of a drawn board at which a variation goes on."""
-        self._mark(surface, cell, _BRANCH_DOT, _INK if colour == BLACK else _PAPER, 0.8)
+        self._mark(surface, cell, _BRANCH_RING, _INK if colour == BLACK else _PAPER, 0.8)
 
     def draw_policy(self, surface: pygame.Surface, state: State, probabilities: Array) -> None:
         self.draw_probabilities(surface, probabilities)

@@ -45,6 +45,8 @@ class View(ABC):
     action_names: ClassVar[Mapping[int, str]] = {}
     #: The shortest side of a cell in a pixel observation.
     smallest_cell: ClassVar[int] = 3
+    #: Whether the pieces are stones, and not tiles.
+    has_round_pieces: ClassVar[bool] = False
 
     def __init__(self, rows: int, cols: int, margin: float, theme: str) -> None:
         """`margin` is the room around the grid, in cells."""
@@ -120,15 +122,20 @@ class View(ABC):
                 blit_centred(surface, label(f"{100 * share:.0f}", 0.42 * unit, _WHITE, bold=True), centre)
 
     def draw_choice(self, surface: pygame.Surface, state: State, actions: Sequence[int], colour: Colour) -> None:
-        """On a drawn board, ring the cell of each action of a move."""
+        """On a drawn board, ring the stone or frame the tile of each action of a move."""
         layout = self.layout(surface.get_size())
-        radius = min(0.56 * layout.unit, 0.4 * layout.unit + 8)
+        radius = 0.56 * layout.unit if self.has_round_pieces else 0.5 * layout.unit - 1
+
+        def outline(middle: int, half: float) -> Shape:
+            if self.has_round_pieces:
+                return disc(middle, middle, half)
+            return box(middle - half, middle - half, middle + half, middle + half, max(1, half - 0.76 * radius))
 
         def ring() -> pygame.Surface:
             middle = round(radius) + 5
             image = pygame.Surface((2 * middle, 2 * middle), pygame.SRCALPHA)
             for width, ink in ((3.5, _WHITE), (2.2, colour)):
-                paint(image, disc(middle, middle, radius + width) + cut(disc(middle, middle, radius - width)), ink)
+                paint(image, outline(middle, radius + width) + cut(outline(middle, radius - width)), ink)
             return image
 
         for cell in (cell for action in actions if (cell := self.cell_of(state, action)) is not None):

@@ -2,13 +2,18 @@ import tracemalloc
 
 import av
 import numpy as np
+import pygame
 import pytest
 from PIL import Image
 
 from griddojo import InputError
+from griddojo.gomoku import Gomoku
+from griddojo.rendering.paint import to_pixels
+from griddojo.rendering.view import ADVISED
 from griddojo_agents import Analysis, evaluate, load_replay, record
-from griddojo_agents.recording.film import Film, Style
+from griddojo_agents.recording.film import Film, Style, _status
 from griddojo_agents.recording.timeline import Track
+from griddojo_agents.replays import Replay
 from helpers import ONE_ID_EACH
 
 
@@ -114,3 +119,60 @@ def test_a_films_memory_does_not_grow_with_its_length(tmp_path):
         return size
 
     assert peak(100) + 40_000 > peak(1000)
+
+
+def timelines(*tracks):
+    return Film(tracks, Style(100, "light"), 10, 1)._timelines
+
+
+class Uniform:
+    def analyse(self, observation, action_mask):
+        return Analysis(action_mask / action_mask.sum())
+
+
+@pytest.mark.parametrize("env_id", ["Gomoku9-v0", "LianliankanSmall-v0"])
+def test_boards_side_by_side_stay_in_step_when_only_one_has_an_overlay(env_id, tmp_path):
+    replay = load_replay(record(env_id, "random", tmp_path / "a.json"))
+    plain, analysed = timelines(Track(replay), Track(replay, Uniform()))
+    assert list(plain.move_ends()) == pytest.approx(list(analysed.move_ends()))
+    assert plain.frames > timelines(Track(replay))[0].frames
+
+
+def test_lianliankan_is_counted_in_pairs(tmp_path):
+    replay = load_replay(record("LianliankanSmall-v0", "greedy", tmp_path / "a.json", env_args={"max_steps": 7}))
+    (line,) = timelines(Track(replay))
+    assert (_status(line, line.at(10**6)), replay.outcome) == ("stopped at pair 3", "stopped at move 3")
+
+
+@pytest.mark.parametrize("analyst", ["threat:1", "threat:3", "threat:ms=5", "sparring:4"])
+def test_any_agent_is_an_analyst(analyst, tmp_path):
+    replay = Replay.of_moves(Gomoku(size=9), [40, 41, 31])
+    plain, analysed = (
+        np.asarray(Image.open(record(replay=replay, out=tmp_path / "a.png", move=2, overlay=overlay)))
+        for overlay in (False, analyst)
+    )
+    assert [(picture == ADVISED).all(axis=2).any() for picture in (plain, analysed)] == [False, True]
+
+
+def test_the_winning_line_leaves_the_stones_and_their_numbers_as_they_are():
+    game, moves, pictures = Gomoku(size=9), [36, 0, 37, 2, 38, 4, 39, 6, 40], []
+    for count in (8, 9):
+        view, surface, state = (
+            game.view("light"),
+            pygame.Surface((500, 500)),
+            Replay.of_moves(game, moves[:count]).final,
+        )
+        view.draw(surface, state)
+        view.draw_numbers(surface, state, moves[:count])
+        pictures.append(
+            to_pixels(surface.subsurface(pygame.Rect(view.layout((500, 500)).centre(4, 1), (0, 0)).inflate(24, 24)))
+        )
+    assert np.array_equal(*pictures)
+
+
+def test_a_long_name_is_shown_whole(tmp_path):
+    def still(name):
+        return Image.open(record("Gomoku9-v0", f"random,label={name}", tmp_path / "a.png", resolution=480)).tobytes()
+
+    name = "runs/gomoku15-alphazero-2026-seed-3"
+    assert len({still(name), still("X" + name[1:]), still(name[:-1] + "X")}) == 3

@@ -180,7 +180,13 @@ def test_a_folder_is_never_mixed_up_or_shared(stored):
     def resume(agents=("random", "threat:1"), **changes):
         return tournament(agents, **{"size": 9, "games": 2, "out": stored, **changes})
 
-    for changes in ({"seed": 1}, {"size": 11}, {"agents": ["threat:1", "random"]}, {"openings": ["e5"]}):
+    for changes in (
+        {"seed": 1},
+        {"size": 11},
+        {"agents": ["threat:1", "random"]},
+        {"openings": ["e5"]},
+        {"swap2": True},
+    ):
         with pytest.raises(InputError, match=f"has (other )?{next(iter(changes))}"):
             resume(**changes)
     with filelock.FileLock(stored / ".lock"), pytest.raises(InputError, match="Another process"):
@@ -188,6 +194,6 @@ def test_a_folder_is_never_mixed_up_or_shared(stored):
     (game := stored / "games" / "1-2-0001.json").write_text(game.read_text()[:90])
     with pytest.raises(InputError, match=r"1-2-0001\.json.*delete its file"):
         resume()
-    (settings := stored / "tournament.json").write_text(json.dumps(json.loads(settings.read_text()) | {"version": 3}))
+    (settings := stored / "tournament.json").write_text(json.dumps(json.loads(settings.read_text()) | {"version": 4}))
     with pytest.raises(InputError, match="newer format version"):
         resume()

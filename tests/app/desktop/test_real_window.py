@@ -1,15 +1,18 @@
 """`griddojo play` itself, under Xvfb. A twin in this process, with the same seed, says where things are."""
 
+import json
 import subprocess
 import sys
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 
 from desk import COMPILING_SECONDS
 from griddojo.core.folders import cache_folder
 from griddojo.rendering.themes import THEMES
 from griddojo_agents import solve_lianliankan, solve_puzzle
+from griddojo_agents.replays.stored import parse_json
 from griddojo_app.cli import main
 from griddojo_app.storage.records import Records
 from helpers import XWindow, eventually, python
@@ -31,7 +34,10 @@ class Played(XWindow):
         self.program, self.records = program, records
 
     def shows(self, title):
-        eventually(lambda: self.xdotool("getwindowname", self.id).split(" \N{EN DASH}")[0] == title, COMPILING_SECONDS)
+        def shown():
+            return self.xdotool("getwindowname", self.id).split("\N{EN DASH}")[0].strip()
+
+        eventually(lambda: shown() == title, COMPILING_SECONDS)
 
     def score(self, board):
         (entry,) = eventually(lambda: self.records.leaderboard(board), COMPILING_SECONDS)
@@ -116,7 +122,8 @@ def test_gomoku_to_a_win_and_then_closed_while_the_agent_thinks(play, desk, tmp_
             window.click(*desk.point(cell))
             eventually(lambda cell=cell: (stone(cell), stone(80 - cell)) == (1, -1))
         window.click(*desk.point(4))
-        eventually(lambda: tuple(window.pixels()[desk.point(2)[::-1]]) == THEMES["light"].accent)
+        x, y = desk.point(1)[0], desk.point(2)[1]
+        eventually(lambda: (window.pixels()[y + 20, x : desk.point(2)[0]] == THEMES["light"].accent).all(1).any())
         assert window.score("gomoku/other").score.moves == 5
 
         window.click(*desk.widget("restart").rect.center)
@@ -132,6 +139,68 @@ def test_gomoku_to_a_win_and_then_closed_while_the_agent_thinks(play, desk, tmp_
         window.program.terminate()
         assert window.program.wait(60) == 0
         assert '"actions": [41]' in window.records.saved_games()["gomoku"]
+
+
+def together(window, desk):
+    """A function that presses buttons in both windows, each time once the real one has caught up."""
+
+    def press(*names):
+        for name in names:
+            window.shows(desk.app.foremost.title)
+            window.click(*desk.widget(name).rect.center)
+            desk.press(name)
+        window.shows(desk.app.foremost.title)
+
+    return press
+
+
+def test_a_first_game_its_review_a_second_try_and_the_history(play, desk):
+    with play() as window:
+        press = together(window, desk)
+        press("new.gomoku", "skill.casual", "size.9", "start")
+        window.click(*desk.point(40))
+        desk.click(40)
+        desk.until(lambda: desk.flow.ply == 2, 0.3)
+        eventually(lambda: "gomoku" in window.records.saved_games(), COMPILING_SECONDS)
+        press("resign")
+        eventually(lambda: [game.score for game in window.records.rated_games()] == [0, 0])
+        press("review", "first", "retry", "menu", "history", "replay")
+        assert [entry.result for entry in window.records.history()] == ["lost"]
+
+
+def test_a_study_with_a_typed_comment_the_clipboard_and_the_editor(play, desk):
+    def studies():
+        texts = (window.records.stored_text(entry.id) for entry in window.records.history())
+        return [parse_json(text, {}) for text in texts]
+
+    with play() as window:
+        press = together(window, desk)
+        press("study")
+        for cell in (180, 181):
+            window.click(*desk.point(cell))
+            desk.click(cell)
+        press("comment")
+        window.xdotool("windowfocus", window.id, "type", "a <b>&amp;")
+        press("ok")
+        eventually(lambda: [dict(study.comments) for study in studies()] == [{2: "a <b>&amp;"}])
+        window.key("ctrl+c"), window.key("ctrl+v")
+        eventually(lambda: [study.moves for study in studies()] == [(180, 181)] * 2)
+        press("edit")
+        window.click(*desk.point(0))
+        press("done")
+        eventually(lambda: np.count_nonzero(studies()[0].start.get("board", [])) == 3)
+
+
+def test_f11_fills_the_screen_and_is_remembered(play, tmp_path):
+    with play() as window:
+        window.shows("griddojo")
+        size = window.pixels().shape
+        window.key("F11")
+        settings = tmp_path / "home" / "data" / "settings.json"
+        eventually(lambda: settings.exists() and json.loads(settings.read_text())["full_screen"])
+        window.key("F11")
+        eventually(lambda: not json.loads(settings.read_text())["full_screen"])
+        assert (window.program.poll(), window.pixels().shape) == (None, size)
 
 
 def test_the_menu_needs_neither_torch_nor_numba_and_the_games_no_torch(tmp_path):
@@ -158,6 +227,10 @@ print("torch" in sys.modules)
         ("--opponent treat:1", "Did you mean 'threat:1'"),
         ("gomoku --size 4", "from 5 to 25"),
         ("gomoku --color red", "Choose from: black, white"),
+        ("gomoku --clock fast", "as in 5+3"),
+        ("gomoku --clock 0+3", "from 1 to 600"),
+        ("puzzle --scramble 0", "scramble must be"),
+        ("puzzle --swap2", "--swap2 does not go with puzzle"),
         ("--replay missing.json", "Cannot read missing.json"),
         ("--theme pink", "Choose from: light, dark, jade"),
     ],

@@ -15,7 +15,8 @@ from griddojo.lianliankan import find_links
 from griddojo.rendering.themes import THEMES
 from griddojo_agents import solve_lianliankan, solve_puzzle
 from griddojo_agents.replays import load_replay
-from griddojo_app.desktop import games
+from griddojo_app.desktop import games, launch
+from griddojo_app.desktop.gomoku.setup import GomokuSetup
 from griddojo_app.desktop.window import SMALLEST_SIZE, first_size
 from griddojo_app.storage.records import Score
 
@@ -189,24 +190,23 @@ def test_the_first_window_fits_the_desktop():
 
 
 def test_gomoku_is_set_up_in_its_dialog(desk):
-    desk.press("new.gomoku", "size.9", "rule.renju", "colour.white", "black.other")
+    desk.press("new.gomoku", "skill.new", "size.9", "rule.renju", "colour.white", "black.other")
     assert not desk.widget("start").is_enabled
     desk.type("black.name", "treat:1")
     desk.key("return")
     assert "Did you mean 'threat:1'" in desk.app.foremost.text
     desk.key("return")
-    desk.press("black.threat:1", "start")
-    desk.until(lambda: desk.flow.actions)
-    assert desk.flow.setup.model_dump() == {"size": 9, "rule": "renju", "black": "threat:1", "white": None}
+    desk.press("black.engine", "black.threat:1", "clock.5+3", "start")
+    assert desk.flow.setup == GomokuSetup(size=9, rule="renju", black="threat:1", white=None, minutes=5, increment=3)
     desk.press("new", "kind.watch", "start")
     desk.until(lambda: len(desk.flow.actions) > 2, 0.7)
 
 
 def test_pretrained_networks_are_offered_by_the_boards_size(desk, monkeypatch):
     monkeypatch.setattr("griddojo_app.desktop.gomoku.dialog.pretrained_names", lambda game: ["gomoku15", "gomoku9"])
-    desk.press("new.gomoku", "size.9", "white.network")
+    desk.press("new.gomoku", "skill.new", "size.9", "white.network")
     assert desk.app.foremost.setup.white == "pretrained:gomoku9"
-    desk.press("white.weights.pretrained:gomoku15", "colour.white")
+    desk.press("white.pretrained:gomoku15", "colour.white")
     assert (desk.app.foremost.setup.black, desk.widget("black.network").is_selected) == ("pretrained:gomoku15", True)
 
 
@@ -278,9 +278,9 @@ def test_no_stored_file_starts_a_program_unasked(desk, gated):
     replay = {"game": "gomoku", "options": {"size": 9}, "players": [gated, gated], "actions": [0]}
     Path("a.json").write_text(json.dumps({"format": "griddojo-replay", "version": 1, **replay}))
     desk.drop(Path("a.json"))
-    assert desk.front == "GomokuScreen"
+    assert desk.front == "StudyScreen"
     desk.key("space", "escape")
-    desk.press("new.gomoku", "start")
+    desk.press("new.gomoku", "skill.club", "start")
     desk.key("return")
     assert gated in desk.app.foremost.text
     desk.press("no", "close", "continue.gomoku")
@@ -345,16 +345,17 @@ def test_every_game_is_saved_as_a_replay_and_stepped_through(desk, game):
     assert desk.front == "Question"  # it is there already
     desk.press("yes", "menu", "folder", "line.0")
     assert np.array_equal(load_replay(desk.app.folder / "replays" / "我的 game.json").final.board, boards[-1])
-    viewer = desk.flow if game == "gomoku" else desk.screen
+    shown = (lambda: desk.flow.state) if game == "gomoku" else lambda: desk.screen.stops[desk.screen.ply].state
     desk.key("end", "left")
-    assert viewer.ply == len(boards) - 2
+    assert np.array_equal(shown().board, boards[-2])
     desk.key("home", "right")
-    assert viewer.ply == 1
+    assert np.array_equal(shown().board, boards[2 if game == "lianliankan" else 1])  # a step is a pair
     if game != "gomoku":
         desk.send(*desk.click_events(desk.widget("ply").rect.move(-3, 0).midright))
-        assert viewer.ply == len(boards) - 1
+        assert np.array_equal(shown().board, boards[-1])
         desk.key("space")
-        desk.until(lambda: viewer.ply == len(boards) - 1)
+        assert not np.array_equal(shown().board, boards[-1])
+        desk.until(lambda: np.array_equal(shown().board, boards[-1]))
 
 
 def test_a_game_becomes_a_video_and_a_failure_is_shown(desk):
@@ -374,7 +375,7 @@ def test_a_game_becomes_a_video_and_a_failure_is_shown(desk):
 def test_a_loaded_game_keeps_its_resignation_and_a_bad_file_gets_a_message(desk):
     Path("a.sgf").write_text("(;FF[4]GM[4]SZ[15]PB[甲]PW[乙]RE[W+R];B[hh];W[ii];B[hi])", "gbk")
     desk.drop(Path("a.sgf"))
-    assert (desk.flow.is_over, desk.flow.winner, desk.screen.replay().players) == (True, -1, ("甲", "乙"))
+    assert (desk.screen.replay().winner, desk.screen.replay().players) == (-1, ("甲", "乙"))
     Path("b.txt").write_text("h8h8")
     desk.drop(Path("b.txt"))
     assert "Move 2" in desk.app.foremost.text
@@ -407,7 +408,7 @@ def test_long_pages_scroll(desk, name):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.slow
 def test_random_clicks_and_keys_break_nothing(desk, seed):
-    rng, keys = np.random.default_rng(seed), ["space", "left", "up", "end", "home", *"uyhams", "return"]
+    rng, keys = np.random.default_rng(seed), ["space", "left", "up", "end", "home", *"uyhamsrtw", "return"]
     desk.start(games.GAMES[seed], **({}, {"size": 3}, {"size": 9, "white": "threat:1"})[seed])
     for _ in range(120):
         # Nothing that would leave the game, browse this machine or make a video.
@@ -418,7 +419,7 @@ def test_random_clicks_and_keys_break_nothing(desk, seed):
         elif choice < 0.55:
             desk.key(rng.choice(keys))
         else:
-            desk.click(rng.integers(desk.flow.game.cells)) if not desk.app.dialogs else desk.key("escape")
+            desk.click(rng.integers(desk.screen.game.cells)) if not desk.app.dialogs else desk.key("escape")
         desk.wait(rng.exponential(0.3))
 
 
@@ -454,3 +455,60 @@ def test_an_agent_that_forfeits_its_first_move_is_reported(open_desk, gated):
     desk.key("return")
     desk.wait(1)
     assert (desk.flow.winner, desk.app.records.leaderboard("gomoku/other")) == (-1, [])
+
+
+@pytest.mark.parametrize("arguments", [{"size": 9}, {"opponent": "threat:1", "rule": "standard", "clock": "7+1"}])
+def test_new_game_starts_from_the_choices_of_the_command(desk, arguments):
+    desk.app.records.claim_rating(500)
+    desk.app.show(launch._chosen_screen(desk.app, "gomoku", arguments, None))
+    desk.send()
+    desk.press("new", "start")
+    assert desk.flow.setup == GomokuSetup.of_options(**arguments)
+
+
+def test_the_same_puzzle_starts_again_unranked_and_its_numbers_can_be_hidden(desk):
+    desk.press("new.puzzle", "size.3", "face.sunset", "start", "resume")
+    deal, numbered = desk.flow.state.board, desk.pixels(desk.screen.board_rect)
+    desk.key(*ARROWS)
+    desk.press("same_board", "resume")
+    assert (np.array_equal(desk.flow.state.board, deal), desk.flow.actions, desk.flow.is_ranked) == (True, [], False)
+    assert has_colour(desk, (255, 255, 255))
+    desk.press("numbers")
+    assert 0 < (desk.pixels(desk.screen.board_rect) != numbered).any(axis=2).mean() < 0.1
+
+
+def test_a_puzzles_video_shows_its_picture(desk):
+    Image.new("RGB", (9, 9), "red").save("a.png")
+    desk.drop(Path("a.png").absolute())
+    desk.key("return", "space", *ARROWS)
+    desk.press("menu", "history", "save")
+    desk.type("name", "a")
+    desk.key("return")
+    with av.open(str(desk.app.folder / "replays" / "a.mp4")) as video:
+        frame = next(video.decode(video=0)).to_ndarray(format="rgb24")
+    assert (np.abs(frame - np.array([255, 0, 0])).max(axis=2) < 20).mean() > 0.4
+
+
+def test_a_pause_in_lianliankan_shows_a_picture(desk):
+    play_something(desk, "lianliankan")
+    desk.key("space")
+    assert (desk.flow.is_paused, has_colour(desk, THEMES["light"].tray)) == (True, False)
+
+
+def test_row_1_at_the_bottom_changes_the_boards_numbers_and_the_moves_names(desk):
+    play_something(desk, "gomoku")
+    top = desk.pixels(desk.screen.board_rect)
+    desk.press("settings", "rows_from.bottom", "close")
+    assert (desk.screen.shown_game.format_moves([0]), desk.flow.actions) == ("a9", [40, 41])
+    assert not np.array_equal(desk.pixels(desk.screen.board_rect), top)
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_every_page_of_the_help_is_drawn_to_its_end_and_the_games_have_pictures(desk, language):
+    desk.app.settings.change(language=language)
+    games.imports().result()
+    desk.press("help")
+    for page in ("general", *games.GAMES, "study_board"):
+        desk.press(f"page.{page}")
+        desk.key(*["page down"] * 4)
+        assert ("\n@ " in desk.app.say(f"{page}.help", folder="")) == (page in games.GAMES)

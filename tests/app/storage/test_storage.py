@@ -44,7 +44,7 @@ def test_a_leaderboard_ranks_unaided_games_first_then_points_moves_and_time(tmp_
     records.rename(records.add_score("", Score("other")), "'); DROP TABLE scores; --")
     assert names(records) == ["王小明", "short", "quick", "slow", "aided"]
     assert names(records, "other") == ["'); DROP TABLE scores; --"]
-    assert sql(records.path, "PRAGMA user_version") == [(1,)]
+    assert sql(records.path, "PRAGMA user_version") == [(2,)]
 
 
 def test_a_level_keeps_its_most_stars(tmp_path):
@@ -98,8 +98,8 @@ def test_values_of_the_wrong_type_are_read_as_their_columns_type(tmp_path):
 
 def test_files_of_a_newer_version_are_left_alone(tmp_path):
     path, troubles = Records(tmp_path, untroubled).path, []
-    sql(path, "PRAGMA user_version = 2")
-    (tmp_path / "settings.json").write_text('{"version": 2, "theme": "neon"}')
+    sql(path, "PRAGMA user_version = 3")
+    (tmp_path / "settings.json").write_text('{"version": 3, "theme": "neon"}')
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     records, settings = Records(tmp_path, troubles.append), SettingsFile(tmp_path, troubles.append)
     records.add_score("kept in memory", Score("b"))
@@ -187,3 +187,45 @@ def test_the_files_of_the_first_release_open(open_desk, tmp_path):
         moves.append(len(desk.flow.actions))
         desk.press("menu")
     assert (moves, desk.front) == ([5, 3, 4], "Menu")
+
+
+def test_the_first_releases_database_is_migrated_whole_by_its_first_write_and_not_by_reading(tmp_path):
+    shutil.copytree(SAMPLES, tmp_path, dirs_exist_ok=True)
+    path = tmp_path / "records.sqlite3"
+    before = {table: sql(path, f"SELECT * FROM {table}") for table in ("scores", "levels", "games")}
+    records = Records(tmp_path, untroubled)
+    assert {entry.kind: records.stored_text(entry.id) for entry in records.history()} == dict(before["games"])
+    assert path.read_bytes() == (SAMPLES / path.name).read_bytes()
+    records.claim_rating(840)
+    assert (sql(path, "PRAGMA user_version"), records.rated_games()) == ([(2,)], [("claim", 840, 0)])
+    assert {table: sql(path, f"SELECT * FROM {table}") for table in before} == before
+    assert dict(sql(path, "SELECT kind, saved FROM history")) == dict(before["games"])
+
+
+def test_a_game_of_the_first_release_has_one_entry_in_the_history_when_it_is_played_on(open_desk, tmp_path):
+    shutil.copytree(SAMPLES, tmp_path / "数据 folder")
+    desk = open_desk()
+    desk.press("continue.gomoku")
+    desk.click(desk.flow.state.board.ravel().tolist().index(0))
+    desk.press("menu")
+    (entry,) = (entry for entry in desk.app.records.history() if entry.kind == "gomoku")
+    assert len(json.loads(desk.app.records.stored_text(entry.id))["actions"]) >= 5
+
+
+def test_the_files_of_version_2_open(open_desk, tmp_path):
+    shutil.copytree(DATA / "desktop-2", tmp_path / "数据 folder")
+    desk = open_desk()
+    settings, records = desk.app.settings.current, desk.app.records
+    assert (settings.rows_from, settings.tile_numbers, len(records.rated_games())) == ("bottom", False, 2)
+    kinds = [(entry.kind, entry.result) for entry in records.history()]
+    assert kinds == [("study", ""), ("gomoku", ""), ("lianliankan", ""), ("puzzle", "solved"), ("gomoku", "lost")]
+    desk.press("continue.gomoku")
+    assert (desk.flow.is_swapped, desk.flow.clocks, desk.flow.ply) == (True, (300, 303), 4)
+    desk.press("menu", "continue.lianliankan", "resume", "undo")
+    assert (desk.flow.game.border, desk.flow.pairs_left, desk.flow.points) == (True, 79, 10)
+    desk.press("menu", "history", "kind.study", "open")
+    study = desk.screen.replay()
+    assert (study.moves, study.variations[0].moves, study.variations[0].comments) == ((40, 41), (31,), {2: "好棋"})
+    for kind, line in (("puzzle", 0), ("gomoku", 1)):
+        desk.press("menu", "history", f"kind.{kind}", f"line.{line}", "replay")
+        assert desk.screen.replay().ending in ("solved", "White wins")

@@ -19,6 +19,7 @@ from griddojo_app.desktop.puzzle.dialog import PuzzleDialog
 from griddojo_app.desktop.puzzle.faces import face_of, view_on
 from griddojo_app.desktop.puzzle.flow import PuzzleFlow
 from griddojo_app.desktop.puzzle.setup import PuzzleSetup, SavedPuzzle
+from griddojo_app.desktop.saved import Setup
 from griddojo_app.desktop.scene import ROW
 from griddojo_app.desktop.texts import Say, clock_text
 from griddojo_app.desktop.ui.area import Area
@@ -85,6 +86,9 @@ class PuzzleScreen(GameScreen[PuzzleFlow]):
 
     def _click(self, cell: int | None) -> None:
         self.flow.click(cell)
+
+    def _next_game(self) -> tuple[str, Setup]:
+        return self.say("again" if self.flow.is_over else "puzzle.scramble_again"), self.flow.setup
 
     def _finish(self) -> None:
         self._was_ranked = self.flow.is_ranked

@@ -47,15 +47,14 @@ def widget_theme(palette: Palette, scale: float) -> dict[str, Any]:
             selected_text=palette.on_primary,
         ),
     }
+    box = {**typing, "misc": shape(9, border_width=1, padding=f"{round(8 * scale)},{round(6 * scale)}")}
     return {
         "@plain": button(palette.button),
         "@primary": button(palette.primary),
         "@quiet": quiet,
         "text_entry_line": {**typing, "misc": shape(9, border_width=1, padding=f"{round(8 * scale)},0")},
-        "text_entry_box": {
-            **typing,
-            "misc": shape(9, border_width=1, padding=f"{round(8 * scale)},{round(6 * scale)}"),
-        },
+        "text_box": box,  # an entry box is drawn as this at first, and afterwards by its own name
+        "text_entry_box": box,
         "horizontal_slider": {
             "colours": _codes(dark_bg=palette.button),
             "misc": shape(10, sliding_button_width=round(36 * scale)),

@@ -144,8 +144,12 @@ class Widgets:
 
     def text_box(self, name: str, area: Area, text: str, change: Callable[[str], object]) -> None:
         """For several lines. It takes the keyboard when it appears."""
-        is_new, shown = name not in self.elements, "\n".join(map(printable, text.expandtabs().split("\n")))
+        is_new, shown = (
+            name not in self.elements,
+            "\n".join(map(printable, text.expandtabs().replace("\r\n", "\n").split("\n"))),
+        )
         box = self._element(name, area, change, lambda rect: UITextEntryBox(rect, "", self._manager))
+        box.should_html_unescape_input_text = False  # or it would turn a typed "&amp;" into "&"
         if box.get_text() not in (text, shown):
             box.set_text(shown)
         if is_new:

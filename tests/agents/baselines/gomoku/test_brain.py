@@ -123,3 +123,19 @@ def test_the_installed_brain_exits_at_the_end_of_input_and_plays_as_an_agent():
     assert subprocess.run([PBRAIN], input=b"\xff\nSTART 9\nBOARD\n", capture_output=True).stdout.endswith(b"OK\n")
     (result,) = evaluate("Gomoku9-v0", f"gomocup:{PBRAIN},ms=20,grace=60", episodes=2, env_args={"opponent": "random"})
     assert np.isclose(result.success_rate, 1)
+
+
+def test_our_brain_plays_swap2():
+    def reply(stones):
+        return talk(f"INFO timeout_turn 300|START 15|SWAP2BOARD|{stones}DONE")[-1].split()
+
+    assert len(set(reply(""))) == 3
+    assert reply("7,7|0,0|8,7|") == reply("7,7|0,0|8,7|0,14|8,8|") == ["SWAP"]
+    assert len(reply("0,0|7,7|14,14|8,7|0,14|")) == 1  # which takes White
+    assert [reply(stones)[0] for stones in ("7,7|", "7,7|7,7|1,1|", "7,7|1,1|15,0|")] == ["ERROR"] * 3
+
+
+def test_after_swap2_our_brain_knows_the_stones():
+    engine = Listener()
+    talk("START 9|SWAP2BOARD|4,4|8,8|5,4|8,7|3,3|DONE|TURN 1,1", engine)
+    assert (engine.board[4, 4], engine.board[8, 8], engine.board[1, 1], engine.to_play) == (1, -1, -1, 1)

@@ -194,3 +194,13 @@ def test_stones_of_unknown_order_are_sent_as_a_legal_game(rule, sketch):
         assert not (rule == "renju" and colour == 1 and oracles.forbidden(played, cell))
         played[cell] = colour
     assert np.array_equal(played, board)
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"), [("SWAP", "black"), ("3,0", "white"), ("3,0 4,1", (3, 13)), ("UNKNOWN what?", None)]
+)
+def test_an_engines_answer_to_swap2(engine, tmp_path, answer, reply):
+    agent = make_agent(engine(answer=f"say({answer!r})"), make("Gomoku9"))
+    assert agent.swap2([40, 41, 0]) == reply
+    agent.close()
+    assert told(tmp_path)[told(tmp_path).index("SWAP2BOARD") :][:5] == ["SWAP2BOARD", "4,4", "5,4", "0,0", "DONE"]

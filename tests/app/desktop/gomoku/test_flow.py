@@ -9,9 +9,9 @@ from griddojo import ForfeitError
 from griddojo.gomoku import parse_moves
 from griddojo_agents import Analysis
 from griddojo_agents.agent.names import absolute_name
-from griddojo_app.desktop.gomoku.flow import GomokuFlow, SavedGomoku
+from griddojo_app.desktop.gomoku.flow import GomokuFlow
 from griddojo_app.desktop.gomoku.players import Player, seat_players
-from griddojo_app.desktop.gomoku.setup import GomokuSetup, short_name
+from griddojo_app.desktop.gomoku.setup import GomokuSetup, SavedGomoku, short_name
 from helpers import eventually
 
 BLACK, WHITE = 1, -1
@@ -22,10 +22,10 @@ def begin(clock):
     """Each side is None for a person, a name, or an agent."""
     flows = []
 
-    def make(black=None, white=None, moves="", size=9, rule="freestyle"):
+    def make(black=None, white=None, moves="", size=9, rule="freestyle", **more):
         sides = {BLACK: black, WHITE: white}
         names = [side if side is None or isinstance(side, str) else "mine" for side in sides.values()]
-        setup = GomokuSetup(size=size, rule=rule, black=names[0], white=names[1])
+        setup = GomokuSetup(size=size, rule=rule, black=names[0], white=names[1], **more)
         if "mine" in names:
             players = {colour: Player("mine", lambda a=agent: a) for colour, agent in sides.items() if agent}
         else:
@@ -115,7 +115,7 @@ def test_undo_stops_a_search_that_would_take_a_day(begin):
     flow = begin(white="threat:ms=86400000", moves="h8i9", size=15)
     flow.click(parse_moves("i7", 15)[0])
     flow.poll()
-    job = flow._requests["move"].job
+    job = flow._request.job
     eventually(job.running)
     flow.undo()
     eventually(job.done)
@@ -226,22 +226,22 @@ def test_an_agent_that_forfeits_loses_but_gives_no_score(begin):
 def test_the_hint_blocks_a_four(begin):
     flow = begin(moves="a1e5b1e6c1f7d1")
     flow.hint()
-    polled(flow, lambda: flow.hinted is not None)
-    assert (flow.hinted, flow.helps) == (4, 1)
+    polled(flow, lambda: flow.advice.hinted is not None)
+    assert (flow.advice.hinted, flow.helps) == (4, 1)
 
 
 def test_analysis_sees_a_forced_win_and_then_shows_a_networks_probabilities(begin):
     network = Gated()
     network.analyse = lambda observation, mask: Analysis(np.where(mask, 0.1, np.nan), np.float32(3), (80, 80, 999))
     flow = begin(white=network, moves="c5a1d5a9e5i1")
-    flow.switch_analysis()
-    polled(flow, lambda: flow.analysis)
-    assert (flow.analysis.value, flow.analysis.line[0] in parse_moves("b5f5", 9)) == (1, True)
-    flow.switch_analysis()
-    polled(flow, lambda: flow.analysis)
-    assert (np.count_nonzero(flow.analysis.probabilities), *flow.analysis[1:]) == (75, 1, (80,))
-    flow.switch_analysis()
-    assert (flow.analyst, flow.analysis) == (None, None)
+    flow.advice.switch_analysis()
+    polled(flow, lambda: flow.advice.analysis)
+    assert (flow.advice.analysis.value, flow.advice.analysis.line[0] in parse_moves("b5f5", 9)) == (1, True)
+    flow.advice.switch_analysis()
+    polled(flow, lambda: flow.advice.analysis)
+    assert (np.count_nonzero(flow.advice.analysis.probabilities), *flow.advice.analysis[1:]) == (75, 1, (80,))
+    flow.advice.switch_analysis()
+    assert (flow.advice.analyst, flow.advice.analysis) == (None, None)
 
 
 def test_two_agents_play_to_the_end_and_can_be_held(begin):
@@ -262,3 +262,71 @@ def test_a_run_folder_is_kept_by_its_whole_path_and_shown_by_its_name(tmp_path, 
     whole = absolute_name("runs/我的 run,sims=0")
     assert (whole, short_name(whole)) == (f"{tmp_path}/runs/我的 run,sims=0", "我的 run,sims=0")
     assert (absolute_name("random"), short_name("threat:2,label=Bob")) == ("random", "Bob")
+
+
+def test_renju_opens_in_the_centre_and_that_stone_is_not_taken_back(begin):
+    flow = begin(rule="renju", size=15)
+    flow.click(0)
+    flow.undo(), flow.undo()
+    assert (stones_of(flow), flow.to_play) == ({112: BLACK}, WHITE)
+
+
+@pytest.mark.parametrize(
+    ("steps", "openers_colour", "stones"),
+    [
+        ([0, 1, 2, "black"], WHITE, 3),
+        ([0, 1, 2, "white"], BLACK, 3),
+        ([0, 1, 2, "two", 3, 4, "black"], BLACK, 5),
+        ([0, 1, 2, "two", 3, 4, "white"], WHITE, 5),
+    ],
+)
+def test_swap2_between_two_people_is_saved_at_every_step(begin, clock, steps, openers_colour, stones):
+    flow = begin(swap2=True)
+    for step in steps:
+        flow.click(80) if flow.choices else flow.choose("black")  # neither is its turn
+        flow.choose(step) if isinstance(step, str) else flow.click(step)
+        again = GomokuFlow(SavedGomoku.model_validate(flow.saved().model_dump()), {}, clock)
+        assert (again.choices, again.mover, again.is_swapped) == (flow.choices, flow.mover, flow.is_swapped)
+        again.close()
+    assert (flow.is_negotiating, flow.is_swapped, flow.mover) == (False, openers_colour == WHITE, WHITE)
+    assert (list(stones_of(flow).values()), flow.can_undo) == ([BLACK, WHITE, BLACK, WHITE, BLACK][:stones], False)
+
+
+@pytest.mark.parametrize("opponent", ["threat:4", "sparring:1"])
+def test_the_ai_takes_black_in_swap2_when_the_opener_has_made_it_too_good(begin, opponent):
+    flow = begin(white=opponent, size=15, swap2=True)
+    for cell in parse_moves("h8a1i8", 15):
+        flow.click(cell)
+    polled(flow, lambda: not flow.is_negotiating)
+    assert (flow.person, flow.is_persons_turn, flow.saved().replay("me").players) == (WHITE, True, (opponent, "me"))
+
+
+def test_the_ai_opens_swap2_and_chooses_after_two_more_stones(begin):
+    flow = begin(black="threat:3", size=15, swap2=True)
+    polled(flow, lambda: flow.choices)
+    flow.choose("two")
+    for cell in np.flatnonzero(flow.state.board == 0)[:2].tolist():
+        flow.click(cell)
+    polled(flow, lambda: not flow.is_negotiating)
+    assert (flow.opening, flow.fault) == (5, "")
+
+
+def test_clocks_gain_their_increment_stop_in_a_pause_and_lose_the_game(begin, clock):
+    flow = begin(minutes=1, increment=2)
+    for cell, seconds in ((0, 100), (1, 10), (2, 25)):  # the first move is free
+        clock.seconds += seconds
+        flow.click(cell)
+    flow.pause()
+    clock.seconds += 500
+    flow.resume(), flow.poll()
+    assert flow.saved().clocks == (60 + 2 - 25 + 2, 60 - 10 + 2)
+    flow.step(-2)  # looking back does not stop White's clock
+    clock.seconds += 52
+    flow.click(3)
+    assert (flow.winner, flow.is_out_of_time, flow.actions, flow.saved().replay("").winner) == (1, True, [0, 1, 2], 1)
+
+
+@pytest.mark.parametrize(("text", "clock"), [("5+3", (5, 3)), (" 10 ", (10, 0)), ("５＋３", (5, 3))])
+def test_a_clock_as_people_type_it(text, clock):
+    setup = GomokuSetup.of_options(clock=text)
+    assert (setup.minutes, setup.increment) == clock

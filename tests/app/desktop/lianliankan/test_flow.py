@@ -3,11 +3,13 @@ import itertools
 import numpy as np
 import pytest
 
+import oracles
 from griddojo.core.planning import from_observation
 from griddojo.lianliankan import Lianliankan, find_links
 from griddojo.lianliankan.gravity import GRAVITIES
 from griddojo_agents import solve_lianliankan
 from griddojo_app.desktop.flow import BrokenGameError
+from griddojo_app.desktop.lianliankan.detours import detour_between
 from griddojo_app.desktop.lianliankan.flow import LianliankanFlow, SavedLianliankan
 from griddojo_app.desktop.lianliankan.modes import LEVELS, LianliankanSetup, highest_open_level
 from helpers import tiles
@@ -157,3 +159,48 @@ def test_a_saved_game_goes_on_where_it_was(clock):
     for actions in (flow.actions[:1], [0, 0], [10**30], [-1]):
         with pytest.raises(BrokenGameError):
             LianliankanFlow(flow.saved().model_copy(update={"actions": actions}), clock)
+
+
+def test_undo_takes_back_pairs_points_and_reshuffles_in_a_casual_game_only(clock):
+    flow, timed = begin(clock, "casual"), begin(clock)
+    click(flow, *links(flow)[0])
+    board, points = flow.state.board, flow.points
+    click(flow, *links(flow)[0])
+    flow.reshuffle(), flow.undo(), flow.undo()
+    assert (np.array_equal(flow.state.board, board), flow.points, flow.shuffles_left) == (True, points, 5)
+    click(timed, *links(timed)[0])
+    timed.undo()
+    assert timed.pairs_left == 79
+
+
+def test_paths_round_the_edge_are_a_choice_with_its_own_leaderboard(clock):
+    inside = begin(clock)
+    round_it = LianliankanFlow(SavedLianliankan(setup=LianliankanSetup(border=True), seed=0), clock)
+    assert (inside.game.border, round_it.game.border, inside.board == round_it.board) == (False, True, False)
+
+
+@pytest.mark.parametrize(
+    ("sketch", "cells", "reason"), [("1 2 1 / 3 3 2", (0, 2), "edge"), ("1 2 / 3 3 / 2 1", (0, 5), "walled")]
+)
+def test_two_equal_tiles_that_do_not_link_say_why(clock, sketch, cells, reason):
+    flow = on_board(clock, sketch)
+    click(flow, *cells)
+    assert (flow.detour.reason, flow.cues[-1]) == (reason, "blocked")
+    flow.click(None)
+    assert flow.detour is None
+
+
+@pytest.mark.parametrize("border", [False, True])
+def test_a_detour_is_a_free_path_with_more_than_two_turns(border):
+    rng, seen = np.random.default_rng(0), 0
+    for board in (rng.random((40, 5, 6)) < 0.45).astype(np.int8):
+        for pair in sorted(
+            set(itertools.combinations(np.flatnonzero(board).tolist(), 2)) - set(oracles.links(board, border))
+        ):
+            if path := detour_between(board, *pair, border).path:
+                seen, padded = seen + 1, np.pad(board, 1)
+                for ends in itertools.pairwise(np.add(path, 1)):
+                    (top, left), (bottom, right) = np.min(ends, 0), np.max(ends, 0)
+                    padded[top : bottom + 1, left : right + 1] *= -1 if top == bottom or left == right else 0
+                assert (len(path) > 4, (padded < 0).sum(), np.abs(padded).sum()) == (True, 2, board.sum())
+    assert seen > 100

@@ -4,7 +4,8 @@ import pytest
 from desk import COMPILING_SECONDS
 from griddojo.puzzle import is_solvable
 from griddojo_agents import solve_puzzle
-from griddojo_app.desktop.puzzle.flow import PuzzleFlow, PuzzleSetup, SavedPuzzle
+from griddojo_app.desktop.puzzle.flow import PuzzleFlow
+from griddojo_app.desktop.puzzle.setup import PuzzleSetup, SavedPuzzle
 from helpers import eventually
 
 
@@ -12,8 +13,8 @@ from helpers import eventually
 def begin(clock):
     flows = []
 
-    def make(size=3, seed=0):
-        flows.append(PuzzleFlow(SavedPuzzle(setup=PuzzleSetup(size=size), seed=seed), clock))
+    def make(size=3, seed=0, **more):
+        flows.append(PuzzleFlow(SavedPuzzle(setup=PuzzleSetup(size=size, **more), seed=seed), clock))
         flows[-1].resume()
         return flows[-1]
 
@@ -32,14 +33,24 @@ def test_a_seed_fixes_a_solvable_deal(begin):
     assert all(map(is_solvable, boards))
 
 
-def test_only_a_tile_beside_the_blank_moves(begin):
-    flow = begin()
-    for _ in range(2):
-        for cell in (None, *range(9)):
-            (row, col), moves = divmod(int(flow.state.position.blank[0]), 3), len(flow.actions)
-            flow.click(cell)
-            is_beside = cell is not None and abs(cell // 3 - row) + abs(cell % 3 - col) == 1
-            assert len(flow.actions) == moves + is_beside
+def test_a_click_in_the_blanks_row_or_column_slides_every_tile_between_and_each_is_a_move(begin):
+    flow = begin(size=4)
+    flow.click(None)
+    for cell in np.random.default_rng(0).integers(16, size=60).tolist():
+        board, blank, moves = flow.state.board.ravel().copy(), int(flow.state.position.blank[0]), len(flow.actions)
+        down, right = abs(cell // 4 - blank // 4), abs(cell % 4 - blank % 4)
+        slid = 0 if down and right else down + right
+        line = np.linspace(blank, cell, slid + 1).astype(int)
+        board[line] = np.roll(board[line], -1)
+        flow.click(cell)
+        assert (flow.state.board.ravel().tolist(), len(flow.actions)) == (board.tolist(), moves + slid)
+
+
+def test_a_short_scramble_is_that_near_the_goal_and_gives_no_score(begin):
+    flow = begin(size=4, scramble=10)
+    for move in (moves := solve_puzzle(flow.state.board[0]).moves):
+        flow.move(move)
+    assert (0 < len(moves) <= 10, flow.is_over, flow.score()) == (True, True, None)
 
 
 def test_nothing_moves_and_no_time_passes_in_a_pause(begin, clock):

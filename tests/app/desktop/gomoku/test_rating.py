@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from griddojo_app.desktop.gomoku.rating import RATINGS, rating_of, suggestion
+from griddojo_app.storage.records import RatedGame
+
+
+@pytest.mark.parametrize("true", ["sparring:2", "sparring:11"])
+def test_a_wrong_claim_is_mended_by_playing_the_suggested_opponents(true):
+    rng, games = np.random.default_rng(0), [RatedGame("claim", RATINGS["sparring:6"], 0)]
+    for _ in range(60):
+        opponent = RATINGS[suggestion(rating_of(games))]
+        games.append(RatedGame("game", opponent, rng.random() < 1 / (1 + 10 ** ((opponent - RATINGS[true]) / 400))))
+    assert rating_of(games) == pytest.approx(RATINGS[true], abs=160)
+
+
+def test_the_first_game_asks_and_the_next_is_suggested_by_the_result(open_desk):
+    desk = open_desk()
+    desk.press("new.gomoku", "skill.casual", "size.9", "start")
+    assert desk.flow.opponent == "sparring:5"
+    desk.click(40)
+    desk.press("resign")
+    assert rating_of(desk.app.records.rated_games()) == RATINGS["sparring:5"] - 120
+    desk.press("restart")
+    assert desk.flow.opponent == "sparring:4"
+    desk.close()
+    desk = open_desk()
+    desk.press("new.gomoku")
+    assert (desk.front, desk.app.foremost.setup.white) == ("GomokuDialog", "sparring:4")
+
+
+def test_the_answer_does_not_replace_an_opponent_that_was_chosen_before(desk):
+    desk.app.settings.change(setups={"gomoku": {"white": "threat:2"}})
+    desk.press("new.gomoku", "skill.new")
+    assert desk.app.foremost.setup.white == "threat:2"
+
+
+@pytest.mark.parametrize(("opponent", "keys"), [("sparring:1", "h"), ("sparring:1", "u"), ("threat:1", "")])
+def test_a_game_with_help_or_against_another_agent_is_not_rated(desk, opponent, keys):
+    desk.start("gomoku", size=9, white=opponent)
+    for cell in (0, 80):
+        desk.click(cell)
+        desk.until(lambda: desk.flow.is_persons_turn, 0.3)
+    desk.key(*keys)
+    desk.press("resign")
+    assert (desk.flow.result, desk.app.records.rated_games()) == ("lost", [])
