@@ -2,7 +2,8 @@
 
     python scripts/agent_table.py --workers 2
 
-An agent fits an env if `make_agent` takes the two together.
+An agent fits an env if `make_agent` takes the two together. With --only, just new agents and those whose names begin so
+are played.
 """
 
 import re
@@ -27,10 +28,12 @@ SLOW = (
     "rollout",
     *(PREFIX + name for name in ("gomoku9", "gomoku15", "gomoku15-v2", "puzzle24")),
 )
+#: Of the sparring levels, the table has only the first, a middle one and the last.
+BETWEEN = {f"sparring:{level}" for level in range(1, 13)} - {"sparring:1", "sparring:6", "sparring:12"}
 
 
 def contestants(game: str) -> list[str]:
-    names = ["threat:ms=100" if name == "threat" else name for name in names_for(game)]
+    names = ["threat:ms=100" if name == "threat" else name for name in names_for(game) if name not in BETWEEN]
     return names + [f"{name},sims=0" for name in names if name.startswith(f"{PREFIX}gomoku")]
 
 
@@ -61,13 +64,23 @@ def row(task: Task, name: str, workers: int) -> tuple[str, ...]:
         return "", "gives up", "", ""
 
 
-def main(workers: int = 1) -> None:
-    rows = [HEADINGS, ("---",) * len(HEADINGS)]
+def listed() -> dict[tuple[str, str], tuple[str, ...]]:
+    """The page's results, by env and agent."""
+    results, env = {}, ""
+    for line in re.findall(r"^\|(.*)\|$", PAGE.read_text("utf-8"), flags=re.M):
+        title, name, *figures = (cell.strip(" `") for cell in line.split("|"))
+        results[env := title or env, name] = tuple(figures)
+    return results
+
+
+def main(workers: int = 1, only: list[str] | None = None) -> None:
+    rows, known = [HEADINGS, ("---",) * len(HEADINGS)], listed()
     for task in map(Task.of, ENV_IDS):
         names = [name for name in contestants(task.game_type.name) if fits(name, task)]
         for name in names:
-            title = f"`{task.id.removeprefix('griddojo/')}`" if name == names[0] else ""
-            rows.append((title, f"`{name}`", *row(task, name, workers)))
+            env = task.id.removeprefix("griddojo/")
+            kept = known.get((env, name)) if only and not name.startswith(tuple(only)) else None
+            rows.append((f"`{env}`" if name == names[0] else "", f"`{name}`", *(kept or row(task, name, workers))))
             print(*rows[-1], flush=True)
     table = "".join(f"| {' | '.join(each)} |\n".replace("|  ", "| ") for each in rows)
     PAGE.write_text(re.sub(r"(^\|.*\n)+", lambda _: table, PAGE.read_text("utf-8"), count=1, flags=re.M), "utf-8")

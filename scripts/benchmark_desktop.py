@@ -40,7 +40,7 @@ griddojo_app.cli.main(["play"])
 SLOW_FRAME = 0.033
 #: The env, the agent and the env's arguments of each game's reviewed episodes.
 REVIEWED: dict[str, tuple[str, str, dict[str, Any]]] = {
-    "gomoku": ("Gomoku19-v0", "sparring:8", {"opponent": "sparring:8"}),
+    "gomoku": ("Gomoku-v0", "sparring:8", {"opponent": "sparring:8"}),
     "puzzle": ("Puzzle15-v0", "random", {"max_steps": 200}),
     "lianliankan": ("Lianliankan-v0", "greedy", {}),
 }

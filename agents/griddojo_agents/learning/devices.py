@@ -22,6 +22,14 @@ def find_device(name: str) -> torch.device:
         raise InputError(f"device = {name!r} is not available here. Use 'auto' or 'cpu'.") from None
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether it has instructions for bfloat16. Without them torch emulates it, at a third of float32's speed."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()  # an older torch does not say
+    return device.type == "cpu" and any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
 @contextmanager
 def kept_generators(device: torch.device = CPU) -> Iterator[None]:
     """Put the global generators back afterwards: Python's, NumPy's, and torch's for the CPU and this kind of device.

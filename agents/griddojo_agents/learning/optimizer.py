@@ -33,7 +33,7 @@ class Optimizer(torch.optim.AdamW):
     the same as training on every symmetric copy of each sample, at no cost. The saved network is a plain one.
 
     Muon follows the momentum with all its singular values set to 1. torch's own takes no convolutions, and
-    works in bfloat16, which most CPUs emulate slowly.
+    always works in bfloat16, which most CPUs emulate slowly.
     """
 
     def __init__(self, network: Network, recipe: Recipe, game: Game) -> None:
@@ -43,6 +43,7 @@ class Optimizer(torch.optim.AdamW):
         self.ties_weights = bool(self._orbits)
         wide = (p for p in network.parameters() if p.ndim > 1 and min(len(p), p[0].numel()) >= _NARROWEST_MATRIX)
         self._matrices = list(wide) if recipe.optimizer == "muon" else []
+        self._muon_dtype = torch.bfloat16 if network.trains_in_bfloat16 else torch.float32
         self._tie()
 
     @torch.no_grad()
@@ -88,21 +89,21 @@ class Optimizer(torch.optim.AdamW):
         if not self.state[parameter]:
             self.state[parameter] = {"step": torch.zeros(()), "momentum": torch.zeros_like(parameter)}
         momentum, group = self.state[parameter]["momentum"].lerp_(gradient, 1 - _MOMENTUM), self.param_groups[0]
-        direction = _orthogonalised(gradient.lerp_(momentum, _MOMENTUM).flatten(1))
+        direction = _orthogonalised(gradient.lerp_(momentum, _MOMENTUM).flatten(1), self._muon_dtype)
         size = 0.2 * math.sqrt(max(direction.shape))  # that of a typical AdamW step
         parameter.mul_(1 - group["lr"] * group["weight_decay"])
         parameter.add_(direction.reshape(parameter.shape), alpha=-group["lr"] * size)
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
+def _orthogonalised(matrix: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     """Five Newton-Schulz steps, with the coefficients of Jordan et al.'s Muon.
 
     Negligible entries are set to zero first. The momentum of a unit that no longer fires decays into subnormal numbers,
     and a few rows of those make a CPU's matrix products many times slower.
     """
     if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
-    matrix = nn.functional.hardshrink(matrix / (matrix.norm() + 1e-12), _NEGLIGIBLE)
+        return _orthogonalised(matrix.T, dtype).T
+    matrix = nn.functional.hardshrink(matrix / (matrix.norm() + 1e-12), _NEGLIGIBLE).to(dtype)
     for _ in range(5):
         gram = matrix @ matrix.T
         matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)

@@ -171,6 +171,7 @@ class Recipe(_Section):
     seed: int = Field(default=0, ge=0, lt=2**32)
     device: str = "auto"
     threads: int = Field(default=0, ge=0, le=1024)
+    bfloat16: bool = False
     checkpoint_seconds: float = Field(default=60, ge=0)
     keep_every: int = Field(default=0, ge=0)
     start_from: str = ""

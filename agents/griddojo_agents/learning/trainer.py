@@ -22,8 +22,9 @@ from griddojo_agents.learning.algorithm_calls import CheckedAlgorithm
 from griddojo_agents.learning.capacity import build_within_limits, check_batches
 from griddojo_agents.learning.curves import SCORE
 from griddojo_agents.learning.description import Description, cosmetics_of
-from griddojo_agents.learning.devices import find_device, seeded
+from griddojo_agents.learning.devices import find_device, has_bfloat16, seeded
 from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.networks.compiled import CompiledModule
 from griddojo_agents.learning.optimizer import Optimizer
 from griddojo_agents.learning.policy import default_discount
 from griddojo_agents.learning.policy_agents import agent_of
@@ -47,6 +48,8 @@ class Trainer:
                 network, game, self.recipe = _first_network(recipe, env.game, fresh, trust)
             self._validation_tasks = _validation_tasks(recipe, task, game)
             check_batches(self.recipe, game)
+            has_kernels = isinstance(network.module, CompiledModule)  # which are float32
+            network.trains_in_bfloat16 = recipe.bfloat16 and has_bfloat16(self._device) and not has_kernels
             optimizer = Optimizer(network.to(self._device), self.recipe, game)
             description = _describe(self.recipe, task, game, network)
             self.setup = TrainingSetup(self.recipe, training, game, description, network, optimizer)

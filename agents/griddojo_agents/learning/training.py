@@ -22,7 +22,7 @@ from griddojo_agents.runtime.workers import open_pool
 
 MAX_RUNS = 1000
 
-_CHANGEABLE = ("steps", "device", "threads", "checkpoint_seconds", "keep_every", "validation.times")
+_CHANGEABLE = ("steps", "device", "threads", "bfloat16", "checkpoint_seconds", "keep_every", "validation.times")
 
 
 def train(

@@ -57,3 +57,11 @@ def with_skip(before: Tensor, after: Tensor) -> Tensor:
 def centred(pixels: Tensor) -> Tensor:
     """Colours from 0 to 255, as numbers from -2 to 2."""
     return pixels / 64 - 2
+
+
+def in_float32(layer: nn.Module, features: Tensor) -> Tensor:
+    """The layer's output, also under autocast. A value in bfloat16 is too coarse to tell one move from the next."""
+    if features.dtype != torch.bfloat16:
+        return layer(features)
+    with torch.autocast(features.device.type, enabled=False):
+        return layer(features.float())

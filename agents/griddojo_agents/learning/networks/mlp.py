@@ -14,6 +14,7 @@ from griddojo_agents.learning.networks.layers import (
     BuiltInModule,
     LayerPermutation,
     centred,
+    in_float32,
     near_zero,
     shape_of,
     with_skip,
@@ -35,7 +36,7 @@ class Mlp(BuiltInModule):
         features = self.layers[0]((centred(observations) if self._sees_pixels else observations).flatten(1)).relu_()
         for layer in self.layers[1:]:
             features = with_skip(features, layer(features).relu_())
-        return self.policy(features), self.value(features)[:, 0]
+        return self.policy(features), in_float32(self.value, features)[:, 0]
 
     def _permutations(self, symmetry: PlaneSymmetry, symmetries: list[PlaneSymmetry]) -> Iterator[LayerPermutation]:
         """Units come in blocks, with one unit for each of the board's symmetries."""

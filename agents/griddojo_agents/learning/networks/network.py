@@ -1,6 +1,7 @@
 """The wrapper through which training, agents and export use any network."""
 
 import math
+from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -25,12 +26,15 @@ class Network(nn.Module):
         self.module = module
         self._batch = max(1, min(_CELLS_AT_ONCE // game.cells, _NUMBERS_AT_ONCE // math.prod(game.observation_shape)))
         self._dtype = module.input_dtype if isinstance(module, BuiltInModule) else torch.float32
+        self.trains_in_bfloat16 = False  # `predict` never does, so that a validation plays as the saved weights will
         self.eval()
 
     def forward(self, observations: Tensor | Array, masks: Tensor | Array) -> tuple[Tensor, Tensor]:
         """Masked logits `(n, actions)` and values `(n,)`, from tensors or arrays of any type, on any device."""
         inputs, offered = (torch.as_tensor(given, device=self.device) for given in (observations, masks))
-        return self.masked(inputs.float() if inputs.is_floating_point() else inputs.to(self._dtype), offered.bool())
+        inputs = inputs.float() if inputs.is_floating_point() else inputs.to(self._dtype)
+        with torch.autocast(self.device.type, torch.bfloat16) if self.trains_in_bfloat16 else nullcontext():
+            return self.masked(inputs, offered.bool())
 
     def masked(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """`forward`, for tensors that are already of the right type and on the right device."""
