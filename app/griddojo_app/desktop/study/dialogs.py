@@ -59,17 +59,19 @@ class CommentDialog(Dialog):
         widgets.button("ok", footer.take_right(130), self.dismiss, self.say("ok"), style="primary")
         if len(self._text) <= MAX_COMMENT:
             canvas.text(f"{len(self._text):,} / {MAX_COMMENT:,}", footer, 13, canvas.palette.muted)
-            widgets.text_box("comment", body, self._text, self._take)
+            widgets.text_box("comment", body, self._text, self._take, self._fits)
         else:
             canvas.text(self.say("studying.too_long", limit=MAX_COMMENT), footer, 13, canvas.palette.muted)
             canvas.paragraph(self._text[:MAX_COMMENT], body)
 
-    def _take(self, text: str) -> None:
+    def _fits(self, text: str) -> bool:
         if len(text) > MAX_COMMENT:
             self.app.toast(self.say("studying.too_long", limit=MAX_COMMENT))
-        else:
-            self._text = text
-            self._change(text)
+        return len(text) <= MAX_COMMENT
+
+    def _take(self, text: str) -> None:
+        self._text = text
+        self._change(text)
 
 
 class GamesDialog(Dialog):

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pygame
 import pygame_gui
 from pygame_gui.core import ObjectID, UIElement
-from pygame_gui.elements import UIButton, UIHorizontalSlider, UITextEntryBox, UITextEntryLine, UIVerticalScrollBar
+from pygame_gui.elements import UIButton, UIHorizontalSlider, UITextEntryLine, UIVerticalScrollBar
 
 from griddojo.rendering.paint import mix
 from griddojo.rendering.themes import Colour
@@ -19,6 +19,7 @@ from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Align, Canvas
 from griddojo_app.desktop.ui.lettering import printable
 from griddojo_app.desktop.ui.styles import Style, ink, widget_theme
+from griddojo_app.desktop.ui.text_box import TextBox, editable
 
 T = TypeVar("T")
 E = TypeVar("E", bound=UIElement)
@@ -45,7 +46,7 @@ class Widgets:
         self._commands: dict[int, Action] = {}
         self._faces: list[Action] = []
         self._scroll: Callable[[float], None] | None = None
-        self._typing_in: UITextEntryLine | UITextEntryBox | None = None
+        self._typing_in: UITextEntryLine | TextBox | None = None
         self._held_keys: set[int] = set()
         self._updated_at = 0.0
         _take_keys()
@@ -142,14 +143,12 @@ class Widgets:
             palette = self._canvas.palette
             self.on_top(lambda: self._canvas.text(prompt, area.inset(12), 14, mix(palette.faint, palette.muted, 0.6)))
 
-    def text_box(self, name: str, area: Area, text: str, change: Callable[[str], object]) -> None:
+    def text_box(
+        self, name: str, area: Area, text: str, change: Callable[[str], object], allows: Callable[[str], bool]
+    ) -> None:
         """For several lines. It takes the keyboard when it appears."""
-        is_new, shown = (
-            name not in self.elements,
-            "\n".join(map(printable, text.expandtabs().replace("\r\n", "\n").split("\n"))),
-        )
-        box = self._element(name, area, change, lambda rect: UITextEntryBox(rect, "", self._manager))
-        box.should_html_unescape_input_text = False  # or it would turn a typed "&amp;" into "&"
+        is_new, shown = name not in self.elements, editable(text)
+        box = self._element(name, area, change, lambda rect: TextBox(rect, self._manager, allows))
         if box.get_text() not in (text, shown):
             box.set_text(shown)
         if is_new:
@@ -191,7 +190,7 @@ class Widgets:
         key, is_repeat = _SAME_KEYS.get(event.key, event.key), event.key in self._held_keys
         self._held_keys.add(event.key)
         if self._typing_in:
-            if key != pygame.K_ESCAPE and (key != pygame.K_RETURN or isinstance(self._typing_in, UITextEntryBox)):
+            if key != pygame.K_ESCAPE and (key != pygame.K_RETURN or isinstance(self._typing_in, TextBox)):
                 self._pass_on(event)
                 return
             self._manager.set_focus_set(None)
@@ -245,9 +244,7 @@ class Widgets:
                     )
 
     def _follow_focus(self) -> None:
-        entries = (
-            element for element in self.elements.values() if isinstance(element, UITextEntryLine | UITextEntryBox)
-        )
+        entries = (element for element in self.elements.values() if isinstance(element, UITextEntryLine | TextBox))
         entry = next((entry for entry in entries if entry.is_focused), None)
         if entry and entry is not self._typing_in:
             pygame.key.set_text_input_rect(entry.rect)

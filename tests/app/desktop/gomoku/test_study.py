@@ -73,6 +73,26 @@ def test_a_files_comment_is_edited_as_plain_text(desk, text):
     assert (desk.front, desk.screen.tree.node.comment.split()) == ("StudyScreen", f"{text}!".split())
 
 
+def test_a_selection_across_lines_is_typed_over_wherever_it_lies(desk):
+    study(desk, "e5")
+    desk.press("comment")
+    rng, text = np.random.default_rng(0), ""
+    for _ in range(80):
+        start, end = sorted(rng.integers(max(0, len(text) - 30), len(text) + 1, 2).tolist())
+        box, typed = desk.widget("comment"), str(rng.choice(["好棋\n", "a word ", "\n\n", "x" * 70]))
+        box.select_range, box.edit_position = [start, end], end
+        desk.send(pygame.Event(pygame.TEXTINPUT, text=typed))
+        text = text[:start] + typed + text[end:]
+        assert (desk.screen.tree.node.comment, box.edit_position) == (text, start + len(typed))
+
+
+def test_text_beyond_a_comments_limit_is_refused_and_the_comment_stays(desk):
+    study(desk, "e5")
+    desk.press("comment")
+    desk.send(*(pygame.Event(pygame.TEXTINPUT, text=text) for text in ("kept", "x" * 10**6, "!")))
+    assert (desk.screen.tree.node.comment, "4,000" in desk.app.last_toast[0]) == ("kept!", True)
+
+
 @pytest.mark.parametrize("opened", ["a.sgf", "the menu"])
 def test_studying_never_costs_a_game_or_changes_a_file(desk, opened):
     desk.start("gomoku", size=9, white=None)
