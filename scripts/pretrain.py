@@ -35,6 +35,7 @@ class Shipped(NamedTuple):
     summary: str
     trials: tuple[Trial, ...]
     teacher_fit: dict[str, Any] | None = None  # for a teacher that had to be fitted first: by what, and in what time
+    resumed_to: int | None = None  # the `steps` with which the recipe's finished run is resumed
 
 
 def matches(env: str, sims: int = 400) -> tuple[Trial, ...]:
@@ -67,6 +68,7 @@ SHIPPED = {
         "a network trained by PPO on Hard, after imitating lookahead; it fits any board",
         (Trial("LianliankanHard-v0", "temperature=0", 1000), Trial("LianliankanSmall-v0", "temperature=0", 1000)),
         {"script": "scripts/fit_lianliankan.py", "cpu_seconds": 355},
+        resumed_to=7_500_000,
     ),
     "gomoku9": Shipped(
         "gomoku9-alphazero", "AlphaZero from self-play alone on 9x9, with 400 simulations", matches("Gomoku9-v0")
@@ -103,6 +105,8 @@ def main(name: str, run: Path | None = None, workers: int = 1) -> None:
         train(resume=folder, workers=workers, progress=True)
     else:
         train(shipped.recipe, folder, workers=workers, progress=True)
+    if shipped.resumed_to:
+        train(resume=folder, overrides={"steps": shipped.resumed_to}, workers=workers, progress=True)
     recipe, status = load_recipe(Run(folder).recipe_path), Run(folder).status()
     with Task.of(recipe.env, recipe.env_args).make() as env:
         network, description = load_weights(find_weights(folder, "latest"), env.game)
@@ -123,6 +127,8 @@ def main(name: str, run: Path | None = None, workers: int = 1) -> None:
         "trained_with": {"processor": processor(), "threads": recipe.threads, "workers": workers, **status["versions"]},
         "results": [measure(weights, trial, workers) for trial in shipped.trials],
     }
+    if shipped.resumed_to:
+        card["resumed_with"] = {"steps": shipped.resumed_to}
     if shipped.teacher_fit:
         card["teacher_fit"] = shipped.teacher_fit
     if description.game == "gomoku":
