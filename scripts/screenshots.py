@@ -100,8 +100,7 @@ class Tour:
         yield f"{name}-started"
         self.wait(0, lambda: screen.grading.is_done)
         yield f"{name}-summary"
-        screen.next_mistake()
-        screen.next_mistake()
+        screen.go_to(max(screen.grading.moves.values(), key=lambda move: move.loss).move)
         yield name
 
     def behind(self, name: str, dialog: Any) -> Iterator[str]:

@@ -30,7 +30,8 @@ _stone = functools.lru_cache(maxsize=8)(stone)
 
 
 def written(say: Say, game: Gomoku, moves: Sequence[int]) -> str:
-    return " ".join(say("gomoku.pass") if move == PASS else game.format_moves([move]) for move in moves)
+    """With commas, since at the panel's size a space is no wider than the gap between two letters."""
+    return ", ".join(say("gomoku.pass") if move == PASS else game.format_moves([move]) for move in moves)
 
 
 def draw_stone(canvas: Canvas, centre: Point, colour: int, size: float = 26) -> None:

@@ -10,6 +10,7 @@ from griddojo import InputError
 from griddojo.gomoku import Gomoku, parse_moves
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_app.desktop import games
+from griddojo_app.desktop.gomoku.panels import written
 from griddojo_app.desktop.study.clipboard import parse_position, position_text
 from griddojo_app.desktop.study.tree import Tree
 from griddojo_app.desktop.study.tree_view import rows_of
@@ -196,3 +197,7 @@ def test_a_forbidden_point_says_why(desk, moves, foul, monkeypatch):
     monkeypatch.setattr("griddojo_app.desktop.ui.canvas.Canvas.banner", lambda canvas, text, *_: said.append(text))
     desk.click(40)
     assert (said[-1], 40 in desk.screen.tree.moves) == (desk.app.say(f"gomoku.fouls.{foul}"), False)
+
+
+def test_the_moves_of_a_line_are_kept_apart(desk):
+    assert written(desk.app.say, GAME, [40, -1, 0]) == "e5, pass, a1"
