@@ -136,7 +136,7 @@ def test_solve_gomoku(griddojo):
         ("record --out a.mp4", "either an env"),
         ("record Puzzle8-v0 --out a.mp4", "at least one agent"),
         ("record --replay file --out a.mp4", "holds no game"),
-        ("record Gomoku9-v0 random --overlay --out a.mp4", "move probabilities"),
+        ("record Gomoku9-v0 random --overlay --out a.mp4", "name the agent with --analyst"),
         ("train puzzle8-pp", "Did you mean 'puzzle8-ppo'"),
         ("train missing.toml", "Cannot read missing.toml"),
         ("train puzzle8-ppo --set ppo.env=2", "Did you mean 'ppo.envs'"),

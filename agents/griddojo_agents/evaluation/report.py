@@ -52,7 +52,7 @@ def write_evaluation(
             "seed": evaluator.starts.seed,
         },
         transcripts=transcripts(
-            (f"{label}, episode {episode}: {replay.outcome}", replay)
+            (f"{label}, episode {episode}: {replay.ending}", replay)
             for label, examples in zip(labels, evaluator.examples, strict=True)
             for _, episode, replay in examples
         ),

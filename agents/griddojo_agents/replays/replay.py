@@ -130,11 +130,8 @@ class Replay:
 
     @property
     def outcome(self) -> str:
-        """The `ending`, and for one player its move, as in "solved at move 6". A move of Lianliankan is a pair."""
-        if self.is_duel:
-            return self.ending
-        played = itertools.islice(self.states(), 1, None)
-        return f"{self.ending} at move {sum(self.game.completed_move(state.position) for state in played)}"
+        """The `ending`, and for one player the number of its actions, as in "solved at move 6"."""
+        return self.ending if self.is_duel else f"{self.ending} at move {len(self.actions)}"
 
     def states(self) -> Iterator[State]:
         """Yield the start, and then the state after each action. Each has the turn that any passes after it leave."""

@@ -16,7 +16,7 @@ RESULTS = [
 @pytest.mark.parametrize("name", cards())
 def test_a_card_says_how_its_weights_were_made(name):
     card = cards()[name]
-    recipe = load_recipe(card["recipe"])
+    recipe = load_recipe(card["recipe"], card.get("resumed_with", {}))
     assert card["trained_on"] == f"griddojo/{recipe.env}"
     assert recipe.total_steps <= card["steps"] < 1.05 * recipe.total_steps
     assert 0 < card["cpu_seconds"] < 2 * 6 * 3600

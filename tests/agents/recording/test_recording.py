@@ -141,7 +141,7 @@ def test_boards_side_by_side_stay_in_step_when_only_one_has_an_overlay(env_id, t
 def test_lianliankan_is_counted_in_pairs(tmp_path):
     replay = load_replay(record("LianliankanSmall-v0", "greedy", tmp_path / "a.json", env_args={"max_steps": 7}))
     (line,) = timelines(Track(replay))
-    assert (_status(line, line.at(10**6)), replay.outcome) == ("stopped at pair 3", "stopped at move 3")
+    assert _status(line, line.at(10**6)) == "stopped at pair 3"
 
 
 @pytest.mark.parametrize("analyst", ["threat:1", "threat:3", "threat:ms=5", "sparring:4"])

@@ -67,12 +67,12 @@ def test_the_winning_line_and_last_move_are_marked():
     env = make("Gomoku9", opponent=None, render_mode="rgb_array")
     env.reset(options={"moves": "a1a2b1b2c1c2d1d2"})
     frame = env.render()
-    assert (colour_at(env, frame, 0, 1.5) == ACCENT, colour_at(env, frame, 1, 3.19) == ACCENT) == (
+    assert (colour_at(env, frame, -0.4, 1.5) == ACCENT, colour_at(env, frame, 1, 3.19) == ACCENT) == (
         False,
         True,
     )
     env.step(4)
-    assert colour_at(env, env.render(), 0, 1.5) == ACCENT
+    assert colour_at(env, env.render(), -0.4, 1.5) == ACCENT
 
 
 def test_a_picture_is_cut_up_upright(tmp_path):
