@@ -145,8 +145,10 @@ def test_onnx_runtime_agrees_with_torch_on_every_shipped_network(name, tmp_path)
         observations = envs.step(pick(rng, masks))[0]
     print(f"{name}: the largest difference is {worst:.1e}")
     assert worst < 1e-4
-    options = "sims=8" if envs.game.two_sided else "beam=4"
-    exported, shipped = evaluate(env_id, [f"{path},{options}", f"pretrained:{name},{options}"], episodes=2)
+    # Two stones often make a symmetric position, where rounding alone picks one of two equal moves.
+    options, arguments = ("sims=8", {"opening": 6}) if envs.game.two_sided else ("beam=4", {})
+    agents = [f"{path},{options}", f"pretrained:{name},{options}"]
+    exported, shipped = evaluate(env_id, agents, episodes=2, env_args=arguments)
     assert exported.mean_length == shipped.mean_length
 
 
