@@ -1,3 +1,4 @@
+import gc
 import tracemalloc
 
 import av
@@ -106,19 +107,22 @@ def test_a_caption_and_any_name_are_drawn(tmp_path):
     assert captioned[len(plain) :].std() > 5
 
 
-def test_a_films_memory_does_not_grow_with_its_length(tmp_path):
+def test_a_film_keeps_the_times_of_its_moves_but_no_states_or_frames(tmp_path):
     def peak(steps):
         path = record("Puzzle15-v0", "random", tmp_path / "a.json", env_args={"max_steps": steps})
         take = Track(load_replay(path))
+        gc.collect()  # empties Python's free lists, so that each measurement counts them in full
         tracemalloc.start()
         film = Film([take], Style(32, "light"), 25)
-        for frame in range(0, len(film), 20):
+        for frame in range(0, len(film), 200):
             film[frame]
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return size
 
-    assert peak(100) + 40_000 > peak(1000)
+    peak(100)  # loads fonts and kernels
+    short, long = 3_000, 12_000  # Python's own caches vary by tens of kB, which would swamp a short film
+    assert 0 < (peak(long) - peak(short)) / (long - short) < 44
 
 
 def timelines(*tracks):
