@@ -114,14 +114,14 @@ def test_a_film_keeps_the_times_of_its_moves_but_no_states_or_frames(tmp_path):
         gc.collect()  # empties Python's free lists, so that each measurement counts them in full
         tracemalloc.start()
         film = Film([take], Style(32, "light"), 25)
-        for frame in range(0, len(film), 200):
+        for frame in range(0, len(film), 20):
             film[frame]
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return size
 
     peak(100)  # loads fonts and kernels
-    short, long = 3_000, 12_000  # Python's own caches vary by tens of kB, which would swamp a short film
+    short, long = 3_000, 20_000  # Python's own caches vary by tens of kB, which would swamp a short film
     assert 0 < (peak(long) - peak(short)) / (long - short) < 44
 
 
