@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.batch import Batch
 from griddojo.core.env import GameEnv
@@ -66,6 +67,12 @@ class WrappedBoard(Boards):
         observations = observation[None] if isinstance(observation, np.ndarray) else np.fromiter([observation], object)
         masks = np.array(info.get("action_mask", own.masks[0]), np.bool_)[None]
         return Step(own.observations if self._bare else observations, masks, np.array([float(reward)]), flags)
+
+
+def refuse_wrappers(env: Any, reason: str) -> None:
+    """For work that cannot be done through an env's wrappers, and would be other work without them."""
+    if names := wrappers_of(env):
+        raise InputError(f"The env's wrappers ({', '.join(names)}) cannot be used: {reason}. Pass it without them.")
 
 
 def warn_of_wrappers(env: Any, reason: str) -> None:

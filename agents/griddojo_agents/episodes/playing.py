@@ -14,7 +14,7 @@ from griddojo.core.two_sided.batch import TwoSidedBatch
 from griddojo.core.two_sided.opponents import MAX_OPPONENTS
 from griddojo_agents.agent.remote import transcript_of
 from griddojo_agents.agent.transcripts import Exchange
-from griddojo_agents.episodes.boards import Boards, WrappedBoard, rewrapped, warn_of_wrappers
+from griddojo_agents.episodes.boards import Boards, WrappedBoard, refuse_wrappers, rewrapped
 from griddojo_agents.episodes.concurrency import concurrency_of
 from griddojo_agents.episodes.guarded import GuardedPlayer
 from griddojo_agents.episodes.loop import AgentPlayer, Detail, Rollout, play
@@ -53,7 +53,7 @@ class TaskSpec(NamedTuple):
             with task.make() as alone:
                 opponents = list(zip(agent_specs(names, alone, 0, MAX_OPPONENTS), weights, strict=True))
         if not isinstance(env, gym.Env):
-            warn_of_wrappers(env, "only those around a single env can be played through")
+            refuse_wrappers(env, "only those around a single env can be played through")
         return cls(task, opponents, env if isinstance(env, gym.Env) and wrappers_of(env) else None)
 
     def agent_specs(self, agents: Any, seed: int, most: int = MAX_AGENTS) -> list[AgentSpec]:

@@ -10,12 +10,12 @@ import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
 from griddojo import InputError
-from griddojo.core.catalogue import env_type, find_spec
+from griddojo.core.catalogue import NAMESPACE, env_type, find_spec
 from griddojo.core.env import GameEnv
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.core.vector import GameVectorEnv
-from griddojo_agents.agent.names import label_of
+from griddojo_agents.agent.names import format_value, label_of, parse_name
 
 _ADDED_BY_MAKE = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 _NOT_OF_THE_TASK = ("render_mode", "num_envs", "autoreset_mode", "vectorization_mode")
@@ -61,6 +61,22 @@ class Task(NamedTuple):
         varied = self.game_type.varied_levels if has_levels else self.game_type.varied_starts
         return Task(self.spec, {**varied, **self.arguments})
 
+    def title(self) -> str:
+        """What tables call it, as in "Gomoku9-v0 (size=8) against threat:1".
+
+        That names each argument that differs from the id's, and the opponent if the arguments have one.
+        """
+        usual = {field.name: field.default for field in dataclasses.fields(self.game_type)} | self.spec.kwargs
+        given = {name: value for name, value in self.arguments.items() if name != "opponent"}
+        changes = ", ".join(
+            f"{name}={len(value):,} given" if name == "boards" and isinstance(value, list) else f"{name}={text}"
+            for name, value in as_json(given).items()
+            if (text := format_value(value)) != format_value(as_json(usual.get(name)))
+        )
+        title = self.id.removeprefix(f"{NAMESPACE}/") + (f" ({changes})" if changes else "")
+        opponent = self.arguments.get("opponent")
+        return title if opponent is None else f"{title} against {_opponent_label(opponent)}"
+
     def game(self) -> Game:
         """Without the cost of an env, and without any opponent being made."""
         return self.game_type(**{k: v for k, v in self.arguments.items() if k in self.game_type.option_names()})
@@ -81,6 +97,12 @@ def as_json(value: Any) -> Any:
         return os.fspath(item) if isinstance(item, os.PathLike) else getattr(item, "tolist", lambda: label_of(item))()
 
     return json.loads(json.dumps(value, default=plain))
+
+
+def _opponent_label(opponent: Any) -> str:
+    if isinstance(opponent, list | tuple):
+        return " or ".join(f"{_opponent_label(each)} (weight {weight})" for each, weight in opponent)
+    return parse_name(opponent).label if isinstance(opponent, str | os.PathLike) else label_of(opponent)
 
 
 def _has_limit_outside(env: Any) -> bool:

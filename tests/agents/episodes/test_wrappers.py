@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from gymnasium import wrappers
 
-from griddojo_agents import dataset, evaluate, load_replay, make_agent, record
+from griddojo import InputError
+from griddojo_agents import evaluate, load_replay, make_agent, record
 
 
 class Watcher:
@@ -52,12 +53,10 @@ def test_a_recording_has_the_moves_that_reached_the_board(tmp_path):
     assert load_replay(record(env, Down(), tmp_path / "game.json", seed=seed)).actions == (1, 1)
 
 
-def test_where_wrappers_cannot_be_used_a_warning_says_so():
+def test_the_wrappers_of_a_batch_are_refused():
     batch = wrappers.vector.NormalizeReward(gym.make_vec("griddojo/Puzzle8-v0", 2))
-    with pytest.warns(UserWarning, match=r"wrappers \(NormalizeReward\) are not used"):
+    with pytest.raises(InputError, match=r"wrappers \(NormalizeReward\) cannot be used"):
         evaluate(batch, "random", episodes=1)
-    with pytest.warns(UserWarning, match=r"wrappers \(Twice\) are not used"):
-        dataset(Twice(gym.make("griddojo/Puzzle8-v0")), "random", name="a-v0", episodes=1)
 
 
 def test_a_built_in_agent_that_is_passed_as_an_object_plays_under_observation_keys():
