@@ -84,6 +84,29 @@ def output_path(given: Place, suffix: str) -> Path | None:
     return path
 
 
+def refuse_overwriting(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
+    """Refuse an output that is one of the inputs or another output, however it is spelled or linked.
+
+    Whatever is no path, such as None or a list of boards, is passed over.
+    """
+    written, read = (
+        [user_path(place) for place in places if isinstance(place, str | os.PathLike) and "\0" not in str(place)]
+        for places in (outputs, inputs)
+    )
+    for number, output in enumerate(written):
+        if any(_is_same(output, path) for path in read):
+            raise InputError(f"{output} is also an input, which writing it would destroy. Choose another name.")
+        if any(_is_same(output, path) for path in written[:number]):
+            raise InputError(f"Two outputs would be written to {output}. Choose another name for one.")
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except OSError:  # one of them is not there yet
+        return os.path.normcase(os.path.realpath(first)) == os.path.normcase(os.path.realpath(second))
+
+
 def write_text(path: Path, text: str) -> Path:
     with atomic_path(path) as partial:
         partial.write_text(text, "utf-8", "replace", newline="\n")

@@ -1,0 +1,124 @@
+"""What a result depends on beyond the names of its agents and its task, so that a stale one is never reused.
+
+A fingerprint maps each part, in words that fit a message, to a digest. It is empty if the name says everything.
+"""
+
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import safetensors
+
+import griddojo
+from griddojo.core.paths import user_path
+from griddojo.core.planning import game_of
+from griddojo_agents.agent.digests import WEIGHTS_SUFFIXES, file_digest, source_digests, state_digest
+from griddojo_agents.agent.names import LLM, parse_name
+from griddojo_agents.agent.registry import BUILT_INS, agents_in_use, resolve
+from griddojo_agents.agent.user_code import PYTHON
+from griddojo_agents.pretrained import PREFIX, pretrained_path
+
+Fingerprint = dict[str, str]
+
+_ENGINE_SUFFIXES = (*WEIGHTS_SUFFIXES, ".cfg", ".ini", ".lz4", ".nnue", ".toml")
+_RUN_FILES = ("recipe.toml", "run.json", "starts.json", "metrics.csv", "*.safetensors")
+
+
+def fingerprint(agent: Any, env: Any) -> Fingerprint:
+    """Of a name that `make_agent` accepts for `env`, or of an object. Take it before the agent plays.
+
+    A `python:` agent is made once, since what it loads then counts too.
+    """
+    if not isinstance(agent, str | os.PathLike):
+        return _of_objects(agent)
+    head, options, _ = parse_name(agent)
+    if head in BUILT_INS:  # only the timed engine may play otherwise in another release
+        return {"version of griddojo": griddojo.__version__} if head == "threat" else {}
+    if head.startswith(PYTHON):
+        with agents_in_use(agent, env, 0) as [(_, made)]:
+            return _of_objects(made, options, modules=(head.split(":")[1],))
+    if head.startswith(LLM):
+        return {}
+    if head.startswith("gomocup:"):
+        return {f"file {path.name}": file_digest(path) for path in files_of(agent)}
+    path = pretrained_path(head.removeprefix(PREFIX)) if head.startswith(PREFIX) else user_path(head)
+    if path.is_dir():
+        path = resolve("learning.runs:Run").open(path).find_weights(options.get("checkpoint"))
+    return {"weights": file_digest(path), **_of_sources(_network_modules(path))}
+
+
+def env_fingerprint(env: Any, arguments: Mapping[str, Any]) -> Fingerprint:
+    """Of an env that was made with these arguments: the files that they name, its opponents, and a user's code."""
+    parts = {f"file behind {name}=": file_digest(path) for name, path in _argument_files(arguments).items()}
+    for number, opponent in enumerate(_opponents(arguments), 1):
+        whose = "opponent's" if number == 1 else f"opponent {number}'s"
+        parts |= {f"{whose} {part}": digest for part, digest in fingerprint(opponent, env).items()}
+    wrappers = []
+    while isinstance(env, gym.Wrapper):
+        if type(env) not in (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker):
+            settings = getattr(env, "_saved_kwargs", None)  # as Gymnasium's own wrappers record theirs
+            wrappers.append((type(env), settings or {k: v for k, v in vars(env).items() if not k.startswith("_")}))
+        env = env.env
+    if wrappers:
+        parts |= {f"wrappers' {part}": digest for part, digest in _of_objects(wrappers).items()}
+    return parts | _of_sources([home for home in [type(game_of(env)).__module__] if home != "__main__"])
+
+
+def changes(old: Fingerprint, new: Fingerprint) -> list[str]:
+    """The parts that differ, such as "weights" or "code in mine", which read well after "the"."""
+    return [part for part in old | new if old.get(part) != new.get(part)]
+
+
+def files_of(agent: Any) -> list[Path]:
+    """The files that an agent's name leads to, which no output may replace. This loads none of them."""
+    if not isinstance(agent, str | os.PathLike):
+        return []
+    head, options, _ = parse_name(agent)
+    if head in BUILT_INS:
+        return []
+    if head.startswith("gomocup:"):
+        given = head.removeprefix("gomocup:")
+        if not (found := shutil.which(user_path(given).absolute()) or shutil.which(given)):
+            return []
+        beside = (path for path in Path(found).parent.iterdir() if path.suffix in _ENGINE_SUFFIXES and path.is_file())
+        return [Path(found), *sorted(beside)]
+    if head and os.path.isdir(user_path(head)):  # noqa: PTH112 - Path's may raise
+        return [path for pattern in _RUN_FILES for path in user_path(head).rglob(pattern)]
+    return list(_argument_files({**options, "": head}).values())
+
+
+def env_files(arguments: Mapping[str, Any]) -> list[Path]:
+    """The files that an env's arguments name, its opponents' included."""
+    return [*_argument_files(arguments).values(), *(path for each in _opponents(arguments) for path in files_of(each))]
+
+
+def _of_objects(*values: Any, modules: tuple[str, ...] = ()) -> Fingerprint:
+    state, needed = state_digest(*values)
+    return {**_of_sources([*modules, *needed]), "data or code in memory": state}
+
+
+def _of_sources(modules: list[str]) -> Fingerprint:
+    return {f"code in {module}": digest for module, digest in source_digests(modules).items()}
+
+
+def _network_modules(weights: Path) -> list[str]:
+    """The module of a user's own network, if these weights are for one."""
+    if weights.suffix.lower() in (".onnx", ".zip"):
+        return []
+    with safetensors.safe_open(weights, "np") as file:
+        kind = json.loads(file.metadata()["griddojo"])["network"]["kind"]
+    return kind.split(":")[1:2]
+
+
+def _argument_files(arguments: Mapping[str, Any]) -> dict[str, Path]:
+    named = {k: user_path(v) for k, v in arguments.items() if k != "opponent" and isinstance(v, str | os.PathLike)}
+    return {name: path for name, path in named.items() if os.path.isfile(path)}  # noqa: PTH113 - Path's may raise
+
+
+def _opponents(arguments: Mapping[str, Any]) -> list[Any]:
+    opponent = arguments.get("opponent")
+    return [each for each, _ in opponent] if isinstance(opponent, list | tuple) else [opponent] * (opponent is not None)
