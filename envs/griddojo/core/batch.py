@@ -1,6 +1,6 @@
 """Boards in play. The single env, the batched env, the SB3 adapter and evaluation are thin layers on this."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -160,6 +160,7 @@ class Batch:
             raise ResetNeeded("The first reset must include every board.")
         pairs = zip(boards, starts, strict=True) if starts else ()
         given = {i: self.game.checked_start(start, self._rules) for i, start in pairs if start}
+        self._check_shown(given.values())
         seeded = {i: s for i, s in zip(boards, seeds, strict=True) if s is not None} if seeds else {}
         words = seed_words(seeded.values())
         before = (clone(self.position), clone(self.episodes)) if given else None
@@ -197,10 +198,10 @@ class Batch:
             self._deal(restarted := boards[ended])
             fresh = self._look(restarted, self.game.new_output(len(ended)))
             out.observation[ended], out.mask[ended], out.flags[:, ended] = fresh.observation, fresh.mask, fresh.flags
-            self._respond(boards, out)
+            self._respond(boards, out, is_step=True)
             self._check_running(restarted)
         else:
-            self._respond(boards, out)
+            self._respond(boards, out, is_step=True)
         if self.max_episode_steps is not None:
             self._cut_short(boards, out, self.max_episode_steps)
 
@@ -226,6 +227,7 @@ class Batch:
             raise InputError(f"The state belongs to {state.game}, but this env plays {self.game}.")
         if len(state) not in (1, self.size):
             raise InputError(f"The state has {len(state)} boards, but this env has {self.size}.")
+        self._check_shown([take(state.position, ~state.terminated)])
         words = state.episodes.rng if seeds is None else seed_words(seeds)
         put(self.position, slice(None), state.position)
         put(self.episodes, slice(None), state.episodes._replace(rng=words))
@@ -270,9 +272,10 @@ class Batch:
     def _fix_starts(self, rules: Any, changes: dict[str, Any]) -> None:
         """The kernels deal only at random. With fixed starts they leave an ended board, and `step` restarts it."""
         options = {**self._start_options, **changes}
-        self.levels, self._start_options = fixed_starts(self.game, rules, **options), options
-        if isinstance(self.levels, GivenBoards):
-            options["boards"] = self.levels.starts  # a file is read only once
+        if isinstance(levels := fixed_starts(self.game, rules, **options), GivenBoards):
+            self._check_shown(self.game.start(start, rules) for start in levels.starts)
+            options["boards"] = levels.starts  # a file is read only once
+        self.levels, self._start_options = levels, options
         self._restarts_levels = self.levels is not None and self.config.on_ended != REFUSE
         if self.config.on_ended != REFUSE:
             self.config = self.config._replace(on_ended=RESTART if self.levels is None else LEAVE)
@@ -297,7 +300,10 @@ class Batch:
             out.flags[IS_TRUNCATED] |= is_cut
             self.episodes.status[boards[is_cut & (self.episodes.status[boards] == RUNNING)]] = TRUNCATED
 
-    def _respond(self, boards: Array, out: StepOutput) -> None:
+    def _check_shown(self, positions: Iterable[Any]) -> None:
+        """Refuse running positions from elsewhere if this game's observations would hide what a player must know."""
+
+    def _respond(self, boards: Array, out: StepOutput, *, is_step: bool = False) -> None:
         """Let an opponent move where it is to move, and bring `out` up to date."""
 
     def _fit_to_players(self) -> None:

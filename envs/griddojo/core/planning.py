@@ -11,8 +11,9 @@ from griddojo.core.errors import InputError
 from griddojo.core.game import Game, without_mask
 from griddojo.core.hooks import RUNNING
 from griddojo.core.rng import seed_words
-from griddojo.core.state import State, clone
+from griddojo.core.state import State, clone, take
 from griddojo.core.stepping import LEAVE, RAISE, Episodes, StepConfig, StepOutput
+from griddojo.core.two_sided.game import TwoSidedGame
 
 
 class Transition(NamedTuple):
@@ -39,6 +40,8 @@ def legal_mask(state: State) -> Array:
 def observe(state: State, observation: str | None = None) -> Array:
     """The observations, of the kind that the state's game uses unless `observation` names another."""
     game = _game_of_state(state)
+    if isinstance(game, TwoSidedGame) and game.observation == (observation or game.observation) == "board":
+        game.check_board_shows_turn(take(state.position, ~state.terminated))
     game = game.observing(observation or game.observation)
     report = _look(game, state, game.new_output(len(state), mask=False))
     return game.observations(report.observation, state.position, state.episodes.status)

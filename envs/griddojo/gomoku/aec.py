@@ -79,7 +79,8 @@ class GomokuAECEnv(AECEnv):
         colour = np.array([BLACK if agent == _PLAYERS[BLACK] else WHITE], np.int8)
         seen = State.unchecked(state.game, state.position._replace(to_play=colour), state.episodes)
         mask = legal_mask(seen)[0] & (agent == self.agent_selection)
-        return dict(zip(self._keys, (observe(seen)[0], mask.astype(np.int8)), strict=True))
+        observation = state.board[0] * colour if self.game.observation == "board" else observe(seen)[0]
+        return dict(zip(self._keys, (observation, mask.astype(np.int8)), strict=True))
 
     def get_state(self) -> State:
         """A snapshot for the planning functions."""

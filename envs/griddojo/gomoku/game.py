@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import check_choice, check_int
+from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game, Start
 from griddojo.core.grid import grid_symmetries, move_cells
 from griddojo.core.records import PASS, Record
@@ -22,11 +22,16 @@ from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, Rules
 from griddojo.gomoku.formats import RECORD_FORMATS
 from griddojo.gomoku.notation import ROW_ORIGINS, format_board, format_moves, parse_moves
 from griddojo.gomoku.positions import format_text, parse_starts
-from griddojo.gomoku.rules import BLACK, EMPTY, FOULS, MAX_SIZE, MIN_SIZE, RULES, WHITE, foul_kind
+from griddojo.gomoku.rules import BLACK, EMPTY, FOULS, FREESTYLE, MAX_SIZE, MIN_SIZE, RULES, WHITE, foul_kind
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
     from griddojo.text.rules import TextRules
+
+_COLOUR_HIDDEN = (
+    "Renju's rules depend on the colour, which observation='board' shows only if the sides have placed their stones "
+    "in turn. Use observation='planes' for a position with setup stones or passes."
+)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -77,6 +82,20 @@ class Gomoku(TwoSidedGame):
 
     def decode(self, observations: Array) -> tuple[Position, Array]:
         stones, colours = self.relative_boards(observations)
+        if observations.ndim == 3:  # a side that sees its own win with as many stones as the other has moved second
+            as_white, _ = self._position_of(stones, np.full_like(colours, WHITE))
+            colours[(as_white.winner == WHITE) & (stones.sum(axis=1) == 0)] = WHITE
+        return self._position_of(stones, colours)
+
+    def check_board_shows_turn(self, position: Position) -> None:
+        """Only Renju treats the colours differently. An overline of Black's would pass for White's win."""
+        if self.rule == "renju":
+            lines = position._replace(winner=np.zeros_like(position.winner))
+            dynamics.survey(self.rules()._replace(rule=FREESTYLE), lines, np.empty_like(lines.winner))
+            if (position.board.sum(axis=1) != (position.to_play == WHITE)).any() or lines.winner.any():
+                raise InputError(_COLOUR_HIDDEN)
+
+    def _position_of(self, stones: Array, colours: Array) -> tuple[Position, Array]:
         position = self.allocate(len(stones))
         position.board[:] = stones * colours[:, None]
         position.to_play[:] = colours
@@ -85,11 +104,14 @@ class Gomoku(TwoSidedGame):
     def relative_boards(self, observations: Array) -> tuple[Array, Array]:
         """From checked observations: flat boards with 1 for the observer's stones, and the observers' colours.
 
-        The `"board"` observation does not say whose turn it is. There, White is the side with fewer stones.
+        The `"board"` observation does not say whose turn it is. There, White is the side with fewer stones. Under
+        Renju, numbers of stones that no game has are refused.
         """
         if observations.ndim == 3:
             stones = observations.reshape(len(observations), self.cells)
-            is_black = stones.sum(axis=1) >= 0
+            is_black = (lead := stones.sum(axis=1)) >= 0
+            if self.rule == "renju" and (abs(lead) > 1).any():
+                raise InputError(_COLOUR_HIDDEN)
         else:
             planes = observations.reshape(len(observations), self.num_planes, self.cells)
             stones = planes[:, OWN_PLANE] - planes[:, OTHER_PLANE]

@@ -3,8 +3,9 @@ import os
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
+from gymnasium.vector import SyncVectorEnv
 
-from griddojo import IllegalActionError, InputError
+from griddojo import ForfeitError, IllegalActionError, InputError
 from helpers import make, make_vec, pick, python
 
 
@@ -168,3 +169,44 @@ def test_the_pettingzoo_player_who_is_not_to_move_is_offered_nothing(observation
         assert [env.observe(agent)["mask"].sum() for agent in env.agents] == expected
         assert all(env.observe(agent) in env.observation_space(agent) for agent in env.agents)
         env.step(move)
+
+
+class GivesUp:
+    """Forfeits as the first to move, and otherwise takes the last offered cell."""
+
+    def act(self, observation, action_mask):
+        if action_mask.all():
+            raise ForfeitError("it will not open")
+        return np.flatnonzero(action_mask)[-1]
+
+
+@pytest.mark.filterwarnings("ignore:A game is forfeited")
+@pytest.mark.parametrize(
+    "options", [{}, {"illegal_action": "raise"}, {"num_levels": 3, "opening": 0}, {"boards": [[]]}]
+)
+def test_an_opponent_that_forfeits_its_first_move_loses_at_the_first_step(options):
+    env = make("Gomoku9", color="white", opponent=GivesUp(), **options)
+    env.reset()
+    state = env.get_state()
+    for begin in (env.reset, lambda: env.reset(options={"moves": []}), lambda: env.set_state(state)):
+        begin()
+        with pytest.raises(InputError, match="outside the action space"):
+            env.step(81)
+        planes, reward, terminated, truncated, info = env.step(40)
+        assert (reward, terminated, truncated, planes[:3].any()) == (1, True, False, False)
+        assert (info["winner"], info["is_success"], info["illegal_action"]) == (-1, True, False)
+
+
+@pytest.mark.filterwarnings("ignore:A game is forfeited")
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_a_batch_reports_first_move_forfeits_as_single_envs_do(mode):
+    ours = make_vec("Gomoku9", 6, opponent=GivesUp(), autoreset_mode=mode)
+    theirs = SyncVectorEnv([lambda: make("Gomoku9", opponent=GivesUp())] * 6, autoreset_mode=mode)
+    theirs.reset(seed=0)
+    masks, wins = ours.reset(seed=0)[1]["action_mask"], 0
+    for _ in range(20):
+        *found, info = ours.step(actions := masks.argmax(axis=1))
+        for one, other in zip(found, theirs.step(actions)[:4], strict=True):
+            assert np.array_equal(one, other)
+        masks, wins = info["action_mask"], wins + (found[1] == 1).sum()
+    assert wins > 20

@@ -1,7 +1,7 @@
 """Boards of a game of two sides, on which an opponent answers each move."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,10 @@ from griddojo.core.arrays import Array
 from griddojo.core.batch import Batch
 from griddojo.core.env import single_env
 from griddojo.core.errors import IllegalActionError, check_names
-from griddojo.core.hooks import RUNNING, TRUNCATED
+from griddojo.core.hooks import RUNNING, SUCCEEDED, TRUNCATED
 from griddojo.core.starts import START_OPTIONS, GivenBoards
 from griddojo.core.state import take
-from griddojo.core.stepping import NO_REPLY, StepOutput
+from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, NO_REPLY, RESIGN, StepOutput
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.core.two_sided.hooks import BOTH, RANDOM
 from griddojo.core.two_sided.opponents import OpponentMix
@@ -25,6 +25,9 @@ class TwoSidedBatch(Batch):
 
     A game keeps the mix of opponents that was in force when it began. Mixes are numbered in the order that they
     were set, and dropped when no game uses them any more.
+
+    A reset cannot report the end of a game. So if an opponent forfeits before the agent has acted, its board stays
+    as it is, with the opponent to move, and the agent's next action wins without being played.
     """
 
     option_names = (*Batch.option_names, "opponent")
@@ -37,6 +40,7 @@ class TwoSidedBatch(Batch):
         self._newest = -1
         self._mix_of = np.zeros(self.size, np.int64)
         self._level_seeds = np.zeros(self.size, np.uint64)  # for an opponent's first move on a level, until made
+        self._holds_forfeits = False
         self.set_opponent(opponent)
 
     def set_opponent(self, opponent: Any) -> None:
@@ -113,13 +117,33 @@ class TwoSidedBatch(Batch):
         else:
             np.copyto(position.seat, position.to_play, where=position.seat == BOTH)
 
-    def _respond(self, boards: Array, out: StepOutput) -> None:
+    def _check_shown(self, positions: Iterable[Any]) -> None:
+        for position in positions if self.game.observation == "board" else ():
+            self.game.check_board_shows_turn(position)
+
+    def _play(self, replying: bool, boards: Array, actions: Array, out: StepOutput) -> int:
+        if replying or not self._holds_forfeits:
+            return super()._play(replying, boards, actions, out)
+        won = self._awaiting()[boards] & ((actions >= 0) & (actions < self.game.num_actions) | (actions == RESIGN))
+        if (refused := super()._play(False, boards, np.where(won, RESIGN, actions), out)) < 0:
+            # It is the side to move that has resigned, and so the kernel has reported the opponent's result.
+            out.reward[won] *= -1
+            out.flags[IS_ILLEGAL, won], out.flags[IS_SUCCESS, won] = False, True
+            self.episodes.status[boards[won]] = SUCCEEDED
+            self._holds_forfeits = bool(np.delete(self._awaiting(), boards).any())
+        return refused
+
+    def _awaiting(self) -> Array:
+        """For each board, whether its opponent is to move."""
+        return (self.position.seat == -self.position.to_play) & (self.episodes.status == RUNNING)
+
+    def _respond(self, boards: Array, out: StepOutput, *, is_step: bool = False) -> None:
         if len(self._mixes) > 1:
             self._mix_of[boards[self.episodes.steps[boards] == 0]] = self._newest
             self._drop_unused_mixes()
         elif self._mixes[self._newest] is None:
             return
-        waiting = ((self.position.seat == -self.position.to_play) & (self.episodes.status == RUNNING))[boards]
+        waiting = self._awaiting()[boards]
         if self.spectator is not None and waiting[boards == 0].any():
             self.spectator.show(self._snapshot(self.all[:1]))
         try:
@@ -128,7 +152,7 @@ class TwoSidedBatch(Batch):
                     for i in boards[meets & (self.episodes.steps[boards] == 0)]:
                         start_episode(agent, self.position.opponent_seed[i])
                 if len(rows := np.flatnonzero(waiting & meets)):
-                    self._reply(agent, boards, out, rows)
+                    self._reply(agent, boards, out, rows, is_step)
                     waiting[rows] = False
         except BaseException:
             # Otherwise the agent's next action would be played in the opponent's place.
@@ -147,7 +171,7 @@ class TwoSidedBatch(Batch):
                     found[id(agent)] = agent, earlier | (current & (picks == index))
         return iter(found.values())
 
-    def _reply(self, agent: Any, boards: Array, out: StepOutput, rows: Array) -> None:
+    def _reply(self, agent: Any, boards: Array, out: StepOutput, rows: Array, is_step: bool) -> None:
         """A board that awaits a reply is reported as the opponent sees it, so `out` has all that it needs."""
         seeds = move_seeds(self.position.opponent_seed ^ self.episodes.rng, self.episodes.steps)[boards[rows]]
         if self.levels is not None:
@@ -170,5 +194,9 @@ class TwoSidedBatch(Batch):
             self.threads.map(think, len(rows))
         else:
             think()
+        if (resigned := actions == RESIGN).any():
+            held = resigned & (self.episodes.steps[boards] == 0) if is_step else resigned
+            actions[held] = NO_REPLY
+            self._holds_forfeits |= bool(held.any())
         if (refused := self._play(True, boards, actions, out)) >= 0:
             raise IllegalActionError(f"The opponent chose action {actions[refused]}, which its mask does not offer.")

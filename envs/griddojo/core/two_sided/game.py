@@ -139,6 +139,9 @@ class TwoSidedGame(Game):
         """Whose turn it is on a board that comes without `to_play`, if it tells. By default each move adds a piece."""
         return {0: FIRST, 1: SECOND}.get(int(board.sum()))
 
+    def check_board_shows_turn(self, position: Any) -> None:
+        """Refuse running positions whose `"board"` observation hides whose turn it is, if the rules depend on that."""
+
     def parse_starts(self, text: str) -> list[tuple[int, Start]]:
         """Each line of a file holds the moves that lead to one start."""
         starts: list[tuple[int, Start]] = []
