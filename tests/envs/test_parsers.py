@@ -22,7 +22,7 @@ from griddojo.gomoku.sgf import format_sgf, sgf_entries
 from griddojo.lianliankan import notation as lianliankan
 from griddojo.puzzle import notation as puzzle
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gbk"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gbk"]
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)} | {0x20: 0x3000}
 TITLES = [
     "My boards",
@@ -68,6 +68,25 @@ def test_every_encoding_gives_the_same_text(text, encoding):
         assert decode(text.replace("\n", end).encode(encoding)) == text
 
 
+@pytest.mark.parametrize("names", ["東雞", "萬筒條發", "龍鳳龜", "貓魚鳥豬馬"])
+def test_traditional_characters_in_gbk(names):
+    text = (" ".join(names) + "\n") * 2
+    assert decode(text.encode("gbk")) == text
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("(;PB[Élève]PW[Café])", "cp1252"), ("(;C[陳誠];W[hg])", "gbk")])
+def test_a_format_may_add_a_candidate(text, encoding):
+    assert decode(text.encode(encoding), also=["cp1252"]) == text
+
+
+def test_a_declared_encoding_is_believed():
+    assert decode("石头".encode("gbk"), "gbk") == "石头"  # these bytes are also UTF-8
+
+
+def test_the_end_mark_of_dos_is_text():
+    assert decode(b"h8\r\n\x1a") == "h8\n\x1a"
+
+
 @pytest.mark.parametrize("text", ["café", "α β ϵ", "да", "20°", "Şişli", "żółć", "Ağa", "ľ 棋", "ž", "PB[ž]"])
 def test_utf_8_that_is_also_gbk_stays_utf_8(text):
     assert decode(text.encode()) == text
@@ -78,7 +97,8 @@ def test_utf_8_that_is_also_gbk_stays_utf_8(text):
     [
         ("h8\n棋".encode("utf-8-sig")[:-1], 2),
         ("h8\ni9\n".encode("utf-16")[:-1], 2),
-        ("(;B[hh]\nC[café];W[ii]C[x])".encode("cp1252"), 2),
+        ("h8\n# café\n".encode("cp1252"), 2),
+        ("h8".encode("utf-16-le"), 1),
         ("h8".encode("utf-32"), 1),
         (b"PK\x03\x04\x14\x00\x00\x00\x08\x00", 1),
         (b"h8\ni9\n\xff\xff", 3),
@@ -115,8 +135,8 @@ def saved(draw, rows):
     lines.insert(draw(st.integers(0, len(lines))), draw(st.sampled_from(["", " ", "# 注释 1 2 3", '"# so, yes",,'])))
     text = "\n".join([draw(st.sampled_from(["", "sep=;", *TITLES])), *lines])
     encoding = draw(st.sampled_from(ENCODINGS))
-    if draw(st.booleans()):  # in the other byte order a full-width space is "0", so UTF-16 needs its mark
-        text, encoding = text.translate(FULL_WIDTH), encoding.removesuffix("-le").removesuffix("-be")
+    if draw(st.booleans()):
+        text = text.translate(FULL_WIDTH)
     return decode(text.replace("\n", draw(st.sampled_from(["\n", "\r\n"]))).encode(encoding))
 
 

@@ -1,7 +1,7 @@
 """Reads text files, in whichever encoding people have saved them."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -14,11 +14,6 @@ MAX_TEXT_BYTES = 16 * 2**20
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
 
 T = TypeVar("T")
-
-_AS_LINE_END = b"\0" + b"\n" * 255
-# chardet matches nothing to Chinese with few different characters, such as a board of full-width digits. Its own
-# `no_match_encoding` would widen this to GBK, in which a Western accent swallows the character after it.
-_UNMATCHED = "gb2312"
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
@@ -55,21 +50,29 @@ def in_file(path: object) -> Iterator[None]:
         raise InputError(f"{path}, line{cause[4:]}" if cause.startswith("Line ") else f"{path}: {cause}") from None
 
 
-def detect_encoding(data: bytes) -> str:
-    """Return the encoding that chardet finds for these bytes, among `ENCODINGS`."""
+def detect_encoding(data: bytes, *, also: Sequence[str] = ()) -> str:
+    """Return the encoding that chardet finds for these bytes, among `ENCODINGS` and those in `also`."""
     import chardet
 
-    # Empty lines, as wide as the last character, make even `h8` long enough to show UTF-16 and its byte order.
-    sample = data + data[-2:].translate(_AS_LINE_END) * 64 if b"\0" in data else data
     found = chardet.detect(
-        sample, max_bytes=len(sample) + 1, include_encodings=ENCODINGS, no_match_encoding=None, compat_names=False
+        data,
+        max_bytes=MAX_TEXT_BYTES,
+        include_encodings=[*ENCODINGS, *also],
+        no_match_encoding="gb18030",  # a board's few Chinese characters match no language
+        compat_names=False,
     )
-    return found["encoding"] or _UNMATCHED
+    return found["encoding"] or "ascii"  # it names none for a short text with a control character
 
 
-def decode(data: bytes, encoding: str | None = None) -> str:
-    """Return the bytes as text with `\\n` line ends. `encoding` is for a format that declares its own."""
-    encoding = encoding or detect_encoding(check_size(data))
+def decode(data: bytes, encoding: str | None = None, *, also: Sequence[str] = ()) -> str:
+    """Return the bytes as text with `\\n` line ends.
+
+    Args:
+        data: A file's bytes.
+        encoding: The one that the file declares, which is believed.
+        also: More candidates for a file that declares none, such as `["cp1252"]` for a format with Western names.
+    """
+    encoding = encoding or detect_encoding(check_size(data), also=also)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
