@@ -11,7 +11,7 @@ RULE_AND_SEARCH_TESTS := \
 
 .PHONY: demo test test-slow test-libraries test-bounds lint install benchmark
 
-demo: install
+demo: $(VENV)/library
 	$(BIN)/griddojo demo
 
 test: install
@@ -51,8 +51,13 @@ benchmark: install
 
 install: $(VENV)/installed
 
-$(VENV)/installed: pyproject.toml constraints.txt
+# The library alone, which is all that the demo needs.
+$(VENV)/library: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "griddojo needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --constraint constraints.txt --editable .
+	touch $@
+
+$(VENV)/installed: $(VENV)/library
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
 	touch $@

@@ -1,6 +1,13 @@
 """Reads and runs the examples in a page of the manual."""
 
+import contextlib
+import io
 import re
+import shlex
+
+import pytest
+
+from griddojo_app.cli import main
 
 
 def blocks(page, language):
@@ -13,6 +20,18 @@ def run_python_examples(page):
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), names)
     return names
+
+
+def run_command_examples(page):
+    """Each `$` line of a `console` block is a command. Returns each one's expected and printed lines."""
+    results = []
+    for example in "".join(blocks(page, "console")).split("$ griddojo ")[1:]:
+        command, *expected = example.splitlines()
+        with pytest.raises(SystemExit) as ending, contextlib.redirect_stdout(io.StringIO()) as printed:
+            main(shlex.split(command, comments=True))
+        assert ending.value.code == 0, command
+        results.append((expected, printed.getvalue().splitlines()))
+    return results
 
 
 def write_files(page, folder):

@@ -6,13 +6,11 @@ with a file's name is that file, for the commands to use.
 """
 
 import re
-import shlex
 
 import pytest
 
-from griddojo_app.cli import main
 from helpers import ROOT
-from manual import blocks, run_python_examples, write_files
+from manual import blocks, run_command_examples, run_python_examples, write_files
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 TRAINING = ("experiments", "research", "training")  # pages whose examples train
@@ -33,15 +31,10 @@ def test_python_examples(page, tmp_path, monkeypatch):
 
 
 @pages_with("console")
-def test_command_examples(page, tmp_path, monkeypatch, capsys):
+def test_command_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_files(page, tmp_path)
-    for example in "".join(blocks(page, "console")).split("$ griddojo ")[1:]:
-        command, *expected = example.splitlines()
-        with pytest.raises(SystemExit) as ending:
-            main(shlex.split(command, comments=True))
-        printed = capsys.readouterr().out.splitlines()
-        assert ending.value.code == 0, command
+    for expected, printed in run_command_examples(page):
         assert all(any(line.startswith(start) for line in printed) for start in expected), printed
 
 

@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from helpers import ROOT, python
+from helpers import DATA, ROOT, python
 from manual import blocks, write_files
 
-GUIDE = ROOT / "docs" / "adding-a-game.md"
+GUIDES = {"now": ROOT / "docs" / "adding-a-game.md", "released": DATA / "release" / "adding-a-game.md"}
 
 TRIAL = """
 import contextlib, shlex, sys
@@ -86,12 +86,13 @@ def install(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_guides_games_work_with_every_command(install, tmp_path):
-    write_files(GUIDE, tmp_path / "source")
+@pytest.mark.parametrize("guide", GUIDES.values(), ids=GUIDES)
+def test_the_guides_games_work_with_every_command(guide, install, tmp_path):
+    write_files(guide, tmp_path / "source")
     install(tmp_path / "source")
     (work := tmp_path / "work").mkdir()
     (tmp_path / "source" / "four.toml").rename(work / "four.toml")
-    python(TRIAL, cwd=work, input=blocks(GUIDE, "sh")[0])
+    python(TRIAL, cwd=work, input=blocks(guide, "sh")[0])
     assert all(name in (work / "0.txt").read_text("utf-8") for name in ("mygames/LightsOut-v0", "griddojo/Puzzle8-v0"))
     games = list(csv.DictReader((work / "ladder" / "games.csv").read_text("utf-8-sig").splitlines()))
     assert len(games) == 12
