@@ -105,7 +105,9 @@ class LanguageModelAgent(RemoteAgent):
             messages.append({"role": "user", "content": text if messages else self._with_picture(text, state)})
             reply = self._client.ask(messages, self._check_stop)
             self.lost_seconds += reply.lost_seconds
-            reading = self._prompter.read(reply.text, state, is_cut_off=reply.is_cut_off)
+            reading = self._prompter.read(
+                reply.text, state, is_cut_off=reply.is_cut_off, has_reasoned=bool(reply.reasoning.strip())
+            )
             self.transcript.append(
                 Exchange(
                     index=len(self._played),

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from griddojo import InputError
-from griddojo.text.answers import last_answer
+from griddojo.text.answers import final_answer
 from griddojo_agents.agent.remote import ServerError
 
 #: A reply that goes on beyond this many characters is cut off.
@@ -140,7 +140,7 @@ class ChatClient:
             text, reasoning = self._safe("".join(words)), self._safe("".join(thoughts))
         except (openai.APIError, ValueError, TypeError, AttributeError) as error:
             raise _BrokenStreamError(error) from None
-        if ending == "error" or not (ending or usage or last_answer(text)):
+        if ending == "error" or not (ending or usage or final_answer(text, may_be_thinking=True)):
             raise _BrokenStreamError("it did not finish" if words else "it sent no stream of events")
         counts = (getattr(usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
         asked, written = (count if type(count) is int and count >= 0 else None for count in counts)

@@ -40,8 +40,8 @@ class AnyText(gym.spaces.Text):
 class TextEnv(gym.Env[str, str]):
     """A game for a language model. `make_text_env` makes one, and describes the arguments.
 
-    The observation is a prompt, and the action is the model's whole reply. Its last `<answer>...</answer>` holds the
-    move. A step plays a whole move, with the rewards of the array env, which is `array_env`.
+    The observation is a prompt, and the action is the model's whole reply. The last `<answer>...</answer>` after its
+    reasoning holds the move. A step plays a whole move, with the rewards of the array env, which is `array_env`.
 
     A reply without a legal move changes nothing and pays 0, and the next observation says what was wrong. After
     `retries` of those in a row, one more forfeits the game, as `illegal_action="terminate"` does in the array env.

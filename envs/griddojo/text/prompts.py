@@ -5,7 +5,7 @@ from typing import Final, Literal, NamedTuple
 from griddojo.core.errors import IllegalActionError, InputError, check_choice, check_flag
 from griddojo.core.game import Game
 from griddojo.core.state import State
-from griddojo.text.answers import MAX_ANSWER_LENGTH, bare, last_answer
+from griddojo.text.answers import MAX_ANSWER_LENGTH, after_reasoning, bare, final_answer
 from griddojo.text.rules import Move
 
 PROMPTS = FULL, COMPACT, BOARD = "full", "compact", "board"
@@ -67,13 +67,21 @@ class Prompter:
         """Each legal move as it may stand in an answer. A board whose episode is over has none."""
         return [] if state.episodes.status[0] else list(map(self.rules.write, self.rules.legal_moves(state)))
 
-    def read(self, reply: str, state: State, *, is_cut_off: bool = False) -> Reading:
-        """The move in the last `<answer>...</answer>` of a reply. `is_cut_off` says that it ran out of tokens."""
+    def read(self, reply: str, state: State, *, is_cut_off: bool = False, has_reasoned: bool = False) -> Reading:
+        """The move in the last `<answer>...</answer>` that follows a reply's reasoning.
+
+        `is_cut_off` says that it ran out of tokens, and `has_reasoned` that its reasoning was sent apart from it.
+        """
         if not isinstance(reply, str):
             raise InputError(f"A reply is text, such as '<answer>MOVE</answer>', not {type(reply).__name__}.")
-        if answer := last_answer(reply):
+        if answer := final_answer(reply, may_be_thinking=is_cut_off and not has_reasoned):
             return self.read_answer(answer, state)
-        cause = "cut off" if is_cut_off else "no answer" if reply.strip() else "empty"
+        if is_cut_off:
+            cause = "cut off"
+        elif has_reasoned or after_reasoning(reply) != reply:
+            cause = "only reasoning"
+        else:
+            cause = "no answer" if reply.strip() else "empty"
         return Reading(UNREADABLE, message=self.rules.say(cause))
 
     def read_answer(self, answer: str, state: State) -> Reading:
