@@ -16,7 +16,8 @@ from griddojo.core.game import without_mask
 from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
 from griddojo_agents.agent.names import check_trusted
-from griddojo_agents.datasets.store import VERSION, VERSION_KEY, folder_of, require_minari
+from griddojo_agents.datasets.store import PROVENANCE_KEY, VERSION, VERSION_KEY, folder_of, require_minari
+from griddojo_agents.episodes.provenance import Provenance
 from griddojo_agents.episodes.starts import MAX_EPISODES
 from griddojo_agents.episodes.tasks import Task
 
@@ -56,6 +57,20 @@ class Dataset:
             return [int(episode["seed"]) for episode in episodes if episode.get("seed") is not None]
         except _DAMAGE as error:
             raise InputError(f"The dataset {self.name} is damaged: {error}") from None
+
+    def provenance(self) -> Provenance:
+        """The starts that a network comes to know by learning from it."""
+        if stored := self._stored.storage.metadata.get(PROVENANCE_KEY):
+            try:
+                return Provenance.model_validate_json(stored)
+            except ValueError:
+                raise InputError(f"The dataset {self.name} is damaged: its list of starts is not valid.") from None
+        seeds = self.seeds()
+        try:
+            starts = Provenance.of_starts(self.env_args, self.game, seeds)
+        except InputError:  # the file of its boards may be on its maker's machine alone
+            return Provenance(is_complete=False)
+        return starts.model_copy(update={"is_complete": len(seeds) == len(self)})
 
     def __iter__(self) -> Iterator[Episode]:
         try:
@@ -115,8 +130,10 @@ def open_dataset(name: str | os.PathLike[str], trust: bool = False) -> Dataset:
             raise InputError(
                 "It lacks its spaces, so Minari would run the code that it names. If you trust it, add --trust."
             )
-        if (version := metadata.get(VERSION_KEY, VERSION)) != VERSION:
-            raise InputError(f"It has format version {version!r}, and this release reads {VERSION}. Upgrade griddojo.")
+        if (version := metadata.get(VERSION_KEY, VERSION)) not in range(1, VERSION + 1):
+            raise InputError(
+                f"It has format version {version!r}, and this release reads up to {VERSION}. Upgrade griddojo."
+            )
         check_int("Its number of episodes", metadata["total_episodes"], 0, MAX_EPISODES)
         spec = json.loads(metadata["env_spec"])
         check_trusted(spec["kwargs"], "It", trust)

@@ -10,7 +10,9 @@ from griddojo import GriddojoError, InputError
 from griddojo_agents.runtime.folders import locked_folder
 
 #: In the metadata: the version of what we put in a dataset. Minari records that of its own layout.
-VERSION_KEY, VERSION = "griddojo_format", 1
+VERSION_KEY, VERSION = "griddojo_format", 2
+#: Since version 2: the starts in the dataset, and those that its agent was trained on.
+PROVENANCE_KEY = "griddojo_provenance"
 
 _SPARE_BYTES = 64 * 2**20  # more than HDF5 ever holds back in its caches
 

@@ -13,15 +13,16 @@ import numpy as np
 import griddojo
 from griddojo import GriddojoError, InputError
 from griddojo.core.arrays import Array
-from griddojo.core.errors import check_int
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
-from griddojo_agents.datasets.store import VERSION, VERSION_KEY, built_aside, check_room, unused_folder
-from griddojo_agents.episodes.boards import warn_of_wrappers
+from griddojo_agents.datasets.store import PROVENANCE_KEY, VERSION, VERSION_KEY, built_aside, check_room, unused_folder
+from griddojo_agents.episodes.boards import refuse_wrappers
 from griddojo_agents.episodes.concurrency import pool_for
 from griddojo_agents.episodes.playing import TaskSpec
+from griddojo_agents.episodes.provenance import Provenance, provenance_of
 from griddojo_agents.episodes.replaying import agent_replay
+from griddojo_agents.episodes.seeds import training_seed
 from griddojo_agents.episodes.specs import AgentSpec, agent_specs
-from griddojo_agents.episodes.starts import Job, Starts, first_seed
+from griddojo_agents.episodes.starts import Job, Starts
 from griddojo_agents.episodes.tasks import Task, as_json
 from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.progress import progress_bar
@@ -46,7 +47,6 @@ def dataset(
     name: str,
     episodes: int = 100,
     seed: int = 0,
-    replicate: int = 0,
     env_args: Mapping[str, Any] | None = None,
     workers: int = 1,
     ray: str | None = None,
@@ -54,15 +54,16 @@ def dataset(
 ) -> Path:
     """Write an agent's episodes as the Minari dataset `name`, and return its folder. It appears whole or not at all.
 
-    Episode `k` is reset with `seed + k`, and each `replicate` is an independent set of episodes.
+    Each `seed` gives an independent set of starts, and no evaluation deals from the seeds of any.
     Its `infos` hold the env's, and so the masks. A language model's replays go to `data/transcripts` in that folder.
     """
     folder = unused_folder(name)
-    task, seed = Task.of(env, env_args).varied(), check_int("seed", first_seed(seed, replicate), 0, 2**62)
-    starts, env_spec = Starts(episodes, seed), dataclasses.replace(task.spec, kwargs=as_json(task.arguments))
-    warn_of_wrappers(env, "a dataset holds the game's own observations and rewards")
+    task, first = Task.of(env, env_args).varied(), training_seed(seed)
+    starts, env_spec = Starts(episodes, first), dataclasses.replace(task.spec, kwargs=as_json(task.arguments))
+    refuse_wrappers(env, "a dataset holds the game's own observations and rewards")
     with task.make() as single:
         (spec,) = agent_specs([agent], single, seed)
+    used = Provenance.of_starts(task.arguments, single.game, range(first, first + episodes))
     if any("/" in key or key == "." for key in single.batch.observation_keys or ()):
         raise InputError("In a dataset, observation_keys name HDF5 entries, so they cannot hold '/' or be '.'.")
     longest = single.max_steps * (single.game.observation_bytes + single.game.num_actions)
@@ -86,11 +87,11 @@ def dataset(
             for _, played in results:
                 for number, columns, replay in played:
                     if replay is not None:
-                        replay.save(data / "transcripts" / f"seed-{seed + number}.json")
+                        replay.save(data / "transcripts" / f"seed-{first + number}.json")
                     if not len(columns["actions"]):
                         continue
                     check_room(data, sum(column.nbytes for column in columns.values()))
-                    _write_episode(file.create_group(f"episode_{number}"), number, seed + number, columns)
+                    _write_episode(file.create_group(f"episode_{number}"), number, first + number, columns)
                     steps += len(columns["actions"])
                 update(written := written + len(played))
             if (written := _close_gaps(file)) < episodes:
@@ -105,9 +106,10 @@ def dataset(
                 "total_steps": steps,
                 "dataset_size": storage.get_size(),
                 "algorithm_name": spec.label,
-                "description": f"{spec.label} on {task.id}, from seed {seed}. The masks are infos['action_mask'].",
+                "description": f"{spec.label} on {task.id}, with seed {seed}. The masks are infos['action_mask'].",
                 "requirements": [f"griddojo>={griddojo.__version__}"],
                 VERSION_KEY: VERSION,
+                PROVENANCE_KEY: used.including(provenance_of(spec)).model_dump_json(exclude_defaults=True),
                 "minari_version": minari.__version__,
             }
         )

@@ -15,7 +15,7 @@ from griddojo_agents.runtime.workers import Pool
 
 Metrics = dict[str, float]
 
-#: Boards are seeded far from the small seeds that people evaluate with.
+#: `episodes/seeds.py` has the map of who deals from which seeds.
 VALIDATION_SEED, TRAINING_SEED = 2**60, 2**61
 #: For a rollout, a replay buffer or a training step.
 MOST_BYTES = 16 * 2**30

@@ -12,6 +12,7 @@ import torch
 
 from griddojo import InputError
 from griddojo_agents.agent.user_code import PYTHON, call_checked, import_callable
+from griddojo_agents.episodes.provenance import Provenance, provenance_of
 from griddojo_agents.learning.algorithm import Metrics, TrainingSetup
 from griddojo_agents.learning.networks.network import as_array
 from griddojo_agents.runtime.workers import Pool
@@ -62,6 +63,11 @@ class CheckedAlgorithm:
         if taken := [name for name in numbers if name.startswith("validation/")]:
             raise InputError(f"{self._name} returned the metric {taken[0]!r}, but validation/ belongs to the run.")
         return steps, {name: value for name, value in numbers.items() if math.isfinite(value)}
+
+    @property
+    def provenance(self) -> Provenance:
+        """That of the teacher or the dataset that it learns from."""
+        return provenance_of(self._algorithm)
 
     def get_state(self) -> Any:
         """The algorithm's state, as arrays and JSON values."""

@@ -6,7 +6,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from griddojo import InputError
+from griddojo.core.errors import check_choice
 from griddojo.core.game import Game
+from griddojo_agents.episodes.provenance import Provenance
 from griddojo_agents.learning.policy import Policy, Predict
 from griddojo_agents.learning.recipes import NetworkSettings, PlaySettings
 
@@ -29,6 +31,7 @@ class Description(BaseModel):
     observation: str = "planes"  # what the network takes
     frame_size: tuple[int, int] | None = None  # the width and height of its pixels
     drawing: dict[str, Any] | None = None  # the game's cosmetic options for those pixels, or None if they named files
+    provenance: Provenance = Provenance(is_complete=False)
 
     def check_fits(self, game: Game, source: object) -> None:
         """Refuse another game, and another board unless the network fits any. `source` names the file."""
@@ -38,6 +41,9 @@ class Description(BaseModel):
                 f"{source} was trained on {self.env}, with planes of shape {self.planes}. It does not fit "
                 f"{game.name} with planes of shape {planes}. Use the env that it was trained on."
             )
+        kinds = self._trained_with("kinds")
+        if not self.any_size and kinds not in (None, getattr(game, "kinds", None)):  # the planes mean other things
+            raise InputError(f"{source} was trained with kinds={kinds}, and fits no other number. Give the env that.")
         if self.observation != "pixels":
             return
         if game.observation == "pixels" and game.frame_size != self.frame_size:
@@ -47,6 +53,24 @@ class Description(BaseModel):
         if game.observation != "pixels" and self.drawing is None and not cosmetics_of(game):
             raise InputError(
                 f"{source} was trained on pixels from picture files. Give the env pictures too, as in image=FOLDER."
+            )
+
+    def check_mask(self, game: Game, source: object, mask: str | None = None) -> None:
+        """A network that was only ever offered tiles with a link has not learned to find them.
+
+        `mask` is the user's word for the one that it was trained under, which counts if the file does not say.
+        """
+        told = None if mask is None else check_choice("mask", mask, ("links", "tiles"))
+        trained = self._trained_with("mask") or told
+        if getattr(game, "mask", None) == "tiles" and trained != "tiles":
+            if trained is None:
+                raise InputError(
+                    f"{source} does not say which mask it was trained under, and a network from mask='links' cannot "
+                    "play under 'tiles'. If it was trained under 'tiles', give it the option mask=tiles."
+                )
+            raise InputError(
+                f"{source} was trained under mask='links', so it has never learned which tiles link, and cannot play "
+                "under 'tiles'. Give the env mask=links, or train it under 'tiles'."
             )
 
     def as_trained(self, game: Game) -> Game:
@@ -63,6 +87,9 @@ class Description(BaseModel):
     def policy(self, predict: Predict, game: Game) -> Policy:
         """The network's `predict`, for play in `game`."""
         return Policy(predict, self.as_trained(game), self.reward_scale, self.discount)
+
+    def _trained_with(self, option: str) -> Any:
+        return (self.provenance.options or {}).get(option)
 
 
 def cosmetics_of(game: Game) -> dict[str, Any]:

@@ -15,8 +15,9 @@ from griddojo.core.folders import FULL_DISK, newest_copy
 from griddojo_agents.learning.archives import read_archive, write_archive
 from griddojo_agents.learning.curves import SCORE, save_curve
 from griddojo_agents.learning.events import EventLog
+from griddojo_agents.learning.lineage import of_folder
 from griddojo_agents.learning.recipes import Recipe, load_recipe
-from griddojo_agents.learning.runs import VERSION, Row, Run
+from griddojo_agents.learning.runs import STATE_VERSION, Row, Run
 from griddojo_agents.learning.trainer import Trainer
 from griddojo_agents.learning.weights import save_weights
 from griddojo_agents.runtime.documents import write_text
@@ -26,6 +27,7 @@ from griddojo_agents.runtime.workers import Pool
 OnMetrics = Callable[[int, dict[str, Any]], object]
 
 _KIND = "a run's state"
+_MEASURED_BY = ("env.", "env_args.", "validation.opponents.", "validation.beam.")
 
 
 def restore(run: Run, recipe: Recipe, trust: bool) -> Trainer:
@@ -34,10 +36,12 @@ def restore(run: Run, recipe: Recipe, trust: bool) -> Trainer:
         return Trainer(recipe, fresh=True, trust=trust)
     remedy = f"A new run can start from its weights, with --set start_from={run.folder}"
     try:
-        state = read_archive(newest_copy(run.state_path), _KIND, VERSION)
+        state = read_archive(newest_copy(run.state_path), _KIND, STATE_VERSION)
     except InputError as error:
         raise InputError(f"{error} {remedy}") from None
-    _warn_of_edits(run, state)
+    _check_edits(run, state, remedy)
+    if "provenance" not in state:
+        state["provenance"] = of_folder(run.folder)
     trainer = Trainer(recipe, fresh=False, trust=trust)
     try:
         trainer.set_state(state)
@@ -47,7 +51,7 @@ def restore(run: Run, recipe: Recipe, trust: bool) -> Trainer:
     return trainer
 
 
-def _warn_of_edits(run: Run, state: dict[str, Any]) -> None:
+def _check_edits(run: Run, state: dict[str, Any], remedy: str) -> None:
     """A state holds the recipe that it was trained with. Of one that lacks it, run.json tells a few keys."""
     now = _dotted(tomllib.loads(load_recipe(run.recipe_path, trust=True).as_toml()))
     try:
@@ -56,7 +60,12 @@ def _warn_of_edits(run: Run, state: dict[str, Any]) -> None:
         before = now | {key: value for key, value in run.status().items() if key in ("algorithm", "seed")}
     if edits := [key for key in before | now if before.get(key) != now.get(key)]:
         changes = "; ".join(f"{key} was {before.get(key)!r}, and is {now.get(key)!r}" for key in edits)
-        note = f"{run.recipe_path} has been edited since the last checkpoint: {changes}. The run goes on with that."
+        note = f"{run.recipe_path} has been edited since the last checkpoint: {changes}."
+        if any(f"{key}.".startswith(_MEASURED_BY) for key in edits):
+            raise InputError(
+                f"{note} The run's curve and its best checkpoint would mix two measures, so change that back. {remedy}"
+            )
+        note += " The run goes on with that."
         if isinstance(state.get("recipe"), str) and type(state.get("steps")) is int:
             kept = write_text(run.folder / f"recipe-until-{state['steps']}.toml", state["recipe"])
             note += f" The recipe that it had so far is kept as {kept.name}."
@@ -72,7 +81,7 @@ def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def save(trainer: Trainer, run: Run, status: str = "running") -> None:
     """The state file alone is what a resume reads. The others follow from it, so a kill between two loses nothing."""
-    write_archive(run.state_path, _KIND, VERSION, {**trainer.get_state(), "recipe": trainer.recipe.as_toml()})
+    write_archive(run.state_path, _KIND, STATE_VERSION, {**trainer.get_state(), "recipe": trainer.recipe.as_toml()})
     _save_weights(trainer, run, "latest")
     run.write_metrics(trainer.rows)
     run.write_status(
@@ -135,7 +144,9 @@ def carry_on(
 
 
 def _save_weights(trainer: Trainer, run: Run, checkpoint: str | int) -> None:
-    description = trainer.setup.description.model_copy(update={"steps": trainer.steps})
+    description = trainer.setup.description.model_copy(
+        update={"steps": trainer.steps, "provenance": trainer.provenance}
+    )
     save_weights(run.weights_path(checkpoint), trainer.setup.network, description)
 
 

@@ -3,9 +3,10 @@
 import csv
 import itertools
 import json
+import os
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -15,27 +16,59 @@ from griddojo.core.errors import unknown
 from griddojo.core.folders import atomic_path, newest_copy
 from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
-from griddojo_agents.runtime.folders import LOCK, SEED_FOLDERS, locked_folder, seed_folders
+from griddojo_agents.runtime.documents import refuse_overwriting
+from griddojo_agents.runtime.folders import LOCK, locked_folder, seed_folders
 
-VERSION = 1
+VERSION = 1  # of run.json
+STATE_VERSION = 2  # which adds the provenance
+WEIGHTS_VERSION = 3
 
 Row = dict[str, float]
 
 _LIBRARIES = ("griddojo", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 _PARTIAL = ".*.partial*"
+_UNFINISHED = ".unfinished"
+_SETTINGS = ("recipe.toml", "sweep.json", "starts.json")
 
 
-def check_unused(folder: Path) -> None:
-    """What a run leaves if it is killed before its recipe is written does not count."""
-    if folder.is_dir():
-        entries = (path for path in folder.rglob("*") if not (path.is_dir() and path.match(SEED_FOLDERS)))
-        is_used = any(path.name != LOCK and not path.match(_PARTIAL) for path in entries)
-    else:
-        is_used = folder.exists()
-    if is_used:
+def check_unused(folder: Path, recipe: str | os.PathLike[str] | None = None) -> None:
+    """Runs that were killed before any had a checkpoint hold no work, and do not count, unless `recipe` is theirs."""
+    files = [path for path in folder.rglob("*") if not path.is_dir()]
+    if (folder.exists() and not folder.is_dir()) or not all(map(_holds_no_work, files)):
         raise InputError(
             f"{folder} is in use already, and a run overwrites nothing. Choose another folder, or --resume this one."
         )
+    refuse_overwriting(files, [recipe])
+
+
+@contextmanager
+def being_made(folder: Path) -> Iterator[None]:
+    """Clear a locked folder for new runs. If the block is cut short, `check_made` knows."""
+    check_unused(folder)
+    (mark := folder / _UNFINISHED).touch()
+    earlier = {path.parent for path in folder.rglob(LOCK)}
+    for path in (each / name for each in earlier for name in _SETTINGS):
+        path.unlink(missing_ok=True)
+    for each in sorted(earlier - {folder}, reverse=True):
+        (each / LOCK).unlink()
+        with suppress(OSError):
+            os.removedirs(each)  # with its parents, as far as they are empty
+    yield
+    mark.unlink()
+
+
+def check_made(folder: Path) -> None:
+    """To resume only the runs that got their folders would silently leave the others out."""
+    if (folder / _UNFINISHED).exists():
+        raise InputError(
+            f"Training was stopped while it made the folders in {folder}, before anything was trained. "
+            "Give the command that started it again."
+        )
+
+
+def _holds_no_work(path: Path) -> bool:
+    is_ours = path.name in _SETTINGS and (path.parent / LOCK).exists()
+    return is_ours or path.name in (LOCK, _UNFINISHED) or path.match(_PARTIAL)
 
 
 class Run:

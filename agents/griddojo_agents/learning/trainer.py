@@ -15,14 +15,21 @@ from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.base import Agent
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.agent.trust import trusting
+from griddojo_agents.episodes.playing import TaskSpec
+from griddojo_agents.episodes.provenance import Provenance
+from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.episodes.tasks import Task
-from griddojo_agents.evaluation import evaluate
+from griddojo_agents.evaluation.entries import Entry
+from griddojo_agents.evaluation.evaluator import Evaluator
+from griddojo_agents.evaluation.overlap import on_unseen_levels
+from griddojo_agents.evaluation.results import Evaluation
 from griddojo_agents.learning.algorithm import VALIDATION_SEED, Metrics, TrainingSetup
 from griddojo_agents.learning.algorithm_calls import CheckedAlgorithm
 from griddojo_agents.learning.capacity import build_within_limits, check_batches
 from griddojo_agents.learning.curves import SCORE
 from griddojo_agents.learning.description import Description, cosmetics_of
 from griddojo_agents.learning.devices import find_device, has_bfloat16, seeded
+from griddojo_agents.learning.lineage import of_recipe
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.networks.compiled import CompiledModule
 from griddojo_agents.learning.optimizer import Optimizer
@@ -31,7 +38,7 @@ from griddojo_agents.learning.policy_agents import agent_of
 from griddojo_agents.learning.recipes import NetworkSettings, Recipe
 from griddojo_agents.learning.runs import Row
 from griddojo_agents.learning.weights import find_weights, load_weights
-from griddojo_agents.runtime.workers import Pool
+from griddojo_agents.runtime.workers import Pool, open_pool
 
 _ROWS = 200
 
@@ -45,16 +52,18 @@ class Trainer:
         training, self.recipe = task.changed(recipe.train_args), recipe
         with self._isolated(0):
             with training.make() as env:
-                network, game, self.recipe = _first_network(recipe, env.game, fresh, trust)
+                network, game, self.recipe, inherited = _first_network(recipe, env.game, fresh, trust)
             self._validation_tasks = _validation_tasks(recipe, task, game)
             check_batches(self.recipe, game)
             has_kernels = isinstance(network.module, CompiledModule)  # which are float32
             network.trains_in_bfloat16 = recipe.bfloat16 and has_bfloat16(self._device) and not has_kernels
             optimizer = Optimizer(network.to(self._device), self.recipe, game)
-            description = _describe(self.recipe, task, game, network)
+            description, own = _describe(self.recipe, task, game, network), of_recipe(recipe)
+            description.model_copy(update={"provenance": own}).check_mask(task.game(), "The network of this recipe")
             self.setup = TrainingSetup(self.recipe, training, game, description, network, optimizer)
             self._validation_agent()  # so that a beam that does not suit the game shows now
             self._algorithms = [CheckedAlgorithm(name, self.setup) for name, _ in recipe.phases]
+        self.provenance = own.including(inherited, *(each.provenance for each in self._algorithms))
         self.steps, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
         self.rows: list[Row] = []
         self.best: Row | None = None
@@ -91,6 +100,7 @@ class Trainer:
             "cpu_seconds": self.cpu_seconds,
             "rows": self.rows,
             "best": self.best,
+            "provenance": self.provenance.packed(),
             "network": self.setup.network.get_arrays(),
             "optimizer": self.setup.optimizer.get_state(),
             "learner": self._algorithms[self._phase()[0]].get_state(),
@@ -101,6 +111,7 @@ class Trainer:
         self.steps, self.best = max(0, int(state["steps"])), state["best"]
         self.seconds, self.cpu_seconds = float(state["seconds"]), float(state["cpu_seconds"])
         self.rows = [{name: value + 0 for name, value in row.items()} for row in state["rows"]]
+        self.provenance = self.provenance.including(Provenance.model_validate(state["provenance"]))
         self.setup.network.set_arrays(state["network"])
         self.setup.optimizer.set_state(state["optimizer"])
         with self._isolated(0):
@@ -128,12 +139,11 @@ class Trainer:
         )
 
     def _validate(self) -> Metrics:
-        """Play the task itself, with none of the training's easier starts or other rewards."""
-        episodes, results = self.recipe.validation.episodes, {}
-        for opponent, task in self._validation_tasks.items():
-            (results[opponent],) = evaluate(
-                task.id, self._validation_agent(), episodes=episodes, seed=VALIDATION_SEED, env_args=task.arguments
-            )
+        """Play the task itself, with none of the training's easier starts or other rewards, and none of its levels."""
+        results = {
+            opponent: _validation(on_unseen_levels(task, self.provenance), self._validation_agent(), self.recipe)
+            for opponent, task in self._validation_tasks.items()
+        }
         metrics = {
             f"validation/{name}": float(np.mean([getattr(result, name) for result in results.values()]))
             for name in ("success_rate", "mean_return", "mean_length")
@@ -155,6 +165,17 @@ class Trainer:
             yield seed
 
 
+def _validation(given: Task, agent: Agent, recipe: Recipe) -> Evaluation:
+    """An evaluation on starts that neither training nor `evaluate` deals."""
+    with (task := given.varied()).make() as env:
+        task_spec, starts = TaskSpec.of(task), Starts.dealt(task, recipe.validation.episodes, VALIDATION_SEED)
+    entry = Entry("validation", "validation", task_spec.agent_specs(agent, 0), [])
+    evaluator = Evaluator(task_spec, env.game, [entry], starts, env.max_steps)
+    with open_pool(1, None) as pool:
+        evaluator.play(pool, with_examples=False)
+    return evaluator.summary()[0]
+
+
 def _validation_tasks(recipe: Recipe, task: Task, game: Game) -> dict[str, Task]:
     """The tasks to validate on, by their opponents' labels. A game for one has a single task, with no label."""
     size = {"pixel_size": game.pixel_size} if game.observation == "pixels" else {}
@@ -172,11 +193,11 @@ def _validation_tasks(recipe: Recipe, task: Task, game: Game) -> dict[str, Task]
     return tasks or {"": task}
 
 
-def _first_network(recipe: Recipe, game: Game, fresh: bool, trust: bool) -> tuple[Network, Game, Recipe]:
-    """The network, the game as it sees that, and the recipe with the `[network]` table of `start_from`."""
+def _first_network(recipe: Recipe, game: Game, fresh: bool, trust: bool) -> tuple[Network, Game, Recipe, Provenance]:
+    """The network, and the game as it sees that. `start_from` brings its `[network]` table and its provenance."""
     if not (fresh and recipe.start_from):
         game = _seen_by(recipe.network, game)
-        return build_within_limits(recipe.network, game), game, recipe
+        return build_within_limits(recipe.network, game), game, recipe, Provenance()
     head, options, _ = parse_name(recipe.start_from)
     path = find_weights(head, options.get("checkpoint"))
     network, description = load_weights(path, game, check_flag("trust", options.get("trust", trust)))
@@ -185,7 +206,7 @@ def _first_network(recipe: Recipe, game: Game, fresh: bool, trust: bool) -> tupl
         raise InputError(
             f"{recipe.start_from} was trained with observation = {description.observation!r}. Give the recipe that too."
         )
-    return network, game, recipe.model_copy(update={"network": description.network})
+    return network, game, recipe.model_copy(update={"network": description.network}), description.provenance
 
 
 def _seen_by(network: NetworkSettings, game: Game) -> Game:

@@ -10,10 +10,9 @@ from griddojo import InputError
 from griddojo.core.errors import check_int, check_number
 from griddojo.core.paths import user_path
 from griddojo_agents.agent.trust import trusting
-from griddojo_agents.evaluation.overlap import UsedStarts
-from griddojo_agents.learning.loop import OnMetrics, carry_on, explaining_a_full_disk, restore, save
+from griddojo_agents.learning.loop import OnMetrics, carry_on, restore, save
 from griddojo_agents.learning.recipes import Recipe, load_recipe
-from griddojo_agents.learning.runs import Run, check_unused
+from griddojo_agents.learning.runs import Run, being_made, check_made, check_unused
 from griddojo_agents.learning.seeds import train_side_by_side
 from griddojo_agents.learning.sweeps import Sweep, run_folders, write_results
 from griddojo_agents.learning.trainer import Trainer
@@ -65,14 +64,15 @@ def train(
             plan = None if sweep is None else Sweep.of(sweep)
             variants = _variants(recipe, dict(overrides or {}), plan, seeds, trust)
             if out is not None:
-                check_unused(user_path(out))
+                check_unused(user_path(out), recipe)
         pool = stack.enter_context(open_pool(workers, ray))
         if recipe is not None:
             trainer = _checked(variants, trust, stack)
             folder = claim_folder(numbered(Path("runs", Path(recipe).stem))) if out is None else user_path(out)
             recipes = _create(folder, variants, plan, seeds, trust, stack)
         else:
-            plan = Sweep.read(folder := user_path(str(resume)))
+            check_made(folder := user_path(str(resume)))
+            plan = Sweep.read(folder)
             recipes = {run: _changed(run, overrides or {}, trust) for run in map(Run.open, run_folders(folder))}
             for run in recipes:
                 stack.enter_context(run.locked())
@@ -116,23 +116,19 @@ def _create(
     folder: Path, variants: dict[str, Recipe], plan: Sweep | None, seeds: int | None, trust: bool, stack: ExitStack
 ) -> dict[Run, Recipe]:
     """Write each run's recipe. The folder stays locked while `stack` is open, so that no other command adds to it."""
-    recipes, used = {}, {}
-    for name, recipe in variants.items():
-        starts = UsedStarts.of_recipe(recipe.model_dump(), trust=trust)
-        for seed in ((recipe.seed + more) % 2**32 for more in range(seeds or 1)):
-            run = Run(folder / name / ("" if seeds is None else f"seed-{seed}"))
-            recipes[run], used[run] = recipe.model_copy(update={"seed": seed}), starts
+    recipes = {
+        Run(folder / name / ("" if seeds is None else f"seed-{seed}")): recipe.model_copy(update={"seed": seed})
+        for name, recipe in variants.items()
+        for seed in ((recipe.seed + more) % 2**32 for more in range(seeds or 1))
+    }
     stack.enter_context(Run(folder).locked())
-    check_unused(folder)
-    for run, recipe in recipes.items():
-        if run.folder != folder:
-            stack.enter_context(run.locked())
-        run.write_recipe(recipe.as_toml())
-    if plan is not None:
-        plan.write(folder)
-    with explaining_a_full_disk(Run(folder)):
-        for run, starts in used.items():
-            starts.write(run.folder)
+    with being_made(folder):
+        for run, recipe in recipes.items():
+            if run.folder != folder:
+                stack.enter_context(run.locked())
+            run.write_recipe(recipe.as_toml())
+        if plan is not None:
+            plan.write(folder)
     return recipes
 
 

@@ -1,7 +1,7 @@
 """Weights files: safetensors, with a JSON description in the header. Reading one runs no code without trust.
 
-Version 2 adds more kinds of network, their options, observations other than planes, and PUCT. A file that needs
-none of them is written as version 1, which every release reads.
+Version 2 adds more kinds of network, their options, observations other than planes, and PUCT. Version 3 adds the
+provenance.
 """
 
 import os
@@ -18,21 +18,12 @@ from griddojo.core.paths import user_path
 from griddojo_agents.learning.archives import read_archive, write_archive
 from griddojo_agents.learning.description import Description
 from griddojo_agents.learning.devices import kept_generators
+from griddojo_agents.learning.lineage import beside
 from griddojo_agents.learning.networks import Network, build_network
-from griddojo_agents.learning.runs import Run
+from griddojo_agents.learning.runs import WEIGHTS_VERSION, Run
 from griddojo_agents.pretrained import PREFIX, pretrained_path
 
-VERSION = 2
 MAX_BYTES = 256 * 2**20
-
-_KINDS_OF_VERSION_1 = ("mlp", "conv", "lines", "pairs")
-_ADDED_IN_VERSION_2 = {
-    "observation": True,
-    "frame_size": True,
-    "drawing": True,
-    "network": {"options"},
-    "play": {"search"},
-}
 
 
 def find_weights(name: str | os.PathLike[str], checkpoint: str | int | None = None) -> Path:
@@ -49,16 +40,15 @@ def find_weights(name: str | os.PathLike[str], checkpoint: str | int | None = No
 def save_weights(path: Path, network: Network, description: Description, dtype: type = np.float32) -> None:
     """Write the network's `state_dict`, with its float32 tensors as `dtype`. Counters and flags keep their type."""
     arrays = {name: a.astype(dtype) if a.dtype == np.float32 else a for name, a in network.get_arrays().items()}
-    is_version_1 = description.network.kind in _KINDS_OF_VERSION_1 and description.observation == "planes"
-    is_version_1 &= description.play.search == "gumbel"
-    newer: Any = _ADDED_IN_VERSION_2 if is_version_1 else None
-    content = {**description.model_dump(exclude=newer), "tensors": arrays}
-    write_archive(path, "weights", 1 if is_version_1 else VERSION, content)
+    content = {**description.model_dump(), "provenance": description.provenance.packed(), "tensors": arrays}
+    write_archive(path, "weights", WEIGHTS_VERSION, content)
 
 
 def read_weights(path: Path) -> tuple[Description, Any]:
     """A file's description, and its arrays by name, which are not checked yet."""
-    content = read_archive(path, "weights", VERSION, MAX_BYTES)
+    content = read_archive(path, "weights", WEIGHTS_VERSION, MAX_BYTES)
+    if "provenance" not in content:
+        content["provenance"] = beside(path)
     try:
         return Description.model_validate(content), content.get("tensors")
     except ValidationError:

@@ -89,10 +89,18 @@ def train(
 
 
 def _evaluate_command(recipe: "Recipe", folder: Path, flags: list[str]) -> str:
-    """With the run's env arguments, except that self-play gives way to the env's own opponent."""
+    """With the run's env arguments, except that self-play gives way to the env's own opponent, and starts are new."""
     from griddojo_agents.agent.names import format_value
+    from griddojo_agents.episodes.tasks import Task
+    from griddojo_agents.evaluation.overlap import on_unseen_levels
+    from griddojo_agents.learning.lineage import of_recipe
 
     arguments = {key: value for key, value in recipe.env_args.items() if (key, value) != ("opponent", "none")}
+    task, seen = Task.of(recipe.env, recipe.env_args), of_recipe(recipe)
+    if (unseen := on_unseen_levels(task, seen)) is not task:
+        arguments["start_level"] = unseen.arguments["start_level"]
+    if "boards" not in recipe.train_args:  # so they are those that it has trained on
+        arguments.pop("boards", None)
     options = (word for key, value in arguments.items() for word in ("--env-arg", f"{key}={format_value(value)}"))
     agent = folder if len(folder.parts) > 1 else os.path.join(os.curdir, folder)  # noqa: PTH118 - not `random`
     return _command("evaluate", recipe.env, agent, "random", *options, *flags)

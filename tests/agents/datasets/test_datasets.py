@@ -7,6 +7,7 @@ import pytest
 from griddojo import GriddojoError, InputError
 from griddojo_agents import dataset
 from griddojo_agents.datasets import open_dataset
+from griddojo_agents.episodes.seeds import training_seed
 from helpers import ONE_ID_EACH
 
 minari = pytest.importorskip("minari")
@@ -25,7 +26,7 @@ def test_minari_opens_a_dataset_that_matches_the_env_step_for_step(env_id, obser
     ):
         first, info = env.reset(seed=metadata["seed"])
         observations, rewards, terminations, truncations, infos = zip(*map(env.step, episode.actions), strict=True)
-        assert metadata["seed"] == 9 + episode.id
+        assert metadata["seed"] == training_seed(9) + episode.id
         assert np.array_equal(episode.observations, [first, *observations])
         assert np.array_equal(
             [episode.rewards, episode.terminations, episode.truncations], [rewards, terminations, truncations]

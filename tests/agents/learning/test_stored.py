@@ -65,6 +65,6 @@ def test_a_stored_dataset_opens_and_a_newer_one_says_so(tmp_path):
     assert (env.reset(seed=0)[0] == episode.observations[0]).all()
     assert [env.step(action)[2] for action in episode.actions][-1]
     path = folder / "data" / "metadata.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"griddojo_format": 2}))
-    with pytest.raises(InputError, match=r"format version 2.*Upgrade"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"griddojo_format": 3}))
+    with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
         open_dataset(folder)

@@ -59,6 +59,8 @@ def _our_kind(kind: str, game: Game) -> tuple[Callable[..., nn.Module], dict[str
         return Conv, {"any_size": game.has_fixed_planes}
     if kind in ("lines", "codebook") and game.plane_names == LINES_PLANES and game.num_actions == game.cells:
         return Lines if kind == "lines" else Codebook, {}
+    if kind == "links" and game.options().get("mask") == "tiles":
+        raise InputError("The network 'links' rates the links that the mask shows it, so it needs mask='links'.")
     if kind in ("pairs", "links") and game.plane_names == PAIRS_PLANES:
         return Pairs if kind == "pairs" else Links, {"kinds": game.options()["kinds"]}
     if kind == "slides" and game.name == "puzzle":

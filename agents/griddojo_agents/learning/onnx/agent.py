@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from griddojo import InputError
 from griddojo.core.game import Game
 from griddojo_agents.agent.base import Agent
+from griddojo_agents.episodes.provenance import Provenance, with_provenance
 from griddojo_agents.learning.description import Description
 from griddojo_agents.learning.observations import sample_inputs
 from griddojo_agents.learning.onnx.model import DESCRIPTION_KEY, OnnxModel, Shape
@@ -26,6 +27,7 @@ def load_onnx_agent(
     beam: int | None = None,
     sims: int | None = None,
     search: str | None = None,
+    mask: str | None = None,
 ) -> Agent:
     """A file from `griddojo export` has its network's default options. Any other plays arg-max by default."""
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
@@ -37,14 +39,15 @@ def load_onnx_agent(
         except ValidationError:
             raise InputError(f"{path} is damaged: its description of the network is not valid.") from None
         description.check_fits(game, path)
+        description.check_mask(game, path, mask)
         policy = description.policy(CheckedPredict(model, str(path), description.reward_scale), game)
-        defaults = description.play
+        defaults, provenance = description.play, description.provenance
     else:
         # The env's own observation comes first. Planes and boards can be made from any other.
         kinds = (game.observing(kind) for kind in (game.observation, "planes", "board"))
         seen = next((each for each in kinds if _fits(model.shapes["observations"], each.observation_shape)), game)
         policy = Policy(CheckedPredict(model, str(path)), seen, discount=default_discount(game))
-        defaults = PlaySettings(temperature=0)
+        defaults, provenance = PlaySettings(temperature=0), Provenance()
     for key, shape in (("observations", policy.game.observation_shape), ("masks", (game.num_actions,))):
         if not _fits(model.shapes[key], shape):
             raise InputError(
@@ -52,7 +55,8 @@ def load_onnx_agent(
                 "Use the env that it was exported for."
             )
     policy.predict(*sample_inputs(policy.game, 2))  # so that wrong outputs show now
-    return agent_of(policy, game, seed, defaults, temperature=temperature, beam=beam, sims=sims, search=search)
+    agent = agent_of(policy, game, seed, defaults, temperature=temperature, beam=beam, sims=sims, search=search)
+    return with_provenance(agent, provenance)
 
 
 def _fits(declared: Shape | None, shape: tuple[int, ...]) -> bool:

@@ -19,6 +19,7 @@ from griddojo.core.errors import check_flag, check_names
 from griddojo.core.folders import atomic_path
 from griddojo.core.game import Game
 from griddojo.core.paths import user_path
+from griddojo_agents.agent.fingerprints import env_files, files_of
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.agent.trust import is_trusting
 from griddojo_agents.episodes.tasks import Task
@@ -33,7 +34,7 @@ from griddojo_agents.learning.runs import Run
 from griddojo_agents.learning.threads import one_thread
 from griddojo_agents.learning.weights import find_weights, load_weights, read_weights
 from griddojo_agents.pretrained import PREFIX
-from griddojo_agents.runtime.documents import output_path
+from griddojo_agents.runtime.documents import output_path, refuse_overwriting
 
 _OPSET = 18
 _TOLERANCE = 1e-3  # for the check of each file, which is there to catch a wrong graph
@@ -73,12 +74,15 @@ def export(
         raise InputError(f"{head!r} is no network. Export a run folder, a weights file or pretrained:NAME.")
     check_names(f"{head} option", options, ["checkpoint", "trust", "label", *PlaySettings.model_fields])
     trust = check_flag("trust", options.get("trust", trust or is_trusting()))
-    library("onnxscript")  # for torch's exporter
     weights = find_weights(head, options.get("checkpoint"))
+    refuse_overwriting([path], [weights, *files_of(agent), *env_files(env_args or {})])
+    library("onnxscript")  # for torch's exporter
     task = _own_task(head, read_weights(weights)[0]) if env is None else Task.of(env)
     game = _game(task.changed(env_args or {}))
     with one_thread(), kept_generators():
         network, description = load_weights(weights, game, trust)
+        if description.provenance.options is not None:  # or else the file's user is asked
+            description.check_mask(game, weights)
         game = description.as_trained(game)
         model = _traced(_Graph(network, description, game).eval(), game, str(agent))
         changes = {"planes": (game.num_planes, *game.shape), "any_size": False, "env": task.id}
@@ -104,9 +108,9 @@ class _Graph(nn.Module):
 
 
 def _own_task(head: str, description: Description) -> Task:
-    """Weights name their env. A run's recipe also has that env's arguments."""
+    """A run's recipe has the env with all its arguments. Weights alone have the options of its game."""
     if head.startswith(PREFIX) or not user_path(head).is_dir():
-        return Task.of(description.env)
+        return Task.of(description.env, description.provenance.options)
     recipe = load_recipe(Run.open(head).recipe_path, trust=True)  # this starts nothing
     return Task.of(recipe.env, {**recipe.env_args, **recipe.train_args})
 

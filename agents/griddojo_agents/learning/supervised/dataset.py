@@ -26,6 +26,7 @@ class DatasetImitation(SupervisedAlgorithm):
                 f"The dataset {dataset.name} is of {dataset.env_id} with {dataset.env_args}. "
                 "Give the recipe that env, with the same board, rules and reward."
             )
+        self.provenance = dataset.provenance()
         self._episodes = [self._as_rollouts(episode, dataset) for episode in dataset if len(episode.actions)]
         if not self._episodes:
             raise InputError(f"The dataset {dataset.name} is empty.")

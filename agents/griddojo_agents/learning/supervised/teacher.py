@@ -15,6 +15,7 @@ from griddojo.core.state import State
 from griddojo_agents.agent.base import Advice
 from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.agent.trust import is_trusting, trusting
+from griddojo_agents.episodes.provenance import provenance_of
 from griddojo_agents.learning.algorithm import TrainingSetup
 from griddojo_agents.learning.policy import Policy
 from griddojo_agents.learning.policy_agents import PolicyAgent
@@ -28,8 +29,8 @@ class TeacherImitation(SupervisedAlgorithm):
 
     def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup, setup.recipe.imitation)
-        with _Labeller(setup, setup.policy()).teacher(0):
-            pass  # a wrong name shows now
+        with _Labeller(setup, setup.policy()).teacher(0) as (teacher, _):  # a wrong name shows now
+            self.provenance = provenance_of(teacher)
 
     def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Rollouts]]:
         return list(pool.map(_Labeller(self._setup, self._policy_for(pool)), jobs))
