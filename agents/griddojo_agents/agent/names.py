@@ -1,34 +1,43 @@
 """Agent names, such as `threat:2`, `astar:weight=2` or `runs/a,checkpoint=best,label=mine`."""
 
 import ast
+import json
 import os
 import re
 import threading
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from griddojo import InputError
 from griddojo.core.lines import plain
 from griddojo.core.paths import user_path
+from griddojo_agents.agent.keys import has_hidden, hidden, keys_in, without_keys, without_texts
 
 LLM = "llm:"
 
 _COMMAS = ",\N{FULLWIDTH COMMA}"
 _KEY = r"\s*+([A-Za-z_]\w*+)\s*+="
 _FIRST_OPTION = re.compile(f"[:{_COMMAS}]{_KEY}")
-_OPTION = re.compile(rf"""{_KEY}\s*+("[^"]*"|'[^']*'|.*?)\s*(?:[{_COMMAS}](?={_KEY})|\Z)""", re.DOTALL)
+_TABLE = r"""\{(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|[^"'])*?\}"""  # whose texts may hold what looks like an option
+_OPTION = re.compile(rf"""{_KEY}\s*+("[^"]*"|'[^']*'|{_TABLE}|.*?)\s*(?:[{_COMMAS}](?={_KEY})|\Z)""", re.DOTALL)
 _PROGRAM = re.compile(rf"^\s*(python|gomocup):|[:{_COMMAS}]\s*trust\s*=")
-_SERVER = re.compile(rf"\s*{LLM}")
+_SERVER = re.compile(rf"\s*llm(:|[{_COMMAS}]\s*url\s*=)")
 #: The options of an `llm:` agent that say how its server is asked, and so cannot change how it plays.
 _CONNECTION_OPTIONS = ("concurrency", "timeout", "max_retries", "key_env")
+#: What an `llm:` agent's options look like when they hold no key.
+_PLAIN_OPTION = re.compile(r"[a-z_]{1,20}=([A-Za-z]{0,10}|[-+.0-9e]{1,12})")
+_PLAIN_URL = re.compile(rf"https?://[^\s@?#;={_COMMAS}]*")
+_AFTER_MODEL = re.compile(rf"(?:[;={_COMMAS}]|\s[^\s=]*+\s*+=).*", re.DOTALL)
+_USE_KEY_ENV = "A key belongs in an environment variable, which key_env=NAME names."
 _WORDS = {"true": True, "false": False, "null": None}
 
 _parsing = threading.Lock()  # `catch_warnings` changes the filters of all threads
 
 
 class AgentName(NamedTuple):
-    """The parts of an agent's name. `label` is what tables call the agent."""
+    """The parts of an agent's name. `label` is what tables call the agent, and holds no key."""
 
     head: str  # all before the options
     options: dict[str, Any]
@@ -45,20 +54,70 @@ def parse_name(name: str | os.PathLike[str]) -> AgentName:
     for match in _OPTION.finditer(text, end + 1):
         key, value = match[1], match[2]
         if key in texts:
-            raise InputError(f"The option {key!r} is given twice in {text!r}.")
+            raise InputError(f"The option {key!r} is given twice in {public_name(text)!r}.")
         if set(value) & set(_COMMAS) and value[0] not in "\"'[({" and not _exists(value):
-            raise InputError(f"In {text!r}, a comma is followed by no key=value. Put a value with a comma in quotes.")
+            raise InputError(
+                f"In {public_name(text)!r}, a comma is followed by no key=value. Put a value with a comma in quotes."
+            )
         texts[key] = value
-    label = re.sub(r"""^(["'])(.*)\1$""", r"\2", texts.pop("label")) if "label" in texts else os.fspath(name)
+    given = texts.pop("label", None)
+    label = public_name(name) if given is None else without_keys(re.sub(r"""^(["'])(.*)\1$""", r"\2", given))
     head = text[:end] if _exists(text[:end]) else text[:end].rstrip()
     return AgentName(head, {key: parse_value(value) for key, value in texts.items()}, label)
 
 
+def public_name(name: str) -> str:
+    """The name as it may be shown, also if it is malformed. A digest stands for each part that may be a key."""
+    is_server, end = bool(_SERVER.match(name)), _end_of_head(text := name.strip())
+    head = _AFTER_MODEL.sub(lambda rest: f" {hidden(rest[0])}", text[:end]) if is_server else text[:end]
+    options = _OPTION.sub(lambda option: _public_option(option, is_server), text[end + 1 :])
+    shown = (head if _exists(head.removeprefix("gomocup:")) else without_keys(head)) + text[end : end + 1] + options
+    return name if shown == text else shown
+
+
+def _public_option(option: re.Match[str], is_server: bool) -> str:
+    key, text, value = option[1], option[2], parse_value(option[2])
+    if key == "label":
+        shown = without_keys(text) if text[:1] in "\"'" or not set(text) & set(_COMMAS) else hidden(text)
+    elif is_server and key == "extra" and isinstance(value, dict):
+        shown = without_texts(value) or text
+    elif keys_in(value, key) or (is_server and not _is_plain(key, str(value))):
+        shown = hidden(text)
+    else:
+        shown = text
+    if shown == text:
+        return option[0]
+    is_name = not is_server or re.fullmatch("[A-Za-z_]{1,20}", key)  # a key in Base64 ends with "=" too
+    return f"{key if is_name else 'option'}={shown}{option.string[option.end(2) : option.end()]}"
+
+
+def _is_plain(key: str, value: str) -> bool:
+    if key == "key_env":
+        return value in os.environ
+    return bool(_PLAIN_URL.fullmatch(value) if key == "url" else _PLAIN_OPTION.fullmatch(f"{key}={value}"))
+
+
+def check_no_key(name: str) -> None:
+    """Refuse an `llm:` name that has more than a model and settings, before another error can repeat a part of it."""
+    head, options, _ = parse_name(name)
+    if _AFTER_MODEL.search(head) or not head.isprintable():
+        raise InputError(f"In {public_name(name)!r}, the model's name is followed by no key=value. {_USE_KEY_ENV}")
+    for key, value in options.items():
+        if key not in ("url", "key_env", "extra") and (keys_in(value, key) or not _is_plain(key, str(value))):
+            raise InputError(f"In {public_name(name)!r}, what *** stands for is no setting. {_USE_KEY_ENV}")
+    if has_hidden(name):
+        raise InputError(f"A part of {public_name(name)!r} was hidden as ***. Give the name as it was first typed.")
+
+
 def absolute_name(name: str) -> str:
-    """The name with the path in it made absolute, so that it names the same agent from any folder."""
+    """The name as a recipe or a saved game stores it: with its path made absolute, and refused if it holds a key."""
     from griddojo_agents.agent.registry import BUILT_INS  # which imports this module
 
-    head = parse_name(name).head
+    head, options, _ = parse_name(name)
+    if _SERVER.match(name):
+        check_no_key(name)
+    if keys_in(options):
+        raise InputError(f"{public_name(name)!r} would be saved with the key that it holds. {_USE_KEY_ENV}")
     path = head.removeprefix("gomocup:")
     if head in BUILT_INS or not (path and _exists(path)):
         return name
@@ -71,8 +130,11 @@ def label_of(agent: Any) -> str:
 
 
 def name_to_compare(name: str) -> str:
-    """The name as a folder that can be resumed holds it: without options that may differ when the work goes on."""
-    if not _SERVER.match(name):
+    """The `public_name` as a folder holds it: without options that may differ when the work goes on.
+
+    It leaves its own result as it is, so it also brings a name that was stored whole into this form.
+    """
+    if not _SERVER.match(name := public_name(name)):
         return name
     end = _end_of_head(name := name.strip())
     kept = (
@@ -103,15 +165,20 @@ def check_trusted(value: Any, source: object, trust: bool) -> None:
         for item in value:
             check_trusted(item, source, trust)
     elif isinstance(value, str) and _PROGRAM.search(value) and not trust:
-        raise InputError(f"{source} names {value!r}, which runs a program. If you trust it, add --trust.")
+        raise InputError(f"{source} names {public_name(value)!r}, which runs a program. If you trust it, add --trust.")
     elif isinstance(value, str) and _SERVER.match(value) and not trust:
-        raise InputError(f"{source} names {value!r}, which contacts a server. If you trust it, add --trust.")
+        raise InputError(
+            f"{source} names {public_name(value)!r}, which contacts a server. If you trust it, add --trust."
+        )
 
 
 def parse_value(text: str) -> Any:
-    """A number, True, False, None, a list or a quoted string, as in Python or TOML. Anything else is text."""
+    """A number, True, False, None, a list, a dict or a quoted string, as in JSON, Python or TOML. All else is text."""
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
+    if text.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
     source = plain(text) if re.fullmatch(r"[-+0-9.,\[\] ]+", plain(text)) else text
     try:
         with _parsing, warnings.catch_warnings(action="ignore"):  # about what is odd in Python, such as a Windows path
@@ -132,6 +199,6 @@ def parse_assignments(texts: list[str]) -> dict[str, Any]:
     for text in texts:
         key, equals, value = text.partition("=")
         if not (key.strip() and equals):
-            raise InputError(f"Expected KEY=VALUE, such as size=9, not {text!r}.")
+            raise InputError(f"Expected KEY=VALUE, such as size=9, not {public_name(text)!r}.")
         values[key.strip()] = parse_value(value.strip())
     return values

@@ -12,7 +12,8 @@ from griddojo.core.errors import check_names, unknown
 from griddojo.core.paths import user_path
 from griddojo.core.planning import game_of
 from griddojo_agents.agent.base import Agent
-from griddojo_agents.agent.names import LLM, label_of, parse_name
+from griddojo_agents.agent.keys import without_keys
+from griddojo_agents.agent.names import LLM, check_no_key, label_of, parse_name, public_name
 from griddojo_agents.agent.trust import is_trusting
 from griddojo_agents.agent.user_code import PYTHON, call_checked, import_callable
 from griddojo_agents.pretrained import PREFIX, pretrained_names
@@ -83,7 +84,7 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
     Options follow as `key=value`, the first after a colon or a comma and the rest after commas.
     """
     if not isinstance(name, str | os.PathLike):
-        raise InputError(f"An agent's name is text such as 'random', not {name!r}.")
+        raise InputError(f"An agent's name is text such as 'random', not {without_keys(repr(name))}.")
     game = game_of(env)
     head, options, _ = parse_name(name)
     if head in BUILT_INS:
@@ -97,6 +98,7 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
         factory = resolve("baselines.gomoku.gomocup:GomocupAgent")
         return _call("gomocup", factory, (game, head.removeprefix("gomocup:")), options)
     if head.startswith(LLM) or (head == "llm" and "url" in options):
+        check_no_key(os.fspath(name))
         return _call("llm", resolve("language.agent:LanguageModelAgent"), (game, head[len(LLM) :].strip()), options)
     if head.startswith(PYTHON):
         factory = import_callable(head, "agent")
@@ -107,7 +109,7 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
         loader = _FILE_LOADERS.get("" if path.is_dir() else path.suffix.lower(), "agent:load_agent")
         options = options if loader.startswith("onnx") else {"trust": is_trusting(), **options}
         return _call(head, resolve(f"learning.{loader}"), (game, seed, path), options)
-    error = unknown("agent", head, names_for(game.name))
+    error = unknown("agent", public_name(head), names_for(game.name))
     raise InputError(f"{error} A run folder, a weights file or python:MODULE:NAME also works.")
 
 
