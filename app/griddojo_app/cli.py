@@ -14,6 +14,7 @@ from griddojo.core.folders import FULL_DISK
 from griddojo.core.paths import user_path
 from griddojo_app.commands import export_network, judge, play, record, review, solve, train
 from griddojo_app.options import AsJson, Seed
+from griddojo_app.output import print_notice
 
 app = typer.Typer(
     help="Train and judge agents on Lianliankan, the sliding puzzle and Gomoku.",
@@ -64,7 +65,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            warnings.showwarning = lambda message, *_, **__: print_notice(f"Warning: {message}")
             app(arguments, prog_name="griddojo")
     except GriddojoError as error:
         _fail(str(error), 2 if isinstance(error, InputError) else 1)
@@ -78,5 +79,5 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    print(f"Error: {message}", file=sys.stderr)
+    print_notice(f"Error: {message}")
     sys.exit(status)

@@ -1,4 +1,4 @@
-"""Results on standard output, as tables or as JSON lines."""
+"""What commands print: results as sentences, tables or JSON lines, and errors and warnings."""
 
 import dataclasses
 import json
@@ -12,6 +12,8 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
+from griddojo.core.terminal import printable
+
 if TYPE_CHECKING:
     from griddojo_agents.evaluation import Evaluation
     from griddojo_agents.reports.tables import Cell
@@ -22,6 +24,15 @@ if TYPE_CHECKING:
 def results_only(as_json: bool) -> AbstractContextManager[Any]:
     """Keeps whatever a user's agent prints out of JSON output."""
     return redirect_stdout(sys.stderr) if as_json else nullcontext()
+
+
+def print_text(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def print_notice(text: str) -> None:
+    """An error, a warning or a remark, which goes to standard error."""
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def print_json(record: dict[str, Any]) -> None:
@@ -63,19 +74,20 @@ def print_tables(tables: list["Figures"]) -> None:
             if console.measure(table, options=console.options.update_width(10_000)).maximum <= console.width:
                 break
         console.print(table)
-        console.print(figures.note, style="dim", end="\n" if figures is tables[-1] else "\n\n")
+        console.print(printable(figures.note), style="dim", end="\n" if figures is tables[-1] else "\n\n")
 
 
 def _cell(cell: "Cell", form: str) -> Text:
-    return Text.assemble((cell.text, "bold" * cell.is_clear), (form.format(cell.aside) if cell.aside else "", "dim"))
+    aside = form.format(printable(cell.aside)) if cell.aside else ""
+    return Text.assemble((printable(cell.text), "bold" * cell.is_clear), (aside, "dim"))
 
 
 def _table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str | Text]], justify: JustifyMethod) -> Table:
-    table = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(title=printable(title), title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False)
     for index, heading in enumerate(headings):
-        table.add_column(heading, justify=justify if index else "left", overflow="fold")
+        table.add_column(printable(heading), justify=justify if index else "left", overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*(cell if isinstance(cell, Text) else printable(cell) for cell in row))
     return table
 
 

@@ -2,8 +2,8 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,15 @@ from griddojo.core.arrays import Array
 from griddojo.core.catalogue import game_types
 from griddojo.core.env import single_env
 from griddojo.core.errors import check_choice, check_flag, check_int, check_names, check_number
+from griddojo.core.folders import newest_copy
 from griddojo.core.paths import user_path
 from griddojo.rendering.themes import DEFAULT_THEME, MAX_RENDER_SIZE, MIN_RENDER_SIZE, THEMES, check_render_size
 from griddojo_agents.agent.base import Analysis
+from griddojo_agents.agent.fingerprints import env_files, files_of
 from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.replaying import agent_replay
+from griddojo_agents.episodes.seeds import MAX_SEED, first_seed
 from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.recording.film import MAX_TRACKS, Film, Style
@@ -28,6 +31,7 @@ from griddojo_agents.recording.timeline import Track
 from griddojo_agents.recording.video import MAX_GIF_FPS, PICTURE_SUFFIXES, write_still, write_video
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.files import READING_OPTIONS, replay_suffixes
+from griddojo_agents.runtime.documents import refuse_overwriting
 from griddojo_agents.runtime.progress import progress_bar
 
 MAX_FPS, MAX_SPEED = 120, 100
@@ -64,13 +68,13 @@ def record(
     own, or any agent for its view of every move. `numbers` numbers Gomoku's stones. A still shows the end, or the
     position after `move` actions.
 
-    If `out` is a file that `Replay.save` writes, the game itself is saved.
+    If `out` is a file that `Replay.save` writes, the game itself is saved. It may not be a file that the call reads.
     """
     if out is None:
         raise InputError("Say where to write, as in out='game.mp4'.")
     if (replay is None) == (env is None) or (replay is not None and agents):
         raise InputError("Give either an env and agents, or a replay.")
-    path, seed = user_path(out), check_int("seed", seed, 0)
+    path, seed = user_path(out), check_int("seed", seed, 0, MAX_SEED)
     if (suffix := path.suffix.lower()) not in (*PICTURE_SUFFIXES, ".json"):
         notations = (name for game_type in game_types() for name in replay_suffixes(game_type))
         check_choice("file type", suffix, [*PICTURE_SUFFIXES, *notations])
@@ -80,6 +84,7 @@ def record(
         raise InputError("A move can be chosen only for a still. Write a .png.")
     task = None if env is None else Task.of(env, env_args).varied()
     arguments = dict(env_args or {}) if task is None else task.arguments
+    refuse_overwriting([path], _inputs(replay, [*_listed(agents), overlay], arguments))
     if resolution is not None:
         check_int("resolution", resolution, MIN_RENDER_SIZE, MAX_RENDER_SIZE)
     size = check_render_size(resolution or arguments.get("render_size"))
@@ -92,7 +97,7 @@ def record(
             tracks = _played(task, env, agents, seed, overlay is True, stack)
         if suffix not in PICTURE_SUFFIXES:
             check_int(f"The number of games for a {suffix} file", len(tracks), 1, 1)
-            return tracks[0].replay.save(path)
+            return newest_copy(tracks[0].replay.save(path))
         if overlay is not True and overlay:
             tracks = [track._replace(analyst=_analyst(overlay, track.replay, seed, stack)) for track in tracks]
         if overlay and not any(hasattr(track.analyst, "analyse") for track in tracks):
@@ -106,12 +111,28 @@ def record(
         else:
             with progress_bar(path.name, len(film), show=progress) as update:
                 write_video(path, film, fps, update)
-    return path
+    return newest_copy(path)
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _inputs(replays: Any, agents: list[Any], arguments: Mapping[str, Any]) -> Iterator[Any]:
+    """All that may name a file to be read. Pictures can be given as a list, and as folders."""
+    yield from (*_listed(replays), *env_files(arguments))
+    for agent in agents:
+        yield from files_of(agent)
+    for value in _listed(arguments.get("image")):
+        yield value
+        if value and isinstance(value, str | os.PathLike):
+            with suppress(OSError, ValueError):
+                yield from user_path(value).iterdir()
 
 
 def _played(task: Task, given: Any, agents: Any, seed: int, with_analysis: bool, stack: ExitStack) -> list[Track]:
     env, tracks = stack.enter_context(task.make()), []
-    task_spec, job = TaskSpec.of(task, given), next(Starts.dealt(task, 1, seed).jobs(in_batches=False))
+    task_spec, job = TaskSpec.of(task, given), next(Starts.dealt(task, 1, first_seed(seed)).jobs(in_batches=False))
     for spec in task_spec.agent_specs([] if agents is None else agents, seed, MAX_TRACKS):
         (played,) = task_spec.play(spec, job, "moves")
         cosmetics = env.game.cosmetics(played.rollout.first.position)
@@ -126,7 +147,7 @@ def _shown(replays: Any, game: int, arguments: dict[str, Any]) -> list[Track]:
     cosmetics = (name for game_type in game_types() for name in game_type.cosmetic_options) if arguments else ()
     check_names("argument for a replay", arguments, [*_STYLE_ARGUMENTS, *cosmetics, *READING_OPTIONS])
     tracks = []
-    for replay in replays if isinstance(replays, list | tuple) else [replays]:
+    for replay in _listed(replays):
         if isinstance(replay, str | os.PathLike):
             replay = load_replay(replay, game, **{name: arguments.get(name) for name in READING_OPTIONS})
         if not isinstance(replay, Replay):

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from griddojo.core.terminal import printable
+
 Advance = Callable[..., None]
 
 
 @contextmanager
 def progress_bar(title: str, total: float, *, show: bool = True, keep: bool = False) -> Iterator[Advance]:
     """Yields `update(completed, note="")`. In a log file, where no bar can move, each tenth gets a line."""
-    console = Console(stderr=True, quiet=not show, highlight=False)
+    console, title = Console(stderr=True, quiet=not show, highlight=False), printable(title)
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(24),
@@ -26,6 +28,7 @@ def progress_bar(title: str, total: float, *, show: bool = True, keep: bool = Fa
 
         def update(completed: float, note: str = "") -> None:
             nonlocal tenths
+            note = printable(note)
             bar.update(task, completed=completed, note=note)
             if keep and not live and (reached := min(10, int(10 * completed / total))) > tenths:
                 tenths = reached

@@ -8,16 +8,15 @@ import typer
 from griddojo_app.options import (
     Env,
     EnvArgs,
-    FirstSeed,
     Goal,
     Ray,
-    Replicate,
     RowsFrom,
     Seed,
     Trust,
     Workers,
     assignments,
 )
+from griddojo_app.output import print_text
 
 app = typer.Typer()
 
@@ -75,7 +74,7 @@ def record(
             env_args=assignments(env_args, size=size, rule=rule, rows_from=rows_from, goal=goal),
             progress=True,
         )
-    print(f"Wrote {path}")
+    print_text(f"Wrote {path}")
 
 
 @app.command()
@@ -84,8 +83,7 @@ def dataset(
     agent: Annotated[str, typer.Argument(help="A name such as astar, a run folder, or a weights file.")],
     name: Annotated[str, typer.Option(metavar="ID", help="Minari's id for it, such as puzzle8/astar-v0.")],
     episodes: Annotated[int, typer.Option(help="How many to write.")] = 100,
-    seed: FirstSeed = 0,
-    replicate: Replicate = 0,
+    seed: Seed = 0,
     env_args: EnvArgs = None,
     workers: Workers = 1,
     ray: Ray = None,
@@ -103,11 +101,9 @@ def dataset(
             name=name,
             episodes=episodes,
             seed=seed,
-            replicate=replicate,
             env_args=arguments,
             workers=workers,
             ray=ray,
             progress=True,
         )
-    print(f"Wrote {folder}. Open it with minari.load_dataset({name!r}).")
-    print(f"To test an agent that learns from it on new starts, give evaluate --replicate {replicate + 1}.")
+    print_text(f"Wrote {folder}. Open it with minari.load_dataset({name!r}).")

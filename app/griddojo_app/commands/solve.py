@@ -1,7 +1,6 @@
 """`griddojo solve`."""
 
 import functools
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -14,7 +13,7 @@ from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int
 from griddojo.core.text import in_file, parse_file
 from griddojo_app.options import AsJson, RowsFrom, Seed, TimeLimit, Trust
-from griddojo_app.output import print_json, results_only
+from griddojo_app.output import print_json, print_notice, print_text, results_only
 
 if TYPE_CHECKING:
     from griddojo_agents.replays import Replay
@@ -46,10 +45,10 @@ class _Printer:
         else:
             cost = f" ({result.nodes:,} nodes, {result.seconds:.3f} s)" if result.nodes else ""
             first, newline, rest = summary.partition("\n")
-            print(f"{number}: " if number else "", first, cost, newline, rest, sep="", flush=True)
+            print_text(f"{f'{number}: ' if number else ''}{first}{cost}{newline}{rest}")
 
     def fault(self, error: InputError) -> None:
-        print(f"Error: {error}", file=sys.stderr, flush=True)
+        print_notice(f"Error: {error}")
         self._faults += 1
 
     @contextmanager
