@@ -3,6 +3,8 @@
 import json
 import re
 import threading
+import time
+from collections.abc import Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -20,6 +22,46 @@ class Refuse(NamedTuple):
     status: int
     message: str = "no"
     headers: tuple = (("retry-after-ms", "1"),)
+
+
+class Events(NamedTuple):
+    """A stream as it is sent, with a short pause after each piece."""
+
+    pieces: Iterable[str]
+
+
+def stream_error(message):
+    """How llama-server and OpenRouter report a fault after a 200."""
+    events = [{"choices": [{"index": 0, "delta": {"content": "I"}}]}, {"error": {"code": 500, "message": message}}]
+    return Events([f"data: {json.dumps(event)}\n\n" for event in events])
+
+
+class LlamaServer:
+    """A model that talks until its context is full, as llama-server (b9222) serves it. A token is 4 characters.
+
+    Requests that are under way together share the context, and all fail: with a 500, or inside their streams.
+    """
+
+    def __init__(self, context):
+        self.context, self._running, self._lock = context, [], threading.Lock()
+
+    def __call__(self, request):
+        tokens, others = sum(len(message["content"]) // 4 + 5 for message in request["messages"]), []
+        if tokens >= self.context:
+            size = f"the available context size ({self.context} tokens)"
+            return Refuse(400, f"request ({tokens} tokens) exceeds {size}, try increasing it")
+        with self._lock:
+            for each in self._running:
+                each.append("later")
+                others.append("earlier")
+            self._running.append(others)
+        time.sleep(0.1)
+        with self._lock:
+            self._running = [each for each in self._running if each is not others]
+        if others:
+            full = "Context size has been exceeded."
+            return Refuse(500, full) if "earlier" in others else stream_error(full)
+        return Say("and " * (self.context - tokens), "length")
 
 
 def prompt_of(request):
@@ -67,6 +109,11 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, Refuse):
             self._begin(reply.status, "application/json", reply.headers)
             self.wfile.write(json.dumps({"error": {"message": reply.message}}).encode())
+        elif isinstance(reply, Events):
+            self._begin(200, "text/event-stream")
+            for piece in reply.pieces:
+                self.wfile.write(piece.encode())
+                time.sleep(0.01)
         else:
             self._stream(Say(reply) if isinstance(reply, str) else reply)
 

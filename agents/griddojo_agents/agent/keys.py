@@ -6,6 +6,7 @@ A digest stands in for hidden text, so two names that differ still differ. Hidin
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 _DIGEST = re.compile(r"\*\*\*[0-9a-f]{8}")
@@ -36,12 +37,24 @@ def without_keys(text: str) -> str:
 
 def keys_in(value: Any, name: str = "") -> list[str]:
     """The texts in a value, however deeply nested, that look like a key or are named as one, such as by `api_key`."""
+    keys = []
+    for inner, leaf in _leaves(value, name):
+        is_named = _KEY_NAME.search(inner) and (len(str(leaf)) > 5 or (isinstance(leaf, str) and leaf))
+        keys += [str(leaf)] if is_named else _KEY_TEXT.findall(str(leaf))
+    return keys
+
+
+def texts_in(value: Any) -> list[str]:
+    """All the texts in a value, however deeply nested."""
+    return [leaf for _, leaf in _leaves(value, "") if isinstance(leaf, str)]
+
+
+def _leaves(value: Any, name: str) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict | list | tuple):
-        entries = value.items() if isinstance(value, dict) else ((name, item) for item in value)
-        return [key for inner, item in entries for key in keys_in(item, str(inner))]
-    text = str(value)
-    is_named = _KEY_NAME.search(name) and (len(text) > 5 or (isinstance(value, str) and text))
-    return [text] if is_named else _KEY_TEXT.findall(text)
+        for inner, item in value.items() if isinstance(value, dict) else ((name, item) for item in value):
+            yield from _leaves(item, str(inner))
+    else:
+        yield name, value
 
 
 def without_texts(extra: dict[Any, Any]) -> str | None:

@@ -1,6 +1,7 @@
 """The `llm:` agent."""
 
 import json
+import time
 from typing import Any
 
 from griddojo import ForfeitError, InputError
@@ -9,19 +10,22 @@ from griddojo.core.errors import check_choice, check_int, check_number
 from griddojo.core.game import Game
 from griddojo.core.planning import next_state, observe
 from griddojo.core.state import State
+from griddojo.text.answers import after_reasoning
 from griddojo.text.prompts import DEFAULT_RETRIES, FULL, MAX_RETRIES, Prompter
 from griddojo.text.rules import Move
 from griddojo_agents.agent.grader import StoppedError
+from griddojo_agents.agent.keys import without_keys
 from griddojo_agents.agent.remote import RemoteAgent
 from griddojo_agents.agent.transcripts import Exchange, shortened
-from griddojo_agents.language.client import ChatClient
+from griddojo_agents.language.client import ChatClient, RefusedError
+from griddojo_agents.language.streams import Reply
 from griddojo_agents.runtime.workers.threads import is_cancelled
 
 BOARDS = ("text", "picture", "both")
 MAX_CONCURRENCY = 256
 
 _OUR_ENTRIES = ("model", "messages", "stream", "n")
-_ECHOED_LENGTH = 2000  # of a failed reply, so that retries do not overflow a model's context
+_ECHOED_LENGTH = 160  # of a failed reply, so that a small context keeps room for the next
 
 
 class LanguageModelAgent(RemoteAgent):
@@ -33,9 +37,9 @@ class LanguageModelAgent(RemoteAgent):
         prompt, language, list_moves, retries: As in `make_text_env`. After the retries, the agent forfeits.
         board: "text" (the default), or for a vision model "picture" or "both".
         temperature, max_tokens: They are sent only if they are given.
-        extra: A dict of further entries for each request, such as `{"top_p": 0.9}`.
+        extra: Further entries for each request, as JSON, such as `{"top_p": 0.9}`.
         concurrency: How many episodes `evaluate`, `tournament` and `dataset` play at once. The default is 8.
-        timeout: How many seconds the server may stay silent. The default is 300.
+        timeout: How many seconds the server may send no part of a reply. The default is 300.
         max_retries: How often a request that fails is sent again, before `ServerError`. The default is 4.
     """
 
@@ -60,7 +64,7 @@ class LanguageModelAgent(RemoteAgent):
     ) -> None:
         if not model:
             raise InputError("Name the model as its server does, as in llm:MODEL,url=http://127.0.0.1:8000/v1.")
-        self.label = f"llm:{model}"
+        self.label = without_keys(f"llm:{model}")
         self.concurrency = check_int("concurrency", concurrency, 1, MAX_CONCURRENCY)
         self._prompter = Prompter(game, prompt=prompt, language=language, list_moves=list_moves)
         self._retries, self._board = check_int("retries", retries, 0, MAX_RETRIES), check_choice("board", board, BOARDS)
@@ -91,7 +95,7 @@ class LanguageModelAgent(RemoteAgent):
         return action
 
     def interrupt(self) -> None:
-        """From any thread: make the running `act` raise `StoppedError` at the reply's next token."""
+        """From any thread: make the running `act` raise `StoppedError` as soon as the server sends anything."""
         self._is_interrupted = True
 
     def close(self) -> None:
@@ -99,19 +103,18 @@ class LanguageModelAgent(RemoteAgent):
         self._client.close()
 
     def _ask(self, state: State) -> Move:
-        rules, messages = self._prompter.rules, list[dict[str, Any]]()
-        text = self._prompter.prompt(state, board=self._board)
+        rules = self._prompter.rules
+        text = prompt = self._prompter.prompt(state, board=self._board)
+        messages = [{"role": "user", "content": self._with_picture(prompt, state)}]
         for _ in range(1 + self._retries):
-            messages.append({"role": "user", "content": text if messages else self._with_picture(text, state)})
-            reply = self._client.ask(messages, self._check_stop)
-            self.lost_seconds += reply.lost_seconds
+            reply = self._reply_to(messages)
             reading = self._prompter.read(
                 reply.text, state, is_cut_off=reply.is_cut_off, has_reasoned=bool(reply.reasoning.strip())
             )
             self.transcript.append(
                 Exchange(
                     index=len(self._played),
-                    prompt=text,
+                    prompt=text if len(messages) > 1 else prompt,
                     reply=reply.text,
                     reasoning=reply.reasoning,
                     outcome=reading.outcome,
@@ -124,10 +127,23 @@ class LanguageModelAgent(RemoteAgent):
             )
             if reading.move:
                 return reading.move
-            # Some servers refuse an empty message.
-            messages.append({"role": "assistant", "content": shortened(reply.text.strip(), _ECHOED_LENGTH) or "..."})
+            echo = shortened(after_reasoning(reply.text).strip(), _ECHOED_LENGTH) or "..."  # some refuse an empty one
             text = rules.sentences(reading.message, rules.say("try again"))
+            messages += [{"role": "assistant", "content": echo}, {"role": "user", "content": text}]
         raise ForfeitError(f"the model gave no legal move in {1 + self._retries} {'tries' if self._retries else 'try'}")
+
+    def _reply_to(self, messages: list[dict[str, Any]]) -> Reply:
+        """If the server has no room for the conversation, `messages` is cut back to the prompt, which did fit."""
+        started = time.perf_counter()
+        try:
+            reply = self._client.ask(messages, self._check_stop)
+        except RefusedError:
+            if len(messages) == 1:
+                raise
+            del messages[1:]
+            reply = self._client.ask(messages, self._check_stop)
+        self.lost_seconds += self._client.sent_at - started
+        return reply
 
     def _with_picture(self, text: str, state: State) -> Any:
         if self._board == "text":
@@ -149,7 +165,8 @@ def _settings(temperature: Any, max_tokens: Any, extra: Any) -> dict[str, Any]:
     try:
         settings = json.loads(json.dumps({**({} if extra is None else extra)}, allow_nan=False))
     except (TypeError, ValueError):
-        raise InputError("""extra is a dict of JSON values, as in extra={"top_p": 0.9}.""") from None
+        example = """'llm:MODEL,url=URL,extra={"top_p": 0.9}'"""
+        raise InputError(f"extra is a dict in JSON. In a shell, quote the whole name, as in {example}.") from None
     if clash := settings.keys() & _OUR_ENTRIES:
         raise InputError(f"extra cannot set {min(clash)!r}, which the agent sets itself.")
     if temperature is not None:

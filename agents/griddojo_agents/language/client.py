@@ -3,42 +3,39 @@
 import contextlib
 import importlib.util
 import os
+import random
 import re
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from griddojo import InputError
-from griddojo.text.answers import final_answer
+from griddojo_agents.agent.keys import keys_in, texts_in, without_keys
 from griddojo_agents.agent.remote import ServerError
+from griddojo_agents.language.streams import BrokenStreamError, Reply, read_stream
 
-#: A reply that goes on beyond this many characters is cut off.
-MAX_REPLY_LENGTH = 4 * 2**20
+#: The seconds before a request whose stream broke is sent again. They double each time, as the `openai` client's do.
+FIRST_WAIT, LONGEST_WAIT = 0.5, 8.0
 
 _HEADERS = ("host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent")
 _HIDDEN = "[key]"
 _SHORTEST_SECRET = 8  # a shorter key is a placeholder such as "none", and hiding it would garble replies
 _QUOTED_LENGTH = 300
+_POLL_SECONDS = 0.05
+_REFUSALS = (400, 413, 422)
+_CONTEXT = re.compile(r"context.(size|length|window)", re.IGNORECASE)
+_LESS_AT_ONCE = " If it is overloaded, add concurrency=1 to the agent's name."
 _ADVICE = {
     401: " Name the variable that holds its key with key_env=NAME.",
     404: " Check the model's name, and that url ends where /chat/completions begins, which is often at /v1.",
+    429: _LESS_AT_ONCE,
+    503: _LESS_AT_ONCE,
 }
 
 
-class Reply(NamedTuple):
-    """What a server has sent. The tokens are None if it does not count them."""
-
-    text: str
-    reasoning: str
-    is_cut_off: bool
-    prompt_tokens: int | None
-    completion_tokens: int | None
-    lost_seconds: float  # before the request that was answered
-
-
-class _BrokenStreamError(Exception):
-    """The server accepted a request, and then gave no whole reply. The client does not retry that by itself."""
+class RefusedError(ServerError):
+    """The server will not take this request, though it may take a shorter one."""
 
 
 class ChatClient:
@@ -50,13 +47,15 @@ class ChatClient:
         """`settings` are further entries of each request, such as `temperature`."""
         self._model, self._url, self._key_env = model, _checked_url(url), key_env
         self._timeout, self._max_retries, self._settings = timeout, max_retries, dict(settings)
+        self._settings.setdefault("stream_options", {"include_usage": True})
         self._key()  # so that a missing one is named now
         if importlib.util.find_spec("openai") is None:
             raise InputError(
                 "The openai client is not installed. Install griddojo with its extra: pip install '.[llm]'."
             )
         self._client: Any = None
-        self._sent_at = 0.0
+        #: When the latest request was sent, by `time.perf_counter`.
+        self.sent_at = 0.0
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_client": None}
@@ -65,25 +64,30 @@ class ChatClient:
         """Stream a reply, or raise `ServerError`. `check_stop` is called often, and may raise to give up."""
         import openai
 
-        started = time.perf_counter()
-        for _ in range(1 + self._max_retries):
-            check_stop()
+        for attempt in range(1 + self._max_retries):  # the client itself retries only until a stream has begun
+            _wait(attempt, check_stop)
+            kind = ServerError
             try:
                 with self._request(messages) as stream:
-                    return self._read(stream, check_stop)._replace(lost_seconds=self._sent_at - started)
-            except _BrokenStreamError as error:
-                fault = f"broke off its reply ({self._quoted(error)})."
+                    reply = read_stream(stream, self._timeout, check_stop)
+                return reply._replace(text=self._safe(reply.text), reasoning=self._safe(reply.reasoning))
+            except BrokenStreamError as error:
+                fault = f"broke off its reply ({self._quoted(error)}).{_advice(None, str(error))}"
+                kind = RefusedError if _CONTEXT.search(str(error)) else ServerError
                 continue
+            except (TimeoutError, openai.APITimeoutError) as error:
+                fault = f"did not answer within {self._timeout:g} s. To wait longer, raise timeout=."
+                if isinstance(error, TimeoutError):
+                    continue
             except openai.APIStatusError as error:
                 cause = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-                fault = f"answered {error.status_code} ({self._quoted(cause)}).{_ADVICE.get(error.status_code, '')}"
-            except openai.APITimeoutError:
-                fault = f"did not answer within {self._timeout:g} s. To wait longer, raise timeout=."
+                fault = f"answered {error.status_code} ({self._quoted(cause)}).{_advice(error.status_code, str(cause))}"
+                kind = RefusedError if error.status_code in _REFUSALS else ServerError
             except openai.APIError as error:
                 fault = f"cannot be reached ({self._quoted(error.__cause__ or error)}). Check that it is running."
             break
         # It is raised out here so that it holds no trace of the client's error, whose request has the key.
-        raise ServerError(f"The server of llm:{self._model} at {self._url} {fault}")
+        raise kind(without_keys(f"The server of llm:{self._model} at {self._url} {fault}"))
 
     def close(self) -> None:
         """Close the connections. A later `ask` opens new ones."""
@@ -103,13 +107,25 @@ class ChatClient:
                 max_retries=self._max_retries,
                 http_client=http,
             )
-        return self._client.chat.completions.create(
-            model=self._model,
-            messages=messages,
-            stream=True,
-            stream_options={"include_usage": True},
-            extra_body=self._settings,
-        )
+        while True:
+            try:
+                return self._client.chat.completions.create(
+                    model=self._model, messages=messages, stream=True, extra_body=self._settings
+                )
+            except openai.APIStatusError as error:
+                if not (error.status_code in _REFUSALS and self._adapt(str(error.body))):
+                    raise
+
+    def _adapt(self, refusal: str) -> bool:
+        """Change what a refusal objects to, if that leaves the reply the same. No one spelling suits all servers."""
+        settings = self._settings
+        if "max_tokens" in settings and re.search("unsupported.*max_completion_tokens", refusal, re.IGNORECASE):
+            settings["max_completion_tokens"] = settings.pop("max_tokens")
+        elif "stream_options" in settings and "stream_options" in refusal:
+            del settings["stream_options"]
+        else:
+            return False
+        return True
 
     def _prepare(self, request: Any) -> None:
         """Runs before each attempt. The client adds headers from several OPENAI_ variables, which must not be sent."""
@@ -117,34 +133,7 @@ class ChatClient:
             del request.headers[name]
         if key := self._key():
             request.headers["Authorization"] = f"Bearer {key}"
-        self._sent_at = time.perf_counter()
-
-    def _read(self, stream: Any, check_stop: Callable[[], None]) -> Reply:
-        import openai
-
-        words, thoughts, length, ending, usage = [], [], 0, None, None
-        try:
-            for chunk in stream:
-                check_stop()
-                usage = chunk.usage or usage
-                for choice in (chunk.choices or [])[:1]:
-                    ending, delta = choice.finish_reason or ending, choice.delta
-                    words.append(getattr(delta, "content", None) or "")
-                    thoughts.append(
-                        getattr(delta, "reasoning_content", None) or getattr(delta, "reasoning", None) or ""
-                    )
-                    length += len(words[-1]) + len(thoughts[-1])
-                if length > MAX_REPLY_LENGTH:
-                    ending = "length"
-                    break
-            text, reasoning = self._safe("".join(words)), self._safe("".join(thoughts))
-        except (openai.APIError, ValueError, TypeError, AttributeError) as error:
-            raise _BrokenStreamError(error) from None
-        if ending == "error" or not (ending or usage or final_answer(text, may_be_thinking=True)):
-            raise _BrokenStreamError("it did not finish" if words else "it sent no stream of events")
-        counts = (getattr(usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
-        asked, written = (count if type(count) is int and count >= 0 else None for count in counts)
-        return Reply(text, reasoning, ending == "length", asked, written, 0.0)
+        self.sent_at = time.perf_counter()
 
     def _key(self) -> str:
         """It is read anew each time, so that no copy of this object holds it."""
@@ -158,14 +147,42 @@ class ChatClient:
         return key
 
     def _safe(self, text: str) -> str:
-        """A server's text without the key, and without halves of surrogate pairs, which no file can hold."""
+        """A reply without our keys, and without halves of surrogate pairs, which no file can hold."""
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return text.replace(key, _HIDDEN) if len(key := self._key()) >= _SHORTEST_SECRET else text
+        return _without(text, [self._key(), *keys_in(self._settings)], _SHORTEST_SECRET)
 
     def _quoted(self, cause: object) -> str:
-        text = self._safe(str(cause or "with no reason"))
-        text = text.replace(key, _HIDDEN) if (key := self._key()) else text
+        """A server's complaint as one printable line. It may repeat any text of the request's settings."""
+        text = _without(str(cause or "with no reason"), texts_in(self._settings), _SHORTEST_SECRET)
+        text = _without(text, [self._key(), *keys_in(self._settings)], 1)
         return " ".join("".join(c if c.isprintable() else " " for c in text[:_QUOTED_LENGTH]).split()).rstrip(".")
+
+
+def _without(text: str, secrets: list[str], shortest: int) -> str:
+    for secret in secrets:
+        text = text.replace(secret, _HIDDEN) if len(secret) >= shortest else text
+    return text
+
+
+def _wait(attempt: int, check_stop: Callable[[], None]) -> None:
+    """The wait is drawn at random, so that requests that failed together do not meet again."""
+    seconds = attempt and min(FIRST_WAIT * 2 ** (attempt - 1), LONGEST_WAIT) * random.SystemRandom().uniform(1, 2)
+    deadline = time.monotonic() + seconds
+    check_stop()
+    while time.monotonic() < deadline:
+        time.sleep(min(seconds, _POLL_SECONDS))
+        check_stop()
+
+
+def _advice(status: int | None, cause: str) -> str:
+    """What the user can do about a fault. One inside a stream has no status."""
+    if _CONTEXT.search(cause) and status in _REFUSALS:
+        return " Start the server with a larger context, which must hold a prompt and its reply."
+    if _CONTEXT.search(cause):
+        return " Its requests share one context. Add concurrency=1 to the agent's name, or give it a larger context."
+    if "content_filter" in cause:
+        return " Another prompt= or language= may pass its filter."
+    return _LESS_AT_ONCE if status is None else _ADVICE.get(status, "")
 
 
 def _checked_url(url: Any) -> str:

@@ -23,18 +23,6 @@ CORNER = {"board": tiles("1 2 3 / 4 5 6 / . 7 8")}
 UP, RIGHT = 0, 3
 
 
-@pytest.fixture
-def ask(server):
-    """Has a new agent move in a puzzle. The agent stays at hand as `ask.agent`."""
-
-    def move(*script, options=""):
-        env, server.script = make("Puzzle8"), list(script)
-        with closing(make_agent(server.agent(options), env)) as move.agent:
-            return move.agent.act(env.reset(options=CORNER)[0], env.action_masks())
-
-    return move
-
-
 def test_it_streams_the_text_envs_prompt_and_keeps_the_exchange(server, ask):
     options = 'language=zh,temperature=0,max_tokens=9,extra={"top_k": 2, "seed": 1}'
     assert ask(Say("<answer>right</answer>", reasoning="hm"), options=options) == RIGHT
