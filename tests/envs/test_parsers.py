@@ -260,6 +260,9 @@ WIDE = [[1, 2, 3, 4, 5, 6, 7, 8], [9, 10, 11, 12, 13, 14, 15, 0]]
         ("puzzle", "[[1. 2.]\n [3.0 0.0e+00]]", [[[1, 2], [3, 0]]]),
         ("puzzle", "01 02\n03 00", [[[1, 2], [3, 0]]]),
         ("puzzle", "3\n1 2 3\n4 5 6\n7 0 8\n2 8\n1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 0", [EASY, WIDE]),
+        ("puzzle", "3 -1\n1 2 3\n4 5 6\n7 0 8\n8\n-1\n1 2 3 4 5 6 7 0 8\n8 8\n1 2 3\n4 5 6\n7 0 8", [EASY] * 3),
+        ("puzzle", "8\n1 2 3\n4 5 6\n7 0 8\n3 -1\n1 2\n3 0", [EASY, [[1, 2], [3, 0]]]),
+        ("puzzle", "8\n0\n1 0 2\n3 4 5\n6 7 8", [EASY]),
         ("puzzle", "0 1\n4 5\n3 2\n\n1 2\n3 4\n5 0", [[[0, 1], [4, 5], [3, 2]], [[1, 2], [3, 4], [5, 0]]]),
         ("tiles", "[ 1 1\n] ] [", [[1, 2, 2], [3, 3, 1]]),
         ("puzzle", "3 2\n1 0\n4 5", [[[3, 2], [1, 0], [4, 5]]]),
@@ -328,6 +331,9 @@ def test_ways_to_write(kind, text, expected):
         ("puzzle", "1 1 2 3 4 5 6 7 0 8\n2 1 2 3 4 5 6 7 0 7\n3 1 2 3 4 5 6 7 0 8", "2: .*7 occurs more than once"),
         ("puzzle", "4\n1 2 3\n4 5 6\n7 0 8", "1: "),
         ("puzzle", "R D\nR4 D", "2: Move 1, R4, runs off the 4x4 board"),
+        ("puzzle", "R2 D L3 U\n", "1: Move 3, L3, runs off the 4x4 board"),
+        ("puzzle", "8\n4\n1 2 3\n4 5 0\n6 7 8", "2: The 4 here asks for a goal with the blank at that place"),
+        ("puzzle", "4 -1\n1 2 3\n4 5 6\n7 0 8", "1: '-1' is not a tile"),
         ("stones", "black: a1\nwhite: a1\n", "1: There are two stones on a1"),
         ("stones", "black: a1\nwhite: b2 z1\n", "2: White's stone 2, z1, is off the board"),
         ("stones", "black: a1 to play: red\n", "1: The side to play is black or white"),
@@ -365,9 +371,6 @@ def test_too_many_lines_are_refused():
 def test_a_scramble_is_read_in_the_tiles_letters_and_in_the_blanks():
     tiles, blank = puzzle.parse_board("R2 D", (2, 3)), puzzle.parse_board("LLU", (2, 3))
     assert tiles.tolist() == blank.tolist() == [[0, 2, 3], [1, 4, 5]]
-    with pytest.warns(UserWarning, match="read as the moves that solve"):
-        board = puzzle.parse_board("R2 D L3 U")
-    assert board.tolist() == [[1, 2, 3, 4], [5, 6, 7, 8], [13, 9, 10, 11], [14, 15, 0, 12]]
 
 
 def test_rows_are_counted_from_either_edge():

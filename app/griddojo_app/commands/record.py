@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from griddojo_app.commands.solve import Empty
 from griddojo_app.options import (
     Env,
     EnvArgs,
@@ -48,6 +49,7 @@ def record(
     rule: Annotated[str | None, typer.Option(help="Gomoku: the rule, in place of a file's own.")] = None,
     rows_from: RowsFrom = None,
     goal: Goal = None,
+    empty: Empty = None,
     seed: Seed = 0,
     env_args: EnvArgs = None,
     trust: Trust = False,
@@ -71,7 +73,7 @@ def record(
             overlay=analyst or overlay,
             numbers=numbers,
             move=move,
-            env_args=assignments(env_args, size=size, rule=rule, rows_from=rows_from, goal=goal),
+            env_args=assignments(env_args, size=size, rule=rule, rows_from=rows_from, goal=goal, empty=empty),
             progress=True,
         )
     print_text(f"Wrote {path}")

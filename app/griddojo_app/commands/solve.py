@@ -12,13 +12,17 @@ import typer
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int
 from griddojo.core.text import in_file, parse_file
-from griddojo_app.options import AsJson, RowsFrom, Seed, TimeLimit, Trust
+from griddojo_app.options import AsJson, Goal, RowsFrom, Seed, TimeLimit, Trust
 from griddojo_app.output import print_json, print_notice, print_text, results_only
 
 if TYPE_CHECKING:
     from griddojo_agents.replays import Replay
 
 app = typer.Typer(help="Solve given boards.", no_args_is_help=True)
+
+Empty = Annotated[
+    str | None, typer.Option(metavar="SYMBOL", help="Lianliankan: the empty cell, if a file leaves a doubt.")
+]
 
 
 class _Finished(NamedTuple):
@@ -77,22 +81,23 @@ def puzzle(
     file: Annotated[Path | None, typer.Option(help="A board a line, or grids with empty lines between.")] = None,
     agent: Annotated[str, typer.Option(help="Any puzzle agent. Beyond 4x4, try quick.")] = "idastar",
     size: Annotated[str | None, typer.Option(metavar="RxC", help="For an oblong board, or a scramble.")] = None,
-    goal: Annotated[str, typer.Option(help="blank-last or blank-first.")] = "blank-last",
+    goal: Goal = None,
     time_limit: TimeLimit = None,
     seed: Seed = 0,
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
     """Print the blank's moves (U, D, L, R) that solve a sliding puzzle."""
-    from griddojo.puzzle.notation import GOALS, board_readers, format_moves, parse_size, why_unsolvable
+    from griddojo.puzzle.notation import board_readers, format_moves, parse_size, why_unsolvable
+    from griddojo.puzzle.tables import GOALS
     from griddojo_agents.agent.trust import trusting
     from griddojo_agents.baselines.puzzle.solving import solve_boards
 
-    is_turned, printer = check_choice("goal", goal, GOALS) == "blank-first", _Printer(as_json)
     read = functools.partial(board_readers, size=parse_size(size) if size else None, goal=goal)
     if bool(board) == bool(file):
         raise InputError("Give either a board, such as '1 2 3 / 4 5 6 / 0 7 8', or --file FILE.")
-    readers, boards = parse_file(file, read) if file else read(_joined(board)), {}
+    goal, readers = parse_file(file, read) if file else read(_joined(board))
+    is_turned, printer, boards = goal == "blank-first", _Printer(as_json), {}
     for number, (_, reader) in enumerate(readers, 1):
         with printer.faults_of(file and (f"{file}, board {number}" if len(readers) > 1 else file)):
             boards[number] = reader()
@@ -119,7 +124,8 @@ def _joined(arguments: list[str] | None) -> str:
 
 @app.command()
 def lianliankan(
-    file: Annotated[Path, typer.Option(help="One row a line, a token a cell; 0 or . is empty.")],
+    file: Annotated[Path, typer.Option(help="One row a line, a token a cell, and . for an empty one.")],
+    empty: Empty = None,
     border: Annotated[bool, typer.Option("--border", help="Paths may use a ring around the board.")] = False,
     gravity: Annotated[str, typer.Option(help="none, down, up, left, right, split-vertical, ...")] = "none",
     time_limit: TimeLimit = None,
@@ -130,7 +136,7 @@ def lianliankan(
     from griddojo.lianliankan import read_board
     from griddojo_agents import solve_lianliankan
 
-    board = read_board(file)
+    board = read_board(file, empty=empty)
     found = solve_lianliankan(board, border=border, gravity=gravity, time_limit=time_limit, seed=seed)
     cols = board.shape[1]
     pairs = (" - ".join(f"{cell // cols + 1},{cell % cols + 1}" for cell in pair) for pair in found.moves)

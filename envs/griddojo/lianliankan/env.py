@@ -20,6 +20,7 @@ class LianliankanEnv(GameEnv):
         solvable: Whether to deal only boards that can be cleared without a reshuffle.
         mask: "links" (the default) offers only tiles that have a link. "tiles" offers every tile.
         reward: "pairs" (the default), "sparse" or "shaped".
+        empty: The symbol of an empty cell in `boards` that are given as text, if the text leaves a doubt.
 
     Action space:
         `Discrete(rows * cols + 1)`. Action `row * cols + col` clicks a cell, and two clicks remove a pair.

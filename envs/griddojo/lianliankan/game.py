@@ -17,7 +17,7 @@ from griddojo.lianliankan.dynamics import FIRST_KIND_PLANE, NOTHING, REWARDS, Po
 from griddojo.lianliankan.formats import RECORD_FORMATS
 from griddojo.lianliankan.gravity import GRAVITIES, NONE, RIGHT, settled
 from griddojo.lianliankan.links import check_pairs
-from griddojo.lianliankan.notation import format_board, parse_board, parse_boards
+from griddojo.lianliankan.notation import check_empty, format_board, parse_board, parse_boards
 from griddojo.lianliankan.rules import EMPTY, MAX_KINDS, MAX_SIDE
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class Lianliankan(Game):
     plane_names = ("tile", "selected", "first kind")
     render_fps = 6
     move_name = "pair"
+    cosmetic_options = ("empty",)
     record_formats = RECORD_FORMATS
 
     rows: int = 16
@@ -49,6 +50,7 @@ class Lianliankan(Game):
     solvable: bool = False
     mask: str = "links"
     reward: str = "pairs"
+    empty: str | None = dataclasses.field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,6 +60,7 @@ class Lianliankan(Game):
             kinds=check_int("kinds", self.kinds, 1, MAX_KINDS),
             shuffles=check_int("shuffles", self.shuffles, 0, MAX_SHUFFLES),
             border=check_flag("border", self.border),
+            empty=check_empty(self.empty),
         )
         check_choice("gravity", self.gravity, GRAVITIES)
         check_choice("mask", self.mask, MASKS)
@@ -197,10 +200,13 @@ class Lianliankan(Game):
         return f"{board}\nreshuffles left: {position.shuffles[0]}" if self.shuffles else board
 
     def parse_boards(self, text: str) -> list[tuple[int, Array]]:
-        return parse_boards(text, self.rows)
+        return parse_boards(text, self.rows, empty=self.empty)
 
     def parse_board(self, text: str) -> Array:
-        return parse_board(text)
+        return parse_board(text, empty=self.empty)
+
+    def format_start(self, position: Position) -> str:
+        return format_board(position.board[0].reshape(self.shape), NOTHING)
 
     def text_rules(self, language: str) -> "TextRules":
         from griddojo.lianliankan.text import LianliankanText

@@ -4,9 +4,9 @@ import itertools
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,13 +14,14 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
 from griddojo.core.lines import Line, at_line, has_word, may_be_title, plain, split_cells, split_lines, without_margin
 from griddojo.core.text import parse_file
+from griddojo.lianliankan.empty_cells import DOT, MARKS, AmbiguousBoardError, empty_symbols
 from griddojo.lianliankan.links import check_board
 from griddojo.lianliankan.rules import MAX_KINDS
 
-_EMPTY_CELLS = ("0", ".")
-_NUMBER = re.compile(r"[0-9]{1,9}(?:\.[0-9]*)?(?:[eE]\+[0-9]{2})?")  # as in 07, 7.0 or 7.0e+00
+_EMPTY_CELLS = (DOT, *MARKS)  # as far as can be told before the boards are found
+_NUMBER = re.compile(r"-?[0-9]{1,9}(?:\.[0-9]*)?(?:[eE]\+[0-9]{2})?")  # as in 07, 7.0 or 7.0e+00
 _BRACKETED = re.compile(r"[\[(]+[0-9.]+|[0-9.]+[\])]+")
-_LIST = re.compile(r"""\[((?:[\s,]*+(?:[0-9.]++|'[^'\s,]+'|"[^"\s,]+"))++)[\s,]*+\]""")  # of a row's tiles
+_LIST = re.compile(r"""\[((?:[\s,]*+(?:-?[0-9.]++|'[^'\s,]+'|"[^"\s,]+"))++)[\s,]*+\]""")  # of a row's tiles
 _AROUND_LISTS = re.compile(r"(?:[\s\[\](),;]|[\w.]+\s*=(?:\s*[\w.]+(?=\)))?|[\w.]*array\()*+")
 _PADDED = re.compile(r"^\s*00[0-9]{2}")  # no tile's number, but a row that starts with empty cells
 _RULED = re.compile(r"[-=*~_]{2,}")  # as around a title
@@ -31,34 +32,48 @@ class _Row(NamedTuple):
     cells: list[str]
 
 
-def parse_board(text: str) -> Array:
-    """Return the board in a text that has one row a line and a token a cell, with `0` or `.` for an empty one.
+def parse_board(text: str, *, empty: str | int | None = None) -> Array:
+    """Return the board in a text that has one row a line and a token a cell.
 
     The rows may also be Python lists, or characters without spaces. Kinds are numbered as they appear.
+
+    `.` is an empty cell, and `empty` names the one other symbol that is. Without it that may be `0`, `-`, `_` or `-1`,
+    and a board on which one of those could as well be a tile is refused.
     """
-    return parse_boards(text)[0][1]
+    return parse_boards(text, empty=empty)[0][1]
 
 
-def read_board(path: str | os.PathLike[str]) -> Array:
+def read_board(path: str | os.PathLike[str], *, empty: str | int | None = None) -> Array:
     """Return the board in a text file, as `parse_board` reads it."""
-    return parse_file(path, parse_board)
+    empty = check_empty(empty)
+    return parse_file(path, lambda text: parse_board(text, empty=empty))
 
 
-def parse_boards(text: str, height: int | None = None) -> list[tuple[int, Array]]:
+def check_empty(empty: Any) -> str | None:
+    """The value of `empty=`, spelled as a board's cells are."""
+    if empty is None:
+        return None
+    if isinstance(empty, bool) or not isinstance(empty, str | int) or not re.fullmatch(r"[^\s,;]+", plain(str(empty))):
+        raise InputError(f"empty is the symbol of an empty cell, such as '-' or '0', not {empty!r}.")
+    return _name(plain(str(empty)))
+
+
+def parse_boards(text: str, height: int | None = None, *, empty: str | int | None = None) -> list[tuple[int, Array]]:
     """Boards of `height` rows with empty lines between them, or else one board. Each comes with its line.
 
     Any symbol can be a tile. So a text with `#` is read both ways, and refused if both are plausible.
     """
     lines, whole_lines = split_lines(text), split_lines(text, comments=False)
+    empty = check_empty(empty)
     if "#" not in plain(text):
-        return _boards(lines, height)
+        return _boards(lines, height, empty)
     as_tiles = None
     with suppress(InputError):
-        as_tiles = _boards(whole_lines, height)
+        as_tiles = _boards(whole_lines, height, empty)
     try:
-        boards = _boards(lines, height)
-    except InputError:
-        if as_tiles is None:
+        boards = _boards(lines, height, empty)
+    except InputError as error:
+        if as_tiles is None or isinstance(error, AmbiguousBoardError):
             raise
         return as_tiles
     if as_tiles is not None and [b.tolist() for _, b in as_tiles] == [b.tolist() for _, b in boards]:
@@ -80,19 +95,21 @@ def format_board(board: Array, selected: int) -> str:
     return "\n".join(" ".join(cells[start : start + cols]).rstrip() for start in range(0, board.size, cols))
 
 
-def _boards(lines: list[Line], height: int | None) -> list[tuple[int, Array]]:
+def _boards(lines: list[Line], height: int | None, empty: str | None) -> list[tuple[int, Array]]:
     """Brackets may be tiles, and `12` one tile. So lists and rows without spaces are the second way to read a text."""
     if (respelt := _spaced(_unlisted(lines))) != lines and not any(map(_PADDED.search, (each.text for each in lines))):
         with suppress(InputError):
-            return _boards_of_tokens(lines, height)
-    return _boards_of_tokens(respelt, height)
+            return _boards_of_tokens(lines, height, empty)
+    return _boards_of_tokens(respelt, height, empty)
 
 
-def _boards_of_tokens(lines: list[Line], height: int | None) -> list[tuple[int, Array]]:
+def _boards_of_tokens(lines: list[Line], height: int | None, empty: str | None) -> list[tuple[int, Array]]:
     rows = [_Row(line, [_name(cell) for cell in split_cells(line)]) for line in lines]
     if not rows:
         raise InputError("There is no board. Write one row a line, such as '1 2 . 1'.")
-    return [(part[0].line.number, _board(part)) for part in _by_board(rows, height)]
+    parts = [_table(part) for part in _by_board(rows, height)]
+    empties = {empty} if empty else empty_symbols([Counter(_cells(part)) for part in parts])
+    return [(part[0].line.number, _board(part, {DOT, *empties})) for part in parts]
 
 
 def _unlisted(lines: list[Line]) -> list[Line]:
@@ -174,7 +191,7 @@ def _is_slip(words: list[str], width: int) -> bool:
 
 def _is_unlike(words: list[str], tiles: set[str]) -> bool:
     """Whether these are words or the names of columns above numbers, or words above single symbols."""
-    if all(tile.isdigit() or tile == "." for tile in tiles):
+    if all(tile.isdigit() or tile in _EMPTY_CELLS for tile in tiles):
         return any(map(has_word, words)) or (len(words) > 2 and all(map(str.isalpha, words)))
     return all(len(tile) == 1 for tile in tiles) and any(has_word(word) and len(word) > 1 for word in words)
 
@@ -184,23 +201,28 @@ def _check_single(rows: list[_Row]) -> None:
     starts = [i for i, row in enumerate(rows) if i == 0 or row.line.after_gap]
     spans = list(itertools.pairwise([*starts, len(rows)]))
     if len(spans) > 1 and all(end - start == starts[1] > 1 for start, end in spans):
-        blocks = [Counter(_tiles(rows[start:end])) for start, end in spans]
+        blocks = [Counter(_cells(rows[start:end], _EMPTY_CELLS)) for start, end in spans]
         if blocks[0] & blocks[1] and not any(count % 2 for block in blocks for count in block.values()):
             with at_line(rows[starts[1]].line.number):
                 raise InputError("A second board may start here. Give one board, with no empty line inside it.")
 
 
-def _tiles(rows: list[_Row]) -> Iterator[str]:
-    return (cell for row in rows for cell in row.cells if cell and cell not in _EMPTY_CELLS)
+def _cells(rows: list[_Row], without: Container[str] = ()) -> Iterator[str]:
+    return (cell for row in rows for cell in row.cells if cell and cell not in without)
 
 
-def _board(rows: list[_Row]) -> Array:
+def _table(rows: list[_Row]) -> list[_Row]:
+    """The rows without a margin, once they are known to be of one length."""
     table = without_margin([row.cells for row in rows])
     width = Counter(map(len, reversed(table))).most_common(1)[0][0]
     for row, cells in zip(rows, table, strict=True):
         with at_line(row.line.number, row.line.text):
             _check_row(row.line.text, cells, width, len(rows))
-    uses = Counter(_tiles(rows))
+    return [row._replace(cells=cells) for row, cells in zip(rows, table, strict=True)]
+
+
+def _board(rows: list[_Row], empties: set[str]) -> Array:
+    uses = Counter(_cells(rows, empties))
     kinds = {name: kind for kind, name in enumerate(uses, 1)}
     rarest = min((name for name in uses if uses[name] % 2), key=uses.__getitem__, default=None)
     with at_line(next((row for row in rows if rarest in row.cells), rows[0]).line.number):
@@ -208,7 +230,7 @@ def _board(rows: list[_Row]) -> Array:
             raise InputError(f"The board has {len(kinds)} kinds of tile, and the limit is {MAX_KINDS}.")
         if rarest is not None:
             raise InputError(f"Tiles come in pairs, but the board has {uses[rarest]} of kind {rarest[:20]!r}.")
-        return check_board(np.array([[kinds.get(cell, 0) for cell in cells] for cells in table]))
+        return check_board(np.array([[kinds.get(cell, 0) for cell in row.cells] for row in rows]))
 
 
 def _check_row(text: str, cells: list[str], width: int, height: int) -> None:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,8 @@ from griddojo.core.lines import Line, at_line, plain, split_lines, without_title
 from griddojo.core.text import parse_file
 from griddojo.puzzle.rules import MAX_SIDE, MIN_SIDE, solvable
 from griddojo.puzzle.scrambles import MOVE_LETTERS, is_scramble, scrambled
-from griddojo.puzzle.tables import BLANKS, TOKEN, is_tile, tiles_in, tiles_only
+from griddojo.puzzle.tables import BLANKS, GOALS, TOKEN, is_tile, tiles_in, tiles_only
 
-GOALS = ("blank-last", "blank-first")
 UNSOLVABLE = "The board is unsolvable: no moves lead from it to the goal."
 
 Shape = tuple[int, int]
@@ -26,6 +25,13 @@ Shape = tuple[int, int]
 # Rows end at marks and at line ends, unless one of the two comes between all tiles.
 _ROW_BREAKS = (r"[/;|\])}\n]", r"\n", r"[/;|\])}]")
 _EMPTY = "The board is empty. Write its tiles row by row, as in '1 2 3 / 4 5 6 / 7 0 8'."
+
+
+class Readers(NamedTuple):
+    """The boards of a text, not yet read, so that a mistyped one spoils no other."""
+
+    goal: str  # the text's own. The boards are turned to ours
+    boards: list[tuple[int, Callable[[], Array]]]  # for each its line, and a function that reads it
 
 
 def is_solvable(board: Any) -> bool:
@@ -70,38 +76,43 @@ def parse_board(text: str, size: Shape | None = None) -> Array:
 
     A board without rows or `size` must be square, and a scramble is of a 4x4 board unless `size` is given.
     """
-    lines = _board_lines(text, size)
+    lines, goal = _board_lines(text, size)
+    if goal == GOALS[1]:
+        raise InputError("The board's goal has the blank first. Read it from a file, which turns it to our goal.")
     if _are_scrambles(lines):
         return scrambled(" ".join(line.text for line in lines), size)
     return _board(lines, size)
 
 
-def parse_boards(text: str, size: Shape | None = None, goal: str = GOALS[0]) -> list[tuple[int, Array]]:
+def parse_boards(text: str, size: Shape | None = None, goal: str | None = None) -> list[tuple[int, Array]]:
     """All the boards that `board_readers` finds, each with the number of its line."""
-    return [(line, read()) for line, read in board_readers(text, size, goal)]
+    return [(line, read()) for line, read in board_readers(text, size, goal).boards]
 
 
-def board_readers(text: str, size: Shape | None, goal: str) -> list[tuple[int, Callable[[], Array]]]:
-    """For each board of a text, its line and a function that reads it, so that a mistyped one spoils no other."""
-    is_turned, lines = check_choice("goal", goal, GOALS) != GOALS[0], _board_lines(text, size)
+def board_readers(text: str, size: Shape | None, goal: str | None) -> Readers:
+    """Without a `goal`, the boards have the one that the text names, or else ours."""
+    lines, named = _board_lines(text, size)
+    goal = (named or GOALS[0]) if goal is None else check_choice("goal", goal, GOALS)
+    if named not in (None, goal):
+        raise InputError(f"The goal is given as {goal}, but the line above the board says {named}.")
 
     def read_scramble(line: Line) -> Array:
         with at_line(line.number):
             return scrambled(line.text, size)  # it leads away from either goal alike
 
     def read_tiles(rows: list[Line]) -> Array:
-        return from_blank_first(_board(rows, size)) if is_turned else _board(rows, size)
+        return from_blank_first(_board(rows, size)) if goal == GOALS[1] else _board(rows, size)
 
     if _are_scrambles(lines):
-        return [(line.number, partial(read_scramble, line)) for line in lines]
-    return [(rows[0].number, partial(read_tiles, rows)) for rows in _by_board(lines, size)]
+        return Readers(goal, [(line.number, partial(read_scramble, line)) for line in lines])
+    return Readers(goal, [(rows[0].number, partial(read_tiles, rows)) for rows in _by_board(lines, size)])
 
 
-def read_boards(path: str | os.PathLike[str], size: Shape | None = None, *, goal: str = "blank-last") -> list[Array]:
+def read_boards(path: str | os.PathLike[str], size: Shape | None = None, *, goal: str | None = None) -> list[Array]:
     """Return the boards in a file that has a board or a scramble a line, or grids with empty lines between them.
 
     With `goal="blank-first"` the file's goal is the blank and then 1, 2, and so on. Each board is then turned half
-    round and renumbered, which makes it the same problem with our goal.
+    round and renumbered, which makes it the same problem with our goal. A file that names its goal needs no `goal`.
     """
     return [board for _, board in parse_file(path, lambda text: parse_boards(text, size, goal))]
 
@@ -139,11 +150,12 @@ def _check_shape(rows: int, cols: int) -> Shape:
     )
 
 
-def _board_lines(text: str, size: Shape | None) -> list[Line]:
+def _board_lines(text: str, size: Shape | None) -> tuple[list[Line], str | None]:
+    """Also returns the goal, if the text names it."""
     if not (lines := split_lines(text)):
         raise InputError(_EMPTY)
     if _are_scrambles(below_titles := without_titles(lines, is_scramble)):
-        return below_titles
+        return below_titles, None
     return tiles_only(without_titles(lines, lambda line: set(TOKEN.findall(line)) & set(BLANKS)), size)
 
 

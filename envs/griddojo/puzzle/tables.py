@@ -2,10 +2,14 @@
 
 import itertools
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from griddojo.core.lines import Line
-from griddojo.puzzle.rules import MAX_SIDE
+from griddojo.core.errors import InputError
+from griddojo.core.lines import Line, at_line
+from griddojo.puzzle.rules import MAX_SIDE, MIN_SIDE
 
+GOALS = ("blank-last", "blank-first")
 TOKEN = re.compile(r"[^\s,;/\[\](){}|\"']+")
 BLANKS = ("_", ".")
 
@@ -14,6 +18,15 @@ _NUMBERING = re.compile(r'^([\s,;"]*[0-9]+)[.:)](?=\s)')
 _THOUSANDS = re.compile(r"(?<=\s)[0-9]{1,3}(?:,[0-9]{3})+(?![0-9,])")
 _DECIMAL = re.compile(r"[0-9]{1,6}\.[0-9]*(?:[eE]\+[0-9]{2})?")
 _DIGITS = re.compile(r"[0-9_.]{2,10}")
+_SMALL_NUMBER = re.compile(r"-1|[0-9]{1,2}")
+
+
+class _Heading(NamedTuple):
+    """What stands above a board: its size, as in `3`, `8` or `3 4`, and perhaps its goal, as in `8 -1`."""
+
+    shape: tuple[int, int]
+    blank: int | None  # its place in the goal, from 0. The last may be written as -1
+    lines: int
 
 
 def is_tile(token: str) -> bool:
@@ -26,12 +39,15 @@ def tiles_in(text: str) -> list[int]:
     return [0 if token in BLANKS else int(token) for token in TOKEN.findall(text) if is_tile(token)]
 
 
-def tiles_only(lines: list[Line], size: tuple[int, int] | None) -> list[Line]:
-    """The lines with spaces between all tiles, and without sizes, numbering and results.
+def tiles_only(lines: list[Line], size: tuple[int, int] | None) -> tuple[list[Line], str | None]:
+    """The lines with spaces between all tiles and without sizes, numbering and results, and any goal that they name.
 
     A number is dropped only where the others are exactly a board, so that a mistyped board is not read as another.
     """
-    return _without_columns(_without_sizes(_spaced(_whole_numbers(lines))), size)
+    lines, goals = _without_sizes(_spaced(_whole_numbers(lines)))
+    if len(goals) > 1:
+        raise InputError("Its boards have different goals. Put those of each goal in a file of their own.")
+    return _without_columns(lines, size), next(iter(goals), None)
 
 
 def _is_board(tiles: list[int], cells: int) -> bool:
@@ -59,17 +75,53 @@ def _spaced(lines: list[Line]) -> list[Line]:
     return [line._replace(text=TOKEN.sub(spaced, line.text)) for line in lines]
 
 
-def _without_sizes(lines: list[Line]) -> list[Line]:
-    """A line such as `3` or `3 4` may give the size of the board below it."""
-    kept, place, is_first = list[Line](), 0, True
+def _without_sizes(lines: list[Line]) -> tuple[list[Line], set[str]]:
+    """Also returns the goals that the headings name."""
+    kept, goals, place, is_first = list[Line](), set[str](), 0, True
     while place < len(lines):
-        sides, rows = tiles_in(lines[place].text), []
-        most = 2 if is_first or lines[place].after_gap else 1  # further down a grid, two numbers are a row of it
-        if 1 <= len(sides) == len(TOKEN.findall(lines[place].text)) <= most and all(2 <= n <= MAX_SIDE for n in sides):
-            rows = _rows_below(lines[place + 1 : place + 1 + sides[0]], sides[0], sides[-1])
+        rows, length = list[Line](), 1
+        for heading in _headings(lines[place : place + 2], is_first or lines[place].after_gap):
+            (height, width), below = heading.shape, place + heading.lines
+            if rows := _rows_below(lines[below : below + height], height, width):
+                with at_line(lines[below - 1].number):
+                    goals.update([] if heading.blank is None else [_goal(heading.blank, height * width)])
+                length = heading.lines + len(rows)
+                break
         kept += rows or [lines[place]]
-        place, is_first = place + 1 + len(rows), bool(rows)
-    return kept
+        place, is_first = place + length, bool(rows)
+    return kept, goals
+
+
+def _headings(lines: list[Line], starts_board: bool) -> Iterator[_Heading]:
+    """Each way in which the first of these lines may be a heading. Further down a grid, two numbers are a row of it."""
+    first = _small_numbers(lines[0])
+    if len(first) == 1:
+        yield from (_Heading(shape, None, 1) for shape in _squares(first[0]))
+        if len(second := _small_numbers(lines[-1])) == 1 < len(lines):
+            yield from (_Heading(shape, second[0], 2) for shape in _squares(first[0]))
+    elif len(first) == 2 and (starts_board or first[1] < 0):
+        if all(MIN_SIDE <= side <= MAX_SIDE for side in first):
+            yield _Heading((first[0], first[1]), None, 1)
+        yield from (_Heading(shape, first[1], 1) for shape in _squares(first[0]))
+
+
+def _small_numbers(line: Line) -> list[int]:
+    tokens = TOKEN.findall(line.text)
+    return list(map(int, tokens)) if len(tokens) <= 2 and all(map(_SMALL_NUMBER.fullmatch, tokens)) else []
+
+
+def _squares(number: int) -> list[tuple[int, int]]:
+    """The boards that have this side, or this many tiles."""
+    return [(side, side) for side in range(MIN_SIDE, MAX_SIDE + 1) if number in (side, side**2 - 1)]
+
+
+def _goal(blank: int, cells: int) -> str:
+    if blank not in (-1, 0, cells - 1):
+        raise InputError(
+            f"The {blank} here asks for a goal with the blank at that place. "
+            "The blank must come last (-1) or first (0)."
+        )
+    return GOALS[blank == 0]
 
 
 def _rows_below(lines: list[Line], height: int, width: int) -> list[Line]:
