@@ -108,7 +108,12 @@ def _boards_of_tokens(lines: list[Line], height: int | None, empty: str | None) 
     if not rows:
         raise InputError("There is no board. Write one row a line, such as '1 2 . 1'.")
     parts = [_table(part) for part in _by_board(rows, height)]
-    empties = {empty} if empty else empty_symbols([Counter(_cells(part)) for part in parts])
+    try:
+        empties = {empty} if empty else empty_symbols([Counter(_cells(part)) for part in parts])
+    except AmbiguousBoardError:
+        for part in parts:  # a mistyped tile is the likelier cause
+            _board(part, _EMPTY_CELLS)
+        raise
     return [(part[0].line.number, _board(part, {DOT, *empties})) for part in parts]
 
 
@@ -221,7 +226,7 @@ def _table(rows: list[_Row]) -> list[_Row]:
     return [row._replace(cells=cells) for row, cells in zip(rows, table, strict=True)]
 
 
-def _board(rows: list[_Row], empties: set[str]) -> Array:
+def _board(rows: list[_Row], empties: Container[str]) -> Array:
     uses = Counter(_cells(rows, empties))
     kinds = {name: kind for kind, name in enumerate(uses, 1)}
     rarest = min((name for name in uses if uses[name] % 2), key=uses.__getitem__, default=None)

@@ -111,8 +111,8 @@ def _small_numbers(line: Line) -> list[int]:
 
 
 def _squares(number: int) -> list[tuple[int, int]]:
-    """The boards that have this side, or this many tiles."""
-    return [(side, side) for side in range(MIN_SIDE, MAX_SIDE + 1) if number in (side, side**2 - 1)]
+    """The boards that have this side, or this many tiles. 3 is only a side, since `3 0` is also a row of 2x2."""
+    return [(side, side) for side in range(MIN_SIDE, MAX_SIDE + 1) if number == side or 3 < number == side**2 - 1]
 
 
 def _goal(blank: int, cells: int) -> str:
