@@ -118,8 +118,8 @@ class Brain:
         if len(listed) not in PLACEMENTS:
             raise InputError(f"SWAP2BOARD lists 0, 3 or 5 stones, not {len(listed)}.")
         size, moves = len(board), []
-        for ply, line in enumerate(listed):
-            row, col = _cell(board, *_numbers(line, 2))
+        for ply, stone in enumerate(_swap2_stones(listed)):
+            row, col = _cell(board, *stone)
             board[row, col] = WHITE if ply % 2 else BLACK
             moves.append(row * size + col)
         limits = self._limits(started, 0.5 if moves else 1)  # White's move may have to follow
@@ -137,6 +137,8 @@ class Brain:
         """Play on this board, which then becomes the game's. A refused command thus changes nothing."""
         started, size, rule = started or time.monotonic(), len(board), self._prepare()
         colour = BLACK if board.sum() >= 0 else WHITE  # the protocol does not say, so the side with fewer is White
+        if rule == "renju" and board.sum() not in (0, -1):
+            raise InputError("These stones were not placed in turn, so they do not tell my colour, which Renju needs.")
         stones, mask = board * colour, board == EMPTY
         if rule == "renju" and colour == BLACK:
             mask[mask] = [not is_forbidden(stones, row, col) for row, col in np.argwhere(mask).tolist()]
@@ -217,6 +219,17 @@ def _set_up(size: int, listed: list[str]) -> Array:
     for col, row, owner in (_numbers(line, 3) for line in listed):
         board[_cell(board, col, row)] = _OWN if check_int("A stone's owner", owner, 1, 2) == 1 else _OTHER
     return board
+
+
+def _swap2_stones(listed: list[str]) -> list[list[int]]:
+    """Each `x,y` in the order of play. With owners, as in `x,y,f`, any order will do: Black has one stone more."""
+    if not listed or len(_NUMBERS.split(listed[0])) != 3:
+        return [_numbers(line, 2) for line in listed]
+    stones = [_numbers(line, 3) for line in listed]
+    white, black = sorted(([stone[:2] for stone in stones if stone[2] == owner] for owner in (1, 2)), key=len)
+    if (len(white), len(black)) != (len(stones) // 2, len(stones) // 2 + 1):
+        raise InputError("In SWAP2BOARD each stone's owner is 1 or 2, and one of them has one stone more.")
+    return [(black, white)[ply % 2][ply // 2] for ply in range(len(stones))]
 
 
 def _cell(board: Array, col: int, row: int, *, occupied: bool = False) -> tuple[int, int]:

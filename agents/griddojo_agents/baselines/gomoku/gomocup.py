@@ -2,8 +2,9 @@
 
 import re
 import shutil
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from griddojo.core.errors import check_number
 from griddojo.core.game import Game, as_batch
 from griddojo.core.paths import user_path
 from griddojo.gomoku import Gomoku
+from griddojo.gomoku.rules import WHITE
 from griddojo_agents.agent.swap2 import Reply
 from griddojo_agents.baselines.gomoku.engine_process import EngineProcess, NoAnswerError
 from griddojo_agents.baselines.gomoku.move_order import MoveOrders
@@ -22,10 +24,12 @@ from griddojo_agents.baselines.gomoku.protocol import RULE_CODES
 
 _START_SECONDS = 120  # some engines load large networks, and ours may have to compile
 _RESTART_SECONDS = 5  # on top of the grace
-_ECHO_SECONDS = 0.25  # how long the answer to PLAY is waited for
+_ECHO_SECONDS = 0.25  # how long an answer that may never come is waited for
+_SWAP2_FORMS = "{x},{y}", "{x},{y},{f}"  # a stone as the protocol's text has it, and as Rapfi wants it
 _NO_MATCH_CLOCK = f"INFO time_left {2**31 - 1}"
 
 _READY = re.compile(r"(OK)\b.*|UNKNOWN.*", re.IGNORECASE)
+_ANYTHING = re.compile(r".*")
 _CELL = r"(?P<x>-?[0-9]{1,9})\s*,\s*(?P<y>-?[0-9]{1,9})"
 _MOVE = re.compile(rf"(?P<suggested>SUGGEST\s+)?{_CELL}", re.IGNORECASE)
 _SWAP2_REPLY = re.compile(r"(?P<refusal>UNKNOWN|ERROR).*|SWAP|(-?[0-9]{1,9}\s*,\s*-?[0-9]{1,9}\s*){1,3}", re.IGNORECASE)
@@ -48,7 +52,8 @@ class GomocupAgent:
         self._orders = MoveOrders(game.size, game.rule)
         self._process: EngineProcess | None = None
         self._known: Array | None = None  # the board as the engine has it, 1 for its own; None before its first move
-        self._is_used, self._can_restart, self._knows_swap2 = False, True, True
+        self._is_used, self._can_restart = False, True
+        self._swap2_forms: tuple[str, ...] = _SWAP2_FORMS  # those that it has not refused
         self._unanswered_play: tuple[int, int] | None = None
         try:
             self._start()
@@ -73,6 +78,11 @@ class GomocupAgent:
         """The engine's move. Raises ForfeitError if it crashes, is late, or answers with no legal move."""
         boards, colours = self.game.relative_boards(self.game.check_observations(as_batch(observation)))
         stones, colour = boards[0].astype(np.int8), int(colours[0])
+        if self.game.rule == "renju" and stones.sum() != -(colour == WHITE):
+            raise InputError(
+                "The Gomocup protocol tells an engine its colour only by the number of stones, "
+                "so it cannot play a Renju position with setup stones or passes."
+            )
         moves = self._orders.moves_to(stones * colour, colour)
         with self._closing_on_faults():
             action = self._get_move(stones, moves, action_mask)
@@ -82,26 +92,27 @@ class GomocupAgent:
         return action
 
     def swap2(self, moves: Sequence[int]) -> Reply | None:
-        """The engine's answer to SWAP2BOARD, or None if it refuses that command.
+        """The engine's answer to SWAP2BOARD, or None if it refuses that command in each form.
 
         An engine takes White by making a move. That move is asked for again, once the colours are settled.
         """
-        if not self._knows_swap2:
-            return None
         size = self.game.size
         with self._closing_on_faults():
-            process = self._process or self._start()
-            process = self._restart(process) if self._is_used else process
-            self._is_used, self._known = True, None
-            listed = [f"{cell % size},{cell // size}" for cell in moves]
-            process.send([*self._settings(), _NO_MATCH_CLOCK, "SWAP2BOARD", *listed, "DONE"])
-            answer = process.listen(_SWAP2_REPLY, self._ms / 1000 + self._grace)
-            cells = [_action(match, size) for match in re.finditer(_CELL, "" if answer["refusal"] else answer[0])]
-        if answer["refusal"]:
-            self._knows_swap2 = False
-            self.close()  # it may go on to refuse each line of the list
-            return None
-        return ("black", "white")[len(cells)] if len(cells) < 2 else tuple(cells)
+            while self._swap2_forms:
+                process = self._process or self._start()
+                process = self._restart(process) if self._is_used else process
+                self._is_used, self._known, form = True, None, self._swap2_forms[0]
+                # White is to move, so the engine is told that White's stones are its own.
+                listed = [form.format(x=cell % size, y=cell // size, f=2 - ply % 2) for ply, cell in enumerate(moves)]
+                process.send([*self._settings(), _NO_MATCH_CLOCK, "SWAP2BOARD", *listed, "DONE"])
+                answer = process.listen(_SWAP2_REPLY, self._ms / 1000 + self._grace)
+                if not answer["refusal"]:
+                    cells = [_action(match, size) for match in re.finditer(_CELL, answer[0])]
+                    return ("black", "white")[len(cells)] if len(cells) < 2 else tuple(cells)
+                may_be_the_form = moves and answer["refusal"].upper() == "ERROR"
+                self._swap2_forms = self._swap2_forms[1:] if may_be_the_form else ()
+                self._recover(process)
+        return None
 
     def close(self) -> None:
         """End the engine's processes. A later move starts it again."""
@@ -143,6 +154,22 @@ class GomocupAgent:
         self._can_restart = False
         self.close()
         return self._start()
+
+    def _recover(self, process: EngineProcess) -> None:
+        """After a refusal an engine may refuse each further line, or answer after all. RESTART's OK comes after that.
+
+        Starting the program again would do too, but loading a network can take longer than a move may.
+        """
+        process.send(["RESTART"])
+        deadline = time.monotonic() + _ECHO_SECONDS
+        with suppress(ForfeitError):
+            while (left := deadline - time.monotonic()) > 0:
+                if process.listen(_ANYTHING, left)[0].upper().startswith("OK"):
+                    self._is_used = False
+                    return
+        if self._process is None:
+            raise ForfeitError("was closed")  # meanwhile, from another thread
+        self.close()
 
     def _get_move(self, stones: Array, moves: list[int], mask: Array) -> int:
         process, size = self._process or self._start(), self.game.size

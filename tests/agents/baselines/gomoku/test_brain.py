@@ -135,6 +135,19 @@ def test_our_brain_plays_swap2():
     assert [reply(stones)[0] for stones in ("7,7|", "7,7|7,7|1,1|", "7,7|1,1|15,0|")] == ["ERROR"] * 3
 
 
+@pytest.mark.parametrize("stones", ["4,4,2|8,8,1|5,4,2|8,7,1|3,3,2", "8,8,2|8,7,2|4,4,1|5,4,1|3,3,1"])
+def test_our_brain_takes_swap2_stones_with_their_owners(stones):
+    engine = Listener()
+    talk(f"START 9|SWAP2BOARD|{stones}|DONE|TURN 1,1", engine)
+    assert engine.board[[4, 4, 3, 8, 7], [4, 5, 3, 8, 8]].tolist() == [1, 1, 1, -1, -1]
+    for wrong in ("1,1,1|2,2,1|3,3,1", "1,1,1|2,2,3|3,3,1", "1,1,1|2,2|3,3,1"):
+        assert talk(f"START 9|SWAP2BOARD|{wrong}|DONE", engine)[-1].startswith("ERROR")
+
+
+def test_our_brain_does_not_guess_its_colour_in_renju():
+    assert "do not tell my colour" in talk("INFO rule 4|START 9|BOARD|1,1,1|2,2,1|DONE", Listener())[-1]
+
+
 def test_after_swap2_our_brain_knows_the_stones():
     engine = Listener()
     talk("START 9|SWAP2BOARD|4,4|8,8|5,4|8,7|3,3|DONE|TURN 1,1", engine)

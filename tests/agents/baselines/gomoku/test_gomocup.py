@@ -204,3 +204,32 @@ def test_an_engines_answer_to_swap2(engine, tmp_path, answer, reply):
     assert agent.swap2([40, 41, 0]) == reply
     agent.close()
     assert told(tmp_path)[told(tmp_path).index("SWAP2BOARD") :][:5] == ["SWAP2BOARD", "4,4", "5,4", "0,0", "DONE"]
+
+
+@pytest.mark.parametrize(("restart", "starts"), [('say("OK")', 1), ("pass", 2)])
+def test_an_engine_that_wants_owners_in_swap2_gets_them(engine, tmp_path, restart, starts):
+    """As Rapfi does, it refuses each stone without one, and then answers as if the board were empty."""
+    has_owners = 'open("log").read().split()[-2].count(",") == 2'
+    answer = f'say("SWAP") if {has_owners} else say(*["ERROR no colour"] * 3, "1,1 2,2 3,3")'
+    agent = make_agent(engine(answer, restart), make("Gomoku9"))
+    assert agent.swap2([40, 41, 0]) == "black"
+    agent.close()
+    assert told(tmp_path)[-6:-1] == ["SWAP2BOARD", "4,4,2", "5,4,1", "0,0,2", "DONE"]
+    assert told(tmp_path).count("START 9") == starts
+
+
+def test_the_standings_name_an_engine_that_refuses_swap2_in_both_forms(engine):
+    is_swap2 = 'open("log").read().rpartition("BOARD")[0].endswith("SWAP2") and moves < 2'
+    table = tournament(
+        [engine(f'say("ERROR what?") if {is_swap2} else say("8,8")'), "threat:2"], size=9, games=2, swap2=True
+    )
+    assert [row.stand_ins for row in table] == [2, 0]
+
+
+def test_an_engine_is_not_left_to_guess_its_colour_in_renju(engine):
+    env = make("Gomoku9", rule="renju", opponent=None)
+    observation, info = env.reset(options={"board": np.diag([1, -1, 0, 0, 0, 0, 0, 0, 0]), "to_play": -1})
+    agent = make_agent(engine(), env)
+    with pytest.raises(InputError, match="setup stones or passes"):
+        agent.act(observation, info["action_mask"])
+    agent.close()
