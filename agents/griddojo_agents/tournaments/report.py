@@ -19,7 +19,6 @@ _FORFEIT, _UPSET, _DRAW, _EXPECTED = range(4)
 def write_tournament(path: Path, settings: Settings, standings: list[Standing], games: Games, anchor: int) -> None:
     ranked, game = sorted(standings, key=lambda row: -row.elo), next(iter(games.values())).game
     assert isinstance(game, TwoSidedGame)
-    board = f"{game.shape[0]}x{game.shape[1]} {settings.options.get('rule', '')}".strip()
     elos = {
         f"Elo, with {plots.short(standings[anchor].agent)} at {standings[anchor].elo:g}": [
             (row.elo, row.elo_interval) for row in ranked
@@ -31,7 +30,7 @@ def write_tournament(path: Path, settings: Settings, standings: list[Standing], 
     first_games = sorted((fixture for fixture in games if games[fixture].transcript), key=lambda each: each.number)
     spoken = [(f"Game {each.name}: {games[each].outcome}", games[each]) for each in first_games]
     Page(
-        title=f"{game.title()} tournament, {board}",
+        title=f"Tournament: {ranked[0].task}",
         summary=f"{len(standings)} agents played {len(games):,} games, {each:,} a pairing, {order}.",
         tables=tournament_tables(standings),
         plots=[plots.plot("Ratings and 95% intervals", plots.intervals, [row.agent for row in ranked], {}, elos)],
@@ -67,7 +66,7 @@ def _clips(standings: list[Standing], games: Games) -> list[Clip]:
             " against ".join(games[fixture].players),
             ("forfeit", "upset", "draw", games[fixture].outcome)[interest(fixture)[0]],
             is_failure=interest(fixture)[0] <= _UPSET,
-            note=f"Game {fixture.name}.",
+            note=f"Game {fixture.name}. {games[fixture].comments.get(games[fixture].opening, '')}".strip(),
         )
         for fixture in sorted(sorted(turns, key=turns.__getitem__)[:MAX_CLIPS], key=interest)
     ]

@@ -20,7 +20,8 @@ from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.workers import Pool
 from griddojo_agents.tournaments.schedule import Fixture
-from griddojo_agents.tournaments.swap2 import OPENERS_COLOUR, negotiate
+from griddojo_agents.tournaments.standings import Games, seats
+from griddojo_agents.tournaments.swap2 import OPENERS_COLOUR, STAND_INS, negotiate, with_stand_ins
 
 
 class GameRunner:
@@ -34,13 +35,14 @@ class GameRunner:
         fixture, opening = game
         sides, players = list(fixture.sides), [self._player(index) for index in fixture.sides]
         info: dict[str, Any] = {}
+        stood_in = None
         with ExitStack() as stack:
             for side, player in enumerate(players):
                 seed = seed_words([self._seed], f"game {fixture.name}, side {side}")
                 stack.enter_context(player.game(seed, opening, len(opening.get("moves", ())) if opening else 0))
             env: Any = stack.enter_context(closing(self._task.make_batch(1, "Disabled")))
             if opening is None:
-                moves, is_swapped = negotiate(env.game, players, int(seed[0]))
+                moves, is_swapped, stood_in = negotiate(env.game, players, int(seed[0]))
                 opening, info[OPENERS_COLOUR] = {"moves": moves}, env.game.side_names[is_swapped]
                 sides, players = (sides[::-1], players[::-1]) if is_swapped else (sides, players)
                 for player in players:
@@ -52,6 +54,7 @@ class GameRunner:
         note = f"{labels[loser]} forfeited: {players[loser].fault}." if rollout.results["forfeit"][0] else ""
         info["seconds"] = [round(player.seconds, 6) for player in players]
         replay = replay_of(rollout, 0, players=labels, winner=winner, note=note, info=info)
+        replay = replay if stood_in is None else with_stand_ins(replay, stood_in)
         return with_transcripts(replay, {FIRST: players[0].transcript, SECOND: players[1].transcript})
 
     def play_all(
@@ -64,6 +67,18 @@ class GameRunner:
             self.close()  # so that a copy of this runner holds no player
             with closing(pool_for(concurrency, pool).map(self, (games[place] for place in places))) as results:
                 yield from ((places[index], replay) for index, replay in results)
+
+    def completed(self, games: Games) -> dict[Fixture, Replay]:
+        """Swap2 games from before version 4 of the folder name no stand-ins. Those were for agents without `swap2`."""
+        silent = {
+            key: game for key, game in games.items() if OPENERS_COLOUR in game.info and STAND_INS not in game.info
+        }
+        needs_one = {}
+        for index in {index for fixture in silent for index in fixture.sides}:
+            with self._task.make() as env, self._specs[index].made(env, 0) as agent:
+                needs_one[index] = not hasattr(agent, "swap2")
+        told = {key: with_stand_ins(game, [needs_one[i] for i in seats(key, game)]) for key, game in silent.items()}
+        return {**games, **told}
 
     def close(self) -> None:
         while self._players:

@@ -15,7 +15,7 @@ from griddojo_agents.replays import Replay
 from griddojo_agents.tournaments.elo import PairResults, rate
 from griddojo_agents.tournaments.schedule import Fixture
 from griddojo_agents.tournaments.sprt import Sprt, SprtResult
-from griddojo_agents.tournaments.swap2 import OPENERS_COLOUR
+from griddojo_agents.tournaments.swap2 import OPENERS_COLOUR, STAND_INS
 
 Games = Mapping[Fixture, Replay]
 
@@ -34,11 +34,13 @@ class Standing:
     score: float  # a draw is half a point
     forfeits: int  # among the losses
     seconds_per_move: float = field(compare=False)
-    by_colour: dict[str, Tally]
+    by_colour: dict[str, Tally]  # without a colour that Swap2 never gave it
     against: dict[str, Tally]  # its row of the cross table
     first_forfeit: str | None  # the reason
     sprt: SprtResult | None = None  # in the first agent's row
     usage: Usage | None = None  # a language model's replies and tokens
+    stand_ins: int = 0  # the games in which our engine made its Swap2 choices
+    task: str = ""  # the game, with every option that differs from its id's
 
 
 class SequentialMatch:
@@ -76,9 +78,9 @@ def is_forfeit(game: Replay) -> bool:
     return bool(game.winner) and not game.final.terminated[0]
 
 
-def standings(labels: list[str], games: Games, anchor: int, anchor_elo: float) -> list[Standing]:
+def standings(task: str, labels: list[str], games: Games, anchor: int, anchor_elo: float) -> list[Standing]:
     elos = (rate(_pair_results(games), anchor) + anchor_elo).round(2).tolist()
-    return [_standing(labels, games, agent, *elos[agent]) for agent in range(len(labels))]
+    return [_standing(task, labels, games, agent, *elos[agent]) for agent in range(len(labels))]
 
 
 def _pair_results(games: Games) -> PairResults:
@@ -96,7 +98,7 @@ def _moves_by(game: Replay, side: int) -> int:
     return sum((offset + ply) % 2 == side for ply in range(game.opening, len(game.actions)))
 
 
-def _standing(labels: list[str], games: Games, agent: int, elo: float, low: float, high: float) -> Standing:
+def _standing(task: str, labels: list[str], games: Games, agent: int, elo: float, low: float, high: float) -> Standing:
     own = [
         (fixture, game, seats(fixture, game).index(agent)) for fixture, game in games.items() if agent in fixture.sides
     ]
@@ -119,8 +121,12 @@ def _standing(labels: list[str], games: Games, agent: int, elo: float, low: floa
         score=total.score,
         forfeits=len(forfeits),
         seconds_per_move=sum(game.info["seconds"][side] for _, game, side in own) / max(1, moves),
-        by_colour={name: Tally.of(points[sides == side]) for side, name in enumerate(rules.side_names)},
+        by_colour={
+            name: Tally.of(points[sides == side]) for side, name in enumerate(rules.side_names) if side in sides
+        },
         against={labels[rival]: Tally.of(points[rivals == rival]) for rival in np.unique(rivals)},
         first_forfeit=forfeits[0] if forfeits else None,
         usage=Usage.of(said) if said else None,
+        stand_ins=sum(rules.side_names[side] in game.info.get(STAND_INS, ()) for _, game, side in own),
+        task=task,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.evaluation.results import Tally
 from griddojo_agents.evaluation.tables import usage_table, wins_draws_losses
 from griddojo_agents.reports.tables import Cell, Table, duration_cell, figure_cell
@@ -10,6 +11,7 @@ from griddojo_agents.tournaments.standings import Standing
 
 def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
     ranked = sorted(standings, key=lambda row: -row.elo)
+    sides = ranked[0].by_colour if len(ranked[0].by_colour) == 2 else TwoSidedGame.side_names  # Swap2's colours
     ratings = [
         [
             Cell(row.agent),
@@ -17,13 +19,18 @@ def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
             if len(set(row.elo_interval)) == 1
             else figure_cell(row.elo, row.elo_interval, "z.0f"),
             Cell(f"{row.score:.1%}", wins_draws_losses(row)),
-            *(Cell(f"{tally.score:.1%}") for tally in row.by_colour.values()),
+            *(Cell(f"{row.by_colour[side].score:.1%}" if side in row.by_colour else "no game") for side in sides),
             Cell(str(row.forfeits)),
             duration_cell(row.seconds_per_move),
         ]
         for row in ranked
     ]
     forfeits = [row.first_forfeit for row in ranked if row.first_forfeit]
+    stand_ins = [
+        f"griddojo's engine stood in for {row.agent} in Swap2, in {row.stand_ins:,} of its {row.games:,} games."
+        for row in ranked
+        if row.stand_ins
+    ]
     tests = [f"{row.sprt} Stopping early makes the rating look more extreme." for row in standings if row.sprt]
     cross = [
         [Cell(f"{rank}. {row.agent}"), *(_meeting(row.against.get(rival.agent)) for rival in ranked)]
@@ -32,11 +39,16 @@ def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
     usage = usage_table([(row.agent, row.usage) for row in ranked])
     return [
         Table(
-            "Ratings",
-            ("agent", "Elo", "score", *(f"as {side.title()}" for side in ranked[0].by_colour), "forfeits", "per move"),
+            f"Ratings: {ranked[0].task}",
+            ("agent", "Elo", "score", *(f"as {side.title()}" for side in sides), "forfeits", "per move"),
             ratings,
             "\n".join(
-                ["Intervals are 95%, and are of the gap to the anchor. A draw is half a point.", *forfeits, *tests]
+                [
+                    "Intervals are 95%, and are of the gap to the anchor. A draw is half a point.",
+                    *stand_ins,
+                    *forfeits,
+                    *tests,
+                ]
             ),
         ),
         Table(

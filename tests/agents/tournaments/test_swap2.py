@@ -7,6 +7,7 @@ import pytest
 
 from griddojo import InputError
 from griddojo_agents import load_replay, make_agent, tournament
+from griddojo_agents.tournaments.tables import tournament_tables
 from helpers import DATA, make
 
 
@@ -78,3 +79,38 @@ def test_a_stored_swap2_tournament_is_played_again_and_goes_on(tmp_path):
 def test_swap2_does_not_go_with_given_openings():
     with pytest.raises(InputError, match="Leave out either"):
         tournament(["random", "random"], swap2=True, openings=["h8"])
+
+
+@pytest.mark.parametrize("white_wins", [False, True])
+def test_an_agent_may_have_one_colour_in_all_its_games(white_wins, tmp_path):
+    opening = (40, 42, 22)
+    black = Scripted("b", {0: opening, 3: "black"}, () if white_wins else range(72, 77))
+    white = Scripted("w", {0: opening, 3: "white"}, range(72, 77) if white_wins else range(0, 20, 2))
+    report = tmp_path / "page.html"
+    table = tournament([black, white], size=9, games=2, swap2=True, sprt=(0, 50), out=tmp_path / "out", report=report)
+    assert [{side: tally.games for side, tally in row.by_colour.items()} for row in table] == [
+        {"black": 2},
+        {"white": 2},
+    ]
+    ratings = tournament_tables(table)[0]
+    cells = {row[0].text: dict(zip(ratings.headings, row, strict=True)) for row in ratings.rows}
+    assert cells["b"]["as White"].text == cells["w"]["as Black"].text == "no game"
+    assert cells["w"]["as White"].text == ("100.0%" if white_wins else "0.0%")
+    assert "no game" in report.read_text()
+
+
+def test_the_replays_and_the_standings_say_where_our_engine_stood_in(tmp_path):
+    report, out = tmp_path / "page.html", tmp_path / "out"
+    table = tournament(["random", "threat:2"], size=9, games=4, swap2=True, out=out, report=report)
+    assert [row.stand_ins for row in table] == [4, 0]
+    for game in games_of(out):
+        assert game.info["swap2_stand_ins"] == [("black", "white")[game.players.index("random")]]
+        assert game.comments == {game.opening: "griddojo's engine stood in for random in Swap2."}
+    assert "stood in for random in Swap2, in 4 of its 4 games" in report.read_text()
+    assert (out / "games.sgf").read_text().count("stood in for random") == 4
+
+
+def test_stand_ins_are_counted_in_stored_games_that_do_not_name_them(tmp_path):
+    stored = shutil.copytree(DATA / "tournament-3", tmp_path / "old")
+    table = tournament(["random", "threat:1"], size=9, games=2, swap2=True, out=stored)
+    assert [row.stand_ins for row in table] == [2, 2]

@@ -143,16 +143,15 @@ def test_a_tournament_goes_on_after_a_full_disk(tmp_path):
 
 
 @pytest.mark.parametrize("fewer", [{"games": 2}, {"gauntlet": True}])
-def test_asking_for_fewer_games_loses_none(fewer, tmp_path):
+def test_only_the_games_that_are_asked_for_count_and_none_is_lost(fewer, tmp_path):
     play = functools.partial(tournament, ["random", "threat:1", "random"], size=9, games=4, out=tmp_path)
     table, files = play(), {path: path.read_bytes() for path in tmp_path.glob("[gs]*.*")}
-    with pytest.warns(UserWarning, match="more games than are asked for"):
-        assert play(**fewer) == table
+    assert table != play(**fewer) == play(**fewer, out=None)
     assert len(files) == 3
     assert {path: path.read_bytes() for path in files} == files
 
 
-@pytest.fixture(params=["tournament", "tournament-2"])
+@pytest.fixture(params=["tournament", "tournament-2", "tournament-4"])
 def stored(request, tmp_path):
     """A folder in each version of the format."""
     return shutil.copytree(DATA / request.param, tmp_path / "old")
@@ -194,6 +193,6 @@ def test_a_folder_is_never_mixed_up_or_shared(stored):
     (game := stored / "games" / "1-2-0001.json").write_text(game.read_text()[:90])
     with pytest.raises(InputError, match=r"1-2-0001\.json.*delete its file"):
         resume()
-    (settings := stored / "tournament.json").write_text(json.dumps(json.loads(settings.read_text()) | {"version": 4}))
+    (settings := stored / "tournament.json").write_text(json.dumps(json.loads(settings.read_text()) | {"version": 99}))
     with pytest.raises(InputError, match="newer format version"):
         resume()
