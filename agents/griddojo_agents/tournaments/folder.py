@@ -20,19 +20,8 @@ from griddojo_agents.tournaments.schedule import Fixture
 from griddojo_agents.tournaments.standings import Games, Standing
 from griddojo_agents.tournaments.swap2 import STAND_INS
 
-_STANDING_COLUMNS = (
-    "agent",
-    "elo",
-    "elo_low",
-    "elo_high",
-    "games",
-    "wins",
-    "draws",
-    "losses",
-    "forfeits",
-    "score",
-    "stand_ins",
-)
+_COUNTS = ("games", "wins", "draws", "losses", "forfeits")
+_STANDING_COLUMNS = ("agent", "elo", "elo_low", "elo_high", *_COUNTS, "score", "stand_ins")
 _SETTINGS, _STANDINGS, _GAMES = "tournament.json", "standings.csv", "games.csv"
 _THE_GAME = -1
 _GAME_FILE = re.compile(r"([1-9][0-9]?)-([1-9][0-9]?)-([0-9]{4,6})\.json")

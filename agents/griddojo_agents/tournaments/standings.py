@@ -121,9 +121,7 @@ def _standing(task: str, labels: list[str], games: Games, agent: int, elo: float
         score=total.score,
         forfeits=len(forfeits),
         seconds_per_move=sum(game.info["seconds"][side] for _, game, side in own) / max(1, moves),
-        by_colour={
-            name: Tally.of(points[sides == side]) for side, name in enumerate(rules.side_names) if side in sides
-        },
+        by_colour={rules.side_names[side]: Tally.of(points[sides == side]) for side in np.unique(sides)},
         against={labels[rival]: Tally.of(points[rivals == rival]) for rival in np.unique(rivals)},
         first_forfeit=forfeits[0] if forfeits else None,
         usage=Usage.of(said) if said else None,

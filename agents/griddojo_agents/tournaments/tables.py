@@ -8,6 +8,8 @@ from griddojo_agents.evaluation.tables import usage_table, wins_draws_losses
 from griddojo_agents.reports.tables import Cell, Table, duration_cell, figure_cell
 from griddojo_agents.tournaments.standings import Standing
 
+_HOW_TO_READ = "Intervals are 95%, and are of the gap to the anchor. A draw is half a point."
+
 
 def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
     ranked = sorted(standings, key=lambda row: -row.elo)
@@ -42,14 +44,7 @@ def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
             f"Ratings: {ranked[0].task}",
             ("agent", "Elo", "score", *(f"as {side.title()}" for side in sides), "forfeits", "per move"),
             ratings,
-            "\n".join(
-                [
-                    "Intervals are 95%, and are of the gap to the anchor. A draw is half a point.",
-                    *stand_ins,
-                    *forfeits,
-                    *tests,
-                ]
-            ),
+            "\n".join([_HOW_TO_READ, *stand_ins, *forfeits, *tests]),
         ),
         Table(
             "Cross table",
