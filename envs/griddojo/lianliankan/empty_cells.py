@@ -13,7 +13,7 @@ DOT = "."
 MARKS = ("0", "-", "_", "-1")
 
 _SHISEN_SHO = frozenset(string.digits + string.ascii_uppercase)  # the 36 kinds of its levels
-_SIGN = re.compile(f"[{re.escape(string.punctuation)}]")  # as on a board of + - * and /
+_SIGN = re.compile(f"[{re.escape(string.punctuation)}]")  # as on a board of + - * and /, or of -1 and -2
 _FEW_KINDS = 4  # that so few are equally common says nothing
 
 
@@ -46,7 +46,7 @@ def _is_empty(mark: str, uses: Counter[str]) -> bool | None:
         return True
     others = uses.keys() - {mark, DOT}
     if mark != "0":
-        return None if any(name in MARKS[1:] or _SIGN.fullmatch(name) for name in others) else True
+        return None if any(map(_SIGN.search, others)) else True
     tiles, rivals = others.difference(MARKS), others.intersection(MARKS)
     is_full_deal = DOT not in uses and len(set(uses.values())) == 1
     is_mixed = all(len(name) == 1 for name in tiles) and {*map(str.isdigit, tiles)} == {True, False}

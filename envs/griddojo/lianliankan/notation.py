@@ -24,6 +24,7 @@ _BRACKETED = re.compile(r"[\[(]+[0-9.]+|[0-9.]+[\])]+")
 _LIST = re.compile(r"""\[((?:[\s,]*+(?:-?[0-9.]++|'[^'\s,]+'|"[^"\s,]+"))++)[\s,]*+\]""")  # of a row's tiles
 _AROUND_LISTS = re.compile(r"(?:[\s\[\](),;]|[\w.]+\s*=(?:\s*[\w.]+(?=\)))?|[\w.]*array\()*+")
 _PADDED = re.compile(r"^\s*00[0-9]{2}")  # no tile's number, but a row that starts with empty cells
+_DASHES = str.maketrans("\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}", "---")
 _RULED = re.compile(r"[-=*~_]{2,}")  # as around a title
 
 
@@ -148,7 +149,8 @@ def _spaced(lines: list[Line]) -> list[Line]:
 
 
 def _name(cell: str) -> str:
-    """A number is the same tile however it is written."""
+    """A number is the same tile however it is written, and so is a dash."""
+    cell = cell.translate(_DASHES)
     return f"{float(cell):.15g}" if _NUMBER.fullmatch(cell) else cell
 
 
