@@ -88,8 +88,7 @@ def puzzle(
     as_json: AsJson = False,
 ) -> None:
     """Print the blank's moves (U, D, L, R) that solve a sliding puzzle."""
-    from griddojo.puzzle.notation import board_readers, format_moves, parse_size, why_unsolvable
-    from griddojo.puzzle.tables import GOALS
+    from griddojo.puzzle.notation import GOALS, board_readers, format_moves, parse_size, why_unsolvable
     from griddojo_agents.agent.trust import trusting
     from griddojo_agents.baselines.puzzle.solving import solve_boards
 

@@ -16,8 +16,9 @@ from griddojo.core.lines import Line, at_line, plain, split_lines, without_title
 from griddojo.core.text import parse_file
 from griddojo.puzzle.rules import MAX_SIDE, MIN_SIDE, solvable
 from griddojo.puzzle.scrambles import MOVE_LETTERS, is_scramble, scrambled
-from griddojo.puzzle.tables import BLANKS, GOALS, TOKEN, is_tile, tiles_in, tiles_only
+from griddojo.puzzle.tables import BLANKS, TOKEN, is_tile, tiles_in, tiles_only
 
+GOALS = ("blank-last", "blank-first")
 UNSOLVABLE = "The board is unsolvable: no moves lead from it to the goal."
 
 Shape = tuple[int, int]
@@ -156,7 +157,8 @@ def _board_lines(text: str, size: Shape | None) -> tuple[list[Line], str | None]
         raise InputError(_EMPTY)
     if _are_scrambles(below_titles := without_titles(lines, is_scramble)):
         return below_titles, None
-    return tiles_only(without_titles(lines, lambda line: set(TOKEN.findall(line)) & set(BLANKS)), size)
+    lines, is_first = tiles_only(without_titles(lines, lambda line: set(TOKEN.findall(line)) & set(BLANKS)), size)
+    return lines, None if is_first is None else GOALS[is_first]
 
 
 def _are_scrambles(lines: list[Line]) -> bool:

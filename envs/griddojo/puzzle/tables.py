@@ -9,7 +9,6 @@ from griddojo.core.errors import InputError
 from griddojo.core.lines import Line, at_line
 from griddojo.puzzle.rules import MAX_SIDE, MIN_SIDE
 
-GOALS = ("blank-last", "blank-first")
 TOKEN = re.compile(r"[^\s,;/\[\](){}|\"']+")
 BLANKS = ("_", ".")
 
@@ -39,8 +38,10 @@ def tiles_in(text: str) -> list[int]:
     return [0 if token in BLANKS else int(token) for token in TOKEN.findall(text) if is_tile(token)]
 
 
-def tiles_only(lines: list[Line], size: tuple[int, int] | None) -> tuple[list[Line], str | None]:
-    """The lines with spaces between all tiles and without sizes, numbering and results, and any goal that they name.
+def tiles_only(lines: list[Line], size: tuple[int, int] | None) -> tuple[list[Line], bool | None]:
+    """The lines with spaces between all tiles, and without headings, numbering and results.
+
+    Also returns whether the goal has the blank first, if a heading says.
 
     A number is dropped only where the others are exactly a board, so that a mistyped board is not read as another.
     """
@@ -75,16 +76,16 @@ def _spaced(lines: list[Line]) -> list[Line]:
     return [line._replace(text=TOKEN.sub(spaced, line.text)) for line in lines]
 
 
-def _without_sizes(lines: list[Line]) -> tuple[list[Line], set[str]]:
-    """Also returns the goals that the headings name."""
-    kept, goals, place, is_first = list[Line](), set[str](), 0, True
+def _without_sizes(lines: list[Line]) -> tuple[list[Line], set[bool]]:
+    """Also returns, of the goals that the headings name, whether the blank is first."""
+    kept, goals, place, is_first = list[Line](), set[bool](), 0, True
     while place < len(lines):
         rows, length = list[Line](), 1
         for heading in _headings(lines[place : place + 2], is_first or lines[place].after_gap):
             (height, width), below = heading.shape, place + heading.lines
             if rows := _rows_below(lines[below : below + height], height, width):
                 with at_line(lines[below - 1].number):
-                    goals.update([] if heading.blank is None else [_goal(heading.blank, height * width)])
+                    goals.update([] if heading.blank is None else [_is_first(heading.blank, height * width)])
                 length = heading.lines + len(rows)
                 break
         kept += rows or [lines[place]]
@@ -115,13 +116,13 @@ def _squares(number: int) -> list[tuple[int, int]]:
     return [(side, side) for side in range(MIN_SIDE, MAX_SIDE + 1) if number == side or 3 < number == side**2 - 1]
 
 
-def _goal(blank: int, cells: int) -> str:
+def _is_first(blank: int, cells: int) -> bool:
     if blank not in (-1, 0, cells - 1):
         raise InputError(
             f"The {blank} here asks for a goal with the blank at that place. "
             "The blank must come last (-1) or first (0)."
         )
-    return GOALS[blank == 0]
+    return blank == 0
 
 
 def _rows_below(lines: list[Line], height: int, width: int) -> list[Line]:
