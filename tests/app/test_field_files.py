@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from griddojo.gomoku import Gomoku
 from griddojo_agents import Analysis, load_replay, record
 from griddojo_app.desktop import launch
+from griddojo_app.desktop.study.clipboard import parse_position
 from helpers import DATA
 
 FIELD = DATA / "field"
@@ -29,7 +31,14 @@ GOMOKU = {
     "sgf_utf8_letter.sgf": {"stones": (1, 1), "players": ("ž", "x")},
     "psq_second_starts.psq": FIVE | {"players": ("pbrain-starter.exe", "pbrain-second.exe")},
     "psq_forfeit.psq": {"stones": (3, 3), "rule": "renju", "winner": -1, "note": "records the result 2"},
-    "old_gomocup.rec": FIVE | {"players": ("Alpha", "Beta"), "last": "l8"},
+    "old_gomocup.rec": FIVE | {"players": ("Alpha", "Beta"), "first": "i9", "last": "m9"},
+    "rec_edge_zero.rec": FIVE | {"players": ("Alpha", "Beta"), "first": "a4"},
+    "0102AlBe02.rec": FIVE | {"players": ("Beta", "Alpha"), "first": "j10"},
+    "psq_overline_black.psq": {"stones": (8, 8), "rule": "standard", "winner": -1},
+    "pos_pass_white.pos": {"stones": (3, 1), "first": "h8", "last": "g7", "to_play": -1},
+    "c5_black_wins.txt": FIVE | {"rule": "renju", "players": ("甲队", "乙队"), "last": "l8"},
+    "numbered_pairs.txt": FIVE | {"last": "l8"},
+    "yixin_five.sav": FIVE | {"first": "h8", "last": "l8"},
     "renjunet.rif": FIVE | {"rule": "renju", "last": "l8"},
     "three_moves.pos": {"stones": (2, 1), "last": "i8"},
     "vct_foul_trap.txt": {"stones": (9, 8), "rule": "renju", "to_play": -1},
@@ -65,8 +74,25 @@ def play(desk, path, game=None, **options):
     desk.send()
 
 
-def test_every_file_is_listed():
-    assert {path.name for path in FIELD.iterdir()} == {*GOMOKU, *BOARDS, "README.md"}
+def test_the_readme_gives_the_reading_of_every_file():
+    readme = (FIELD / "README.md").read_text("utf-8")
+    assert [path.name for path in FIELD.iterdir() if path.name not in readme] == ["README.md"]
+
+
+def test_a_renlib_library_is_named(griddojo):
+    status, _, errors = griddojo("solve", "gomoku", "--file", FIELD / "renlib_line.lib")
+    assert (status, "RenLib library" in errors, "SGF" in errors) == (2, True, True)
+
+
+def test_a_numbered_list_is_solved_pasted_and_played_from(griddojo):
+    text = '[Black "Ann"] 1. h8 h9 2. i8 i9 3. j8 j9 4. k8 g8'
+    assert [result["moves"] for result in solved(griddojo, "gomoku", *text.split())] == ["l8"]
+    pasted = parse_position(f"{text} 1-0", Gomoku(size=15))[0]
+    assert (len(pasted.moves), pasted.players[0], pasted.winner) == (8, "Ann", 1)
+    Path("a.txt").write_text(text)
+    arguments = ["Gomoku15-v0", "threat:1", "--env-arg", "boards=a.txt", "--episodes=1", "--replays", "out"]
+    assert griddojo("evaluate", *arguments)[0] == 0
+    assert np.count_nonzero(load_replay(next(Path("out").glob("*.json"))).final.board) == 9
 
 
 @pytest.mark.parametrize(("name", "facts"), GOMOKU.items())
@@ -76,7 +102,8 @@ def test_a_gomoku_file_loads_and_is_solved(griddojo, name, facts):
     assert tuple(np.count_nonzero(end.board == side) for side in (1, -1)) == facts["stones"]
     assert (replay.game.rule, replay.winner) == (facts.get("rule", "freestyle"), facts.get("winner"))
     found = {"players": replay.players, "to_play": end.position.to_play[0]}
-    found["last"] = "last" in facts and replay.game.format_moves(replay.moves[-1:])
+    for key, moves in {"first": replay.moves[:1], "last": replay.moves[-1:]}.items():
+        found[key] = key in facts and replay.game.format_moves(moves)
     assert all(found[key] == facts[key] for key in found.keys() & facts.keys())
     assert facts.get("note", "") in replay.note
     (result,) = solved(griddojo, "gomoku", "--file", FIELD / name, *flags(name))

@@ -1,6 +1,7 @@
 """Loads and saves replays, in our JSON and in the notations that each game has."""
 
 import os
+import re
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
@@ -38,11 +39,11 @@ def load_replay(
 ) -> Replay:
     """Return the game in a file, or game `number` of several, from 1. Loading starts no agent.
 
-    The file is a replay's `.json`; a Gomoku record in SGF, `.psq`, `.rec`, `.pos` or `.rif`; Gomoku moves or stones
-    as text; or a puzzle or Lianliankan board as text, which gives a replay with no moves.
+    The file is a replay's `.json`; a Gomoku record in SGF, `.psq`, `.rec`, `.pos`, `.sav` or `.rif`; Gomoku moves or
+    stones as text; or a puzzle or Lianliankan board as text, which gives a replay with no moves. It may be gzipped.
 
     `size` is for a notation that does not say it: 15 by default, and 20 for `.rec`. `rule` overrides that of a
-    notation, which is freestyle if the file names none. `rows_from="bottom"` makes row 1 of `h8` the lowest.
+    notation, which by default is the first that its moves fit. `rows_from="bottom"` makes row 1 of `h8` the lowest.
     `goal="blank-first"` is for a puzzle whose goal starts with the blank. `game`, such as "lianliankan", says whose
     text it is, where that could be read in two ways.
     """
@@ -152,7 +153,7 @@ def _entries(file: RecordFile, options: Mapping[str, Any]) -> tuple[type[Game], 
     candidates = [find_game_type(options["game"])] if "game" in options else list(game_types())
     if found := find_format(file, game_types()):
         return found[0], found[1].read(file, options)
-    if file.suffix == ".json" or file.prefix.startswith("{"):
+    if file.suffix == ".json" or re.match(r'\{\s*(?:["}]|$)', file.prefix):
         return None
     return read_plain_text(file, candidates, options) or (candidates[0], [])
 

@@ -1,13 +1,19 @@
 """Opens a file of games or positions, and finds the notation that it is in."""
 
 import functools
+import gzip
 import itertools
 import os
+import re
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, BinaryIO
+from io import BufferedIOBase
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
 
 from griddojo.core.errors import InputError
+from griddojo.core.file_kinds import refuse_known_kind
 from griddojo.core.lines import at_line
 from griddojo.core.paths import user_path
 from griddojo.core.records import PLAIN_TEXT, Entry, Record, RecordFormat, damaged
@@ -16,6 +22,9 @@ from griddojo.core.text import MAX_TEXT_BYTES, check_size, decode, in_file, read
 if TYPE_CHECKING:
     from griddojo.core.game import Game, Start
 
+MAX_UNPACKED_BYTES = 2**29
+
+_GZIP = b"\x1f\x8b\x08"
 _CHUNK_BYTES = 2**16
 _SAMPLED_ENTRIES = 20
 
@@ -23,16 +32,16 @@ _SAMPLED_ENTRIES = 20
 class RecordFile:
     """An open file, which is read only once, so that it may be a pipe. Use either `chunks`, or `data` and `text`."""
 
-    def __init__(self, stream: BinaryIO, suffix: str) -> None:
-        self._stream, self.suffix = stream, suffix.lower()
-        self.head = stream.read(_CHUNK_BYTES)
+    def __init__(self, stream: BufferedIOBase, name: str) -> None:
+        self._stream, self.name, self.suffix = stream, name, PurePath(name).suffix.lower()
+        self.head = self._read(_CHUNK_BYTES)
         #: The ASCII characters at its start, without leading space. They are the same in every encoding.
         self.prefix = self.head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
 
     @functools.cached_property
     def data(self) -> bytes:
         """All its bytes, of which there may be 16 MB."""
-        return check_size(self.head + self._stream.read(MAX_TEXT_BYTES))
+        return check_size(self.head + self._read(MAX_TEXT_BYTES))
 
     @functools.cached_property
     def text(self) -> str:
@@ -42,20 +51,37 @@ class RecordFile:
     def chunks(self) -> Iterator[bytes]:
         """Its bytes a part at a time, however many there are."""
         yield self.head
-        yield from iter(lambda: self._stream.read(_CHUNK_BYTES), b"")
+        yield from iter(lambda: self._read(_CHUNK_BYTES), b"")
+
+    def _read(self, count: int) -> bytes:
+        try:
+            data = self._stream.read(count)
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise InputError("It is a gzip archive that is damaged or cut short. Download it again.") from None
+        if isinstance(self._stream, gzip.GzipFile) and self._stream.tell() > MAX_UNPACKED_BYTES:
+            raise InputError(f"It unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB. Unpack it yourself first.")
+        return data
 
 
 @contextmanager
 def open_records(path: str | os.PathLike[str]) -> Iterator[RecordFile]:
-    """Open a file of games or positions."""
+    """Open a file of games or positions. One that is packed with gzip is unpacked as it is read."""
     with reading(path):
-        stream = user_path(path).open("rb")
+        stream, name = user_path(path).open("rb"), user_path(path).name
     with stream:
-        yield RecordFile(stream, user_path(path).suffix)
+        # A binary record may start with any bytes, so its suffix counts before them.
+        is_packed = stream.peek().startswith(_GZIP) and not name.lower().endswith(".pos")
+        with in_file(path):
+            unpacked = gzip.GzipFile(fileobj=stream) if is_packed else stream
+            file = RecordFile(unpacked, re.sub(r"(?i)\.gz$", "", name))
+        yield file
 
 
 def find_format(file: RecordFile, game_types: Iterable[type["Game"]]) -> tuple[type["Game"], RecordFormat] | None:
-    """The game and the notation that a file's content shows, or failing that its suffix. Plain text has none."""
+    """The game and the notation that a file's content shows, or failing that its suffix. Plain text has none.
+
+    A file of a well-known kind that holds no records, such as an archive, is refused by the name of that kind.
+    """
     formats = [
         (suffix, game_type, form)
         for game_type in game_types
@@ -63,11 +89,10 @@ def find_format(file: RecordFile, game_types: Iterable[type["Game"]]) -> tuple[t
         if suffix != PLAIN_TEXT
     ]
     formats.sort(key=lambda each: not each[2].is_binary)  # any bytes may come first in those
-    found = itertools.chain(
-        (each for each in formats if each[2].recognises(file)),
-        (each for each in formats if each[0] == file.suffix != ".json" and not each[2].is_binary),
-    )
-    return next((each[1:] for each in found), None)
+    if found := next((each[1:] for each in formats if each[2].recognises(file)), None):
+        return found
+    refuse_known_kind(file.head)
+    return next((each[1:] for each in formats if each[0] == file.suffix != ".json" and not each[2].is_binary), None)
 
 
 def read_plain_text(
@@ -75,7 +100,8 @@ def read_plain_text(
 ) -> tuple[type["Game"], list[Entry]] | None:
     """The entries of a plain text, for the game that recognises it, or else for the one that can read the most.
 
-    A line of numbers can be a board or a list of moves. If both read equally well, it is taken for the moves.
+    A line of numbers can be a board or a list of moves. If it has nothing but numbers and spaces, and two games
+    can read it, it is refused.
     """
     text_games = sorted((each for each in game_types if PLAIN_TEXT in each.record_formats), key=_has_one_side)
     _ = file.text  # what is no text is refused as that
@@ -89,7 +115,9 @@ def read_plain_text(
         sample = entries[:_SAMPLED_ENTRIES]
         if (share := sum(map(_is_readable, sample)) / (len(sample) or 1)) > best_share:
             best, best_share = (game_type, entries), share
-        if share == 1:
+        elif best and share == 1:
+            raise InputError(f"It can be read as {best[0].title()} and as {game_type.title()}. Name its game.")
+        if share == 1 and not re.fullmatch(r"[0-9\s]+", file.text):
             break
     if best is None and faults:
         raise faults[0]

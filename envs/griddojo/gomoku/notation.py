@@ -6,18 +6,17 @@ Rows are counted from the top, unless `rows_from` is "bottom".
 import os
 import re
 import string
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError, check_choice, check_int
+from griddojo.core.game import Game
 from griddojo.core.lines import Line, at_line, split_cells, split_lines, without_margin, without_titles
 from griddojo.core.records import PASS
 from griddojo.core.text import parse_file
+from griddojo.gomoku.contest import contest_games
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE
-
-if TYPE_CHECKING:
-    from griddojo.gomoku.game import Gomoku
+from griddojo.gomoku.scoresheets import Scoresheet, numbered_games
 
 COLUMNS = string.ascii_lowercase
 COLOURS = {"black": BLACK, "white": WHITE}
@@ -32,24 +31,32 @@ _SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}()[]'\"", "---      
 
 
 def parse_moves(text: str, size: int, *, rows_from: str = "top") -> list[int]:
-    """Return the actions of one game, Black first, from `h8i9` or from Gomocup's offsets to the centre, `0,0, 1,1`.
+    """Return the actions of one game, Black first, from `h8i9`, `1. h8 i9` or offsets to the centre, `0,0, 1,1`.
 
     With `rows_from="bottom"`, row 1 of `h8i9` is the lowest, as the RIF, Yixin and Gomocalc count.
     """
+    if (count := len(scoresheets_in(text, size, rows_from))) > 1:
+        raise InputError(f"The text holds {count:,} games. Give one.")
     return [move for _, moves in parse_positions(text, size, rows_from) for move in moves]
 
 
 def parse_positions(text: str, size: int, rows_from: str = "top") -> list[tuple[int, list[int]]]:
-    """Each line's number and moves. They are on the board, but only playing them shows whether they are legal."""
-    lines = move_lines(split_lines(text), size, rows_from)
+    """Each game's line and moves. They are on the board, but only playing them shows whether they are legal."""
+    if sheets := [read() for read in scoresheets_in(text, size, rows_from)]:
+        for sheet in sheets:
+            with at_line(sheet.line):
+                check_same_size(sheet.size or size, size)
+        return [(sheet.line, moves_of(sheet, size, rows_from)) for sheet in sheets]
+    lines = move_lines(split_lines(text), size)
     return [(line.number, parse_line(line, cells, size, rows_from)) for line, cells in lines]
 
 
-def read_positions(path: str | os.PathLike[str], game: "Gomoku") -> list[list[int]]:
+def read_positions(path: str | os.PathLike[str], game: Game) -> list[list[int]]:
     """Return the lists of moves in a text file, which has one a line. Each is checked by playing it in `game`."""
+    options = game.options()
 
     def parse(text: str) -> list[list[int]]:
-        if not (positions := parse_positions(text, game.size, game.rows_from)):
+        if not (positions := parse_positions(text, options["size"], options.get("rows_from", "top"))):
             raise InputError(NO_POSITION)
         for number, moves in positions:
             with at_line(number):
@@ -59,10 +66,30 @@ def read_positions(path: str | os.PathLike[str], game: "Gomoku") -> list[list[in
     return parse_file(path, parse)
 
 
-def move_lines(lines: list[Line], size: int, rows_from: str) -> list[tuple[Line, list[str]]]:
-    """The lines below any title, each with its cells."""
+def scoresheets_in(text: str, size: int, rows_from: str) -> list[Callable[[], Scoresheet]]:
+    """A function that reads each game, if the text is in a notation that may spread one over several lines."""
     check_int("size", size, MIN_SIZE, MAX_SIZE)
     check_choice("rows_from", rows_from, ROW_ORIGINS)
+    return contest_games(text) or numbered_games(text)
+
+
+def moves_of(sheet: Scoresheet, size: int, rows_from: str, *, passes: bool = False) -> list[int]:
+    """A scoresheet's moves on this board. `rows_from` counts only if its notation has no rows of its own."""
+    moves: list[int] = []
+    for line, point in sheet.points:
+        with at_line(line):
+            moves += parse_points(point, size, sheet.rows_from or rows_from, passes=passes, first=len(moves) + 1)
+    return moves
+
+
+def check_same_size(written: int, size: int) -> None:
+    """Refuse a game that names another board than the one that it is to be played on."""
+    if written != size:
+        raise InputError(f"The game is on {written}x{written}, and the board is {size}x{size}.")
+
+
+def move_lines(lines: list[Line], size: int) -> list[tuple[Line, list[str]]]:
+    """The lines below any title, each with its cells."""
     lines = without_titles(lines, lambda line: _looks_like_moves(line.lower(), size))
     return list(zip(lines, without_margin([split_cells(line) for line in lines]), strict=True))
 
@@ -80,10 +107,12 @@ def parse_line(line: Line, cells: list[str], size: int, rows_from: str, *, passe
         return _parse_offsets(text, size)
 
 
-def parse_points(text: str, size: int, rows_from: str, *, passes: bool = False, what: str = "Move") -> list[int]:
-    """The cells in a text such as `h8 i9`. `what` is the word for one of them in a message."""
+def parse_points(
+    text: str, size: int, rows_from: str, *, passes: bool = False, what: str = "Move", first: int = 1
+) -> list[int]:
+    """The cells in a text such as `h8 i9`. A message calls each one `what`, and counts them from `first`."""
     cells = []
-    for number, match in enumerate(_MOVE.finditer(text.translate(_SIGNS).lower()), 1):
+    for number, match in enumerate(_MOVE.finditer(text.translate(_SIGNS).lower()), first):
         if passes and match[0] == "pass":
             cells.append(PASS)
         elif match[1]:

@@ -2,9 +2,11 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from griddojo.core.errors import InputError, check_int
 from griddojo.core.game import Start
@@ -14,12 +16,16 @@ from griddojo.gomoku.notation import (
     COLOURS,
     DEFAULT_SIZE,
     NO_POSITION,
+    check_same_size,
     format_moves,
     move_lines,
+    moves_of,
     parse_line,
     parse_points,
+    scoresheets_in,
 )
-from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE
+from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE, is_forbidden, winning_line
+from griddojo.gomoku.scoresheets import Scoresheet
 
 _CHINESE = {"黑": "black", "白": "white"}
 _LABEL = re.compile(
@@ -31,14 +37,16 @@ _SEPARATORS = str.maketrans(',;|/."', "      ")
 
 
 def text_entries(text: str, options: Mapping[str, Any]) -> list[Entry]:
-    """The positions in a text. Each is a line of moves, or labelled lists of stones on one line or on several."""
+    """The positions in a text. Each is a line of moves, labelled lists of stones, or a whole scoresheet."""
     size, rows_from = options.get("size", DEFAULT_SIZE), options.get("rows_from", "top")
     game = game_options(size, "freestyle", options)
+    if sheets := scoresheets_in(text, size, rows_from):
+        return [partial(_of_scoresheet, read, size, rows_from, options) for read in sheets]
     entries: list[Entry] = []
     lists: dict[str, tuple[int, str]] = {}  # of the position in hand: each one's line and text, by its label
-    for line, cells in move_lines(split_lines(text), size, rows_from):
+    for line, cells in move_lines(split_lines(text), size):
         if not (labelled := list(_labelled(line))):
-            entries.append(partial(_of_moves, line, cells, game, rows_from))
+            entries.append(partial(_of_moves, line, cells, size, rows_from, options))
             lists = {}
         labels = {label for label, _ in labelled}
         if line.after_gap or labels & lists.keys() or ("moves" in lists and labels != {"to play"}):
@@ -54,6 +62,9 @@ def parse_starts(text: str, options: Mapping[str, Any]) -> list[tuple[int, Start
     """The positions in a text as reset options, each with the number of its line."""
     if not (records := [entry() for entry in text_entries(text, options)]):
         raise InputError(NO_POSITION)
+    for record in records:
+        with at_line(record.line):
+            check_same_size(record.options["size"], options["size"])
     return [(record.line, last_position(record)) for record in records]
 
 
@@ -71,6 +82,26 @@ def format_text(record: Record) -> str:
 def game_options(size: Any, rule: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """The options of a record's game. The caller's rule counts before the file's."""
     return {"size": check_int("The board's side", size, MIN_SIZE, MAX_SIZE), "rule": given.get("rule", rule)}
+
+
+def with_fitting_rule(
+    record: Record, given: Mapping[str, Any], rules: Sequence[str] = RULES, *, is_over: bool = False
+) -> Record:
+    """A record that does not name its rule, with the first of `rules` that fits it best, or else with the caller's.
+
+    Under a rule that fits, no move follows the end, and the board shows no other winner than the record's.
+    `is_over` says that the board must show a winner. So a game that goes on after an overline is standard Gomoku.
+    """
+    if "rule" in given:
+        return record._replace(options={**record.options, "rule": given["rule"]})
+    misfits: dict[str, tuple[bool, ...]] = {}
+    for rule in rules:
+        count, winner = _first_ending(record, rule)
+        is_contradicted = None not in (winner, record.winner) and winner != record.winner
+        misfits[rule] = (count < len(record.moves), is_contradicted, is_over and winner is None)
+        if not any(misfits[rule]):
+            break
+    return record._replace(options={**record.options, "rule": min(misfits, key=misfits.__getitem__)})
 
 
 def set_up(stones: Iterable[tuple[int, int]], size: int, to_play: int | None = None) -> Start:
@@ -116,8 +147,33 @@ def _labelled(line: Line) -> Iterator[tuple[str, str]]:
             yield "to play", f"{mark['mover'] or mark['first']} {content}"
 
 
-def _of_moves(line: Line, cells: list[str], game: Mapping[str, Any], rows_from: str) -> Record:
-    return Record(game, tuple(parse_line(line, cells, game["size"], rows_from, passes=True)), line=line.number)
+def _first_ending(record: Record, rule: str) -> tuple[int, int | None]:
+    """How many of a record's moves can be played under this rule, and who has won by then."""
+    size = record.options["size"]
+    board = np.zeros((size, size), np.int8)
+    for ply, move in enumerate(record.moves):
+        if move != PASS:
+            point, colour = divmod(move, size), (-1) ** ply
+            if rule == "renju" and colour == BLACK and board[point] == EMPTY and is_forbidden(board, *point):
+                return ply + 1, WHITE
+            board[point] = colour
+            if winning_line(board, colour, RULES.index(rule))[0] >= 0:
+                return ply + 1, colour
+    return len(record.moves), None
+
+
+def _of_scoresheet(read: Callable[[], Scoresheet], size: int, rows_from: str, given: Mapping[str, Any]) -> Record:
+    sheet = read()
+    with at_line(sheet.line):
+        options = game_options(size if sheet.size is None else sheet.size, RULES[0], given)
+    moves = tuple(moves_of(sheet, options["size"], rows_from, passes=True))
+    facts = Record(options, moves, sheet.players, sheet.winner, comments=sheet.comments, info=sheet.info)
+    return with_fitting_rule(facts._replace(line=sheet.line), given, sheet.rules)
+
+
+def _of_moves(line: Line, cells: list[str], size: int, rows_from: str, given: Mapping[str, Any]) -> Record:
+    moves = tuple(parse_line(line, cells, size, rows_from, passes=True))
+    return with_fitting_rule(Record(game_options(size, RULES[0], given), moves, line=line.number), given)
 
 
 def _of_stones(lists: dict[str, tuple[int, str]], game: Mapping[str, Any], rows_from: str) -> Record:

@@ -1,20 +1,24 @@
 """Gomoku games in Piskvork's notations: `.psq`, and the older `.rec` of the Gomocup."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from griddojo.core.errors import InputError
 from griddojo.core.lines import Line, at_line, plain, split_cells, split_lines
 from griddojo.core.records import PASS, Record
 from griddojo.gomoku.notation import cell_at, whole_numbers
-from griddojo.gomoku.positions import game_options
+from griddojo.gomoku.positions import game_options, with_fitting_rule
 from griddojo.gomoku.rules import BLACK, RULES, WHITE
 
 _REC_SIZE = 20  # the file does not say it, and Piskvork opens it on this board
 _HEADER = re.compile(r'\s*"?piskvorky\s+([0-9]{1,4})\s*x\s*([0-9]{1,4})', re.IGNORECASE)
 _SECOND_STARTS = re.compile(r':[0-9]+"?[,;\s]+"?\s*1[",;\s]*$')
-_RESULTS = {0: 0, BLACK: 1, WHITE: 2}
+_SECOND_STARTS_NAME = re.compile(r"[0-9]{4}.{4}[0-9][02468](?![0-9])")  # of a .rec, as in 0102AlBe02.rec
+_JUDGED_NAME = re.compile(r"[0-9]+_[0-9]+_[0-9]+_([012])(?![0-9_])")  # the round, the two players and the result
+#: Piskvork's codes: for a game that the board has decided, and for those that the side to move has lost.
+_FINISHED, _FAULTS = 0, {15: "lost on time", -2: "lost by an error"}
+_RESULTS = {None: -1, 0: 0, BLACK: 1, WHITE: 2}
 _RESULT_AND_EVENT = re.compile(r'"?(-?[0-9])"?[,;\t](.+)')
 # What was meant as a move, and is no player's name: numbers alone or but for one slip, or short cells with a number.
 _MOVE = re.compile(r"\W*+[0-9]++\W[\W0-9]*+|(?=.*,)[0-9,]++.[0-9,]++|(?=.*[0-9])[^,]{0,3},[^,]{0,3}(?:,.*)?")
@@ -25,8 +29,8 @@ def is_psq(text: str) -> bool:
     return bool(_HEADER.match(plain(text[:1000])))
 
 
-def parse_psq(text: str, given: Mapping[str, Any]) -> Record:
-    """Read a `.psq` record. The name of its event may give the rule."""
+def parse_psq(text: str, given: Mapping[str, Any], file_name: str = "") -> Record:
+    """Read a `.psq` record. The name of its event may give the rule, and that of its file the result."""
     lines = split_lines(text, comments=False)
     with at_line(lines[0].number if lines else 0):
         if not (header := lines and _HEADER.match(lines[0].text)):
@@ -34,32 +38,37 @@ def parse_psq(text: str, given: Mapping[str, Any]) -> Record:
         size = game_options(int(header[1]), RULES[0], given)["size"]
         if int(header[2]) != size:
             raise InputError(f"The board is {header[1]}x{header[2]}, and only square ones can be played.")
-    moves = _moves(lines[1:], size)
+    moves = _moves(lines[1:], size, origin=1)
     ending = lines[len(moves) + 1 :]
     if ending and _is_damaged(ending):
         raise _bad_move(ending[0], len(moves) + 1)
     has_names = len(ending) >= 3 or (len(ending) == 2 and not any(map(_numbers, ending)))
     names = _names(text, ending[: 2 * has_names])
     last = _RESULT_AND_EVENT.match(ending[-1].text) if ending else None
-    code, event = (int(last[1]), last[2].strip(' \t",;')) if last else (-1, "")
-    rule = next((rule for rule in RULES if rule in event.lower()), RULES[0])
-    record = Record(game_options(size, rule, given), moves, names[:: -1 if _SECOND_STARTS.search(lines[0].text) else 1])
+    result, event = (int(last[1]), last[2].strip(' \t",;')) if last else (-1, "")
+    if not last and (judged := _JUDGED_NAME.match(file_name)):
+        result, event = int(judged[1]), file_name
+    rules = [rule for rule in RULES if rule in event.lower()][:1] or RULES
+    options = game_options(size, rules[0], given)
+    record = Record(options, moves, names[:: -1 if _SECOND_STARTS.search(lines[0].text) else 1])
     is_untimed = all(_numbers(line)[2:] == [0] for line in lines[1 : len(moves) + 1])
-    return _with_result(record, code, event, is_ours=is_untimed and event == _event(rule, size))
+    record = _with_result(record, result, event, is_ours=is_untimed and event == _event(rules[0], size))
+    return _with_code(record, ending[len(names) :], given, rules)
 
 
-def parse_rec(text: str, given: Mapping[str, Any]) -> Record:
-    """Read a `.rec` record: the name of the player who starts, the other's, the moves, and maybe a code."""
+def parse_rec(text: str, given: Mapping[str, Any], file_name: str = "") -> Record:
+    """Read a `.rec` record: two names, the moves from 0, and maybe a code. The file's name may say who starts."""
     options, lines = game_options(given.get("size", _REC_SIZE), RULES[0], given), split_lines(text, comments=False)
     first = next((place for place, line in enumerate(lines) if len(_numbers(line)) > 1), len(lines))
     if first < 2 or first == len(lines):
         raise InputError("A .rec record is two lines of names, and then a move a line, as x,y,ms.")
     if _MOVE.fullmatch(lines[first - 1].text):
         raise _bad_move(lines[first - 1], 1)
-    moves = _moves(lines[first:], options["size"])
-    if (ending := lines[first + len(moves) :]) and not (len(ending) == 1 and re.fullmatch(r"-?\d+\s*", ending[0].text)):
+    moves = _moves(lines[first:], options["size"], origin=0)
+    if (ending := lines[first + len(moves) :]) and not (len(ending) == len(_numbers(ending[0])) == 1):
         raise _bad_move(ending[0], len(moves) + 1)
-    return Record(options, moves, _names(text, lines[first - 2 : first]))
+    names = _names(text, lines[first - 2 : first])[:: -1 if _SECOND_STARTS_NAME.match(file_name) else 1]
+    return _with_code(Record(options, moves, names), ending, given, RULES)
 
 
 def format_psq(record: Record) -> str:
@@ -71,7 +80,8 @@ def format_psq(record: Record) -> str:
         name = " ".join(name.split())
         is_misleading = not re.match(r"[^\W\d_]", name) or _MOVE.fullmatch(plain(name))
         lines.append(f"{colour} {name}".strip() if is_misleading else name)
-    return "\n".join([*lines, "-1", f"{_RESULTS[record.winner or 0]},{_event(record.options['rule'], size)}", ""])
+    event = _event(record.options["rule"], size) + (" draw" if record.winner == 0 else "")
+    return "\n".join([*lines, "-1", f"{_RESULTS[record.winner]},{event}", ""])
 
 
 def plain_moves(record: Record, suffix: str) -> tuple[int, ...]:
@@ -85,32 +95,47 @@ def _event(rule: str, size: int) -> str:
     return f"{rule.title()}{size}"
 
 
-def _with_result(record: Record, code: int, event: str, *, is_ours: bool) -> Record:
-    """The Gomocup's code says whether somebody won, but names no colour. Without a five, the side to move failed.
+def _with_result(record: Record, result: int, event: str, *, is_ours: bool) -> Record:
+    """The Gomocup's result says whether somebody won, but names no colour. Without a five, the side to move failed.
 
-    In the files that `format_psq` writes, 1 is Black and 2 is White, and 0 may also be a game in progress.
+    In griddojo's own files 1 is Black and 2 is White. There a draw has its word after the event, since some of them
+    have 0 for a game in progress.
     """
-    recorded = f"The file records the result {code} ({event})"
-    if code not in (0, 1, 2) or (is_ours and code == 0):
+    recorded = f"The file records the result {result} ({event})"
+    if result not in (0, 1, 2) or (is_ours and result == 0):
         return record
     if is_ours:
-        return record._replace(winner=BLACK if code == 1 else WHITE, claim=f"{recorded}.")
-    if code == 0:
+        return record._replace(winner=BLACK if result == 1 else WHITE, claim=f"{recorded}.")
+    if result == 0:
         return record._replace(winner=0, claim=f"{recorded}, a draw.")
-    loser, winner = ("White", BLACK) if len(record.moves) % 2 else ("Black", WHITE)
-    return record._replace(
-        winner=winner, claim=f"{recorded} with no five. {loser}, to move, is taken to have forfeited."
-    )
+    loser, winner = _failed(record)
+    claim = f"{recorded} with no five. {loser}, to move, is taken to have forfeited."
+    return record._replace(winner=winner, claim=claim)
 
 
-def _moves(lines: list[Line], size: int) -> tuple[int, ...]:
-    """Those at the start of these lines."""
+def _with_code(record: Record, lines: list[Line], given: Mapping[str, Any], rules: Sequence[str]) -> Record:
+    """The record with its rule, and with what Piskvork's code in the first of these lines says of its end."""
+    code = numbers[0] if lines and len(numbers := _numbers(lines[0])) == 1 else None
+    if code in _FAULTS:
+        loser, winner = _failed(record)
+        record = record._replace(winner=winner, claim=f"{loser} {_FAULTS[code]}.")
+    return with_fitting_rule(record, given, rules, is_over=code == _FINISHED)
+
+
+def _failed(record: Record) -> tuple[str, int]:
+    """The name of the side to move, and the side that wins if that one fails to."""
+    return ("White", BLACK) if len(record.moves) % 2 else ("Black", WHITE)
+
+
+def _moves(lines: list[Line], size: int, *, origin: int) -> tuple[int, ...]:
+    """Those at the start of these lines. `origin` is the number of the first column, and of the top row."""
     moves: list[int] = []
     for line in lines:
         if not 2 <= len(values := _numbers(line)) <= 3:
             break
         with at_line(line.number):
-            moves.append(cell_at(values[0] - 1, values[1] - 1, size, f"Move {len(moves) + 1}, {line.text.strip()},"))
+            what = f"Move {len(moves) + 1}, {line.text.strip()},"
+            moves.append(cell_at(values[0] - origin, values[1] - origin, size, what))
     return tuple(moves)
 
 

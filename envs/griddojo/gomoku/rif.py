@@ -28,7 +28,8 @@ _SIZE = 15
 _RENJU_CATEGORY = "1"  # of a rule. The others are Gomoku with exactly five
 _WINNERS = {"1": BLACK, "1.0": BLACK, "0.5": 0, "0": WHITE, "0.0": WHITE}
 _LONGEST_NAME = 200
-_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]{1,40})["']""")
+# A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["'](?!(?i:utf-?16))([\w.-]{1,40})["']""")
 _ELEMENT_START = re.compile(r"<(!--|!ENTITY|(?:game|player|rule|tournament)(?=[\s/>]))|</(game|games|database)\s*>")
 _TAG = re.compile(r"""<\w+((?:"[^"<]*+"|'[^'<]*+'|[^<>"'])*+)>""")
 _GAME = re.compile(
@@ -65,8 +66,7 @@ def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
     head = next(chunks)
     encoding = declared[1].decode() if (declared := _DECLARATION.match(head)) else detect_encoding(head)
     try:
-        if declared and declared[0].decode(encoding, "replace") != declared[0].decode("latin-1"):
-            encoding = detect_encoding(head)  # it says UTF-16, in bytes that are not
+        head.decode(encoding, "replace")
     except (LookupError, ValueError):
         raise InputError(f"It declares the encoding {encoding}, which is unknown. Save it as UTF-8.") from None
     return codecs.iterdecode(itertools.chain([head], chunks), "utf-8" if encoding == "ascii" else encoding, "replace")

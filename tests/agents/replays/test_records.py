@@ -261,12 +261,6 @@ def test_a_notation_refuses_what_it_cannot_hold(tmp_path):
             load_replay(FIELD / name).save(tmp_path / f"a{suffix}")
 
 
-@pytest.mark.parametrize("winner", [None, 1, -1])
-def test_our_own_psq_keeps_its_result(winner, tmp_path):
-    replay = Replay.of_moves(Gomoku(size=9), [0, 1], winner=winner)
-    assert load_replay(replay.save(tmp_path / "a.psq")).winner == winner
-
-
 def test_a_collection_of_puzzles_as_lists_of_stones(file):
     puzzles = [
         {"stones": "A15B15C1", "side": 1},
@@ -282,7 +276,8 @@ def test_a_collection_of_puzzles_as_lists_of_stones(file):
 @pytest.mark.parametrize(
     ("text", "options", "name"),
     [
-        ("1 2 0 3", {}, "gomoku"),
+        ("1 2 0 3", {"game": "gomoku"}, "gomoku"),
+        ("0 0 1 -1", {}, "gomoku"),
         ("1 2 0 3", {"game": "puzzle"}, "puzzle"),
         ("1 2 3 4 0 5", {"size": "2x3"}, "puzzle"),
         ("1 2 3\n4 0 5", {}, "puzzle"),
@@ -295,6 +290,11 @@ def test_a_collection_of_puzzles_as_lists_of_stones(file):
 )
 def test_whose_text_it_is(file, text, options, name):
     assert load_replay(file(text), **options).game.name == name
+
+
+def test_numbers_that_two_games_can_read_are_refused(file):
+    with pytest.raises(InputError, match=r"It can be read as Gomoku and as .*Name its game"):
+        load_replay(file("1 2 0 3"))
 
 
 PIECES = [*"();[]<>/\n", "(;", "B[aa]", "W[]", "AB[", "AE[aa]", "FF[4]", "C[x]", "<games>", "<game>", "</game>", "<!--"]
