@@ -113,7 +113,7 @@ def train(settings: Settings) -> list[dict[str, float]]:
     iterations = max(1, settings.total_steps // settings.num_envs)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, iterations)
 
-    observations, info = envs.reset(seed=settings.seed)
+    observations, info = envs.reset(seed=2**61 + settings.seed * 2**20)  # no evaluation deals from these
     ended, returns_so_far = np.zeros(settings.num_envs, bool), np.zeros(settings.num_envs)
     episodes: list[tuple[float, bool]] = []
     rows, illegal, loss, started = [], 0, torch.tensor(torch.nan), time.process_time()

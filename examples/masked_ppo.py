@@ -111,7 +111,7 @@ def train(settings: Settings) -> list[dict[str, float]]:
     updates = max(1, settings.total_steps // (settings.num_envs * settings.rollout_steps))
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, updates)
 
-    observations, info = envs.reset(seed=settings.seed)
+    observations, info = envs.reset(seed=2**61 + settings.seed * 2**20)  # no evaluation deals from these
     ended, returns_so_far = np.zeros(settings.num_envs, bool), np.zeros(settings.num_envs)
     episodes: list[tuple[float, bool]] = []
     rows, illegal, started = [], 0, time.process_time()

@@ -9,8 +9,16 @@ from typing import Any
 
 import gymnasium as gym
 
+from griddojo_agents.episodes.seeds import training_seed
 from griddojo_agents.runtime.workers.loopback import loopback_cluster
 from tally import Tally, main
+
+
+class TrainingSeeds(gym.Wrapper[Any, Any, Any, Any]):
+    """RLlib seeds its envs with small numbers, whose starts `evaluate` tests on."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        return self.env.reset(seed=None if seed is None else training_seed(int(seed)), options=options)
 
 
 def make_env(config: dict[str, Any]) -> gym.Env[Any, Any]:
@@ -19,7 +27,7 @@ def make_env(config: dict[str, Any]) -> gym.Env[Any, Any]:
     env: Any = gym.make(f"griddojo:{config['id']}", observation="box", observation_keys=keys, **config["args"])
     space = gym.spaces.Dict({key: gym.spaces.flatten_space(env.observation_space[key]) for key in keys})
     env = gym.wrappers.TransformObservation(env, lambda seen: {key: seen[key].ravel() for key in keys}, space)
-    return gym.wrappers.TransformReward(env, lambda reward: 0.1 * float(reward))
+    return gym.wrappers.TransformReward(TrainingSeeds(env), lambda reward: 0.1 * float(reward))
 
 
 def train(env_id: str, steps: int, env_args: dict[str, Any], tally: Tally) -> None:

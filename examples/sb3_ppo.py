@@ -11,11 +11,12 @@ from stable_baselines3.common.vec_env import VecEnv, VecFrameStack, VecNormalize
 from torch import nn
 
 from griddojo_agents import make_sb3_vec_env
+from griddojo_agents.episodes.seeds import training_seed
 from tally import Tally, main
 
 
 def train(env_id: str, steps: int, env_args: dict[str, Any], tally: Tally) -> None:
-    envs: VecEnv = make_sb3_vec_env(env_id, n_envs=128, seed=0, observation="box", **env_args)
+    envs: VecEnv = make_sb3_vec_env(env_id, n_envs=128, observation="box", **env_args)
     envs = VecFrameStack(VecNormalize(envs, gamma=0.97), n_stack=2, channels_order="first")
     model = MaskablePPO(
         "MlpPolicy",
@@ -30,6 +31,7 @@ def train(env_id: str, steps: int, env_args: dict[str, Any], tally: Tally) -> No
         ent_coef=0.01,
         seed=0,
     )
+    envs.seed(training_seed(0))  # the model has just given the boards its own seed, which `evaluate` tests on
 
     def count(known: dict[str, Any], _: dict[str, Any]) -> bool:
         illegal, success = (

@@ -18,6 +18,7 @@ from tianshou.trainer import OffPolicyTrainerParams
 from tianshou.utils.net.common import Net
 
 import griddojo  # noqa: F401 - registers the ids
+from griddojo_agents.episodes.seeds import training_seed
 from tally import Tallied, Tally, main
 
 BOARDS = 64
@@ -36,7 +37,7 @@ def train(env_id: str, steps: int, env_args: dict[str, Any], tally: Tally) -> No
     )
     policy = DiscreteQLearningPolicy(model=network, action_space=env.action_space, eps_training=0.1)
     collector = Collector(policy, envs, VectorReplayBuffer(min(steps, 30_000), BOARDS), exploration_noise=True)
-    envs.seed(0)
+    envs.seed(training_seed(0))
     algorithm = DQN(policy=policy, optim=AdamOptimizerFactory(lr=1e-3), gamma=0.97, target_update_freq=50)
     algorithm.run_training(
         OffPolicyTrainerParams(

@@ -17,6 +17,7 @@ from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 import griddojo  # noqa: F401 - registers the ids
+from griddojo_agents.episodes.seeds import training_seed
 from tally import Tally, main
 
 BOARDS = 256
@@ -29,7 +30,7 @@ def train(env_id: str, steps: int, env_args: dict[str, Any], tally: Tally) -> No
     batch = TalliedBatch(batch, tally)
     env = GymWrapper(batch, categorical_action_encoding=True)
     env = TransformedEnv(env, RewardScaling(loc=0, scale=0.1))
-    env.set_seed(0)
+    env.set_seed(training_seed(0))
 
     def network(outputs: int) -> nn.Module:
         inputs = math.prod(batch.single_observation_space["observation"].shape)

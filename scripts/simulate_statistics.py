@@ -1,6 +1,6 @@
 """Check by simulation that evaluation's intervals and the SPRT hold what they promise.
 
-    python scripts/simulate_statistics.py [intervals] [every_count] [sprt]
+    python scripts/simulate_statistics.py [intervals] [every_count] [runs] [sprt]
 
 Each part takes some minutes on one core.
 """
@@ -11,10 +11,13 @@ from typing import Annotated
 
 import numpy as np
 import typer
+from scipy import stats
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_choice
 from griddojo_agents.episodes.loop import EPISODE
+from griddojo_agents.evaluation import interquartile_mean, probability_of_improvement
+from griddojo_agents.evaluation.intervals import ERROR_RATE, gap_over_runs, over_runs
 from griddojo_agents.evaluation.results import Evaluation
 from griddojo_agents.evaluation.summary import Outcomes, Summary
 from griddojo_agents.evaluation.tables import evaluation_tables
@@ -23,6 +26,17 @@ from griddojo_agents.tournaments.sprt import Sprt
 RATES = (0.02, 0.5, 0.98)
 COUNTS = (2, 3, 4, 5, 7, 10, 14, 20, 30, 50, 100, 200, 500, 1000)
 MAX_STEPS, SOLVED_STEPS = 200, 22
+
+Recipe = Callable[[np.random.Generator, int], Array]
+#: Each draws the scores, from 0 to 1, of some runs of an imagined recipe.
+RECIPES: dict[str, Recipe] = {
+    "bell-shaped": lambda rng, count: rng.beta(35, 15, count),
+    "skewed": lambda rng, count: rng.beta(4, 0.5, count),
+    "uniform": lambda rng, count: rng.random(count),
+    "one run in three fails": lambda rng, count: rng.beta(90, 10, count) * (rng.random(count) > 1 / 3),
+    "all or nothing": lambda rng, count: 1.0 * (rng.random(count) < 0.6),
+}
+RUN_COUNTS = (2, 3, 5, 10, 20)
 
 
 def evaluated(rng: np.random.Generator, rates: list[float], episodes: int) -> list[Evaluation]:
@@ -71,6 +85,48 @@ def every_count() -> Iterator[tuple[str, str]]:
     yield "the same, in the worst run of 37 neighbouring counts", f"{found.reshape(27, -1).mean(axis=1).max():.1%}"
 
 
+def run_coverage(recipe: Recipe, other: Recipe, count: int, trials: int) -> dict[str, float]:
+    """How often each interval over `count` runs holds the truth, which comes from 200,000 runs of each recipe."""
+    rng = np.random.default_rng(count)
+    many, others = recipe(rng, 200_000), other(rng, 200_000)
+    iqm, chance = stats.trim_mean(many, 0.25), (1 + np.sign(many - others).mean()) / 2
+    truths = {"mean": many.mean(), "difference": many.mean() - others.mean(), "IQM": iqm, "improvement": chance}
+    held = []
+    for _ in range(trials):
+        ours, theirs = recipe(rng, count), other(rng, count)
+        mean, gap = ours.mean(), ours.mean() - theirs.mean()  # as if from so many episodes that only the runs differ
+        found = (
+            over_runs((mean, mean), mean, ours, (0, 1)),
+            gap_over_runs((gap, gap), ours, theirs, (0, 1), ERROR_RATE),
+            interquartile_mean(ours, (0, 1)).interval,
+            probability_of_improvement(ours, theirs).interval,
+        )
+        held.append(
+            [low - 1e-9 <= truth <= high + 1e-9 for (low, high), truth in zip(found, truths.values(), strict=True)]
+        )
+    return dict(zip(truths, np.mean(held, axis=0).tolist(), strict=True))
+
+
+def unlimited_coverage(recipe: Recipe, count: int, trials: int) -> float:
+    """The same for an IQM that is not told the limits. An interval that is None claims nothing."""
+    rng = np.random.default_rng(count)
+    iqm = stats.trim_mean(recipe(rng, 200_000), 0.25)
+    found = (interquartile_mean(recipe(rng, count)).interval for _ in range(trials))
+    return float(np.mean([ends is None or ends[0] <= iqm <= ends[1] for ends in found]))
+
+
+def runs() -> Iterator[tuple[str, str]]:
+    recipes = list(RECIPES.values())
+    pairs = [*zip(recipes, recipes, strict=True), *itertools.pairwise([*recipes, recipes[0]])]
+    for count in RUN_COUNTS:
+        found = [run_coverage(*pair, count, 500) for pair in pairs]
+        worst = ", ".join(f"{name} {min(each[name] for each in found):.1%}" for name in found[0])
+        yield f"{count} runs, inside the interval at worst", worst
+    for name, recipe in RECIPES.items():
+        worst = f"{min(unlimited_coverage(recipe, count, 500) for count in RUN_COUNTS):.1%}"
+        yield f"IQM without limits, {name}, at worst", worst
+
+
 def pair_chances(elo: float, draws: float, bias: float) -> Array:
     """The chances of 0 to 2 points. An opening moves one game's expected points up by `bias`, and its twin's down."""
     expected = 1 / (1 + 10 ** (-elo / 400)) + np.array([bias, -bias])
@@ -100,7 +156,9 @@ def sprt() -> Iterator[tuple[str, str]]:
         yield what, f"alpha {alpha:.1%}, beta {1 - power:.1%}, {(first + second) / 2:.0f} pairs"
 
 
-PARTS: dict[str, Callable[[], Iterator[tuple[str, str]]]] = {p.__name__: p for p in (intervals, every_count, sprt)}
+PARTS: dict[str, Callable[[], Iterator[tuple[str, str]]]] = {
+    p.__name__: p for p in (intervals, every_count, runs, sprt)
+}
 
 
 def main(parts: Annotated[list[str] | None, typer.Argument(help="All by default.")] = None) -> None:

@@ -36,6 +36,36 @@ def mean_interval(values: Array, limits: Interval, error_rate: float = ERROR_RAT
     return min(max(ends[0], float(low)), mean), max(min(ends[1], float(high)), mean)
 
 
+def over_runs(interval: Interval, mean: float, runs: Array, limits: Interval) -> Interval:
+    """Widen the interval of a mean over the starts by how the `runs`' own means differ, and how another's might."""
+    return _widened(interval, mean, _run_margins(runs, limits, ERROR_RATE), limits)
+
+
+def gap_over_runs(interval: Interval, ours: Array, theirs: Array, limits: Interval, error_rate: float) -> Interval:
+    """The same for the difference between two recipes, from each run's mean. `limits` are those of one run's."""
+    own, other = (_run_margins(runs, limits, error_rate) for runs in (ours, theirs))
+    margins, span = (math.hypot(own[0], other[1]), math.hypot(own[1], other[0])), limits[1] - limits[0]
+    return _widened(interval, float(ours.mean() - theirs.mean()), margins, (-span, span))
+
+
+def _run_margins(means: Array, limits: Interval, error_rate: float) -> tuple[float, float]:
+    """How far below and above the mean of these runs the truth may lie. One run is an agent, and no sample.
+
+    Student's interval would not do: if one run in five fails, then half of all sets of three show no failure.
+    """
+    if len(means) < 2:
+        return 0, 0
+    low, high = mean_interval(means, limits, error_rate)
+    return float(means.mean()) - low, high - float(means.mean())
+
+
+def _widened(interval: Interval, mean: float, margins: tuple[float, float], limits: Interval) -> Interval:
+    if not any(margins):
+        return interval
+    low, high = (math.hypot(end - mean, margin) for end, margin in zip(interval, margins, strict=True))
+    return max(mean - low, min(limits[0], interval[0])), min(mean + high, max(limits[1], interval[1]))
+
+
 def with_run_error(interval: Interval, mean: float, margin: float, limits: Interval) -> Interval:
     """Widen an interval over the starts by the `margin` that comes from how the runs differ."""
     if not margin:

@@ -67,8 +67,9 @@ class Algorithm(Protocol):
         """Play a little, and learn from it. Checkpoints and validation happen between calls.
 
         Args:
-            seed: A 64-bit seed for this call. torch, NumPy and `random` have already been seeded from it. If the
-                outcome depends only on it, on the setup and on the state, a resumed run matches an unbroken one.
+            seed: A 64-bit seed for this call, whose starts no evaluation deals. torch, NumPy and `random` have been
+                seeded already. If the outcome depends only on these, on the setup and on the state, a resumed run
+                matches an unbroken one.
             progress: The share of the steps that is done, from 0 to 1, for schedules.
             pool: The run's workers. `pool.map(function, jobs)` yields `(index, result)` as the jobs finish.
 

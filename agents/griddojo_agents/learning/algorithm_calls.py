@@ -13,7 +13,7 @@ import torch
 from griddojo import InputError
 from griddojo_agents.agent.user_code import PYTHON, call_checked, import_callable
 from griddojo_agents.episodes.provenance import Provenance, provenance_of
-from griddojo_agents.learning.algorithm import Metrics, TrainingSetup
+from griddojo_agents.learning.algorithm import TRAINING_SEED, Metrics, TrainingSetup
 from griddojo_agents.learning.networks.network import as_array
 from griddojo_agents.runtime.workers import Pool
 
@@ -38,6 +38,8 @@ class CheckedAlgorithm:
             kind = name if name != "imitation" else "teacher" if recipe.imitation.teacher else "dataset"
             module, attribute = _OURS[kind].split(":")
             factory, options = getattr(importlib.import_module(f"{__package__}.{module}"), attribute), {}
+        # A user's algorithm deals its boards from the seed as it is, so that must be one that no evaluation uses.
+        self._seed_bits = TRAINING_SEED if name.startswith(PYTHON) else 0
         self._algorithm = call_checked(name, factory, {"setup": setup}, **options)
         try:
             inspect.signature(self._algorithm.iterate).bind("seed", "progress", "pool")
@@ -49,6 +51,7 @@ class CheckedAlgorithm:
 
     def iterate(self, seed: int, progress: float, pool: Pool) -> tuple[int, Metrics]:
         """The steps, and the finite metrics. A metric whose name has no group is put in `train/`."""
+        seed |= self._seed_bits
         returned = self._algorithm.iterate(seed, progress, pool)
         try:
             steps, metrics = returned

@@ -39,8 +39,11 @@ def curve_figure(runs: Mapping[str, Run]) -> Figure:
     return figure
 
 
-def band_figure(variants: Mapping[str, Sequence[Sequence[Row]]]) -> Figure:
-    """A line for the mean of each variant's runs, in a band from the worst to the best. Each run is its validations."""
+def variants_figure(variants: Mapping[str, Sequence[Sequence[Row]]]) -> Figure:
+    """A thin line for each run, which is its validations, and a thick one for the mean of each variant's runs.
+
+    There is no band: the range of a few runs looks like an interval, and is far narrower than one.
+    """
     figure = Figure(figsize=(10, 3.2 + 0.22 * math.ceil(len(variants) / 2)), layout="constrained")
     for axes, name in zip(figure.subplots(1, 2), ("success_rate", "mean_return"), strict=True):
         lines = {}
@@ -48,10 +51,8 @@ def band_figure(variants: Mapping[str, Sequence[Sequence[Row]]]) -> Figure:
             steps = [row["steps"] for row in min(runs, key=lambda run: run[-1]["steps"])]
             key = f"validation/{name}"
             values = np.array([np.interp(steps, [r["steps"] for r in run], [r[key] for r in run]) for run in runs])
-            (lines[label],) = axes.plot(steps, values.mean(axis=0), ".-", linewidth=1.4)
-            axes.fill_between(
-                steps, values.min(axis=0), values.max(axis=0), color=lines[label].get_color(), alpha=0.18, lw=0
-            )
+            (lines[label],) = axes.plot(steps, values.mean(axis=0), ".-", linewidth=2)
+            axes.plot(steps, values.T, color=lines[label].get_color(), alpha=0.45, linewidth=0.7)
         _style(axes, name.replace("_", " "), is_share=name == "success_rate")
     for text in figure.legend(lines.values(), lines, loc="outside lower center", ncols=2, frameon=False).get_texts():
         text.set_parse_math(False)

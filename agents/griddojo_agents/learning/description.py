@@ -31,6 +31,7 @@ class Description(BaseModel):
     observation: str = "planes"  # what the network takes
     frame_size: tuple[int, int] | None = None  # the width and height of its pixels
     drawing: dict[str, Any] | None = None  # the game's cosmetic options for those pixels, or None if they named files
+    kinds: int | None = None  # the env's, which decide what its planes mean
     provenance: Provenance = Provenance(is_complete=False)
 
     def check_fits(self, game: Game, source: object) -> None:
@@ -41,9 +42,8 @@ class Description(BaseModel):
                 f"{source} was trained on {self.env}, with planes of shape {self.planes}. It does not fit "
                 f"{game.name} with planes of shape {planes}. Use the env that it was trained on."
             )
-        kinds = self._trained_with("kinds")
-        if not self.any_size and kinds not in (None, getattr(game, "kinds", None)):  # the planes mean other things
-            raise InputError(f"{source} was trained with kinds={kinds}, and fits no other number. Give the env that.")
+        if not self.any_size and self.kinds not in (None, getattr(game, "kinds", None)):
+            raise InputError(f"{source} was made for kinds={self.kinds}, and fits no other number. Give the env that.")
         if self.observation != "pixels":
             return
         if game.observation == "pixels" and game.frame_size != self.frame_size:
@@ -61,7 +61,7 @@ class Description(BaseModel):
         `mask` is the user's word for the one that it was trained under, which counts if the file does not say.
         """
         told = None if mask is None else check_choice("mask", mask, ("links", "tiles"))
-        trained = self._trained_with("mask") or told
+        trained = (self.provenance.options or {}).get("mask") or told
         if getattr(game, "mask", None) == "tiles" and trained != "tiles":
             if trained is None:
                 raise InputError(
@@ -87,9 +87,6 @@ class Description(BaseModel):
     def policy(self, predict: Predict, game: Game) -> Policy:
         """The network's `predict`, for play in `game`."""
         return Policy(predict, self.as_trained(game), self.reward_scale, self.discount)
-
-    def _trained_with(self, option: str) -> Any:
-        return (self.provenance.options or {}).get(option)
 
 
 def cosmetics_of(game: Game) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from griddojo_agents.evaluation.jobs import Example
 from griddojo_agents.evaluation.overlap import on_unseen_starts, overlaps, unseen_seed
 from griddojo_agents.evaluation.report import example_clips
 from griddojo_agents.evaluation.tables import evaluation_tables
-from griddojo_agents.learning.curves import band_figure, curve_figure
+from griddojo_agents.learning.curves import curve_figure, variants_figure
 from griddojo_agents.learning.recipes import Recipe, load_recipe
 from griddojo_agents.learning.runs import Run
 from griddojo_agents.learning.sweeps import Sweep
@@ -170,7 +170,7 @@ def _curves(task: str, group: Mapping[str, list[Run]]) -> list[Plot]:
     names = list(dict.fromkeys(name for found in rows.values() for row in found for name in row))
     others = [name for name in names if "/" in name and not name.startswith("validation/")][:_MAX_METRICS]
     figures = [plots.plot(f"Learning curves on {task}", curve_figure, runs)] if names else []
-    bands = {label: [curve for run in members if (curve := run.validations())] for label, members in group.items()}
-    if len(runs) > len(group) > 1 and any(bands.values()):
-        figures[0] = plots.plot(f"Learning curves on {task}: each mean, and its runs' range", band_figure, bands)
+    variants = {label: [curve for run in members if (curve := run.validations())] for label, members in group.items()}
+    if len(runs) > len(group) > 1 and any(variants.values()):
+        figures[0] = plots.plot(f"Learning curves on {task}: each run, and their means", variants_figure, variants)
     return figures + ([plots.plot(f"Training metrics on {task}", plots.metrics, rows, others)] if others else [])

@@ -15,7 +15,10 @@ from griddojo.core.errors import check_int
 from griddojo.core.folders import atomic_path
 from griddojo.core.text import parse_file
 from griddojo_agents.agent.names import format_value, parse_value
+from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation.aggregates import interquartile_mean, probability_of_improvement
+from griddojo_agents.evaluation.intervals import mean_interval
+from griddojo_agents.learning.recipes import load_recipe
 from griddojo_agents.learning.runs import Row, Run
 from griddojo_agents.reports.tables import Cell, Interval, Table, figure_cell
 from griddojo_agents.runtime.documents import Document, write_csv, write_text
@@ -73,6 +76,7 @@ class VariantResult(NamedTuple):
     runs: int
     steps: int  # of the run that has the fewest
     success_rate: float
+    success_interval: Interval | None
     mean_length: float
     iqm_return: float
     iqm_interval: Interval | None
@@ -109,19 +113,26 @@ def parse_sweep(texts: Iterable[str]) -> dict[str, list[Any]]:
 
 def sweep_results(folder: Path, sweep: Sweep) -> list[VariantResult]:
     """The last validation counts, and not the best, which was picked for its luck as well as for its strength."""
-    results, first = [], list[float]()
+    results, first, runs = [], np.zeros(0), sweep.runs(folder)
     for number, (label, curves) in enumerate(_curves(folder, sweep).items()):
         if not (last := [curve[-1] for curve in curves]):
             continue
-        returns = [row["validation/mean_return"] for row in last]
-        first = returns if number == 0 else first
-        chance = probability_of_improvement(returns, first) if number and first else (None, None)
-        means = (
-            float(np.mean([row[f"validation/{name}"] for row in last])) for name in ("success_rate", "mean_length")
+        successes, lengths, returns = (
+            np.array([row[f"validation/{name}"] for row in last])
+            for name in ("success_rate", "mean_length", "mean_return")
         )
-        steps = int(min(row["steps"] for row in last))
+        first = returns if number == 0 else first
         results.append(
-            VariantResult(label, len(last), steps, next(means), next(means), *interquartile_mean(returns), *chance)
+            VariantResult(
+                label,
+                len(last),
+                int(min(row["steps"] for row in last)),
+                float(successes.mean()),
+                mean_interval(successes, (0, 1)) if len(last) > 1 else None,
+                float(lengths.mean()),
+                *interquartile_mean(returns, _return_range(Run(runs[label][0]))),
+                *(probability_of_improvement(returns, first) if number and len(first) else (None, None)),
+            )
         )
     return results
 
@@ -132,31 +143,49 @@ def sweep_table(results: list[VariantResult]) -> Table:
             Cell(row.variant),
             Cell(str(row.runs)),
             Cell(f"{row.steps:,}"),
-            Cell(f"{row.success_rate:.1%}"),
+            figure_cell(row.success_rate, row.success_interval, ".1%"),
             Cell(f"{row.mean_length:.1f}"),
             figure_cell(row.iqm_return, row.iqm_interval, "z.2f"),
-            Cell("") if row.improvement is None else figure_cell(row.improvement, row.improvement_interval, ".0%"),
+            _improvement_cell(row),
         ]
         for row in results
     ]
     headings = ("variant", "runs", "steps", "success", "length", "IQM return", "beats the first")
-    return Table("Sweep", headings, rows, "Each run's last validation. Intervals are 95%, from resampling the runs.")
+    note = "Each run's last validation. Intervals are 95%, and allow for kinds of run that these seeds have not shown."
+    return Table("Sweep", headings, rows, note)
 
 
 def write_results(folder: Path, sweep: Sweep) -> None:
     """`sweep.csv` and `sweep.png`."""
-    from griddojo_agents.learning.curves import band_figure
+    from griddojo_agents.learning.curves import variants_figure
 
     rows = []
     for result in sweep_results(folder, sweep):
         row = result._asdict()
-        for name in ("iqm", "improvement"):
+        for name in ("success", "iqm", "improvement"):
             row[f"{name}_low"], row[f"{name}_high"] = row.pop(f"{name}_interval") or (None, None)
         rows.append(row)
     if rows:
         write_csv(folder / "sweep.csv", list(rows[0]), rows)
         with atomic_path(folder / "sweep.png") as partial:
-            band_figure(_curves(folder, sweep)).savefig(partial, dpi=100)
+            variants_figure(_curves(folder, sweep)).savefig(partial, dpi=100)
+
+
+def _improvement_cell(row: VariantResult) -> Cell:
+    """One run of each cannot tell how often one beats the other."""
+    if row.improvement is None or row.improvement_interval is None:
+        return Cell("" if row.improvement is None else "needs --seeds")
+    return figure_cell(row.improvement, row.improvement_interval, ".0%")
+
+
+def _return_range(run: Run) -> Interval | None:
+    """Of the run's task. This makes no opponent, and reads no file that the recipe names."""
+    recipe = load_recipe(run.recipe_path, trust=True)
+    task = Task.of(recipe.env, recipe.env_args)
+    unused = ("boards", *task.game_type.cosmetic_options)
+    arguments = {name: None if name == "opponent" else v for name, v in task.arguments.items() if name not in unused}
+    with Task(task.spec, arguments).make() as env:
+        return env.game.return_range(env.max_steps)
 
 
 def _curves(folder: Path, sweep: Sweep) -> dict[str, list[list[Row]]]:

@@ -224,6 +224,7 @@ def _describe(recipe: Recipe, task: Task, game: Game, network: Network) -> Descr
         network=recipe.network,
         play=recipe.play,
         reward=getattr(game, "reward", None),
+        kinds=getattr(game, "kinds", None),
         reward_scale=recipe.reward_scale,
         discount=recipe.ppo.gamma if recipe.algorithm == "ppo" else default_discount(game),
         observation=game.observation,

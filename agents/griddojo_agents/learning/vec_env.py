@@ -29,7 +29,8 @@ _EPISODE_TYPES = {"r": "d", "l": "q", "t": "d"}  # as `array` names them
 def make_sb3_vec_env(env_id: str, n_envs: int = 1, seed: int | None = None, **kwargs: Any) -> "BatchVecEnv":
     """A stable-baselines3 `VecEnv` of `n_envs` boards, which step in one native batch.
 
-    `kwargs` are the env's arguments, as for `gym.make`. Board `i` is seeded `seed + i` at the first reset.
+    `kwargs` are the env's arguments, as for `gym.make`. Board `i` is seeded `seed + i` at the first reset, as in SB3.
+    Small seeds deal the starts that `evaluate` tests on, so to train give none, or one from `training_seed`.
     """
     task = Task.of(env_id, kwargs)
     batch = task.make_batch(n_envs, "SameStep")

@@ -1,14 +1,16 @@
 import json
 import shutil
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 from griddojo import GriddojoError, InputError
+from griddojo.core.stepping import RESIGN
 from griddojo_agents import dataset
 from griddojo_agents.datasets import open_dataset
 from griddojo_agents.episodes.seeds import training_seed
-from helpers import ONE_ID_EACH
+from helpers import ONE_ID_EACH, make
 
 minari = pytest.importorskip("minari")
 
@@ -48,6 +50,31 @@ def test_a_dataset_appears_whole_or_not_at_all_and_replaces_none(tmp_path):
     dataset("Puzzle8-v0", "random", name="a-v0", episodes=1)
     with pytest.raises(InputError, match="exists already"):
         dataset("Puzzle8-v0", "random", name="a-v0", episodes=1)
+
+
+def test_different_seeds_share_no_start_with_each_other_or_with_an_evaluation():
+    def starts(seed):
+        folder = dataset("Puzzle15-v0", "random", name=f"a-v{seed}", episodes=20, seed=seed, env_args={"max_steps": 1})
+        return {episode.observations[0].tobytes() for episode in open_dataset(folder)}
+
+    env = make("Puzzle15")
+    assert len(starts(0) | starts(1) | {env.reset(seed=seed)[0].tobytes() for seed in range(20)}) == 60
+
+
+def test_wrappers_are_refused():
+    env = gym.wrappers.TransformReward(gym.make("griddojo/Puzzle8-v0"), lambda reward: 2 * reward)
+    with pytest.raises(InputError, match=r"TransformReward.*cannot be used"):
+        dataset(env, "random", name="a-v0")
+
+
+def test_an_opponent_that_forfeits_its_first_move_leaves_a_win():
+    class Resigner:
+        def act(self, observation, action_mask):
+            return RESIGN
+
+    folder = dataset("Gomoku9-v0", "random", name="a-v0", episodes=6, env_args={"opponent": Resigner()})
+    episodes = list(open_dataset(folder))
+    assert [(episode.rewards.tolist(), episode.terminated) for episode in episodes] == [([1], True)] * 6
 
 
 def test_a_nearly_full_disk_is_an_error(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ import shutil
 import pytest
 import safetensors
 
+from griddojo.core.batch import Batch
 from griddojo_agents import dataset, evaluate, export, make_agent, report, train
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.provenance import provenance_of
@@ -59,6 +60,28 @@ def as_released(run):
         content = read_archive(path, kind, 3)
         write_archive(path, kind, 1, {k: v for k, v in content.items() if k not in ("provenance", "kind", "version")})
     return run
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"algorithm": "imitation", "imitation": {"teacher": "astar", "episodes": 2}},
+        {"algorithm": "alphazero", "alphazero": {"sims": 2, "episodes": 2}},
+        {"algorithm": "value_iteration", "value_iteration": {"episodes": 2}},
+    ],
+    ids=lambda settings: settings.get("algorithm", "ppo"),
+)
+def test_no_training_or_validation_deals_from_the_seeds_of_evaluations(settings, tmp_path, monkeypatch):
+    def noted(batch, boards, seeds=None, *rest, **more):
+        dealt.extend(() if seeds is None else seeds)
+        return reset(batch, boards, seeds, *rest, **more)
+
+    dealt, reset = [], Batch.reset
+    monkeypatch.setattr(Batch, "reset", noted)
+    train("puzzle8-ppo", tmp_path, overrides=TINY | {"env_args": {"scramble": 3, "max_steps": 4}} | settings)
+    assert len(dealt) > 2
+    assert min(dealt) > 10**18
 
 
 def test_a_new_dataset_holds_no_start_of_any_evaluation(tmp_path):

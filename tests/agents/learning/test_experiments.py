@@ -10,7 +10,7 @@ import pytest
 
 from faults import held_open
 from griddojo import InputError
-from griddojo_agents import evaluate, report, train
+from griddojo_agents import evaluate, export, report, train
 from griddojo_agents.learning.recipes import load_recipe
 from griddojo_agents.learning.runs import Run
 from griddojo_agents.learning.sweeps import Sweep, parse_sweep, sweep_results
@@ -50,6 +50,8 @@ def test_a_sweep_has_the_runs_that_would_be_trained_one_by_one(swept, tmp_path):
     assert [(row["variant"], row["runs"]) for row in table] == [("ppo.epochs=1", "2"), ("ppo.epochs=4", "2")]
     last = [Run(run).validations()[-1]["validation/mean_return"] for run in folder.glob("2-*/seed-*")]
     assert float(table[1]["iqm_return"]) == pytest.approx(np.mean(last))
+    assert float(table[1]["improvement_high"]) - float(table[1]["improvement_low"]) > 0.8
+    assert (float(table[1]["iqm_low"]), float(table[1]["iqm_high"])) == pytest.approx((-EASY["max_steps"], 0))
     assert (folder / "sweep.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -69,7 +71,7 @@ def test_a_folder_of_seeds_is_one_row(swept, tmp_path):
     returns = [run.mean_return for run in runs]
     assert (one.agent, one.runs, one.episodes, uniform.runs) == ("one", 2, 30, None)
     assert one.iqm_return == one.mean_return == pytest.approx(np.mean(returns))
-    assert one.iqm_interval == pytest.approx(sorted(returns))
+    assert one.iqm_interval[0] < min(returns) <= max(returns) < one.iqm_interval[1]
     assert one.differences[0].improvement == 1 - four.differences[0].improvement
     assert one.differences[1].improvement is None
     assert (
@@ -123,6 +125,50 @@ def test_a_bad_sweep_is_refused_before_anything_is_written(sweep, message, tmp_p
     assert not (tmp_path / "sweep").exists()
 
 
+@pytest.mark.parametrize("settings", [{}, {"seeds": 2}, {"seeds": 2, "sweep": {"ppo.epochs": [1, 2]}}], ids=str)
+def test_training_that_is_killed_while_it_makes_its_folders_starts_again(settings, tmp_path, monkeypatch):
+    def killed(run, text):
+        write(run, text)
+        if run.folder.name != "seed-0" or "sweep" not in settings:
+            raise SystemExit
+
+    folder, write = tmp_path / "runs", Run.write_recipe
+    with monkeypatch.context() as patch:
+        patch.setattr(Run, "write_recipe", killed)
+        with pytest.raises(SystemExit):
+            train("puzzle8-ppo", folder, overrides=QUICK, **settings)
+    with pytest.raises(InputError, match="before anything was trained"):
+        train(resume=folder)
+    with pytest.raises(InputError, match="also an input"):
+        train(next(folder.rglob("recipe.toml")), folder / ".." / "runs")
+    train("puzzle8-ppo", folder, overrides=QUICK | {"seed": 5}, time_limit=0, **settings)
+    runs = [path.parent for path in folder.rglob("recipe.toml")]
+    assert len(runs) == 2 ** len(settings)
+    assert all(Run(run).status()["seed"] >= 5 for run in runs)
+    assert not list(folder.rglob("seed-0"))
+    train(resume=folder, time_limit=0)
+    with pytest.raises(InputError, match="in use"):
+        train("puzzle8-ppo", folder, overrides=QUICK, **settings)
+
+
+def test_a_users_own_recipe_is_never_cleared_away(tmp_path):
+    (tmp_path / "recipe.toml").write_text("mine")
+    with pytest.raises(InputError, match="in use"):
+        train("puzzle8-ppo", tmp_path, overrides=QUICK)
+    assert (tmp_path / "recipe.toml").read_text() == "mine"
+
+
+def test_an_output_that_is_a_runs_own_file_is_refused(swept, tmp_path):
+    run = next(swept[0].glob("*/seed-0"))
+    (tmp_path / "a.html").hardlink_to(run / "metrics.csv")
+    (tmp_path / "a.onnx").hardlink_to(run / "checkpoints" / "best.safetensors")
+    with pytest.raises(InputError, match="also an input"):
+        report(swept[0], tmp_path / "a.html")
+    for agent in (run, tmp_path / "a.onnx"):
+        with pytest.raises(InputError, match="also an input"):
+            export(agent, tmp_path / "b" / ".." / "a.onnx" if agent is not run else tmp_path / "a.onnx")
+
+
 def test_an_error_in_a_tracker_stops_the_run_at_a_checkpoint(tmp_path):
     def tracker(step, metrics):
         metrics.clear()
@@ -146,6 +192,13 @@ def test_an_edited_recipe_is_noticed_and_the_old_one_kept(tmp_path, recwarn):
     with pytest.warns(UserWarning, match=r"ppo\.clip was 0\.2, and is 0\.3\. "):
         train(resume=run, overrides={"steps": 192})
     assert (load_recipe(run / "recipe-until-128.toml").ppo.clip, load_recipe(recipe).ppo.clip) == (0.2, 0.3)
+
+
+def test_an_edited_task_is_refused(tmp_path):
+    run = train("puzzle8-ppo", tmp_path / "run", overrides=QUICK, time_limit=0)
+    (recipe := run / "recipe.toml").write_text(recipe.read_text().replace("scramble = 3", "scramble = 5"))
+    with pytest.raises(InputError, match=r"env_args\.scramble was 3, and is 5\..*two measures"):
+        train(resume=run)
 
 
 def test_an_edited_seed_is_noticed_in_a_run_of_the_first_release(tmp_path):

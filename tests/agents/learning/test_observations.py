@@ -166,6 +166,8 @@ def test_no_agent_plays_an_illegal_move_under_any_observation(game, env_id, argu
     for name in names_for(game):
         if name.startswith("pretrained:puzzle") and not name.endswith(env_id[:-3].lower()):
             continue  # it fits one size of board
+        if name.startswith("pretrained:") and arguments.get("mask") == "tiles":
+            continue  # it needs the links
         searches = SEARCHES.get(game, SEARCHES["puzzle"]) if name.startswith("pretrained:") else ()
         agents += [f"{name},{search}" for search in searches] or [CHEAPER.get(name, name)]
     results = evaluate(env_id, agents, episodes=episodes, env_args=arguments | {"observation": observation})

@@ -11,6 +11,7 @@ import pytest
 from griddojo import InputError
 from griddojo_agents import make_agent, report, train
 from griddojo_agents.datasets import open_dataset
+from griddojo_agents.episodes.provenance import provenance_of
 from griddojo_agents.learning.runs import Run
 from helpers import DATA, make
 
@@ -44,17 +45,29 @@ def test_stored_weights_judge_as_they_did(kind, module):
     assert value == pytest.approx(stored["value"], rel=1e-3)
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "alphazero"])
+@pytest.mark.parametrize("algorithm", ["ppo", "alphazero", "levels"])
 @pytest.mark.slow
 def test_a_stored_run_is_reported_and_resumed(algorithm, tmp_path):
     run = Run.open(shutil.copytree(SAMPLES / "runs" / algorithm, tmp_path / "run"))
     status, rows = run.status(), run.metrics()
     assert (status["version"], status["status"]) == (1, "stopped")
-    assert algorithm in report([run.folder], tmp_path / "a.html").read_text("utf-8").lower()
+    assert status["algorithm"] in report([run.folder], tmp_path / "a.html").read_text("utf-8").lower()
     train(resume=run.folder)
     assert run.status()["status"] == "finished"
     assert run.metrics()[: len(rows)] == rows
     assert run.metrics()[len(rows)]["steps"] > status["steps"] > 0
+
+
+def test_stored_weights_and_a_stored_dataset_tell_their_provenance(tmp_path):
+    weights = shutil.copy(SAMPLES / "runs" / "levels" / "checkpoints" / "latest.safetensors", tmp_path)
+    stored = provenance_of(make_agent(weights, make("Puzzle8")))
+    assert (stored.env, stored.options) == ("griddojo/Puzzle8-v0", {"rows": 3, "cols": 3, "scramble": 3})
+    assert (stored.levels, len(stored.boards), stored.is_complete) == ([[5, 15]], 1, True)
+    pytest.importorskip("minari")
+    assert open_dataset(SAMPLES / "dataset").provenance().seeds == [[0, 1]]
+    newer = open_dataset(SAMPLES / "dataset-2")
+    (episode,) = newer
+    assert (newer.provenance().seeds, episode.terminated) == ([[2**62, 2**62 + 1]], True)
 
 
 def test_a_stored_dataset_opens_and_a_newer_one_says_so(tmp_path):

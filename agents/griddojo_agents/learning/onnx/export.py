@@ -86,6 +86,7 @@ def export(
         game = description.as_trained(game)
         model = _traced(_Graph(network, description, game).eval(), game, str(agent))
         changes = {"planes": (game.num_planes, *game.shape), "any_size": False, "env": task.id}
+        changes["kinds"] = getattr(game, "kinds", None)
         description = description.model_copy(update={**changes, "play": _defaults(description.play, options)})
         model.metadata_props.add(key=DESCRIPTION_KEY, value=description.model_dump_json())
         _check(content := model.SerializeToString(), _Graph(network, description, game).eval(), game, str(agent))
