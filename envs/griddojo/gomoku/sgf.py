@@ -13,12 +13,12 @@ from griddojo.core.records import PASS, Entry, Record, Variation, damaged
 from griddojo.gomoku.notation import COLUMNS, DEFAULT_SIZE
 from griddojo.gomoku.positions import game_options, set_up, stones_of
 from griddojo.gomoku.rules import BLACK, WHITE
-from griddojo.gomoku.sgf_syntax import Node, format_property, parse_trees
+from griddojo.gomoku.sgf_syntax import Node, escape, format_property, parse_trees, unescape
 
 _GO, _GOMOKU_NUMBERS = "1", ("4", "5")  # of `GM`. The standard's is 4, and some programs write 5
 _COLOURS = {"B": BLACK, "W": WHITE}
-_LETTERS = {colour: letter for letter, colour in _COLOURS.items()}
-_RESULTS = {BLACK: "B+", WHITE: "W+", 0: "0"}
+LETTERS = {colour: letter for letter, colour in _COLOURS.items()}
+RESULTS = {BLACK: "B+", WHITE: "W+", 0: "0"}
 #: `RU` is free text. The first of these that occurs in it counts. The numbers are Gomocup's, and Rapfi's 2.
 _RULES = {
     "freestyle": r"^0$|free|无禁",
@@ -49,7 +49,7 @@ class _Fork(NamedTuple):
 def sgf_entries(text: str, options: Mapping[str, Any]) -> Iterator[Entry]:
     """The games of a text. The option `size` is for a game that does not give its own."""
     for tree in parse_trees(text):
-        yield damaged(tree) if isinstance(tree, InputError) else partial(_record, tree, options)
+        yield damaged(tree) if isinstance(tree, InputError) else partial(tree_record, tree.nodes, options)
 
 
 def format_sgf(record: Record) -> str:
@@ -57,13 +57,13 @@ def format_sgf(record: Record) -> str:
     size = record.options["size"]
     facts = {"FF": "4", "GM": "4", "CA": "UTF-8", "SZ": str(size), "RU": record.options["rule"]}
     facts |= dict(zip(("PB", "PW"), record.players, strict=False))
-    facts |= {"RE": "" if record.winner is None else _RESULTS[record.winner], "GC": record.note}
+    facts |= {"RE": "" if record.winner is None else RESULTS[record.winner], "GC": record.note}
     facts |= {name: str(record.info.get(key, "")) for name, key in _INFO.items()}
-    root = {name: [value] for name, value in facts.items() if value}
+    root = {name: [escape(value)] for name, value in facts.items() if value}
     if record.start:
         for letter, colour in _COLOURS.items():
-            root[f"A{letter}"] = [_point(cell, size) for cell in stones_of(record.start, colour)]
-        root["PL"] = [_LETTERS[record.start["to_play"]]]
+            root[f"A{letter}"] = [format_point(cell, size) for cell in stones_of(record.start, colour)]
+        root["PL"] = [LETTERS[record.start["to_play"]]]
     return "(;" + "".join(itertools.starmap(format_property, root.items())) + "".join(_format_lines(record)) + ")\n"
 
 
@@ -83,7 +83,7 @@ def _format_lines(record: Record) -> Iterator[str]:
         if item and (branch in comments or (item, branch) in leaving or not moves):
             yield ";"
         for ply, move in enumerate([*moves, None], branch):
-            yield format_property("C", [comments[ply]] if ply in comments else [])
+            yield format_property("C", [escape(comments[ply])] if ply in comments else [])
             if others := leaving.get((item, ply)):
                 for other in reversed(others):
                     waiting += [")", other, "\n("]
@@ -92,19 +92,21 @@ def _format_lines(record: Record) -> Iterator[str]:
             elif move is not None and ply % _MOVES_A_LINE == 0:
                 yield "\n"
             if move is not None:
-                yield f";{_LETTERS[first * (-1) ** ply]}[{'' if move == PASS else _point(move, size)}]"
+                yield f";{LETTERS[first * (-1) ** ply]}[{format_point(move, size)}]"
 
 
-def _point(cell: int, size: int) -> str:
-    return COLUMNS[cell % size] + COLUMNS[cell // size]
+def format_point(cell: int, size: int) -> str:
+    """A cell as a value, which for `PASS` is empty."""
+    return "" if cell == PASS else COLUMNS[cell % size] + COLUMNS[cell // size]
 
 
-def _record(tree: list[Node], given: Mapping[str, Any]) -> Record:
-    main = [tree[place] for place in _line_from(tree, 0)]
-    facts = {name: values[0] for node in reversed(main) for name, values in node.properties.items()}
+def tree_record(tree: list[Node], given: Mapping[str, Any]) -> Record:
+    """The game that a tree tells, with the caller's options."""
+    main = [tree[place] for place in line_from(tree, 0)]
+    facts = {name: unescape(values[0]) for node in reversed(main) for name, values in node.properties.items()}
     with at_line(main[0].line):
         options = _options(facts, given)
-    record, set_up_nodes = _start(main, options)
+    record, set_up_nodes = read_start(main, options)
     result = facts.get("RE", "").strip().upper()
     return _with_lines(record, tree, set_up_nodes)._replace(
         players=(facts.get("PB", "Black"), facts.get("PW", "White")) if facts.keys() & {"PB", "PW"} else (),
@@ -134,13 +136,14 @@ def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, An
     return game_options(DEFAULT_SIZE if size is None else size, rule, given)
 
 
-def _line_from(tree: list[Node], place: int) -> Iterator[int]:
+def line_from(tree: list[Node], place: int) -> Iterator[int]:
+    """The places of a node, and of those that go on with its line."""
     yield place
     while tree[place].children:
         yield (place := tree[place].children[0])
 
 
-def _start(main: list[Node], options: Mapping[str, Any]) -> tuple[Record, int]:
+def read_start(main: list[Node], options: Mapping[str, Any]) -> tuple[Record, int]:
     """A record of the position before the first move, and how many nodes it takes to set that up."""
     size, stones, named, first_mover, count = options["size"], dict[int, int](), None, None, 0
     for place, node in enumerate(main):
@@ -149,7 +152,7 @@ def _start(main: list[Node], options: Mapping[str, Any]) -> tuple[Record, int]:
                 stones.pop(cell, None)
             black, white = _set_up_cells(node, "AB", size), _set_up_cells(node, "AW", size)
             if both := set(black) & set(white):
-                raise InputError(f"AB and AW both set a stone up on [{_point(min(both), size)}].")
+                raise InputError(f"AB and AW both set a stone up on [{format_point(min(both), size)}].")
         stones |= dict.fromkeys(black, BLACK) | dict.fromkeys(white, WHITE)
         count = place + 1 if node.properties.keys() & {"AB", "AW", "AE"} else count
         if "PL" in node.properties:
@@ -171,11 +174,11 @@ def _with_lines(record: Record, tree: list[Node], set_up_nodes: int) -> Record:
     lines, omissions, forks = list[Variation](), list[str](), deque([_Fork(0, 0, 0)])
     while forks:
         fork, moves, comments = forks.popleft(), list[int](), dict[int, str]()
-        for count, place in enumerate(_line_from(tree, fork.node), 1):
+        for count, place in enumerate(line_from(tree, fork.node), 1):
             node, left_to_set_up = tree[place], -1 if lines else set_up_nodes - count
             try:
                 with at_line(node.line):
-                    for letter, point in _stones(node, is_set_up=left_to_set_up >= 0):
+                    for letter, point in node_moves(node, is_set_up=left_to_set_up >= 0):
                         moves.append(_move(letter, point, fork.ply + len(moves), first, size))
             except InputError as error:
                 if not lines:
@@ -183,7 +186,7 @@ def _with_lines(record: Record, tree: list[Node], set_up_nodes: int) -> Record:
                 omissions.append(f"{error} The rest of its variation is left out.")
                 break
             ply = fork.ply + len(moves)
-            if comment := "\n\n".join(filter(None, [comments.get(ply), *node.properties.get("C", [])])):
+            if comment := "\n\n".join(filter(None, [comments.get(ply), *map(unescape, node.properties.get("C", []))])):
                 comments[ply] = comment
             if left_to_set_up <= 0:
                 forks += (_Fork(child, len(lines), ply) for child in node.children[1:])
@@ -196,7 +199,7 @@ def _with_lines(record: Record, tree: list[Node], set_up_nodes: int) -> Record:
     )
 
 
-def _stones(node: Node, *, is_set_up: bool) -> Iterator[tuple[str, str]]:
+def node_moves(node: Node, *, is_set_up: bool) -> Iterator[tuple[str, str]]:
     """A node's moves. Stones that are added after the start count as moves, in alternation."""
     if not is_set_up:
         if "AE" in node.properties:
@@ -210,6 +213,11 @@ def _move(letter: str, point: str, ply: int, first: int, size: int) -> int:
     what = f"Move {ply + 1}, {letter}[{point[:20]}],"
     if _COLOURS[letter] != first * (-1) ** ply:
         raise InputError(f"{what} is out of turn. The colours alternate, and a pass is written as in B[].")
+    return parse_point(point, size, what)
+
+
+def parse_point(point: str, size: int, what: str = "A move") -> int:
+    """The cell of a move's value, or `PASS`."""
     is_pass = point.strip().lower() in ("", "pass", "tt" if size < 20 else "")
     return PASS if is_pass else _cell(point, size, what)
 
