@@ -38,10 +38,10 @@ from griddojo_app.desktop.gomoku.rating import RATINGS
 from griddojo_app.desktop.lianliankan.detours import detour_between
 from griddojo_app.desktop.replay_screen import ReplayScreen
 from griddojo_app.desktop.review.screen import ReviewScreen
-from griddojo_app.desktop.study.dialogs import CommentDialog, GamesDialog, Source
+from griddojo_app.desktop.study.dialogs import CommentDialog, GamesDialog
 from griddojo_app.desktop.study.editor import EditorScreen
 from griddojo_app.desktop.study.screen import StudyScreen
-from griddojo_app.desktop.study.tree import Tree
+from griddojo_app.desktop.study.study import Source, Study
 from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.ui.canvas import DESIGN_SIZE
 from griddojo_app.desktop.window import Window
@@ -283,7 +283,8 @@ class Tour:
 
     def study(self) -> Iterator[str]:
         game = Gomoku(size=15, rule="renju")
-        screen = self.show(StudyScreen(self.app, tree := Tree(Replay.of_moves(game, ()))))
+        screen = self.show(StudyScreen(self.app, Study(Replay.of_moves(game, ()))))
+        tree = screen.tree
         yield "study-empty"
         for back, moves in ((0, OPENING), (5, "f7j5k4"), (2, "i8j9"), (4, "h5h9i9")):
             screen.flow.step(-back)
@@ -293,7 +294,9 @@ class Tour:
         tree.comment_on(tree.node, "Black has two tries here. Which of them keeps the initiative?")
         self.wait(1)
         yield "study"
-        yield from self.behind("study-comment", CommentDialog(self.app, "黑棋必胜 <b>&amp;</b>\nA second line.", print))
+        yield from self.behind(
+            "study-comment", CommentDialog(self.app, "黑棋必胜 <b>&amp;</b>\nA second line.", print, str)
+        )
         screen.flow.step(5)
         for cell in parse_moves("a15", 15):
             screen.flow.click(cell)
@@ -303,7 +306,7 @@ class Tour:
         self.show(EditorScreen(self.app, screen.flow.state, print))
         yield "editor"
         fork = parse_moves("g8a1i8a3h7a5h9a7", 15)
-        screen = self.show(StudyScreen(self.app, Tree(Replay.of_moves(game, fork))))
+        screen = self.show(StudyScreen(self.app, Study(Replay.of_moves(game, fork))))
         self.wait(0)
         x, y = screen.view.layout(screen.board_rect.size).centre(7, 7)
         self.window.turn([pygame.Event(pygame.MOUSEMOTION, pos=(screen.board_rect.x + x, screen.board_rect.y + y))])
@@ -313,7 +316,7 @@ class Tour:
         games.open_replay(self.app, path, 2, size=15)
         self.wait(0)
         yield "study-file"
-        self.app.open(dialog := GamesDialog(self.app, Source(path, 2, 15, {"size": 15}), print))
+        self.app.open(dialog := GamesDialog(self.app, Source(path, 2, 15), {"size": 15}, print))
         self.wait(0, dialog.job.done)
         yield "study-games"
 

@@ -20,6 +20,7 @@ from griddojo_app.desktop.dialogs.saving import SaveDialog
 from griddojo_app.desktop.dialogs.settings import SettingsDialog
 from griddojo_app.desktop.saved import Setup
 from griddojo_app.desktop.scene import ROW, Dialog, Scene
+from griddojo_app.desktop.study.study import Study
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Action, Widgets
@@ -37,6 +38,7 @@ class BoardScreen(Scene):
     panel_width = 304
     has_tools = True
     help_page = ""  # if it is not its game's
+    study: Study | None = None  # that it shows or reviews
 
     def __init__(self, app: "App", game: Game) -> None:
         super().__init__(app)
@@ -108,7 +110,7 @@ class BoardScreen(Scene):
         self.app.show_menu()
 
     def _save_dialog(self) -> SaveDialog:
-        return SaveDialog(self.app, self.replay(), self.setup)
+        return SaveDialog(self.app, self.replay(), self.setup, study=self.study)
 
     def _leaderboard(self) -> LeaderboardDialog:
         return LeaderboardDialog(self.app, self.game.name)

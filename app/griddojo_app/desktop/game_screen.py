@@ -54,6 +54,7 @@ class GameScreen(BoardScreen, Generic[F]):
         self._is_stored, self._saved_actions, self._saved_at = is_stored, list(self.flow.actions), app.now()
         self._is_kept = is_stored  # whether the history has it as an unfinished game
         self._is_held = not self.has_pause  # whether only a dialog, or not being shown yet, keeps it from running
+        self._kept_text = app.records.stored_text(saved.id)  # what the history had of it, when this window last looked
         self._is_won = False
         self._entry: str | None = None  # the id of its score
         self._rank = 0
@@ -169,6 +170,10 @@ class GameScreen(BoardScreen, Generic[F]):
         flow, records, self._saved_at = self.flow, self.app.records, self.app.now()
         if not (self._is_kept or flow.actions != self._saved_actions):
             return
+        if (stored := records.stored_text(flow.id)) and stored != self._kept_text:  # another window has played on
+            if flow.actions == self._saved_actions and not flow.is_over:
+                return
+            flow.id, self._is_stored = new_id(), False
         name, text = self.game.name, json.dumps(flow.saved().model_dump())
         with records.together():
             records.keep(flow.id, name, flow.result, text) if flow.actions else records.forget(flow.id)
@@ -181,7 +186,7 @@ class GameScreen(BoardScreen, Generic[F]):
             ):
                 records.save_game(name, text)
                 self._is_stored = True
-        self._is_kept, self._saved_actions = not flow.is_over, list(flow.actions)
+        self._is_kept, self._saved_actions, self._kept_text = not flow.is_over, list(flow.actions), text
 
     def _draw_panel(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         app, name, is_over = self.app, self.game.name, self.flow.is_over

@@ -2,11 +2,10 @@
 
 import functools
 import importlib
-import itertools
 import json
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,11 +21,11 @@ if TYPE_CHECKING:
     from griddojo_app.desktop.app import App
     from griddojo_app.desktop.game_screen import GameScreen
     from griddojo_app.desktop.saved import Saved, Setup
+    from griddojo_app.desktop.study.study import Study
 
 GAMES = ("lianliankan", "puzzle", "gomoku")  # those with a screen, a cover and texts
-REPLAY_SUFFIXES = (".json", ".sgf", ".psq", ".rec", ".pos", ".rif", ".txt")
+REPLAY_SUFFIXES = (".json", ".sgf", ".psq", ".rec", ".pos", ".rif", ".sav", ".txt", ".gz")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
-MOST_COUNTED = 1000  # of a file's games, so that a large database opens at once
 
 
 @functools.cache
@@ -123,26 +122,41 @@ def show(app: "App", make: Callable[[], Scene], fail: Callable[[BaseException], 
     app.wait_for("waiting.game", make, app.show, fail=fail, discard=lambda screen: screen.close())
 
 
-def review(app: "App", replay: "Callable[[], Replay]", origin: "Saved | None" = None, name: str = "") -> None:
+def review(
+    app: "App",
+    replay: "Callable[[], Replay]",
+    origin: "Saved | None" = None,
+    name: str = "",
+    study: "Study | None" = None,
+) -> None:
     from griddojo_app.desktop.review.screen import ReviewScreen
 
-    show(app, lambda: ReviewScreen(app, replay(), name, origin))
+    show(app, lambda: ReviewScreen(app, replay(), name, origin, study))
 
 
 def study(app: "App", replay: "Callable[[], Replay] | None" = None, ply: int = 0) -> None:
     """Open a copy of a game at this move, or else an empty board like that of the last game."""
 
-    def make() -> Scene:
+    def make() -> "Study":
         game = last_setup(app, "gomoku").game()  # which waits for the imports
         from griddojo_agents.replays import Replay
+        from griddojo_app.desktop.study.study import Study
+
+        study = Study(replay() if replay else Replay.of_moves(game, ()))
+        study.tree.node = study.tree.node.path()[ply]
+        return study
+
+    show_study(app, make)
+
+
+def show_study(app: "App", study: "Callable[[], Study]", fail: Callable[[BaseException], object] | None = None) -> None:
+    def make() -> Scene:
+        made = study()
         from griddojo_app.desktop.study.screen import StudyScreen
-        from griddojo_app.desktop.study.tree import Tree
 
-        tree = Tree(replay() if replay else Replay.of_moves(game, ()))
-        tree.node = tree.node.path()[ply]
-        return StudyScreen(app, tree)
+        return StudyScreen(app, made)
 
-    show(app, make)
+    show(app, make, fail)
 
 
 def open_history(app: "App", kind: str = "all") -> None:
@@ -161,22 +175,16 @@ def open_replay(app: "App", path: Path, number: int = 1, /, **options: Any) -> N
 def replay_screen(app: "App", path: Path, number: int = 1, /, **options: Any) -> Scene:
     """The screen for game `number` of a file. The options are those of `load_replay`."""
     imports().result()
-    from griddojo_agents.replays.files import games_in, load_replay
     from griddojo_app.desktop.replay_screen import ReplayScreen
-    from griddojo_app.desktop.study.screen import Source, StudyScreen
-    from griddojo_app.desktop.study.tree import Tree
+    from griddojo_app.desktop.study.screen import StudyScreen
+    from griddojo_app.desktop.study.study import Study, open_file
 
     options = {"rows_from": app.settings.current.rows_from, **{k: v for k, v in options.items() if v is not None}}
-    replay = load_replay(path, number, **options)
+    if isinstance(replay := open_file(path, number, options), Study):
+        return StudyScreen(app, replay)
     if replay.game.name not in GAMES:
         raise InputError(f"The window does not show {replay.game.name}. Make a video of it with `griddojo record`.")
-    if not replay.is_duel:
-        return ReplayScreen(app, replay, path.name)
-    count = 1
-    if path.is_file():  # a pipe can be read only once
-        with closing(games_in(path, options)) as entries:
-            count = sum(1 for _ in itertools.islice(entries, MOST_COUNTED))
-    return StudyScreen(app, Tree(replay), source=Source(path.absolute(), number, count, options))
+    return ReplayScreen(app, replay, path.name)
 
 
 def take_dropped(app: "App", path: Path) -> None:

@@ -62,7 +62,8 @@ class Window:
         )
         self.native.minimum_size = SMALLEST_SIZE
         self.native.set_icon(_logo())
-        self.app, self.widgets = app, Widgets(lambda: app.speaker.play("press"))
+        self.app = app
+        self.widgets = Widgets(lambda: app.speaker.play("press"), lambda: app.toast(app.say("notice.clipboard")))
         self._pointer: Point | None = None
         self._backdrop: tuple[Hashable, pygame.Surface] | None = None
         self._frames_due = 0

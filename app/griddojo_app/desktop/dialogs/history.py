@@ -1,6 +1,7 @@
 """The history: every game that has been played here, and every study."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,6 @@ import pygame
 
 from griddojo import InputError
 from griddojo_agents.replays import Replay
-from griddojo_agents.replays.stored import parse_json
 from griddojo_app.desktop import games
 from griddojo_app.desktop.dialogs.messages import Question
 from griddojo_app.desktop.dialogs.rows import LINE, draw_rows
@@ -16,8 +16,8 @@ from griddojo_app.desktop.dialogs.saving import SaveDialog
 from griddojo_app.desktop.replay_screen import ReplayScreen
 from griddojo_app.desktop.saved import Saved
 from griddojo_app.desktop.scene import ROW, Dialog
-from griddojo_app.desktop.study.screen import StudyScreen, study_title
-from griddojo_app.desktop.study.tree import Tree
+from griddojo_app.desktop.study.screen import study_title
+from griddojo_app.desktop.study.study import Study
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
@@ -37,7 +37,7 @@ class HistoryDialog(Dialog):
 
     def __init__(self, app: "App", kind: str = "all") -> None:
         super().__init__(app)
-        self._contents: dict[str, Saved | Replay | None] = {}  # None for one that is damaged
+        self._contents: dict[str, Saved | Study | None] = {}  # None for one that is damaged
         self._turn_to(kind)
 
     @property
@@ -49,14 +49,16 @@ class HistoryDialog(Dialog):
         self.kind, self.chosen = kind, 0
         self.entries = [entry for entry in self.app.records.history() if entry.kind in known]
 
-    def _content(self, entry: PastGame) -> Saved | Replay | None:
+    def _content(self, entry: PastGame) -> Saved | Study | None:
         if entry.id not in self._contents:
             text = self.app.records.stored_text(entry.id)
-            try:
-                found = parse_json(text, {}) if entry.kind == STUDY else games.parse_saved(entry.kind, text, entry.id)
-            except InputError:
-                found = None
-            self._contents[entry.id] = found if not isinstance(found, Replay) or found.game.name == "gomoku" else None
+            self._contents[entry.id] = None
+            with suppress(InputError):
+                self._contents[entry.id] = (
+                    Study.of_history(entry.id, text)
+                    if entry.kind == STUDY
+                    else games.parse_saved(entry.kind, text, entry.id)
+                )
         return self._contents[entry.id]
 
     def _texts(self, index: int) -> tuple[str, ...]:
@@ -64,8 +66,9 @@ class HistoryDialog(Dialog):
         name = say("study" if entry.kind == STUDY else f"{entry.kind}.name")
         if (content := self._content(entry)) is None:
             return name, say("history.damaged"), "", "", entry.time[:16]
-        if isinstance(content, Replay):
-            return name, study_title(say, content), say("history.move", count=len(content.moves)), "", entry.time[:16]
+        if isinstance(content, Study):
+            replay = content.tree.loaded
+            return name, study_title(say, replay), say("history.move", count=len(replay.moves)), "", entry.time[:16]
         title = content.title(say) + f" \N{MIDDLE DOT} {say('history.practice')}" * content.is_practice
         moves = say(f"history.{content.setup.game().move_name}", count=content.moves)
         result = say(f"history.results.{entry.result if entry.result in _RESULTS else 'unfinished'}")
@@ -97,9 +100,11 @@ class HistoryDialog(Dialog):
             "delete", row.take_left(120), lambda: app.open(delete()), say("history.delete"), "delete", style="quiet"
         )
         actions: list[tuple[str, str, Callable[[], object]]] = []
-        if isinstance(content, Replay):
-            opened = partial(games.show, app, lambda: StudyScreen(app, Tree(content), key=entry.id))
-            actions = [("open", "study", opened), ("save", "save", lambda: app.open(SaveDialog(app, content)))]
+        if isinstance(content, Study):
+            actions = [
+                ("open", "study", partial(games.show_study, app, lambda: content)),
+                ("save", "save", lambda: app.open(SaveDialog(app, content.tree.loaded, study=content))),
+            ]
         elif content:
             replay = partial(content.replay, app.player_name)
             actions = [("continue", "play", partial(games.load, app, entry.kind, content))] * (not entry.result)

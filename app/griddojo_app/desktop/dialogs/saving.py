@@ -2,6 +2,8 @@
 
 import dataclasses
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,8 @@ from griddojo_app.desktop.dialogs.files import FileDialog, typed_path
 from griddojo_app.desktop.dialogs.messages import Question
 from griddojo_app.desktop.filming import Filming
 from griddojo_app.desktop.scene import ROW, Dialog
+from griddojo_app.desktop.study.saving import Plan, is_own_file, plan_saving, proposed_path
+from griddojo_app.desktop.study.study import Study
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
@@ -32,13 +36,23 @@ class SaveDialog(Dialog):
 
     width = 700
 
-    def __init__(self, app: "App", replay: Replay, setup: "Setup | None" = None, suffix: str = ".json") -> None:
+    def __init__(
+        self,
+        app: "App",
+        replay: Replay,
+        setup: "Setup | None" = None,
+        suffix: str = ".json",
+        study: Study | None = None,
+    ) -> None:
         super().__init__(app)
-        self._replay, self._setup = replay, setup
-        notations = (".sgf",) if replay.start or replay.passes else (".sgf", ".psq")
+        self._replay, self._setup, self._study = replay, setup, study
+        is_plain = not (replay.start or replay.passes or replay.variations or replay.comments)
+        notations = (".sgf", ".psq") if is_plain else (".sgf",)
         self._suffixes = (".json", *(notations if replay.is_duel else ()), *_VIDEOS)
-        path = unused_path(app.folder / "replays", replay.game.name, suffix)
-        self._folder, self._name, self._suffix = path.parent, path.stem, path.suffix
+        suffix = ".sgf" if study and study.origin.sgf else suffix  # which alone keeps its marks
+        path = (study and proposed_path(study)) or unused_path(app.folder / "replays", replay.game.name, suffix)
+        self._folder, self._suffix, self._proposed = path.parent, path.suffix.lower(), path
+        self._name = path.stem
 
     @property
     def title(self) -> str:
@@ -47,7 +61,9 @@ class SaveDialog(Dialog):
     @property
     def path(self) -> Path:
         """The name may itself be a path, and may end in any of the suffixes."""
-        name = self._name.strip()
+        if (self._name, self._suffix) == (self._proposed.stem, self._proposed.suffix.lower()):
+            return self._folder / self._proposed.name  # as it is spelled
+        name = self._name.strip().strip('"')
         name += "" if name.lower().endswith(self._suffixes) else self._suffix
         return typed_path(name) if name.startswith("~") else self._folder / name
 
@@ -58,7 +74,8 @@ class SaveDialog(Dialog):
         say, kinds = self.say, {suffix: self.say(f"save.kinds{suffix}") for suffix in self._suffixes}
         row = self._row(canvas, body, "save.kind", 4)
         widgets.choice("kind", row, kinds, self._suffix, lambda suffix: setattr(self, "_suffix", suffix))
-        self._note(canvas, body, say(f"save.notes{self._suffix}"))
+        is_in_place = self._suffix == ".sgf" and is_own_file(self._study, self.path)
+        self._note(canvas, body, say("save.in_place" if is_in_place else f"save.notes{self._suffix}"))
         row = self._row(canvas, body, "save.name")
         canvas.text(self._suffix, row.take_right(44, 8), 15, canvas.palette.muted)
         widgets.entry("name", row, self._name, lambda name: setattr(self, "_name", name))
@@ -77,25 +94,41 @@ class SaveDialog(Dialog):
         self.app.open(FileDialog(self.app, "files.folder", self._folder, (), choose, takes_folder=True))
 
     def _ask(self) -> None:
-        if os.path.exists(self.path):  # noqa: PTH110 - this never raises
-            text = self.say("save.exists", path=self.path)
-            self.app.open(Question(self.app, "save.title", text, "save.replace", self._save))
-        else:
-            self._save()
+        path, game = self.path, self._replay.game
+        rows: Any = {"rows_from": self.app.settings.current.rows_from} if "rows_from" in game.cosmetic_options else {}
 
-    def _save(self) -> None:
-        app, path, settings, game = self.app, self.path, self.app.settings.current, self._replay.game
-        rows: dict[str, Any] = {"rows_from": settings.rows_from} if "rows_from" in game.cosmetic_options else {}
+        def plan() -> Plan:
+            return plan_saving(
+                dataclasses.replace(self._replay, game=dataclasses.replace(game, **rows)), path, self._study
+            )
 
-        def done(_: object) -> None:
-            self.dismiss()
-            app.toast(self.say("save.done", path=path))
+        def follow(plan: Plan) -> None:
+            self._confirm(plan.question, partial(self.app.wait_for, "waiting.game", plan.write, self._finish))
 
         if path.suffix.lower() in _VIDEOS:
-            look: dict[str, Any] = {"theme": settings.theme, "tile_numbers": settings.tile_numbers, **rows}
-            look |= self._setup.video_arguments() if self._setup else {}
-            filming = Filming(self._replay, path, look, numbers=settings.move_numbers)
-            app.wait_for("waiting.video", filming.run, done, cancel=filming.cancel)
+            self._confirm("replace" if os.path.lexists(path) else None, partial(self._film, path, rows))
         else:
-            shown = dataclasses.replace(game, **rows)
-            app.wait_for("waiting.game", lambda: dataclasses.replace(self._replay, game=shown).save(path), done)
+            self.app.wait_for("waiting.game", plan, follow)
+
+    def _confirm(self, question: str | None, save: Callable[[], object]) -> None:
+        if question:
+            text, yes = (
+                self.say(f"save.questions.{question}", path=self.path),
+                "replace" if question == "replace" else "add",
+            )
+            self.app.open(Question(self.app, "save.title", text, f"save.{yes}", save))
+        else:
+            save()
+
+    def _film(self, path: Path, rows: dict[str, Any]) -> None:
+        settings = self.app.settings.current
+        look: dict[str, Any] = {"theme": settings.theme, "tile_numbers": settings.tile_numbers, **rows}
+        look |= self._setup.video_arguments() if self._setup else {}
+        filming = Filming(self._replay, path, look, numbers=settings.move_numbers)
+        self.app.wait_for("waiting.video", filming.run, lambda _: self._finish(path), cancel=filming.cancel)
+
+    def _finish(self, path: Path) -> None:
+        if self._study:
+            self._study.keep(self.app.records)
+        self.dismiss()
+        self.app.toast(self.say("save.done", path=path))

@@ -22,6 +22,7 @@ from griddojo_app.desktop.review.graph import Graph
 from griddojo_app.desktop.review.move_list import LINE, MoveList
 from griddojo_app.desktop.saved import Saved
 from griddojo_app.desktop.scene import ROW
+from griddojo_app.desktop.study.study import Study
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
@@ -38,8 +39,11 @@ class ReviewScreen(ReplayScreen):
 
     panel_width = 380
 
-    def __init__(self, app: "App", replay: Replay, name: str, origin: Saved | None = None) -> None:
+    def __init__(
+        self, app: "App", replay: Replay, name: str, origin: Saved | None = None, study: Study | None = None
+    ) -> None:
         super().__init__(app, replay, name, origin)
+        self.study = study
         pairs = enumerate(itertools.pairwise(self.stops))
         #: The place in `stops` at which each move is made, by its number.
         self._places = {after.moves: place for place, (before, after) in pairs if after.moves > before.moves}
@@ -96,6 +100,21 @@ class ReviewScreen(ReplayScreen):
     def close(self) -> None:
         self.grading.close()
 
+    def replay(self) -> Replay:
+        return self.study.tree.replay() if self.study else self._replay
+
+    def _leave(self) -> None:
+        games.show_study(self.app, lambda: study) if (study := self.study) else super()._leave()
+
+    def _study_from(self, ply: int) -> None:
+        """Go to the position on the board, in the study that is under review or else in a new one."""
+        if not self.study:
+            games.study(self.app, self.replay, ply)
+            return
+        tree = self.study.tree
+        tree.node = [*tree.node.path()[:-1], *tree.line(tree.node)][ply]
+        self._leave()
+
     def _mistakes(self) -> list[int]:
         return sorted(number for number, move in self.grading.moves.items() if move.verdict in MISTAKES)
 
@@ -126,7 +145,7 @@ class ReviewScreen(ReplayScreen):
         self._draw_player(widgets, body)
         row = body.take_bottom(ROW + 2, 8)
         if self._replay.is_duel:
-            study = partial(games.study, self.app, self.replay, stop.actions)
+            study = partial(self._study_from, stop.actions)
             widgets.button("study", row.take_right(46, 6), study, icon="study", key=pygame.K_s, tip=say("study"))
         left, right = row.columns(2, 6)
         has_mistakes = bool(self._mistakes())

@@ -5,8 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import pygame
 
@@ -16,6 +15,7 @@ from griddojo_agents.replays.files import games_in
 from griddojo_app.desktop.dialogs.rows import LINE, draw_rows
 from griddojo_app.desktop.jobs import describe, in_background
 from griddojo_app.desktop.scene import ROW, Dialog
+from griddojo_app.desktop.study.study import Source
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
@@ -29,27 +29,21 @@ _PAGE = 100  # the games that one page of the list has
 _BREATH_SECONDS = 0.001  # between games, which leaves the window its turn
 
 
-class Source(NamedTuple):
-    """The file that a study's game is from."""
-
-    path: Path
-    number: int
-    games: int  # as far as they were counted
-    options: dict[str, Any]  # of `load_replay`
-
-
 class CommentDialog(Dialog):
-    """`change` is called with each change, so closing the dialog loses nothing."""
+    """`change` is called with each change, so closing the dialog loses nothing. `keep` is called all the while."""
 
     width = 640
 
-    def __init__(self, app: "App", text: str, change: Callable[[str], object]) -> None:
+    def __init__(self, app: "App", text: str, change: Callable[[str], object], keep: Callable[[], object]) -> None:
         super().__init__(app)
-        self._text, self._change = text, change
+        self._text, self._change, self._keep = text, change, keep
 
     @property
     def title(self) -> str:
         return self.say("studying.comment")
+
+    def poll(self) -> None:
+        self._keep()
 
     def _height(self, canvas: Canvas) -> float:
         return 300 + ROW
@@ -79,9 +73,9 @@ class GamesDialog(Dialog):
 
     width = 820
 
-    def __init__(self, app: "App", source: Source, choose: Callable[[int], object]) -> None:
+    def __init__(self, app: "App", source: Source, options: dict[str, Any], choose: Callable[[int], object]) -> None:
         super().__init__(app)
-        self._source, self._choose, self._typed = source, choose, ""
+        self._source, self._options, self._choose, self._typed = source, options, choose, ""
         self._closed = threading.Event()
         self._turn_to((source.number - 1) // _PAGE)
 
@@ -100,7 +94,7 @@ class GamesDialog(Dialog):
     def _read(self, page: int, closed: threading.Event) -> tuple[list[Replay | InputError], bool]:
         """The page's games, and whether more follow."""
         found: list[Replay | InputError] = []
-        with closing(games_in(self._source.path, self._source.options)) as games:
+        with closing(games_in(self._source.path, self._options)) as games:
             for number, load in games:
                 if number > (page + 1) * _PAGE or closed.is_set():
                     return found, True

@@ -1,6 +1,7 @@
 """Sets up a position to study."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from griddojo_agents.replays import Replay
 from griddojo_app.desktop.board_screen import BoardScreen
 from griddojo_app.desktop.gomoku.setup import SIDES
 from griddojo_app.desktop.scene import ROW
+from griddojo_app.desktop.study.study import Study
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
@@ -38,6 +40,7 @@ class EditorScreen(BoardScreen):
         self.stone, self.to_play = BLACK, int(state.position.to_play[0])
         self._stones = np.zeros((MAX_SIZE, MAX_SIZE), np.int8)  # so that a smaller board, chosen by mistake, loses none
         self._stones[: self.size, : self.size] = state.board[0]
+        self._first_stones, self._is_settled = self._stones.copy(), False
 
     @property
     def title(self) -> str:
@@ -63,14 +66,24 @@ class EditorScreen(BoardScreen):
             stone, place = self.stone if event.button == pygame.BUTTON_LEFT else -self.stone, divmod(cell, self.size)
             self.board[place] = EMPTY if self.board[place] == stone else stone
 
+    def close(self) -> None:
+        """A position that is neither finished nor given up, as when the window closes, goes into the history."""
+        if not self._is_settled and (self._stones != self._first_stones).any():
+            with suppress(InputError):
+                Study(self.replay()).touched().keep(self.app.records)
+
     def _leave(self) -> None:
+        self._is_settled = True
         self._then(None)
 
     def _finish(self) -> None:
         try:
-            self._then(self.replay())
+            replay = self.replay()
         except InputError as error:
             self.app.complain("notice.failed", error)
+        else:
+            self._is_settled = True
+            self._then(replay)
 
     def _resize(self, by: int) -> None:
         self.size += by

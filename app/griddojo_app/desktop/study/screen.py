@@ -5,30 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 import pygame
 
-from griddojo import InputError
 from griddojo.gomoku.rules import BLACK, WHITE
 from griddojo.gomoku.view import GomokuView
 from griddojo_agents.replays import PASS, Replay
-from griddojo_agents.replays.stored import format_json
 from griddojo_app.desktop import games
 from griddojo_app.desktop.app import SAVE_SECONDS
 from griddojo_app.desktop.board_screen import BoardScreen
 from griddojo_app.desktop.dialogs.messages import Question
 from griddojo_app.desktop.gomoku import panels
 from griddojo_app.desktop.gomoku.setup import SIDES, board_title
-from griddojo_app.desktop.saved import new_id
 from griddojo_app.desktop.scene import ROW
-from griddojo_app.desktop.study.clipboard import parse_position, position_text
-from griddojo_app.desktop.study.dialogs import CommentDialog, GamesDialog, Source
+from griddojo_app.desktop.study.dialogs import CommentDialog, GamesDialog
 from griddojo_app.desktop.study.editor import EditorScreen
 from griddojo_app.desktop.study.flow import PROVER_SECONDS, StudyFlow
-from griddojo_app.desktop.study.tree import Tree
+from griddojo_app.desktop.study.study import MOST_COUNTED, Source, Study
 from griddojo_app.desktop.study.tree_view import TreeView
 from griddojo_app.desktop.texts import Say
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
-from griddojo_app.storage.records import STUDY
+from griddojo_app.desktop.ui.widgets import CLIPBOARD_FAULTS, Widgets
 
 if TYPE_CHECKING:
     from griddojo_app.desktop.app import App
@@ -44,17 +39,17 @@ def study_title(say: Say, replay: Replay) -> str:
 
 
 class StudyScreen(BoardScreen):
-    """From its first change a study is kept in the history, under `key`. It never touches its file or a game."""
+    """Shows a study, and keeps it in the history."""
 
     panel_width = 380
     help_page = "study_board"
     view: GomokuView
+    study: Study
 
-    def __init__(self, app: "App", tree: Tree, *, key: str | None = None, source: Source | None = None) -> None:
-        super().__init__(app, tree.state.game)
-        self.tree, self.flow, self._key, self._source = tree, StudyFlow(tree, app.now), key or new_id(), source
-        self._tree_view, self._scale = TreeView(tree), 1.0
-        self._saved_changes, self._saved_at = tree.changes, app.now()
+    def __init__(self, app: "App", study: Study) -> None:
+        super().__init__(app, study.tree.state.game)
+        self.study, self.tree, self.flow = study, study.tree, StudyFlow(study.tree, app.now)
+        self._tree_view, self._scale, self._saved_at = TreeView(study.tree), 1.0, app.now()
 
     @property
     def title(self) -> str:
@@ -63,7 +58,7 @@ class StudyScreen(BoardScreen):
     @property
     def subtitle(self) -> str:
         return board_title(self.say, self.flow.game) + (
-            f" \N{MIDDLE DOT} {self._source.path.name}" if self._source else ""
+            f" \N{MIDDLE DOT} {self.study.source.path.name}" if self.study.source else ""
         )
 
     def replay(self) -> Replay:
@@ -74,8 +69,10 @@ class StudyScreen(BoardScreen):
         flow.poll()
         while flow.cues:
             self.app.speaker.play(flow.cues.pop(0))
-        if self.app.now() - self._saved_at >= SAVE_SECONDS:
-            self._save()
+        self._save_when_due()
+        if omissions := self.study.omissions:
+            self.study.omissions = ()
+            self.app.tell("studying.omitted", "\n".join(omissions))
         if fault := flow.fault:
             flow.fault = ""
             self.app.tell("notice.failed", fault)
@@ -96,35 +93,37 @@ class StudyScreen(BoardScreen):
 
     def _save(self) -> None:
         self._saved_at = self.app.now()
-        if self._saved_changes != self.tree.changes:
-            self._saved_changes = self.tree.changes
-            self.app.records.keep(self._key, STUDY, "", format_json(self.replay()))
+        self.study.keep(self.app.records)
+
+    def _save_when_due(self) -> None:
+        if self.app.now() - self._saved_at >= SAVE_SECONDS:
+            self._save()
 
     def _begin(self, replay: Replay | None) -> None:
         """Go on to a new study of this position, or without one back to this study."""
-        if replay is None:
-            self.app.show(StudyScreen(self.app, self.tree, key=self._key, source=self._source))
-        else:
-            self.app.show(screen := StudyScreen(self.app, Tree(replay)))
-            screen.tree.changes += bool(replay.start or replay.moves)  # no file holds it, so it is kept from now on
+        self.app.show(StudyScreen(self.app, self.study if replay is None else Study(replay).touched()))
 
     def _copy(self) -> None:
-        pygame.scrap.put_text(text := position_text(self.tree, self.shown_game))
-        self.app.toast(self.say("studying.copied", text=text))
+        text = self.study.position_text(self.shown_game)
+        try:
+            pygame.scrap.put_text(text)
+        except CLIPBOARD_FAULTS:
+            self.app.toast(self.say("notice.clipboard"))
+        else:
+            self.app.toast(self.say("studying.copied", text=text))
 
     def _paste(self) -> None:
         try:
-            replay, omissions = parse_position(pygame.scrap.get_text(), self.shown_game)
-        except InputError as error:
-            self.app.complain("studying.no_paste", error)
-            return
-        self._begin(replay)
-        if omissions:
-            self.app.tell("studying.omitted", "\n".join(omissions))
+            text = pygame.scrap.get_text()
+        except CLIPBOARD_FAULTS:
+            self.app.toast(self.say("notice.clipboard"))
+        else:
+            fail = partial(self.app.complain, "studying.no_paste")
+            games.show_study(self.app, partial(Study.of_text, text, self.shown_game), fail)
 
     def _comment(self) -> None:
         node = self.tree.node
-        self.app.open(CommentDialog(self.app, node.comment, partial(self.tree.comment_on, node)))
+        self.app.open(CommentDialog(self.app, node.comment, partial(self.tree.comment_on, node), self._save_when_due))
 
     def _delete(self) -> None:
         node = self.tree.node
@@ -136,8 +135,7 @@ class StudyScreen(BoardScreen):
             self.flow.delete()
 
     def _open_game(self, number: int) -> None:
-        assert self._source
-        games.open_replay(self.app, self._source.path, number, **self._source.options)
+        games.show_study(self.app, partial(self.study.neighbour, number))
 
     def _draw_stage(self, canvas: Canvas, widgets: Widgets, stage: Area) -> None:
         flow, tree, view, board = self.flow, self.tree, self.view, self._board_surface(canvas, stage)
@@ -158,8 +156,8 @@ class StudyScreen(BoardScreen):
 
     def _draw_panel(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         flow, tree, say, self._scale = self.flow, self.tree, self.say, canvas.scale
-        if self._source and self._source.games > 1:
-            self._draw_games(widgets, body.take_top(34, 6), self._source)
+        if (source := self.study.source) and source.games > 1:
+            self._draw_games(widgets, body.take_top(34, 6), source)
         for colour, area in zip((BLACK, WHITE), body.take_top(44, 6).columns(2, 6), strict=True):
             self._draw_seat(canvas, widgets, area, colour)
         self._tree_view.draw(canvas, body.take_top(104, 6))
@@ -184,10 +182,11 @@ class StudyScreen(BoardScreen):
         keys |= {pygame.K_u: partial(flow.step, -1), pygame.K_y: partial(flow.step, 1), pygame.K_h: partial(flow.hint)}
         for key, action in keys.items():
             widgets.shortcut(key, action)
+        widgets.command(pygame.K_s, partial(self._open, self._save_dialog))
         self._draw_notes(canvas, body)
 
     def _draw_games(self, widgets: Widgets, row: Area, source: Source) -> None:
-        is_open_ended = source.games >= games.MOST_COUNTED
+        is_open_ended = source.games >= MOST_COUNTED
         back, on = partial(self._open_game, source.number - 1), partial(self._open_game, source.number + 1)
         widgets.button(
             "game.previous", row.take_left(44, 6), back, icon="previous", key=pygame.K_PAGEUP, enabled=source.number > 1
@@ -200,7 +199,7 @@ class StudyScreen(BoardScreen):
         widgets.button(
             "games",
             row,
-            lambda: self.app.open(GamesDialog(self.app, source, self._open_game)),
+            lambda: self.app.open(GamesDialog(self.app, source, self.study.origin.options, self._open_game)),
             words,
             "folder",
             key=pygame.K_g,
@@ -230,7 +229,7 @@ class StudyScreen(BoardScreen):
             ("paste", self._paste, None, True),
             (
                 "review",
-                lambda: games.review(app, tree.line_replay, name=self.subtitle),
+                lambda: games.review(app, tree.line_replay, name=self.subtitle, study=self.study),
                 pygame.K_r,
                 bool(tree.root.children),
             ),

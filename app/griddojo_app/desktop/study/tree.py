@@ -38,7 +38,7 @@ class Tree:
     """`node` is the position on the board. `changes` counts the edits, so that others can tell when to catch up."""
 
     def __init__(self, replay: Replay) -> None:
-        self._loaded, self.root, self.changes = replay, Node(state=next(replay.positions())), 0
+        self.loaded, self.root, self.changes = replay, Node(state=next(replay.positions())), 0
         lines = [_grown(self.root, replay.moves, replay.comments)]
         for parent, branch, moves, comments in replay.variations:
             lines.append(_grown(lines[parent][branch - lines[parent][0].ply], moves, comments))
@@ -58,12 +58,12 @@ class Tree:
 
     @property
     def players(self) -> tuple[str, ...]:
-        return self._loaded.players
+        return self.loaded.players
 
     @property
     def recorded_end(self) -> Replay | None:
         """The game as it was loaded, if it is finished and the board shows its end."""
-        return self._loaded if self.node is self._end else None
+        return self.loaded if self.node is self._end else None
 
     @property
     def is_on_main_line(self) -> bool:
@@ -140,11 +140,11 @@ class Tree:
         if self.is_on_main_line:
             return dataclasses.replace(self.replay(), variations=())
         moves = self.moves + [node.move for node in self.line(self.node)][1:]
-        return Replay.of_moves(self._loaded.game, moves, start=self._loaded.start, players=self.players)
+        return Replay.of_moves(self.loaded.game, moves, start=self.loaded.start, players=self.players)
 
     def replay(self) -> Replay:
         """The whole tree. It has the result of its file for as long as the main line is that game."""
-        loaded, main, variations = self._loaded, list(self.line(self.root)), list[Variation]()
+        loaded, main, variations = self.loaded, list(self.line(self.root)), list[Variation]()
         waiting = [(0, first) for node in main for first in self.branches(node)][::-1]
         while waiting:
             parent, first = waiting.pop()

@@ -25,6 +25,9 @@ T = TypeVar("T")
 E = TypeVar("E", bound=UIElement)
 Action = Callable[[], object]
 
+#: On Windows the clipboard fails while another program holds it, and anywhere it may hold what is no text.
+CLIPBOARD_FAULTS = (pygame.error, UnicodeError)
+
 _ICON, _GAP, _PADDING = 17, 8, 10
 _WHEEL_STEP = 66  # points
 _SAME_KEYS = {pygame.K_KP_ENTER: pygame.K_RETURN}
@@ -35,9 +38,9 @@ _MODIFIERS = pygame.KMOD_ALT | pygame.KMOD_CTRL | pygame.KMOD_META
 class Widgets:
     """Declare widgets between `begin` and `finish`. A name is the same widget from frame to frame."""
 
-    def __init__(self, on_press: Action) -> None:
+    def __init__(self, on_press: Action, on_clipboard_fault: Action) -> None:
         self.elements: dict[str, Any] = {}
-        self._on_press = on_press
+        self._on_press, self._on_clipboard_fault = on_press, on_clipboard_fault
         self._made_as: dict[str, Hashable] = {}
         self._look: Hashable = None
         self._owner: object = None
@@ -191,7 +194,10 @@ class Widgets:
         self._held_keys.add(event.key)
         if self._typing_in:
             if key != pygame.K_ESCAPE and (key != pygame.K_RETURN or isinstance(self._typing_in, TextBox)):
-                self._pass_on(event)
+                try:
+                    self._pass_on(event)
+                except CLIPBOARD_FAULTS:
+                    self._on_clipboard_fault()
                 return
             self._manager.set_focus_set(None)
             if key == pygame.K_ESCAPE and isinstance(self._typing_in, UITextEntryLine):

@@ -11,7 +11,7 @@ from griddojo.gomoku import Gomoku, parse_moves
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_app.desktop import games
 from griddojo_app.desktop.gomoku.panels import written
-from griddojo_app.desktop.study.clipboard import parse_position, position_text
+from griddojo_app.desktop.study.study import Study
 from griddojo_app.desktop.study.tree import Tree
 from griddojo_app.desktop.study.tree_view import rows_of
 
@@ -144,20 +144,20 @@ def test_the_editor_sets_up_any_position_and_refuses_a_finished_one(desk):
 @pytest.mark.parametrize("start", [{}, {"board": np.eye(9, k=6, dtype=int).tolist(), "to_play": -1}])
 def test_a_copied_position_is_pasted_as_it_was(start, rows_from):
     game = Gomoku(size=9, rows_from=rows_from)
-    tree = Tree(Replay.of_moves(GAME, [40, 0, -1, 80], start=start))
-    pasted, omissions = parse_position(position_text(tree, game), game)
-    assert (pasted.final.board.tolist(), pasted.moves, omissions) == (tree.state.board.tolist(), (40, 0, -1, 80), [])
+    copied = Study(Replay.of_moves(GAME, [40, 0, -1, 80], start=start))
+    pasted = Study.of_text(copied.position_text(game), game)
+    assert (pasted.tree.state.board.tolist(), pasted.tree.moves) == (copied.tree.state.board.tolist(), [40, 0, -1, 80])
 
 
-@pytest.mark.parametrize("text", ["e5f6", " E5 F6\r\n", "\ufeffe5, f6", "(;SZ[9];B[ee];W[ff])"])
+@pytest.mark.parametrize("text", ["e5f6", " E5 F6\r\n", "\ufeffe5, f6", "(;SZ[9];B[ee];W[ff])", "1. e5 f6"])
 def test_a_position_is_pasted_as_people_write_it(text):
-    assert parse_position(text, GAME)[0].moves == (40, 50)
+    assert Study.of_text(text, GAME).tree.moves == [40, 50]
 
 
 @pytest.mark.parametrize(("text", "cause"), [("", "no position"), ("e5\nf6", "2 positions"), ("e5e5", "Move 2")])
 def test_other_text_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
-        parse_position(text, GAME)
+        Study.of_text(text, GAME)
 
 
 def test_the_prover_adds_a_forced_win_or_says_that_there_is_none(desk):
