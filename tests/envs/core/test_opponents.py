@@ -5,7 +5,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import SyncVectorEnv
 
-from griddojo import ForfeitError, IllegalActionError, InputError
+from griddojo import ForfeitError, IllegalActionError, InputError, make_text_env
 from helpers import make, make_vec, pick, python
 
 
@@ -210,3 +210,11 @@ def test_a_batch_reports_first_move_forfeits_as_single_envs_do(mode):
             assert np.array_equal(one, other)
         masks, wins = info["action_mask"], wins + (found[1] == 1).sum()
     assert wins > 20
+
+
+@pytest.mark.filterwarnings("ignore:A game is forfeited")
+def test_a_language_model_wins_by_a_first_move_forfeit():
+    env = make_text_env("Gomoku9-v0", color="white", opponent=GivesUp())
+    env.reset(seed=0)
+    _, reward, terminated, _, info = env.step("<answer>e5</answer>")
+    assert (reward, terminated, info["is_success"], info["forfeit"]) == (1, True, True, False)
