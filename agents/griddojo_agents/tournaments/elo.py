@@ -7,9 +7,13 @@ virtual draw in every pairing it does not pull a wide field together.
 An interval is where the likelihood, with the other ratings free, stays near its peak, so after a sweep it
 reaches much further up than down. Games are not coin tosses: draws and lopsided openings make a pair's points
 vary less, and a repeated game makes them vary more. So "near" is scaled by how much they did vary.
+
+A sequential test stops on a lucky streak, in either direction. By the reflection principle that can double the chance
+that an interval misses, and a streak also understates how much games vary. So after one the intervals are those of 99%.
 """
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +22,7 @@ from griddojo.core.arrays import Array
 from griddojo_agents.evaluation.intervals import Z_95
 
 _ELO = 400 / math.log(10)  # to a unit of log odds
+_Z_STOPPED = NormalDist().inv_cdf(1 - 0.01 / 2)
 _TOLERANCE, _MAX_ROUNDS = 1e-6, 500
 _PRIOR_VARIANCE = 3  # as much as six even pairs of games have: with fewer, the scale stays near that of coin tosses
 
@@ -31,7 +36,7 @@ class PairResults(NamedTuple):
     points: Array  # the first player's
 
 
-def rate(results: PairResults, anchor: int) -> Array:
+def rate(results: PairResults, anchor: int, *, is_sequential: bool = False) -> Array:
     """`(players, 3)`: each one's Elo above the anchor, and the ends of its interval."""
     players = int(max(results.first.max(), results.second.max())) + 1
     points = np.zeros((players, players))  # the row's against the column's
@@ -45,9 +50,9 @@ def rate(results: PairResults, anchor: int) -> Array:
         if np.abs(ratings - before).max() < _TOLERANCE:
             break
     covariance = _covariance(_weights(points, ratings), free)
-    table = np.zeros((players, 3))
+    table, z = np.zeros((players, 3)), _Z_STOPPED if is_sequential else Z_95
     for player in np.flatnonzero(free).tolist():
-        reach = Z_95 * math.sqrt(_dispersion(results, ratings, covariance, player))
+        reach = z * math.sqrt(_dispersion(results, ratings, covariance, player))
         ends = (_interval_end(padded, ratings, free, covariance, player, side * reach) for side in (-1, 1))
         table[player] = ratings[player], *ends
     return table * _ELO

@@ -144,7 +144,7 @@ def tournament(
                 if match and match.is_over:
                     break
         played = _counted(played, schedule, test)
-        table = standings(title, labels, played, anchored, anchor_elo)
+        table = standings(title, labels, played, anchored, anchor_elo, is_sequential=bool(test))
         if folder:
             kept = {each: stored[each] for each in sorted(stored, key=lambda each: (each.number // 2, each))}
             folder.write_results(

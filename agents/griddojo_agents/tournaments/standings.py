@@ -78,8 +78,10 @@ def is_forfeit(game: Replay) -> bool:
     return bool(game.winner) and not game.final.terminated[0]
 
 
-def standings(task: str, labels: list[str], games: Games, anchor: int, anchor_elo: float) -> list[Standing]:
-    elos = (rate(_pair_results(games), anchor) + anchor_elo).round(2).tolist()
+def standings(
+    task: str, labels: list[str], games: Games, anchor: int, anchor_elo: float, *, is_sequential: bool = False
+) -> list[Standing]:
+    elos = (rate(_pair_results(games), anchor, is_sequential=is_sequential) + anchor_elo).round(2).tolist()
     return [_standing(task, labels, games, agent, *elos[agent]) for agent in range(len(labels))]
 
 

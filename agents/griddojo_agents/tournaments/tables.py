@@ -33,7 +33,7 @@ def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
         for row in ranked
         if row.stand_ins
     ]
-    tests = [f"{row.sprt} Stopping early makes the rating look more extreme." for row in standings if row.sprt]
+    tests = [f"{row.sprt} The interval allows for stopping early." for row in standings if row.sprt]
     cross = [
         [Cell(f"{rank}. {row.agent}"), *(_meeting(row.against.get(rival.agent)) for rival in ranked)]
         for rank, row in enumerate(ranked, 1)

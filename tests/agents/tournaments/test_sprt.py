@@ -6,6 +6,7 @@ from scipy import optimize
 
 from griddojo import InputError
 from griddojo_agents import tournament
+from griddojo_agents.tournaments.elo import PairResults, rate
 from griddojo_agents.tournaments.sprt import Sprt
 from simulate_statistics import pair_chances, sprt_matches
 
@@ -31,6 +32,22 @@ def test_its_error_rates_are_the_stated_ones():
     test = Sprt(0, 80, 0.1, 0.2)
     (alpha, _), (power, _) = (sprt_matches(test, pair_chances(elo, 0.5, 0.1), 1500) for elo in (0, 80))
     assert (alpha, 1 - power) == pytest.approx((0.1, 0.2), abs=0.035)
+
+
+@pytest.mark.parametrize("elo", [0, 100])
+def test_the_ratings_interval_holds_though_the_match_stops_on_a_streak(elo):
+    """Without the allowance, 88% to 93% of these intervals hold."""
+    rng, test, held = np.random.default_rng(0), Sprt(0, 100), []
+    counts, (low, high) = np.zeros((600, 5), int), test.bounds
+    while len(counts):
+        counts[np.arange(len(counts)), rng.choice(5, len(counts), p=pair_chances(elo, 0, 0))] += 1
+        goes_on = abs(test.log_likelihood_ratio(counts) - (low + high) / 2) < (high - low) / 2
+        for points in (np.repeat(np.arange(5) / 2, each) for each in counts[~goes_on]):
+            ones = np.ones(len(points), int)
+            _, least, most = rate(PairResults(0 * ones, ones, 2 * ones, points), 1, is_sequential=True)[0]
+            held.append(least <= elo <= most)
+        counts = counts[goes_on]
+    assert 0.95 <= np.mean(held) < 0.995
 
 
 def test_a_match_stops_at_the_same_pair_however_it_is_played(tmp_path):
