@@ -194,7 +194,7 @@ def _checked_url(url: Any) -> str:
     if not (parts and parts.scheme in ("http", "https") and parts.hostname):
         raise InputError("An llm: agent needs its server's address, as in llm:MODEL,url=http://127.0.0.1:8000/v1.")
     if re.search(r"[\s@?#;=]", url):
-        raise InputError("url is the address alone, with no password, query or space. For a key, use key_env=NAME.")
+        raise InputError("An agent's name is shown in reports, so url may hold no password or query. Use key_env=NAME.")
     if parts.path.rstrip("/").endswith("/chat/completions"):
         raise InputError("url ends where /chat/completions begins. Leave that part out.")
     return url.rstrip("/")
