@@ -1,6 +1,10 @@
 import json
 from pathlib import Path
 
+import pytest
+
+from griddojo import InputError
+from griddojo_agents import review
 from helpers import DATA
 
 
@@ -22,6 +26,16 @@ def test_the_table_and_the_page(griddojo):
     assert status == 0
     assert "accuracy" in out
     assert "Every move" in Path("review.html").read_text("utf-8")
+
+
+def test_the_page_may_not_replace_the_game(griddojo):
+    Path("game.txt").write_text("h8h7")
+    Path("page.html").hardlink_to("game.txt")
+    status, _, error = griddojo("review", "game.txt", "--report", "./page.html")
+    assert (status, "is also an input" in error) == (2, True)
+    with pytest.raises(InputError, match="is also an input"):
+        review("page.html", report=Path("page.html").absolute())
+    assert Path("page.html").read_text() == "h8h7"
 
 
 def test_files_with_nothing_to_judge(griddojo):

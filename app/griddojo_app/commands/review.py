@@ -29,7 +29,9 @@ def review(
     from griddojo_agents import Judge, load_replay
     from griddojo_agents.agent.trust import trusting
     from griddojo_agents.evaluation.review.tables import move_rows, summary_table
+    from griddojo_agents.runtime.documents import refuse_overwriting
 
+    refuse_overwriting([report], [file])
     replay = load_replay(file, game, size=size, rule=rule, rows_from=rows_from)
     with (
         results_only(as_json),

@@ -22,7 +22,7 @@ from griddojo_agents.agent.grader import Grader, Grades, Move, Wanted
 from griddojo_agents.agent.registry import GRADERS, agents_in_use, resolve
 from griddojo_agents.evaluation.review.moves import ReviewedMove
 from griddojo_agents.replays import Replay, load_replay
-from griddojo_agents.runtime.documents import Place, output_path
+from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting
 from griddojo_agents.runtime.progress import progress_bar
 
 MAX_NODES = 10**12
@@ -193,6 +193,7 @@ def review(
     bar. `nodes` and `analyst` are those of `Judge`.
     """
     if not isinstance(replay, Replay):
+        refuse_overwriting([report], [replay])
         replay = load_replay(replay, number)
     with Judge(replay.game, nodes=nodes, analyst=analyst) as judge:
         return judge.review(replay, side=side, on_move=on_move, report=report, progress=progress)
