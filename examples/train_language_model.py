@@ -7,6 +7,7 @@ model is saved in a folder of its own. Run it again to go on after an interrupti
 """
 
 import argparse
+import json
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -131,6 +132,17 @@ def report(title: str, written: list[str], tasks: Tasks) -> None:
     )
 
 
+def claim(out: Path, settings: dict[str, Any]) -> None:
+    """Saved stages are used again only with the settings that made them."""
+    if not (file := out / "settings.json").exists():
+        if any(out.glob("*")):
+            raise SystemExit(f"{out} is not empty, and does not say what made its files. Choose another folder.")
+        out.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(settings), "utf-8")
+    if (saved := json.loads(file.read_text("utf-8"))) != settings:
+        raise SystemExit(f"{out} was trained with {saved}. Choose another folder.")
+
+
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, help="the folder for the stages' models")
@@ -141,6 +153,7 @@ def main(arguments: list[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     tests = text_tasks(ENV, options.tests, split="test", moves_left=options.moves_left, prompt="board")
     source = options.model
+    claim(options.out, {"model": source, "tasks": options.tasks})
     for stage, count in zip((first_layers, whole_model, grpo), options.tasks, strict=True):
         folder = options.out / stage.__name__
         if not (folder / "config.json").exists():

@@ -35,8 +35,11 @@ def tiny(tmp_path, monkeypatch):
     return tmp_path / "tiny"
 
 
-def grpo_step(folder, rows, turns, **options):
-    """One step, for which the model is made to write each turn's two replies. Returns what TRL logs."""
+def grpo_step(folder, rows, turns, template=None, special=(), **options):
+    """One step, for which the model is made to write each turn's two replies. Returns what TRL logs.
+
+    A reply that ends with "..." is cut off there.
+    """
     import torch
     from datasets import Dataset
     from trl import GRPOConfig, GRPOTrainer
@@ -44,10 +47,14 @@ def grpo_step(folder, rows, turns, **options):
     import train_language_model as example
 
     model, tokenizer = example.load(folder)
+    if template:
+        tokenizer.chat_template = resources.files("trl").joinpath(f"chat_templates/{template}.jinja").read_text("utf-8")
+    tokenizer.add_tokens(list(special), special_tokens=True)
+    model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
     before = model.model.layers[0].mlp.up_proj.weight.clone()
 
     def generate(input_ids, **_):
-        texts = [text + tokenizer.eos_token for text in turns.pop(0)]
+        texts = [text + tokenizer.eos_token * (not text.endswith("...")) for text in turns.pop(0)]
         written = tokenizer(texts, padding=True, padding_side="right", return_tensors="pt", add_special_tokens=False)
         return torch.cat([input_ids, written["input_ids"]], dim=1)
 
@@ -63,16 +70,57 @@ def grpo_step(folder, rows, turns, **options):
     return trainer.state.log_history[0]
 
 
+def call(move):
+    return f"<tool_call>\n{json.dumps({'name': 'move', 'arguments': {'move': move}})}\n</tool_call>"
+
+
+def add(a: int, b: int) -> int:
+    """A tool, with which TRL parses every completion.
+
+    Args:
+        a: One number.
+        b: Another.
+    """
+    return a + b
+
+
 def test_grpo_learns_from_text_reward(tiny):
     (task,) = text_tasks("Puzzle8-v0", 1, answers=True)
     logged = grpo_step(tiny, [task], [[task["completion"][0]["content"], "pass"]], reward_funcs=text_reward)
     assert logged["rewards/text_reward/mean"] == 0.5
 
 
-def test_grpo_plays_whole_games_through_the_tool(tiny):
-    def call(move):
-        return f"<tool_call>\n{json.dumps({'name': 'move', 'arguments': {'move': move}})}\n</tool_call>"
+@pytest.mark.parametrize(
+    ("options", "finished", "unfinished"),
+    [
+        ({}, "<think>So.</think>{0}", "<think>Perhaps {0}, or else..."),
+        ({}, "<think>So.</think>{0}", "<think>Perhaps {0}. No.</think>I give up."),
+        ({"template": "qwen3_thinking_2507"}, "So.</think>{0}", "Perhaps {0}, or else..."),
+        ({"template": "qwen3_thinking_2507"}, "So.</think>{0}", "Perhaps {0}"),
+        ({"special": ["[THINK]", "[/THINK]"]}, "[THINK]So.[/THINK]{0}", "[THINK]Perhaps {0}, or else..."),
+        ({"template": "qwen3_thinking_2507", "tools": [add]}, "So.</think>{0}", "Perhaps {0}, or else..."),
+    ],
+    ids=["cut off", "rejected", "opened by the template", "never closed", "special tokens", "parsed by TRL"],
+)
+def test_grpo_is_not_paid_for_an_answer_inside_reasoning(tiny, options, finished, unfinished):
+    (task,) = text_tasks("Puzzle8-v0", 1, answers=True)
+    replies = [reply.format(task["completion"][0]["content"]) for reply in (finished, unfinished)]
+    assert grpo_step(tiny, [task], [replies], reward_funcs=text_reward, **options)["rewards/text_reward/mean"] == 0.5
 
+
+@pytest.mark.parametrize(
+    ("template", "idea"),
+    [(None, "<think>{0} Or..."), (None, "<think>{0}</think>No."), ("qwen3_thinking_2507", "{0} Or...")],
+)
+def test_a_call_inside_reasoning_is_not_played(tiny, template, idea):
+    factory = text_environment("Puzzle8-v0", boards=[tiles("1 2 3 / 4 5 6 / 7 . 8")], max_steps=10, prompt="compact")
+    rows = [{"prompt": [{"role": "user", "content": ""}], "seed": 7}]
+    turns = [["<think>" * (template is None) + "So.</think>" + call("right"), idea.format(call("right"))], ["Solved."]]
+    logged = grpo_step(tiny, rows, turns, template, environment_factory=factory)
+    assert logged["rewards/ToolEnv/mean"] == (-1 - 10) / 2
+
+
+def test_grpo_plays_whole_games_through_the_tool(tiny):
     factory = text_environment("Puzzle8-v0", boards=[tiles("1 2 3 / 4 5 6 / . 7 8")], max_steps=10, prompt="compact")
     rows = [{"prompt": [{"role": "user", "content": ""}], "seed": 7}]
     turns = [[call("right"), call("left")], [call("right"), "I give up."], ["Solved."]]
@@ -92,3 +140,5 @@ def test_the_example_runs_every_stage_and_does_not_repeat_them(tiny, tmp_path, c
     printed = capsys.readouterr().out
     assert "CPU minutes" not in printed
     assert "grpo: 0.0% best moves in 8 tasks" in printed
+    with pytest.raises(SystemExit, match="Choose another folder"):
+        example.main([*arguments, "--tasks", "128", "16", "8"])

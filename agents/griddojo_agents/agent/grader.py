@@ -1,6 +1,8 @@
 """What a game supplies so that its moves can be graded, and what a grade is."""
 
+import itertools
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, ClassVar, NamedTuple
 
@@ -10,7 +12,7 @@ from griddojo import GriddojoError
 from griddojo.core.agent_calls import get_actions
 from griddojo.core.arrays import Array
 from griddojo.core.game import Game
-from griddojo.core.planning import legal_mask, observe
+from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
 
 VERDICTS = BEST, GOOD, INACCURACY, MISTAKE, BLUNDER = "best", "good", "inaccuracy", "mistake", "blunder"
@@ -114,6 +116,34 @@ class Grader(ABC):
             out.loss[row], out.exact[row], out.verdict[row], out.before[row], out.after[row] = found[:5]
             if wanted:
                 out.best[row, self.best_actions(state, row, found.best_moves)] = True
+
+    def grade_moves(self, moves: Sequence[tuple[State, Move]]) -> Grades:
+        """Grade whole moves, each on its own state of one board. Of a move's actions, the last is the one judged."""
+        before_last = []
+        for state, move in moves:
+            for action in move[:-1]:
+                state = next_state(state, [action]).state
+            before_last.append(state)
+        actions, grades = np.array([move[-1] for _, move in moves]), Grades.blank(len(moves), self.game.num_actions)
+        self.grade(State.concatenate(before_last), actions, np.arange(len(moves)), Wanted.LOSS, grades)
+        return grades
+
+    def proved_best(self, positions: Sequence[tuple[State, list[Move]]]) -> list[list[Move]]:
+        """For each state of one board with all its legal moves, the best ones, if every other is proved to be worse.
+
+        The list is empty where any move's grade is in doubt, since a longer search might change it.
+        """
+        grades = self.grade_moves([(state, move) for state, moves in positions for move in moves])
+        marks, found = zip(grades.verdict.tolist(), grades.exact.tolist(), strict=True), []
+        for _, moves in positions:
+            verdicts, are_exact = zip(*itertools.islice(marks, len(moves)), strict=True)
+            best = [move for move, verdict in zip(moves, verdicts, strict=True) if verdict == BEST]
+            found.append(best if all(are_exact) else [])
+        return found
+
+    def is_obvious(self, state: State) -> bool:
+        """Whether the best move on a state of one board is found without looking ahead."""
+        return False
 
     def stop(self) -> None:
         """From any thread: end the search that is running, and refuse all later ones."""

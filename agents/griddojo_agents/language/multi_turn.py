@@ -1,11 +1,12 @@
 """Whole games for TRL's `GRPOTrainer`, in which the model plays each move by calling a tool."""
 
 import functools
-import warnings
 from collections.abc import Callable
 from typing import Any
 
+from griddojo import InputError
 from griddojo.text import make_text_env
+from griddojo_agents.episodes.seeds import training_seed
 
 
 class ToolEnv:
@@ -21,10 +22,16 @@ class ToolEnv:
         self._return, self._is_over = 0.0, True
 
     def reset(self, seed: int | None = None, **columns: Any) -> str:
-        """Start a game, and return its prompt. TRL passes a row of the dataset, whose `seed` fixes the board."""
+        """Start a game, and return its prompt. TRL passes a row of the dataset, whose `seed` fixes the board.
+
+        The board is dealt from the seeds for training, so it is not the one that `make_text_env` has for that seed.
+        """
         if seed is None:
-            warnings.warn("Give the dataset a column seed, or GRPO compares games on different boards.", stacklevel=2)
-        _, self.info = self.env.reset(seed=seed)
+            raise InputError(
+                "GRPO compares the games of a group, so they need one board. Give the trainer a dataset with a column "
+                "seed, as in [{'prompt': [{'role': 'user', 'content': ''}], 'seed': n} for n in range(1000)]."
+            )
+        _, self.info = self.env.reset(seed=training_seed(seed))
         self._return, self._is_over = 0.0, False
         prompter = self.env.prompter
         return prompter.prompt(self.env.get_state(), how_to_answer=prompter.rules.say("how to call"))
@@ -59,7 +66,7 @@ def text_environment(id: str, **kwargs: Any) -> Callable[[], ToolEnv]:
     """The `environment_factory` with which TRL's `GRPOTrainer` trains a model on whole games.
 
     The arguments are those of `make_text_env`. The model plays by calling the tool `move`, and the reward is the game's
-    return. Give the trainer a dataset with a column `seed`, so that the games of one group start from the same board.
+    return. The trainer's dataset needs a column `seed`, so that the games of one group start from the same board.
     """
     make_text_env(id, **kwargs).close()  # so that a wrong argument is refused now
     return functools.partial(ToolEnv, id, **kwargs)

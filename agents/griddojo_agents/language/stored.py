@@ -1,13 +1,15 @@
-"""The `task` column of a single-move task, which tells `text_reward` the position."""
+"""The `task` column of a single-move task, which tells `text_reward` the position and its best moves."""
 
 import functools
 import json
-from typing import Any, ClassVar
+from collections.abc import Iterable
+from typing import Any, ClassVar, NamedTuple
 
 from griddojo.core.catalogue import find_game_type
 from griddojo.core.errors import check_names
 from griddojo.core.game import Game
 from griddojo.core.state import State
+from griddojo.text.rules import Move
 from griddojo_agents.replays.playing import set_up, setup_of
 from griddojo_agents.runtime.documents import Document
 
@@ -16,22 +18,32 @@ class _StoredTask(Document):
     """It is text, so that tasks of different games fit one table."""
 
     kind: ClassVar[str] = "task"
-    version: ClassVar[int] = 1
+    version: ClassVar[int] = 2
 
     game: str
     options: dict[str, Any]
     position: dict[str, Any]
+    best: list[list[int]] | None = None  # each move's actions. Version 1 has no such entry
 
 
-def format_task(state: State) -> str:
-    """The `task` column for a state of one board."""
-    return _StoredTask(game=state.game.name, options=_options(state.game), position=dict(setup_of(state))).text()
+class Problem(NamedTuple):
+    """A state of one board, and its best moves if the task names them. Each move has its actions in rising order."""
+
+    state: State
+    best: frozenset[Move] | None
 
 
-def parse_task(text: str) -> State:
-    """The state of one board that a `task` column stands for."""
+def format_task(state: State, best: Iterable[Move]) -> str:
+    """The `task` column for a state of one board, and its best moves."""
+    game, moves = state.game, sorted(sorted(map(int, move)) for move in best)
+    return _StoredTask(game=game.name, options=_options(game), position=dict(setup_of(state)), best=moves).text()
+
+
+def parse_task(text: str) -> Problem:
+    """What a `task` column stands for."""
     stored = _StoredTask.parse(text)
-    return set_up(_game(stored.game, json.dumps(stored.options)), stored.position)
+    state = set_up(_game(stored.game, json.dumps(stored.options)), stored.position)
+    return Problem(state, None if stored.best is None else frozenset(tuple(sorted(move)) for move in stored.best))
 
 
 @functools.lru_cache(64)

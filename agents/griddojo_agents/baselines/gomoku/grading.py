@@ -6,6 +6,7 @@ values before and after it are both proved.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,8 @@ from griddojo.core.arrays import Array
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.rules import EMPTY, RULES
-from griddojo_agents.agent.grader import BEST, BLUNDER, GOOD, INACCURACY, MISTAKE, Grader, Judgement, Wanted
+from griddojo.gomoku.rules import BLACK, EMPTY, RULES, WHITE
+from griddojo_agents.agent.grader import BEST, BLUNDER, GOOD, INACCURACY, MISTAKE, Grader, Judgement, Move, Wanted
 from griddojo_agents.baselines.gomoku.endgame import MAX_EMPTY_CELLS, five_points, solve_endgame
 from griddojo_agents.baselines.gomoku.engine import SearchEngine
 from griddojo_agents.baselines.gomoku.interface import Limits
@@ -32,6 +33,8 @@ _VERDICTS = ((0.25, BLUNDER), (0.1, MISTAKE), (0.05, INACCURACY))  # each from t
 _CANDIDATES = 4  # the moves that the engine may propose before one is found that the prover does not refute
 _LINE_FACTOR = 20  # spelling a win out proves it again after each defence, so it gets this many times the nodes
 _MAX_KNOWN_BOARDS = 100_000
+_THREAT_NODES = 1000  # for a first look at whether the other side threatens to win
+_LEAST_HOPE, _WIDEST_TIE = 0.25, 0.1  # so that losing is a blunder, and no defence a mistake beside another
 
 
 def expected_score(score: Any, scale: float = SCORE_SCALE) -> Any:
@@ -102,6 +105,48 @@ class GomokuGrader(Grader):
             missed_win=self._winning_line(state, [best[0]]) if before == 1 else (),
             allowed_win=self._refutation(state, action) if after == 0 else (),
         )
+
+    def proved_best(self, positions: Sequence[tuple[State, list[Move]]]) -> list[list[Move]]:
+        """Every other move is proved to lose. The best ones are all proved to win, or all proved to defend.
+
+        A move defends if neither side can win by threats, the mover before it or the other side after it. A search of
+        all threats shows that, so no longer search can find a win or a loss among the defences.
+        """
+        return [self._all_but_losing(state, [action for (action,) in moves]) for state, moves in positions]
+
+    def is_obvious(self, state: State) -> bool:
+        """A five can be made, or must be blocked."""
+        return any(five_points(state.board[0], colour, self._rule) for colour in (BLACK, WHITE))
+
+    def _all_but_losing(self, state: State, actions: list[int]) -> list[Move]:
+        """Only a threat makes most moves lose. Those near it come first, as they are the likeliest to be in doubt."""
+        after = next_state(state[[0] * len(actions)], actions).state
+        if after.terminated.all():
+            return []
+        threat = self._prover.winning_move(after[int(after.terminated.argmin())], node_limit=_THREAT_NODES)
+        if threat is None:
+            return []
+        proved = self._prove(state)
+        if not (proved.value if proved else self._has_no_win(state)):
+            return []
+        distances = np.abs(np.subtract(np.divmod(actions, self.game.size), np.divmod([threat], self.game.size)))
+        kept = []
+        for row in distances.max(axis=0).argsort(kind="stable").tolist():
+            if after.terminated[row]:
+                kept.append(row)
+            elif found := self._prove(after[row]):
+                kept += [row] if found.value < 1 else []
+            elif not proved and self._has_no_win(after[row]):
+                kept.append(row)
+            else:
+                return []
+        values = [self._value_after(state, actions[row])[0] for row in kept]
+        is_clear = values and min(values) >= _LEAST_HOPE and max(values) - min(values) < _WIDEST_TIE
+        return [(actions[row],) for row in sorted(kept)] if is_clear else []
+
+    def _has_no_win(self, state: State) -> bool:
+        """Whether the side to move is proved to have no win by threats."""
+        return self._prover.solve(state, "vct", node_limit=self.nodes).status == "unsolvable"
 
     def appraise(self, state: State) -> Appraisal:
         """What is proved or estimated about a state of one running board."""
