@@ -15,20 +15,14 @@ def run_demo(folder: Path, seed: int) -> None:
     run = train(RECIPE, claim_folder(numbered(folder / RECIPE)), overrides={"seed": seed}, progress=True)
     trained = f"{run.absolute()},label=trained"
     shows = (
-        ("puzzle", "Puzzle8-v0", "", 1000, ["random", trained, "astar", "idastar"], [trained, "astar"]),
-        ("lianliankan", "LianliankanSmall-v0", "", 1000, ["random", "greedy", "solver"], ["greedy", "solver"]),
-        (
-            "gomoku",
-            "Gomoku15-v0",
-            " against threat:1",
-            100,
-            ["random", "threat:1", "threat:2", "threat:3"],
-            ["threat:3"],
-        ),
+        ("puzzle", "Puzzle8-v0", 1000, ["random", trained, "astar", "idastar"], [trained, "astar"]),
+        ("lianliankan", "LianliankanSmall-v0", 1000, ["random", "greedy", "solver"], ["greedy", "solver"]),
+        ("gomoku", "Gomoku15-v0", 100, ["random", "threat:1", "threat:2", "threat:3"], ["threat:3"]),
     )
     videos = []
-    for game, env, note, episodes, compared, filmed in shows:
-        print_evaluations(env + note, evaluate(env, compared, episodes=episodes, seed=seed, progress=True))
+    for game, env, episodes, compared, filmed in shows:
+        results = evaluate(env, compared, episodes=episodes, seed=seed, progress=True)
+        print_evaluations(results[0].task or env, results)
         videos.append(record(env, filmed, folder / f"{game}.mp4", seed=seed, resolution=560, progress=True))
     print(f"The trained agent is {run}. The videos are:", *videos, sep="\n  ")
     print("To play against the engine yourself: griddojo play gomoku")

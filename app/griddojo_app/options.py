@@ -13,7 +13,7 @@ EnvArgs = Annotated[
     list[str] | None,
     typer.Option("--env-arg", metavar="KEY=VALUE", help="An argument of the env, as in size=11."),
 ]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result, and another an independent one.")]
 FirstSeed = Annotated[int, typer.Option(help="The first start's seed. The next has this plus 1, and so on.")]
 Replicate = Annotated[int, typer.Option(help="1, 2, ... give independent sets of starts. Neighbouring seeds do not.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
@@ -46,6 +46,10 @@ def boards_for_goal(file: Path | None, goal: str | None) -> Any:
         return file
     if file is None:
         raise InputError("--goal says how to read the puzzles of --boards. Give that too.")
-    from griddojo.puzzle import read_boards
+    from griddojo.puzzle.notation import GOALS, format_board, from_blank_first, parse_board, read_boards
+    from griddojo_agents.evaluation.running import ConvertedBoards
 
-    return read_boards(file, goal=goal)
+    def turn_back(position: str) -> str:
+        return format_board(from_blank_first(parse_board(position)))  # turning twice changes nothing
+
+    return ConvertedBoards(file, read_boards(file, goal=goal), str if goal == GOALS[0] else turn_back)

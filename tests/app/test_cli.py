@@ -61,8 +61,8 @@ def test_an_sb3_model_plays_only_with_trust(griddojo):
 
 
 def test_none_is_a_gravity_and_also_no_opponent(griddojo):
-    for env, argument in (("LianliankanSmall-v0", "gravity=none"), ("Gomoku9-v0", "opponent=none")):
-        assert records(griddojo("evaluate", env, "random", "--episodes", 2, "--env-arg", argument, "--json"))
+    assert records(griddojo("evaluate", "LianliankanSmall-v0", "random", "--env-arg", "gravity=none", "--json"))
+    assert "With opponent=None" in griddojo("evaluate", "Gomoku9-v0", "random", "--env-arg", "opponent=none")[2]
 
 
 def test_train_then_evaluate_and_record(griddojo):
@@ -210,12 +210,11 @@ def test_output_that_windows_has_redirected_takes_any_name(griddojo, monkeypatch
 
 
 def test_a_warning_is_one_plain_line(griddojo):
-    _, _, errors = griddojo("evaluate", "Gomoku9-v0", "random", "--episodes", 1, "--env-arg", "opponent=none")
-    assert errors.strip().splitlines()[-1].startswith("Warning: With opponent=None each agent plays both sides")
+    for _ in range(2):
+        _, _, errors = griddojo("evaluate", "Puzzle8-v0", "random", "--episodes", 1, "--replays", "games")
+    assert any(line.startswith("Warning: games holds the replays of another") for line in errors.splitlines())
 
 
-def test_a_seed_that_looks_like_a_replication_is_pointed_out(griddojo):
-    assert "shares 9 of its 10 starts" in griddojo("evaluate", "Puzzle8-v0", "random", "--episodes", 10, "--seed", 1)[2]
-    assert "shares" not in griddojo("evaluate", "Puzzle8-v0", "random", "--episodes", 10, "--replicate", 1)[2]
-    status, output, errors = griddojo("tournament", "threat:1", "random", "--size", 9, "--sprt", "0,200", "--seed", 1)
-    assert (status, "SPRT H1 after 8 pairs" in output, "shares 7 of its 8 starts" in errors) == (0, True, True)
+def test_a_sequential_test_says_when_it_stopped(griddojo):
+    status, output, _ = griddojo("tournament", "threat:1", "random", "--size", 9, "--sprt", "0,200", "--seed", 1)
+    assert (status, "SPRT H1 after 8 pairs" in output) == (0, True)

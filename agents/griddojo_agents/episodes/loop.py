@@ -83,7 +83,7 @@ def play(boards: Boards, players: Sequence[Player], job: Job, detail: Detail = "
         results["reward"][running] += step.rewards
         results["length"][running] += 1
         results["illegal_actions"][running] += step.flags[IS_ILLEGAL] & (actions != RESIGN)
-        results["forfeit"][running] = actions == RESIGN
+        results["forfeit"][running] = (actions == RESIGN) & ~step.flags[IS_SUCCESS]  # unless its opponent did so first
         results["success"][running] = step.flags[IS_SUCCESS]
         goes_on = ~(step.flags[IS_TERMINATED] | step.flags[IS_TRUNCATED])
         running, observations, masks = running[goes_on], step.observations[goes_on], step.masks[goes_on]

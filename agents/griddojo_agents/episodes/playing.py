@@ -1,7 +1,7 @@
 """Has one agent play a job's episodes, in a form that any worker can set up."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -57,8 +57,15 @@ class TaskSpec(NamedTuple):
         return cls(task, opponents, env if isinstance(env, gym.Env) and wrappers_of(env) else None)
 
     def agent_specs(self, agents: Any, seed: int, most: int = MAX_AGENTS) -> list[AgentSpec]:
-        with self.task.make() if self.wrapped is None else rewrapped(self.wrapped, self.task) as env:
+        with self.env() as env:
             return agent_specs(agents, env, seed, most)
+
+    def env(self) -> AbstractContextManager[gym.Env[Any, Any]]:
+        """One that agents can be made for: it has the wrappers, and no opponent."""
+        return self.task.make() if self.wrapped is None else rewrapped(self.wrapped, self.task)
+
+    def task_of(self, job: Job) -> Task:
+        return self.task.changed({"color": job.colour} if job.colour else {})
 
     def concurrency(self, spec: AgentSpec) -> int:
         """How many of this agent's episodes may be under way at once, or 0 if no language model takes part."""
@@ -73,7 +80,7 @@ class TaskSpec(NamedTuple):
         """
         with ExitStack() as stack:
             env: gym.Env[Any, Any] = stack.enter_context(self.task.make())
-            task = self.task.changed({"color": job.colour} if job.colour else {})
+            task = self.task_of(job)
             if mix := [(stack.enter_context(each.made(env, 0)), weight) for each, weight in self.opponents]:
                 task = task.changed({"opponent": mix})
             is_keyed = task.arguments.get("observation_keys") and not spec.is_built_in

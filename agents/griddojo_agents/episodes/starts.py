@@ -10,9 +10,9 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game, Start
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.episodes.seeds import MAX_EPISODES
 from griddojo_agents.episodes.tasks import Task
 
-MAX_EPISODES = 10**7
 BATCH_SIZE = 256
 MAX_REPLICATE = 10**6
 
@@ -29,6 +29,10 @@ class Job(NamedTuple):
 
     def part(self, rows: slice) -> "Job":
         return Job(self.numbers[rows], self.seeds[rows], self.starts and self.starts[rows], self.colour)
+
+    def info(self, row: int) -> dict[str, int]:
+        """What an episode's replay says of where it came from."""
+        return {"episode": int(self.numbers[row]), "seed": self.seeds[row]}
 
 
 class Starts:

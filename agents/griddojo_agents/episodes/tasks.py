@@ -15,7 +15,7 @@ from griddojo.core.env import GameEnv
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.core.vector import GameVectorEnv
-from griddojo_agents.agent.names import format_value, label_of, parse_name
+from griddojo_agents.agent.names import format_value, label_of, name_to_compare, parse_name
 
 _ADDED_BY_MAKE = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 _NOT_OF_THE_TASK = ("render_mode", "num_envs", "autoreset_mode", "vectorization_mode")
@@ -97,6 +97,15 @@ def as_json(value: Any) -> Any:
         return os.fspath(item) if isinstance(item, os.PathLike) else getattr(item, "tolist", lambda: label_of(item))()
 
     return json.loads(json.dumps(value, default=plain))
+
+
+def public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """As `as_json`, for a file that others may see: no opponent's name has a secret in it."""
+
+    def public(item: Any) -> Any:
+        return name_to_compare(item) if isinstance(item, str) else [*map(public, item)] if type(item) is list else item
+
+    return {name: public(value) if name == "opponent" else value for name, value in as_json(arguments).items()}
 
 
 def _opponent_label(opponent: Any) -> str:

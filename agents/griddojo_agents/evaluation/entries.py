@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from griddojo.core.errors import check_int
 from griddojo.core.paths import user_path
-from griddojo_agents.agent.names import parse_name
+from griddojo_agents.agent.names import parse_name, public_name
 from griddojo_agents.agent.registry import BUILT_INS
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec
@@ -16,26 +16,30 @@ MAX_RUNS = 1000
 
 class Entry(NamedTuple):
     label: str
-    name: str  # as it was given, or the label of an agent object
+    name: str  # as it was given but for any secret, or the label of an agent object
     specs: list[AgentSpec]
     runs: list[str]  # the name of each spec's folder, or none for a single agent
 
 
-def entries_of(agents: Any, task: TaskSpec, seed: int) -> list[Entry]:
-    listed = list(agents) if isinstance(agents, list | tuple) else [agents]
+def entries_of(listed: list[Any], task: TaskSpec) -> list[Entry]:
     check_int("The number of agents", len(listed) or 1, 1, MAX_AGENTS)
     runs = [_runs_of(agent) for agent in listed]
     members = [name for agent, found in zip(listed, runs, strict=True) for name in found.values() or [agent]]
-    specs, entries = iter(task.agent_specs(members, seed, MAX_RUNS)), []
+    specs, entries = iter(task.agent_specs(members, 0, MAX_RUNS)), []
     for agent, found in zip(listed, runs, strict=True):
         if found:
             label = parse_name(agent).label
             own = [next(specs)._replace(label=f"{label} {run}") for run in found]
-            entries.append(Entry(label, os.fspath(agent), own, list(found)))
+            entries.append(Entry(label, public_name(os.fspath(agent)), own, list(found)))
         else:
             spec = next(specs)
-            entries.append(Entry(spec.label, spec.name or spec.label, [spec], []))
+            entries.append(Entry(spec.label, public_name(spec.name) if spec.name else spec.label, [spec], []))
     return entries
+
+
+def members_of(agent: Any) -> list[Any]:
+    """The agent of each spec in its entry."""
+    return [*_runs_of(agent).values()] or [agent]
 
 
 def _runs_of(agent: Any) -> dict[str, Any]:

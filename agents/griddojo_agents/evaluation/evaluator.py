@@ -16,12 +16,13 @@ from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.episodes.concurrency import by_concurrency, pool_for
 from griddojo_agents.episodes.loop import EPISODE
 from griddojo_agents.episodes.playing import TaskSpec
-from griddojo_agents.episodes.starts import BATCH_SIZE, MAX_EPISODES, Job, Starts
+from griddojo_agents.episodes.seeds import MAX_EPISODES
+from griddojo_agents.episodes.starts import BATCH_SIZE, Job, Starts
 from griddojo_agents.evaluation.entries import Entry
 from griddojo_agents.evaluation.folder import Folder
-from griddojo_agents.evaluation.jobs import Example, JobResult, JobRunner, Key
-from griddojo_agents.evaluation.mistakes import Reviews, write_positions
-from griddojo_agents.evaluation.results import Evaluation
+from griddojo_agents.evaluation.jobs import Example, JobResult, JobRunner, Key, Needs
+from griddojo_agents.evaluation.mistakes import Reviews, worst
+from griddojo_agents.evaluation.results import Evaluation, Mistake
 from griddojo_agents.evaluation.summary import Outcomes, Summary
 from griddojo_agents.runtime.documents import write_csv
 from griddojo_agents.runtime.progress import progress_bar
@@ -50,7 +51,7 @@ class Evaluator:
         self._usage: list[dict[int, Usage]] = [{} for _ in entries]  # of a language model, by episode
         self._is_reviewed = review
         self._max_steps, self._seen = max_steps, set[bytes]()
-        self._seconds = np.zeros(len(entries))
+        self._seconds, self._reused = np.zeros(len(entries)), [0] * len(entries)
         self._shortest = np.full(starts.count, np.nan)
         self._boards = np.zeros((starts.count if game.name in OPTIMAL_SOLVERS else 0, *game.shape), np.int8)
 
@@ -65,27 +66,24 @@ class Evaluator:
         progress: bool = False,
     ) -> None:
         """`replays` gets a replay of every episode. `folder` gets each job's results, and has those that are done."""
-        kept = self.starts.count if replays else _EXAMPLES if with_examples or folder else 0
+        examples = self.starts.count if replays else _EXAMPLES * with_examples
+        needs = Needs(examples, self._is_reviewed, moves=folder is not None)
         specs = {(row, run): spec for row, entry in enumerate(self.entries) for run, spec in enumerate(entry.specs)}
         count = 0
 
-        def waiting(keys: list[Key], largest: int) -> Iterator[tuple[Key, Job]]:
-            nonlocal count
+        def work(keys: list[Key], largest: int) -> Iterator[tuple[Key, Job, JobResult | None]]:
             for key in keys:
                 in_batches = specs[key].takes_batches and specs[key].head not in BUILT_INS
                 for job in self.starts.jobs(in_batches=in_batches, largest=largest):
-                    if folder and (done := folder.finished(key, job, self.game.shape, replays, self._is_reviewed)):
-                        self._add(key, done)
-                        count += len(done.numbers)
-                    else:
-                        yield key, job
+                    stored = folder.finished(key, job, self.game.shape, needs, whole=bool(replays)) if folder else None
+                    yield key, job, stored
 
         def finished() -> Generator[tuple[Key, JobResult], None, None]:
             """With a language model each episode is a job, so that a server's fault costs no finished one."""
             for concurrency, keys in by_concurrency(specs, lambda key: self._task_spec.concurrency(specs[key])):
-                jobs = waiting(keys, 1 if concurrency else BATCH_SIZE)
+                jobs = work(keys, 1 if concurrency else BATCH_SIZE)
                 with (
-                    closing(JobRunner(self._task_spec, specs, kept, time_limit, self._is_reviewed)) as runner,
+                    closing(JobRunner(self._task_spec, specs, needs, time_limit)) as runner,
                     closing(pool_for(concurrency, pool).map(runner, jobs)) as results,
                 ):
                     yield from (result for _, result in results)
@@ -95,12 +93,11 @@ class Evaluator:
             closing(finished()) as results,
         ):
             for key, done in results:
-                self._add(key, done)
+                if folder:
+                    folder.add(key, done)
                 if replays:
                     self._save_replays(key, done, replays)
-                if folder:
-                    shown = set(map(id, self.examples[key[0]]))
-                    folder.add(key, done, [example for example in done.examples if id(example) in shown], replays)
+                self._add(key, done)
                 update(count := count + len(done.numbers), specs[key].label)
 
     def find_optimum(self, pool: Pool, progress: bool = False) -> None:
@@ -127,12 +124,13 @@ class Evaluator:
                 row,
                 cautions=(*own, *self._few_boards(), *(row.cautions or ())) or None,
                 usage=Usage.total(usage.values()) if usage else None,
+                reused=reused or None,
             )
-            for row, own, usage in zip(evaluations, self.cautions, self._usage, strict=True)
+            for row, own, usage, reused in zip(evaluations, self.cautions, self._usage, self._reused, strict=True)
         ]
 
-    def write_mistakes(self, path: Path) -> None:
-        write_positions(path, (mistake for reviews in self.reviews if reviews for mistake in reviews.mistakes()))
+    def mistakes(self) -> list[Mistake]:
+        return worst(mistake for reviews in self.reviews if reviews for mistake in reviews.mistakes())
 
     def write_table(self, path: Path) -> None:
         headings = ["agent", "episode", "seed", "success", "return", "length", "illegal_actions"]
@@ -160,6 +158,7 @@ class Evaluator:
         row, run = key
         self.results[row][run, done.numbers] = done.results
         self._seconds[row] += done.seconds
+        self._reused[row] += len(done.numbers) * done.is_reused
         self._usage[row].update(zip(done.numbers.tolist(), done.usage, strict=False))
         if done.review and (reviews := self.reviews[row]):
             reviews.add(run, done.numbers, done.review)

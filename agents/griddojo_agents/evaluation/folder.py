@@ -3,129 +3,166 @@
 import dataclasses
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from griddojo import InputError
 from griddojo.core.text import parse_file
 from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.episodes.loop import EPISODE
+from griddojo_agents.episodes.replaying import Trace
 from griddojo_agents.episodes.starts import Job
-from griddojo_agents.evaluation.jobs import Example, JobResult, Key
+from griddojo_agents.evaluation.entries import Entry
+from griddojo_agents.evaluation.jobs import JobResult, Key, Needs
 from griddojo_agents.evaluation.mistakes import JobReview
-from griddojo_agents.replays import load_replay
+from griddojo_agents.evaluation.settings import Settings, name_of
+from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.runtime.documents import Document, write_text
-from griddojo_agents.runtime.folders import LOCK, FolderBusyError, locked_folder, numbered, resumable_folder
+from griddojo_agents.runtime.folders import (
+    LOCK,
+    FolderBusyError,
+    claim_folder,
+    locked_folder,
+    numbered,
+    resumable_folder,
+)
 
+TABLE, MISTAKES = "episodes.csv", "mistakes.txt"
 
-class Settings(Document):
-    """`evaluation.json`: all that the episodes depend on. The agents' names are only compared, and never started."""
-
-    kind: ClassVar[str] = "evaluation"
-    version: ClassVar[int] = 1
-
-    env: str
-    arguments: dict[str, Any]
-    wrappers: list[str]
-    agents: list[str]
-    episodes: int
-    seed: int
-    starts: str | None  # a digest of given ones
-    time_limit: float | None
-    replays: str | None = None  # the folder that has every finished episode's; it may be added later
+_KINDS = ("jobs", "transcripts", "examples")
 
 
 class _StoredJob(Document):
-    """Version 2 added `usage`, so a file of version 1 is read as it is."""
+    """Version 2 added `usage`, and 3 `traces`. So older files are read as they are."""
 
     kind: ClassVar[str] = "episodes"
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
 
     numbers: list[int]
     results: dict[str, list[Any]]  # a column for each field of EPISODE
     seconds: float
     boards: list[list[int]]
-    examples: list[int]  # the episodes whose replays are in the folder `examples`
-    replays: str | None  # the folder that got all its replays
     review: dict[str, Any] | None = None
     usage: list[dict[str, int]] | None = None  # a `Usage` for each episode of a language model
+    #: By episode. The others' moves are in the folder `transcripts`, or before version 3 perhaps in `examples`.
+    traces: dict[str, Trace] = Field({})
+
+    @classmethod
+    def migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        return {name: value for name, value in fields.items() if name not in ("examples", "replays")}
 
 
 class Folder:
-    def __init__(self, path: Path, settings: Settings) -> None:
-        self.path, self.settings = path, settings
+    """No result or transcript in it is ever replaced. One that is in the way moves to a subfolder of `earlier`."""
+
+    def __init__(self, path: Path, settings: Settings, stored: Settings) -> None:
+        self.path, self.settings, self._stored = path, settings, stored
+        self._earlier: Path | None = None
 
     def note_replays(self, folder: Path) -> None:
         self.settings.replays = str(folder.absolute())
-        write_text(self.path / "evaluation.json", self.settings.text())
+        self.settings.write(self.path)
 
-    def add(self, key: Key, done: JobResult, examples: list[Example], replays: Path | None) -> None:
-        """The job's own file comes last, so that it stands for all that it names."""
-        for example in examples:
-            example.replay.save(self._file("examples", key, example.episode))
-        for example in done.examples:
-            if example.replay.transcript:
-                example.replay.save(self._file("transcripts", key, example.episode))
+    def add(self, key: Key, done: JobResult) -> None:
+        """Store a job that was played, or its new review. The job's own file comes last, and stands for the rest."""
+        numbers = done.numbers.tolist()
+        path, episodes = self._file("jobs", key, numbers[0]), dict(zip(numbers, done.episodes, strict=False))
+        if done.is_reused:
+            if done.review and (stored := parse_file(path, _StoredJob.parse)).review is None:
+                write_text(path, stored.model_copy(update={"review": done.review.model_dump()}).text())
+            return
+        transcripts = {self._file("transcripts", key, n): e for n, e in episodes.items() if isinstance(e, Replay)}
+        self._set_aside([path, *transcripts])
+        for file, replay in transcripts.items():
+            replay.save(file)
         stored = _StoredJob(
-            numbers=done.numbers.tolist(),
+            numbers=numbers,
             results={name: done.results[name].tolist() for name in EPISODE.names or ()},
             seconds=done.seconds,
             boards=done.boards.reshape(len(done.boards), -1).tolist(),
-            examples=[example.episode for example in examples],
-            replays=str(replays.absolute()) if replays else None,
             review=done.review.model_dump() if done.review else None,
             usage=list(map(dataclasses.asdict, done.usage)) or None,
+            traces={str(number): each for number, each in episodes.items() if isinstance(each, Trace)},
         )
-        write_text(self._file("jobs", key, int(done.numbers[0])), stored.text())
+        write_text(path, stored.text())
 
-    def finished(
-        self, key: Key, job: Job, shape: tuple[int, int], replays: Path | None, is_reviewed: bool
-    ) -> JobResult | None:
-        """None if the job has yet to be played, or to be played again for replays or a review that it lacks."""
+    def finished(self, key: Key, job: Job, shape: tuple[int, int], needs: Needs, *, whole: bool) -> JobResult | None:
+        """None if the job has yet to be played, or is from before version 3 and lacks moves that are needed.
+
+        A review needs the moves of all its episodes, and so does `whole`.
+        """
         if not (path := self._file("jobs", key, int(job.numbers[0]))).exists():
             return None
         try:
             stored, results = parse_file(path, _StoredJob.parse), np.zeros(len(job.numbers), EPISODE)
-            if stored.numbers != job.numbers.tolist() or (replays and stored.replays != str(replays.absolute())):
+            if stored.numbers != job.numbers.tolist():
                 return None
-            if is_reviewed and stored.review is None:
-                return None
-            review = JobReview.model_validate(stored.review) if is_reviewed else None
+            review = JobReview.model_validate(stored.review) if needs.review and stored.review else None
+            whole |= needs.review and review is None
             for name in EPISODE.names or ():
                 results[name] = np.reshape(stored.results[name], len(results))
-            successes = dict(zip(stored.numbers, results["success"].tolist(), strict=True))
-            examples = [Example(successes[n], n, load_replay(self._file("examples", key, n))) for n in stored.examples]
             boards = np.array(stored.boards, np.int8).reshape(len(results), *shape)
             usage = [Usage(**each) for each, _ in zip(stored.usage, results, strict=True)] if stored.usage else []
+            episodes = [self._moves(key, stored, number) for number in stored.numbers if whole or needs.examples]
+            if whole and any(each is None for each in episodes):
+                if not usage:
+                    return None
+                raise InputError(f"{self._file('transcripts', key, stored.numbers[0])} is missing.")
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             cause = error if isinstance(error, InputError) else f"{path} is damaged."
             raise InputError(f"{cause} To have those episodes played again, delete {path}.") from None
-        return JobResult(job.numbers, results, stored.seconds, boards, examples, review, usage)
+        return JobResult(job.numbers, results, stored.seconds, boards, usage, episodes, review, is_reused=True)
+
+    def set_stale_aside(self, entries: Sequence[Entry]) -> None:
+        """The new fingerprints are written only after this, so that a kill in between leaves nothing passed off."""
+        labels, files = defaultdict[str, list[str]](list), list[Path]()
+        for (row, run), reason in self.settings.stale(self._stored):
+            files += (own := [file for kind in _KINDS for file in self.path.glob(f"{kind}/{name_of((row, run))}-*")])
+            self.settings.replays = None  # so that those of the earlier agent stay too
+            if own:
+                labels[reason].append(entries[row].specs[run].label)
+        if files:
+            self._set_aside([*files, self.path / TABLE, self.path / MISTAKES])
+        for reason, stale in labels.items():
+            warnings.warn(
+                f"The stored results of {', '.join(stale)} are not reused, {reason}. They are kept in {self._earlier}.",
+                stacklevel=5,
+            )
+
+    def _set_aside(self, files: Sequence[Path]) -> None:
+        for file in filter(Path.exists, files):
+            if self._earlier is None:
+                self._earlier = claim_folder(self.path / "earlier" / str(number) for number in itertools.count(1))
+                self._stored.write(self._earlier)
+            target = self._earlier / file.relative_to(self.path)
+            target.parent.mkdir(exist_ok=True)
+            file.rename(target)
+
+    def _moves(self, key: Key, stored: _StoredJob, episode: int) -> Trace | Replay | None:
+        files = (self._file(kind, key, episode) for kind in ("transcripts", "examples"))
+        return stored.traces.get(str(episode)) or next(map(load_replay, filter(Path.exists, files)), None)
 
     def _file(self, kind: str, key: Key, episode: int) -> Path:
-        return self.path / kind / f"{key[0] + 1}-{key[1] + 1}-{episode}.json"
+        return self.path / kind / f"{name_of(key)}-{episode}.json"
 
 
 @contextmanager
-def open_folder(path: Path, settings: Settings) -> Iterator[Folder]:
+def open_folder(path: Path, settings: Settings, entries: Sequence[Entry]) -> Iterator[Folder]:
     """A new folder, or one that holds this evaluation, perhaps with fewer agents. No other process may use it."""
-    with resumable_folder(path, "evaluation") as file:
-        if file.exists():
-            stored = parse_file(file, Settings.parse)
-            settings.replays = stored.replays
-            ours = {**dict(settings), "agents": settings.agents[: len(stored.agents)]}
-            for name, value in stored:
-                if ours[name] != value:
-                    had = "other starts" if name == "starts" else f"{name} = {value!r}"
-                    raise InputError(
-                        f"The evaluation in {path} has {had}. Resume it with the same, or choose a new folder."
-                    )
-        write_text(file, settings.text())
-        yield Folder(path, settings)
+    with resumable_folder(path, "evaluation"):
+        stored = Settings.read(path) or settings
+        settings.check_resumes(stored, path)
+        settings.replays = stored.replays
+        folder = Folder(path, settings, stored)
+        folder.set_stale_aside(entries)
+        settings.write(path)
+        yield folder
 
 
 def claim_replays(asked: Path, resumed: Folder | None, stack: ExitStack) -> Path:

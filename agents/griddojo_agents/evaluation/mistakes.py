@@ -1,7 +1,6 @@
 """What `evaluate --review` gathers from the reviews of an agent's episodes."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
@@ -11,7 +10,6 @@ from griddojo_agents.agent.grader import BEST, BLUNDER, MISTAKE
 from griddojo_agents.evaluation.results import Mistake
 from griddojo_agents.evaluation.review import Judge
 from griddojo_agents.replays import Replay
-from griddojo_agents.runtime.documents import write_text
 
 #: Each game is cut into this many equal parts, to show where the mistakes fall.
 PHASES = 5
@@ -81,8 +79,3 @@ def worst(mistakes: Iterable[Mistake]) -> list[Mistake]:
     for mistake in sorted(mistakes, key=lambda m: (-m.loss, not m.exact, m.move, m.episode, m.position, m.played)):
         found.setdefault(mistake.position, mistake)
     return list(found.values())[:MAX_MISTAKES]
-
-
-def write_positions(path: Path, mistakes: Iterable[Mistake]) -> None:
-    """As `boards=` and `--boards` read them."""
-    write_text(path, "\n".join(f"{mistake.position}\n" for mistake in worst(mistakes)))

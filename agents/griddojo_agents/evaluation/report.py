@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from griddojo_agents.episodes.tasks import as_json
+from griddojo_agents.episodes.tasks import public_arguments
 from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.jobs import Example
 from griddojo_agents.evaluation.results import Evaluation
@@ -18,10 +18,8 @@ from griddojo_agents.reports.clips import MAX_CLIPS, clip
 from griddojo_agents.reports.page import Clip, Page
 
 
-def write_evaluation(
-    path: Path, evaluator: Evaluator, results: list[Evaluation], arguments: dict[str, Any], source: str
-) -> None:
-    """`arguments` are the env's, and `source` is the file that the starts came from, if any."""
+def write_evaluation(path: Path, evaluator: Evaluator, results: list[Evaluation], arguments: dict[str, Any]) -> None:
+    """`arguments` are the env's."""
     labels, task, is_duel = [result.agent for result in results], evaluator.task, bool(results[0].by_colour)
     rates: dict[str, Any] = {"score": [(r.score, r.score_interval) for r in results]} if is_duel else {}
     rates["wins" if is_duel else "success"] = [(r.success_rate, r.success_interval) for r in results]
@@ -35,21 +33,18 @@ def write_evaluation(
     everyone = np.concatenate(lengths)
     if varied := {name: each for name, each in kinds.items() if len(np.unique(everyone[np.concatenate(each)])) > 1}:
         figures.append(plots.plot("When episodes end", plots.endings, labels, lengths, varied))
-    arguments = as_json(arguments)
-    rival = f" against {arguments['opponent']}" if is_duel else ""
     Page(
-        title=task.id.partition("/")[2],
-        summary=f"{results[0].episodes:,} episodes for each agent{rival}, all on the same starts.",
+        title=results[0].task or task.id,
+        summary=f"{results[0].episodes:,} episodes for each agent, all on the same starts.",
         tables=evaluation_tables(results),
         plots=figures,
         clips=example_clips(labels, evaluator.examples),
         clips_note="Each agent's first failures, and then first successes.",
         settings={
             "env": task.id,
-            "arguments": ", ".join(f"{name}={value}" for name, value in arguments.items()),
+            "arguments": ", ".join(f"{name}={value}" for name, value in public_arguments(arguments).items()),
             "agents": "\n".join(entry.name for entry in evaluator.entries),
-            **({"starts": source} if source else {}),
-            "seed": evaluator.starts.seed,
+            "seed": results[0].seed,
         },
         transcripts=transcripts(
             (f"{label}, episode {episode}: {replay.ending}", replay)

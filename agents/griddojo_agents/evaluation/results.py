@@ -117,7 +117,9 @@ class Evaluation:
     worst: tuple[Mistake, ...] | None = None
 
     forfeits: int = 0  # episodes that the agent gave up by raising `ForfeitError`
-    self_play: bool | None = None  # True if it played both sides, so that a success is any decisive game
     replays: str | None = field(default=None, compare=False)  # the folder that they were written to
     cautions: tuple[str, ...] | None = None  # sentences on what could mislead in these figures
     usage: Usage | None = None  # a language model's replies and tokens
+    task: str | None = field(default=None, compare=False)  # the env, each argument that differs, and the opponent
+    seed: int | None = field(default=None, compare=False)  # which names the set of starts
+    reused: int | None = field(default=None, compare=False)  # episodes of all its runs that `out` had already

@@ -4,10 +4,12 @@ import dataclasses
 import hashlib
 import json
 import os
+import uuid
 import warnings
-from collections.abc import Mapping
-from contextlib import ExitStack
-from typing import Any
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from griddojo import InputError
 from griddojo.core.errors import check_flag
@@ -15,27 +17,34 @@ from griddojo.core.game import Game
 from griddojo.core.paths import user_path
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo_agents.agent.digests import WEIGHTS_SUFFIXES
+from griddojo_agents.agent.fingerprints import env_files, env_fingerprint, files_of, fingerprint
 from griddojo_agents.agent.names import name_to_compare
 from griddojo_agents.agent.remote import advice_on_resuming
 from griddojo_agents.episodes.guarded import check_time_limit
 from griddojo_agents.episodes.playing import TaskSpec
-from griddojo_agents.episodes.starts import Starts, first_seed
-from griddojo_agents.episodes.tasks import Task, as_json, wrappers_of
-from griddojo_agents.evaluation.entries import entries_of
+from griddojo_agents.episodes.seeds import first_seed
+from griddojo_agents.episodes.starts import Starts
+from griddojo_agents.episodes.tasks import Task, as_json, public_arguments, wrappers_of
+from griddojo_agents.evaluation.entries import entries_of, members_of
 from griddojo_agents.evaluation.evaluator import Evaluator
-from griddojo_agents.evaluation.folder import Settings, claim_replays, open_folder
-from griddojo_agents.evaluation.overlap import overlaps
+from griddojo_agents.evaluation.folder import MISTAKES, TABLE, claim_replays, open_folder
+from griddojo_agents.evaluation.overlap import overlaps, unseen_seed
 from griddojo_agents.evaluation.results import Evaluation
 from griddojo_agents.evaluation.review import Judge
-from griddojo_agents.runtime.documents import Place, output_path
+from griddojo_agents.evaluation.settings import Settings, name_of
+from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting, write_text
 from griddojo_agents.runtime.workers import open_pool
 
 DEFAULT_EPISODES = 100
 
-_SELF_PLAY = (
-    "With opponent=None each agent plays both sides, so these figures do not measure strength: a weak agent ends more "
-    "games with a win. No differences are given. To compare agents, name an opponent such as {}, or hold a tournament."
-)
+
+class ConvertedBoards(NamedTuple):
+    """A value for `boards=`: those of a file that follows another convention than the env, such as another goal."""
+
+    file: Path
+    boards: list[Any]  # as the env takes them
+    restore: Callable[[str], str]  # from the text of a position in the env to its text in such a file
 
 
 def evaluate(
@@ -45,8 +54,7 @@ def evaluate(
     episodes: int | None = None,
     boards: Any = None,
     openings: Any = None,
-    seed: int = 0,
-    replicate: int = 0,
+    seed: int | None = None,
     env_args: Mapping[str, Any] | None = None,
     optimal: bool = False,
     review: bool = False,
@@ -65,8 +73,8 @@ def evaluate(
     `env` is an id, or an env from `gym.make` with any wrappers. `env_args` changes its arguments. `agents` is one
     agent or a list, and the result has an `Evaluation` for each. A folder from `train(seeds=)` counts as one agent.
 
-    Episode `k` is reset with `seed + k`. Against an opponent that is opening `k`, which is played from each side.
-    So `seed=1` repeats all but one of the episodes of `seed=0`: for an independent set, pass `replicate=1`.
+    Each `seed` names an independent set of starts. By default it is that of the evaluation in `out`, or else the first
+    whose starts none of the agents is known to have learned from. Against an opponent each is played from both sides.
     `boards` is a file or a list of starts to play once each, and `openings` one of starts to play from each side.
     `optimal` also solves the puzzles, for the excess over their shortest solutions.
 
@@ -74,80 +82,136 @@ def evaluate(
     wrong, which `boards=` reads.
 
     `report` is an HTML page to write, `csv` a table of all episodes, and `replays` a folder for a replay of each.
-    The folder `out` gets the results as they come, and an evaluation that is there already is resumed.
+    The folder `out` gets the results as they come, and an evaluation that is there already is resumed. An agent
+    whose weights or code have changed since then plays anew, and its earlier results are kept apart.
     With a `time_limit`, an agent forfeits an episode by taking more seconds for a move, or by failing.
     `workers` or a `ray` cluster share the episodes out, which does not change the results.
     Episodes with an `llm:` agent are played on threads instead. If its server fails, this raises `ServerError`.
     """
     page, table = output_path(report, ".html"), output_path(csv, ".csv")
     positions, review = output_path(mistakes, ".txt"), check_flag("review", review) or mistakes is not None
-    task, seed = Task.of(env, env_args).varied(), first_seed(seed, replicate)
-    time_limit = check_time_limit(time_limit)
+    task, time_limit = _task(env, env_args), check_time_limit(time_limit)
+    agents = list(agents) if isinstance(agents, list | tuple) else [agents]
+    file, boards, restore = boards if isinstance(boards, ConvertedBoards) else (boards, boards, str)
+    inputs = [*env_files(task.arguments), *(path for agent in agents for path in files_of(agent))]
+    refuse_overwriting([page, table, positions, replays, out], [file, openings, *inputs])
+    stored, ages = None if out is None else Settings.read(user_path(out)), _ages(inputs)
     with task.make() as single:
-        starts = _starts(task, single.game, episodes, boards, openings, seed)
+        starts = _starts(task, single.game, episodes, boards, openings)
     if review:
         Judge(single).close()  # which refuses a game that has no grader
     task_spec = TaskSpec.of(task, env)
-    evaluator = Evaluator(
-        task_spec, single.game, entries_of(agents, task_spec, seed), starts, single.max_steps, review=review
-    )
-    for row, caution in overlaps(evaluator.entries, task, single.game, starts):
+    entries = entries_of(agents, task_spec)
+    if stored and stored.has_seed(seed):
+        seed, starts.seed = stored.seed, stored.first_seed
+    else:
+        seed = unseen_seed(entries, task, single.game, starts.different) if seed is None else seed
+        starts.seed, seed = first_seed(seed), int(seed)
+    evaluator = Evaluator(task_spec, single.game, entries, starts, single.max_steps, review=review)
+    for row, caution in overlaps(entries, task, single.game, starts):
         evaluator.cautions[row].append(caution)
         warnings.warn(caution, stacklevel=2)
-    if isinstance(single.game, TwoSidedGame) and not task_spec.opponents:
-        warnings.warn(_SELF_PLAY.format(single.game.default_opponent), stacklevel=2)
     with ExitStack() as stack:
         pool = stack.enter_context(open_pool(workers, ray))
         stack.enter_context(advice_on_resuming(out))
         folder = None
         if out is not None:
-            folder = stack.enter_context(open_folder(user_path(out), _settings(evaluator, task, env, time_limit)))
+            settings = _settings(evaluator, task, env, seed, time_limit)
+            _add_fingerprints(settings, agents, task, task_spec, ages)
+            folder = stack.enter_context(open_folder(user_path(out), settings, entries))
         games = None if replays is None else claim_replays(user_path(replays), folder, stack)
         evaluator.play(
             pool, with_examples=page is not None, replays=games, folder=folder, time_limit=time_limit, progress=progress
         )
         if optimal:
             evaluator.find_optimum(pool, progress)
-    evaluations = [dataclasses.replace(row, replays=str(games) if games else None) for row in evaluator.summary()]
-    if folder:
-        evaluator.write_table(folder.path / "episodes.csv")
-        if review:
-            evaluator.write_mistakes(folder.path / "mistakes.txt")
-    if positions:
-        evaluator.write_mistakes(positions)
-    if table:
-        evaluator.write_table(table)
+    title = _title(env, env_args, file if openings is None else openings)
+    evaluations = [
+        dataclasses.replace(row, task=title, seed=seed, replays=str(games) if games else None)
+        for row in evaluator.summary()
+    ]
+    for path in filter(None, [table, folder and folder.path / TABLE]):
+        evaluator.write_table(path)
+    for path in filter(None, [positions, folder.path / MISTAKES if folder and review else None]):
+        write_text(path, "\n".join(f"{restore(mistake.position)}\n" for mistake in evaluator.mistakes()))
     if page:
         from griddojo_agents.evaluation.report import write_evaluation
 
-        files = [os.fspath(given) for given in (boards, openings) if isinstance(given, str | os.PathLike)]
-        write_evaluation(page, evaluator, evaluations, task.arguments, "".join(files))
+        write_evaluation(page, evaluator, evaluations, task.arguments)
     return evaluations
 
 
-def _settings(evaluator: Evaluator, task: Task, env: Any, time_limit: float | None) -> Settings:
-    starts, arguments = evaluator.starts, as_json(task.arguments)
-    if isinstance(opponent := arguments.get("opponent"), str):
-        arguments["opponent"] = name_to_compare(opponent)
+def _task(env: Any, env_args: Mapping[str, Any] | None) -> Task:
+    task = Task.of(env, env_args).varied()
+    if issubclass(task.game_type, TwoSidedGame) and task.arguments["opponent"] is None:
+        raise InputError(
+            "With opponent=None an agent plays both sides, which says nothing of its strength. Name an opponent such "
+            f"as {task.game_type.default_opponent}, or hold a tournament."
+        )
+    return task
+
+
+def _title(env: Any, env_args: Mapping[str, Any] | None, given: Any) -> str:
+    """`given` is the file or list of the starts, unless they are dealt."""
+    task, wrappers = Task.of(env, env_args), ", ".join(wrappers_of(env))
+    is_dealt = given is None and task.arguments.get("boards") is None
+    title = (task.varied() if is_dealt else task).title() + (f", inside {wrappers}" if wrappers else "")
+    if given is None:
+        return title
+    return f"{title}, from {os.fspath(given) if isinstance(given, str | os.PathLike) else 'given starts'}"
+
+
+def _settings(evaluator: Evaluator, task: Task, env: Any, seed: int, time_limit: float | None) -> Settings:
+    starts = evaluator.starts
     return Settings(
         env=task.id,
-        arguments=arguments,
+        arguments=public_arguments(task.arguments),
         wrappers=wrappers_of(env),
-        agents=[" ".join([name_to_compare(entry.name), *entry.runs]) for entry in evaluator.entries],
+        agents=[name_to_compare(" ".join([entry.name, *entry.runs])) for entry in evaluator.entries],
         episodes=starts.count,
-        seed=starts.seed,
+        seed=seed,
+        first_seed=starts.seed,
         starts=hashlib.sha256(json.dumps(as_json(starts.given)).encode()).hexdigest() if starts.given else None,
         time_limit=time_limit,
     )
 
 
-def _starts(task: Task, game: Game, episodes: int | None, boards: Any, openings: Any, seed: int) -> Starts:
+def _add_fingerprints(
+    settings: Settings, agents: list[Any], task: Task, task_spec: TaskSpec, ages: Mapping[Path, float]
+) -> None:
+    """`ages` are from before the networks were loaded. A run that is still training may have saved others since."""
+
+    def unsettled(files: list[Path]) -> dict[str, str]:
+        is_new = any(ages.get(path) != age for path, age in _ages(files).items())
+        return {"weights that were being saved": uuid.uuid4().hex} if is_new else {}
+
+    with task_spec.env() as env:
+        settings.env_fingerprint = env_fingerprint(env, task.arguments) | unsettled(env_files(task.arguments))
+        settings.fingerprints = {
+            name_of((row, run)): fingerprint(member, env) | unsettled(files_of(member))
+            for row, agent in enumerate(agents)
+            for run, member in enumerate(members_of(agent))
+        }
+
+
+def _ages(files: list[Path]) -> dict[Path, float]:
+    """When each of the weights among these files was written."""
+    ages: dict[Path, float] = {}
+    for path in files:
+        if path.suffix in WEIGHTS_SUFFIXES:
+            with suppress(FileNotFoundError):  # a checkpoint that its run has just dropped
+                ages[path.resolve()] = path.stat().st_mtime_ns
+    return ages
+
+
+def _starts(task: Task, game: Game, episodes: int | None, boards: Any, openings: Any) -> Starts:
+    """Their seed is set later, since it depends on the agents."""
     if sum(given is not None for given in (episodes, boards, openings)) > 1:
         raise InputError("Give only one of episodes, boards and openings: given starts set the number of episodes.")
     if boards is not None:
-        return Starts.from_boards(task, read_starts(boards, game), seed, game)
+        return Starts.from_boards(task, read_starts(boards, game), 0, game)
     if openings is None:
-        return Starts.dealt(task, DEFAULT_EPISODES if episodes is None else episodes, seed)
+        return Starts.dealt(task, DEFAULT_EPISODES if episodes is None else episodes, 0)
     if not isinstance(game, TwoSidedGame):
         raise InputError(f"Openings are for Gomoku and other games of two sides. For {game.name}, give boards.")
-    return Starts.from_openings(task, read_starts(openings, game), seed)
+    return Starts.from_openings(task, read_starts(openings, game), 0)

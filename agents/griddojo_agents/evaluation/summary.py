@@ -43,7 +43,6 @@ class Summary:
         """`starts` numbers each episode's start. `returns` and `longest` are what legal play can lead to."""
         self._rows, self._starts, self._sides = rows, starts, sides
         self._is_duel = bool(rows[0].results["colour"].all())
-        self._is_self_play = bool(sides) and not self._is_duel
         seen = {name: np.concatenate([row.results[name].ravel() for row in rows]) for name in ("reward", "length")}
         low, high = float(seen["reward"].min()), float(seen["reward"].max())
         room = max(high - low, abs(low), abs(high))  # a guess, for rewards that are not the game's own
@@ -75,7 +74,7 @@ class Summary:
         return sums[counts > 0] / counts[counts > 0]
 
     def _evaluation(self, row: Outcomes, shortest: Array) -> Evaluation:
-        own, others = row.results, [] if self._is_self_play else [other for other in self._rows if other is not row]
+        own, others = row.results, [other for other in self._rows if other is not row]
         success, reward, length = (
             self.estimate(own[name].astype(float), self._limits[name]) for name in ("success", "reward", "length")
         )
@@ -92,7 +91,6 @@ class Summary:
             forfeits=int(own["forfeit"].sum()),
             seconds_per_move=float(row.seconds / own["length"].sum()),
             differences=tuple(self._difference(row, other) for other in others),
-            self_play=self._is_self_play or None,
             cautions=self._cautions(row, is_compared=bool(others)) or None,
             **(self._games(own) if self._is_duel else self._excess(own, shortest)),
             **(self._reviewed(row.reviews) if row.reviews else {}),

@@ -42,10 +42,7 @@ def _solitaires(results: Sequence[Evaluation]) -> Table:
         for result in results
     ]
     note = "Intervals are 95%, and allow for rare endings that these episodes have not shown."
-    success = "success"
-    if results[0].self_play:
-        success, note = "not drawn", f"Each agent played both sides, so this is no ranking. {note}"
-    return Table("Results", ("agent", success, "return", "length", "illegal", "per move"), rows, note)
+    return Table("Results", ("agent", "success", "return", "length", "illegal", "per move"), rows, note)
 
 
 def _with_forfeits(table: Table, results: Sequence[Evaluation]) -> Table:

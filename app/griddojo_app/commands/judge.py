@@ -14,10 +14,8 @@ from griddojo_app.options import (
     AsJson,
     Env,
     EnvArgs,
-    FirstSeed,
     Goal,
     Ray,
-    Replicate,
     RowsFrom,
     Seed,
     Trust,
@@ -31,6 +29,10 @@ app = typer.Typer()
 
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page with tables, plots and replays.")]
 MoveLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="A slower move forfeits.")]
+UnseenSeed = Annotated[
+    int | None,
+    typer.Option(help="Each gives an independent set of starts; by default the first that no agent learned from."),
+]
 Openings = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Openings to play with both colours: one a line, as h8i9 or 0,0, 1,1."),
@@ -56,8 +58,7 @@ def evaluate(
     replays: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a replay of each episode.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save results as they come, or resume.")] = None,
     time_limit: MoveLimit = None,
-    seed: FirstSeed = 0,
-    replicate: Replicate = 0,
+    seed: UnseenSeed = None,
     env_args: EnvArgs = None,
     workers: Workers = 1,
     ray: Ray = None,
@@ -80,7 +81,6 @@ def evaluate(
             openings=openings,
             seed=seed,
             env_args=assignments(env_args, rows_from=rows_from),
-            replicate=replicate,
             time_limit=time_limit,
             out=out,
             optimal=optimal,
@@ -93,9 +93,11 @@ def evaluate(
             ray=ray,
             progress=True,
         )
-    print_evaluations(env, results, as_json)
-    if boards is None and openings is None:
-        _note_shared_starts(seed, results[0].episodes // len(results[0].by_colour or [None]))
+    first = results[0]
+    print_evaluations(f"{first.task}, seed {first.seed}" if first.seed else f"{first.task}", results, as_json)
+    if reused := sum(result.reused or 0 for result in results):
+        total = sum(result.episodes * (result.runs or 1) for result in results)
+        print(f"Reused {reused:,} of {total:,} episodes from {out}, and played {total - reused:,}.", file=sys.stderr)
     _announce(as_json, out, report, csv, mistakes, results[0].replays)
 
 
@@ -120,8 +122,7 @@ def tournament(
     sprt: Annotated[
         str | None, typer.Option(metavar="ELO0,ELO1", help="Stop a match of two when it is clear which lead is true.")
     ] = None,
-    seed: FirstSeed = 0,
-    replicate: Replicate = 0,
+    seed: Seed = 0,
     env_args: EnvArgs = None,
     workers: Workers = 1,
     ray: Ray = None,
@@ -152,7 +153,6 @@ def tournament(
                 sprt=None if sprt is None else parse_value(sprt),
                 seed=seed,
                 env_args=assignments(env_args, rows_from=rows_from),
-                replicate=replicate,
                 out=folder,
                 report=report,
                 workers=workers,
@@ -168,8 +168,6 @@ def tournament(
                 os.removedirs(folder)
         raise
     print_standings(standings, as_json)
-    if openings is None and not swap2:
-        _note_shared_starts(seed, next(iter(standings[0].against.values())).games // 2)
     _announce(as_json, folder, report)
 
 
@@ -178,7 +176,7 @@ def report(
     runs: Annotated[list[Path], typer.Argument(help="Folders that `griddojo train` wrote.")],
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="The page to write.")],
     episodes: Annotated[int, typer.Option(help="For each run's agent to play; 0 for none.")] = 50,
-    seed: Seed = 0,
+    seed: UnseenSeed = None,
     trust: Trust = False,
     workers: Workers = 1,
     ray: Ray = None,
@@ -190,14 +188,6 @@ def report(
         runs, out, episodes=episodes, seed=seed, trust=trust, workers=workers, ray=ray, progress=True
     )
     _announce(False, page)
-
-
-def _note_shared_starts(seed: int, starts: int) -> None:
-    if 0 < seed < starts:
-        shared = f"--seed {seed} shares {starts - seed:,} of its {starts:,} starts with --seed 0"
-        print(
-            f"Note: {shared}, so it is no replication. For an independent set, use --replicate {seed}.", file=sys.stderr
-        )
 
 
 def _announce(as_json: bool, *paths: Path | str | None) -> None:

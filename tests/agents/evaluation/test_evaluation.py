@@ -9,7 +9,6 @@ import pytest
 from griddojo import ForfeitError, InputError
 from griddojo_agents import evaluate, load_replay
 from griddojo_agents.episodes import starts
-from griddojo_agents.evaluation.tables import evaluation_tables
 from helpers import ONE_ID_EACH, make, tiles
 
 
@@ -37,10 +36,10 @@ def test_all_agents_get_the_same_varied_starts(env_id):
     assert results[0].differences[0].mean_length == 0
 
 
-def test_episode_k_has_seed_plus_k_and_illegal_actions_are_counted():
+def test_by_default_episode_k_has_seed_k_and_illegal_actions_are_counted():
     agent, env = Diarist(action=0), make("Puzzle8")
-    (result,) = evaluate(gym.make("griddojo/Puzzle8-v0", max_steps=5), agent, episodes=4, seed=10)
-    firsts = [env.reset(seed=10 + k)[0] for k in range(4)]
+    (result,) = evaluate(gym.make("griddojo/Puzzle8-v0", max_steps=5), agent, episodes=4)
+    firsts = [env.reset(seed=k)[0] for k in range(4)]
     assert agent.starts == [start.tobytes() for start in firsts]
     assert result.illegal_actions == sum(5 - start[0].argmax() // 3 for start in firsts)
     assert (result.agent, result.success_rate, result.mean_return, result.mean_length) == ("Diarist", 0, -5, 5)
@@ -126,17 +125,41 @@ def test_the_table_of_episodes_keeps_a_name_as_text(tmp_path):
     name = '=HYPERLINK("x") 随机'
     (result,) = evaluate("LianliankanSmall-v0", f"random,label={name}", episodes=5, seed=7, csv=tmp_path / "a.csv")
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
-    assert [(row["agent"], int(row["seed"])) for row in rows] == [(f"'{name}", seed) for seed in range(7, 12)]
+    assert [(row["agent"], int(row["seed"])) for row in rows] == [(f"'{name}", 7 * 10**9 + k) for k in range(5)]
     assert np.mean([float(row["return"]) for row in rows]) == pytest.approx(result.mean_return)
 
 
-def test_self_play_is_no_comparison():
-    with pytest.warns(UserWarning, match="do not measure strength"):
-        results = evaluate("Gomoku9-v0", ["random", "threat:1"], episodes=4, env_args={"opponent": None})
-    assert [(result.self_play, result.score, result.differences) for result in results] == [(True, None, ())] * 2
-    (table,) = evaluation_tables(results)
-    assert "success" not in table.headings
-    assert "no ranking" in table.note
+def test_an_agent_without_an_opponent_is_refused():
+    with pytest.raises(InputError, match="Name an opponent such as threat:1"):
+        evaluate("Gomoku9-v0", "random", env_args={"opponent": None})
+
+
+class Quitter:
+    def act(self, observation, action_mask):
+        raise ForfeitError
+
+
+def test_an_opponent_that_forfeits_the_first_move_has_lost(tmp_path):
+    settings = {"episodes": 2, "env_args": {"opponent": Quitter()}, "review": True}
+    player, quitter = evaluate("Gomoku9-v0", ["random", Quitter()], **settings, replays=tmp_path)
+    assert (player.wins, player.mean_return, player.forfeits, player.illegal_actions) == (2, 1, 0, 0)
+    assert (quitter.by_colour["white"].wins, quitter.by_colour["black"].losses, quitter.forfeits) == (1, 1, 1)
+    as_white = load_replay(tmp_path / "1-1-success.json")
+    assert (as_white.winner, len(as_white.actions), as_white.players) == (-1, 2, ("Quitter", "random"))
+
+
+def test_a_result_names_its_task(tmp_path):
+    def task(env="Gomoku9-v0", **settings):
+        return evaluate(env, "random", **settings)[0].task
+
+    small = {"size": 8, "opponent": "random"}
+    assert (
+        task(episodes=1, env_args=small, report=tmp_path / "a.html") == "Gomoku9-v0 (opening=2, size=8) against random"
+    )
+    assert "Gomoku9-v0 (opening=2, size=8) against random" in (tmp_path / "a.html").read_text("utf-8")
+    assert task(openings=["e5"]) == "Gomoku9-v0 against threat:1, from given starts"
+    wrapped = gym.wrappers.ClipReward(gym.make("griddojo/Puzzle8-v0"), 0, 1)
+    assert task(wrapped, episodes=1) == "Puzzle8-v0, inside ClipReward"
 
 
 def test_two_evaluations_never_share_a_folder_of_replays(tmp_path):
