@@ -5,7 +5,7 @@ from pathlib import Path
 from griddojo.core.errors import check_int
 from griddojo_agents import evaluate, record, train
 from griddojo_agents.runtime.folders import claim_folder, numbered
-from griddojo_app.output import print_evaluations
+from griddojo_app.output import print_evaluations, print_text
 
 RECIPE = "puzzle8-ppo"
 
@@ -24,5 +24,5 @@ def run_demo(folder: Path, seed: int) -> None:
         results = evaluate(env, compared, episodes=episodes, seed=seed, progress=True)
         print_evaluations(results[0].task or env, results)
         videos.append(record(env, filmed, folder / f"{game}.mp4", seed=seed, resolution=560, progress=True))
-    print(f"The trained agent is {run}. The videos are:", *videos, sep="\n  ")
-    print("To play against the engine yourself: griddojo play gomoku")
+    print_text("\n  ".join([f"The trained agent is {run}. The videos are:", *map(str, videos)]))
+    print_text("To play against the engine yourself: griddojo play gomoku")

@@ -14,8 +14,6 @@ EnvArgs = Annotated[
     typer.Option("--env-arg", metavar="KEY=VALUE", help="An argument of the env, as in size=11."),
 ]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result, and another an independent one.")]
-FirstSeed = Annotated[int, typer.Option(help="The first start's seed. The next has this plus 1, and so on.")]
-Replicate = Annotated[int, typer.Option(help="1, 2, ... give independent sets of starts. Neighbouring seeds do not.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 Workers = Annotated[int, typer.Option(help="Processes to share the work among. The results stay the same.")]
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Share the work on this Ray cluster, or 'local'.")]

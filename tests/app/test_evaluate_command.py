@@ -49,7 +49,8 @@ def test_mistakes_are_written_for_the_goal_that_the_boards_have(griddojo):
 def test_it_says_what_was_reused_and_which_seed_was_taken(griddojo):
     run = shutil.copy(DATA / "runs/ppo/checkpoints/best.safetensors", ".")  # which does not say what it learned from
     words = ("--env-arg", "size=6", "--episodes", 2, "--out", "out")
-    assert "Reused" not in griddojo("evaluate", "Gomoku9-v0", run, *words)[2]
+    errors = griddojo("evaluate", "Gomoku9-v0", run, *words)[2]
+    assert ("Took --seed 1" in errors, "Reused" in errors) == (True, False)
     _, output, errors = griddojo("evaluate", "Gomoku9-v0", run, "random", *words)
     assert "Gomoku9-v0 (opening=2, size=6) against threat:1, seed 1, 2 episodes" in output
     assert "Reused 2 of 4 episodes from out, and played 2." in errors

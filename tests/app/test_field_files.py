@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from griddojo_app.desktop.study.clipboard import parse_position
 from PIL import Image
 
 from griddojo.gomoku import Gomoku
 from griddojo_agents import Analysis, load_replay, record
 from griddojo_app.desktop import launch
-from griddojo_app.desktop.study.clipboard import parse_position
 from helpers import DATA
 
 FIELD = DATA / "field"

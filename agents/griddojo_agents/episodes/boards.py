@@ -1,6 +1,5 @@
 """The boards that the playing loop steps: a native batch, or one env inside a user's wrappers."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
@@ -73,11 +72,6 @@ def refuse_wrappers(env: Any, reason: str) -> None:
     """For work that cannot be done through an env's wrappers, and would be other work without them."""
     if names := wrappers_of(env):
         raise InputError(f"The env's wrappers ({', '.join(names)}) cannot be used: {reason}. Pass it without them.")
-
-
-def warn_of_wrappers(env: Any, reason: str) -> None:
-    if names := wrappers_of(env):
-        warnings.warn(f"The env's wrappers ({', '.join(names)}) are not used: {reason}.", stacklevel=3)
 
 
 @contextmanager

@@ -14,9 +14,6 @@ from griddojo_agents.episodes.seeds import MAX_EPISODES
 from griddojo_agents.episodes.tasks import Task
 
 BATCH_SIZE = 256
-MAX_REPLICATE = 10**6
-
-REPLICATE_STRIDE = 10**9  # far more than MAX_EPISODES
 
 
 class Job(NamedTuple):
@@ -82,11 +79,6 @@ class Starts:
                 for part in np.array_split(numbers, min(count, len(numbers))):
                     starts = self.given and [self.given[origin] for origin in self.origins[part]]
                     yield Job(part, [self.seed_of(number) for number in part], starts, colour)
-
-
-def first_seed(seed: int, replicate: int) -> int:
-    """The seed of the first episode. Those of different replicates lie so far apart that they share no episode."""
-    return check_int("seed", seed, 0) + REPLICATE_STRIDE * check_int("replicate", replicate, 0, MAX_REPLICATE)
 
 
 def _free_sides(task: Task) -> dict[str, int]:

@@ -37,7 +37,7 @@ class Difference:
 
     `shorter_rate` is how often this agent took fewer steps, on the starts where both succeeded in unequal numbers of
     steps. If both are folders of seeds, `improvement` is the probability that a run of this one has a higher mean
-    return than a run of `agent`.
+    return than a run of `agent`, with a 95% interval of its own.
     """
 
     agent: str

@@ -12,15 +12,14 @@ from griddojo_agents.evaluation.intervals import (
     ERROR_RATE,
     Interval,
     fewest_starts,
+    gap_over_runs,
     mean_interval,
-    run_margin,
-    with_run_error,
+    over_runs,
 )
 from griddojo_agents.evaluation.mistakes import BEST_MOVES, BLUNDERS, MOVES, PROVED, Reviews
 from griddojo_agents.evaluation.results import Difference, Evaluation, Tally
 
 _RATE = (0.0, 1.0)
-_ENOUGH_RUNS = 10
 _WORST_LISTED = 5
 
 
@@ -66,7 +65,7 @@ class Summary:
         by_start, mean = self._by_start(values), float(np.nanmean(values))
         low, high = mean_interval(by_start, limits)
         means = np.array([np.nanmean(run) for run in values if not np.isnan(run).all()])
-        return mean, with_run_error((min(low, mean), max(high, mean)), mean, run_margin(means), limits)
+        return mean, over_runs((min(low, mean), max(high, mean)), mean, means, limits)
 
     def _by_start(self, values: Array) -> Array:
         counted = ~np.isnan(values)
@@ -91,25 +90,21 @@ class Summary:
             forfeits=int(own["forfeit"].sum()),
             seconds_per_move=float(row.seconds / own["length"].sum()),
             differences=tuple(self._difference(row, other) for other in others),
-            cautions=self._cautions(row, is_compared=bool(others)) or None,
+            cautions=self._cautions() if others else None,
             **(self._games(own) if self._is_duel else self._excess(own, shortest)),
             **(self._reviewed(row.reviews) if row.reviews else {}),
-            **(_over_runs(own) if row.is_folder else {}),
+            **(self._iqm(own) if row.is_folder else {}),
         )
 
-    def _cautions(self, row: Outcomes, *, is_compared: bool) -> tuple[str, ...]:
-        cautions, starts = [], int(self._starts.max()) + 1
-        if is_compared and starts < (fewest := fewest_starts(self._gap_error)):
-            cautions.append(
-                f"The sample is too small to tell these agents apart: that takes at least {fewest} different starts, "
-                f"and it has {starts}."
-            )
-        if row.is_folder and len(row.results) < _ENOUGH_RUNS:
-            cautions.append(
-                f"With fewer than {_ENOUGH_RUNS} runs, the bootstrap's intervals for the IQM and for improvement are "
-                "too narrow. Rely on those of the means."
-            )
-        return tuple(cautions)
+    def _cautions(self) -> tuple[str, ...] | None:
+        if (starts := int(self._starts.max()) + 1) >= (fewest := fewest_starts(self._gap_error)):
+            return None
+        needed = f"that takes at least {fewest} different starts, and it has {starts}"
+        return (f"The sample is too small to tell these agents apart: {needed}.",)
+
+    def _iqm(self, own: Array) -> dict[str, Any]:
+        iqm = interquartile_mean(own["reward"].mean(axis=1), self._limits["reward"])
+        return {"runs": len(own), "iqm_return": iqm.value, "iqm_interval": iqm.interval}
 
     def _games(self, own: Array) -> dict[str, Any]:
         def tally(points: Array) -> Tally:
@@ -145,10 +140,10 @@ class Summary:
             tables, limits = [each.results[name].astype(float) for each in (own, other)], (low - high, high - low)
             gaps = tables[0].mean(axis=0) - tables[1].mean(axis=0)
             mean, interval = float(gaps.mean()), mean_interval(self._by_start(gaps[None]), limits, self._gap_error)
-            margin = math.hypot(*(run_margin(table.mean(axis=1), self._gap_error) for table in tables))
-            figures += [mean, with_run_error(interval, mean, margin, limits)]
+            ours, theirs = (table.mean(axis=1) for table in tables)
+            figures += [mean, gap_over_runs(interval, ours, theirs, (low, high), self._gap_error)]
         gap = Difference(other.label, *figures)
-        if own.is_folder and other.is_folder:
+        if min(len(own.results), len(other.results)) > 1:
             chance = probability_of_improvement(*(each.results["reward"].mean(axis=1) for each in (own, other)))
             return dataclasses.replace(gap, improvement=chance.value, improvement_interval=chance.interval)
         if own.is_folder or other.is_folder:
@@ -159,8 +154,3 @@ class Summary:
             return gap
         interval = mean_interval(shorter, _RATE, self._gap_error)
         return dataclasses.replace(gap, shorter_rate=float(shorter.mean()), shorter_interval=interval)
-
-
-def _over_runs(own: Array) -> dict[str, Any]:
-    iqm = interquartile_mean(own["reward"].mean(axis=1))
-    return {"runs": len(own), "iqm_return": iqm.value, "iqm_interval": iqm.interval}

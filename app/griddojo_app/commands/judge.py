@@ -2,13 +2,13 @@
 
 import itertools
 import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from griddojo.core.paths import user_path
 from griddojo_app.options import (
     Agents,
     AsJson,
@@ -23,7 +23,7 @@ from griddojo_app.options import (
     assignments,
     boards_for_goal,
 )
-from griddojo_app.output import print_evaluations, print_standings, results_only
+from griddojo_app.output import print_evaluations, print_notice, print_standings, print_text, results_only
 
 app = typer.Typer()
 
@@ -68,8 +68,10 @@ def evaluate(
     """Compare agents on the same episodes."""
     import griddojo_agents
     from griddojo_agents.agent.trust import trusting
+    from griddojo_agents.evaluation.settings import Settings
     from griddojo_agents.runtime.folders import numbered
 
+    is_free = seed is None and (out is None or Settings.read(user_path(out)) is None)
     if review and not (mistakes or out):
         mistakes = next(path for stem in numbered(Path("mistakes")) if not (path := stem.with_suffix(".txt")).exists())
     with results_only(as_json), trusting(trust):
@@ -95,9 +97,11 @@ def evaluate(
         )
     first = results[0]
     print_evaluations(f"{first.task}, seed {first.seed}" if first.seed else f"{first.task}", results, as_json)
+    if is_free and first.seed:
+        print_notice(f"Took --seed {first.seed}, since an agent may have learned from the starts of seed 0.")
     if reused := sum(result.reused or 0 for result in results):
         total = sum(result.episodes * (result.runs or 1) for result in results)
-        print(f"Reused {reused:,} of {total:,} episodes from {out}, and played {total - reused:,}.", file=sys.stderr)
+        print_notice(f"Reused {reused:,} of {total:,} episodes from {out}, and played {total - reused:,}.")
     _announce(as_json, out, report, csv, mistakes, results[0].replays)
 
 
@@ -160,7 +164,7 @@ def tournament(
                 progress=True,
             )
     except KeyboardInterrupt:
-        print(f"Stopped. To go on, run the same command with --out {folder}", file=sys.stderr)
+        print_notice(f"Stopped. To go on, run the same command with --out {folder}")
         raise
     except Exception:
         if out is None:
@@ -192,4 +196,4 @@ def report(
 
 def _announce(as_json: bool, *paths: Path | str | None) -> None:
     for path in filter(None, paths):
-        print(f"Wrote {path}", file=sys.stderr if as_json else sys.stdout)
+        (print_notice if as_json else print_text)(f"Wrote {path}")

@@ -10,6 +10,7 @@ from PIL import Image
 
 from griddojo_agents import dataset, evaluate, load_replay, make_agent, record, tournament
 from griddojo_agents.datasets import open_dataset
+from griddojo_agents.episodes.seeds import training_seed
 from helpers import make
 
 KEYS = ("obs", "mask")
@@ -122,7 +123,10 @@ def test_minari_loads_exactly_what_the_env_showed(kind, pictures):
     options = {"scramble": (3, 5), "image": pictures, **kind}
     dataset("Puzzle8-v0", "astar", name="kinds-v0", episodes=2, seed=5, env_args=options)
     env, episode = make("Puzzle8", **options), minari.load_dataset("kinds-v0")[1]
-    shown, stored = [env.reset(seed=6)[0], *(env.step(action)[0] for action in episode.actions)], episode.observations
+    shown, stored = (
+        [env.reset(seed=training_seed(5) + 1)[0], *(env.step(action)[0] for action in episode.actions)],
+        episode.observations,
+    )
     if "observation_keys" in kind:
         assert np.array_equal(stored["mask"], [each["mask"] for each in shown])
         shown, stored = [each["obs"] for each in shown], stored["obs"]
