@@ -46,9 +46,9 @@ def test_episodes_that_share_a_start_are_no_new_evidence():
 
 
 def test_intervals_over_several_runs_allow_for_how_the_runs_differ():
-    levels = np.array([0.4, 0.5, 0.45, 0.6])
+    levels = np.array([1.0, 1.0, 1.0, 0.0])  # each run solves all starts or none
     _, interval = summary(np.arange(5000)).estimate(np.repeat(levels[:, None], 5000, axis=1), (0, 1))
-    assert interval == pytest.approx(tuple(stats.ttest_1samp(levels, 0).confidence_interval()), abs=1e-4)
+    assert interval == pytest.approx(tuple(stats.binomtest(3, 4).proportion_ci()), abs=1e-4)
 
 
 @pytest.mark.parametrize("rate", [0.02, 0.5, 0.98])
