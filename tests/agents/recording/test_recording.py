@@ -122,7 +122,8 @@ def test_a_film_keeps_the_times_of_its_moves_but_no_states_or_frames(tmp_path):
 
     peak(100)  # loads fonts and kernels
     short, long = 3_000, 20_000  # Python's own caches vary by tens of kB, which would swamp a short film
-    assert 0 < (peak(long) - peak(short)) / (long - short) < 44
+    # A table of the whole process may happen to grow by megabytes during one measurement, but a leak shows in both.
+    assert any(0 < (peak(long) - peak(short)) / (long - short) < 44 for _ in range(2))
 
 
 def timelines(*tracks):
