@@ -62,12 +62,13 @@ def parse_rec(text: str, given: Mapping[str, Any], file_name: str = "") -> Recor
     first = next((place for place, line in enumerate(lines) if len(_numbers(line)) > 1), len(lines))
     if first < 2 or first == len(lines):
         raise InputError("A .rec record is two lines of names, and then a move a line, as x,y,ms.")
-    if _MOVE.fullmatch(lines[first - 1].text):
+    named = [line for line in lines[:first] if first == 2 or not line.text.startswith("#")][-2:]
+    if _MOVE.fullmatch(last := lines[first - 1].text) or (first > 2 and re.search("[0-9],[0-9]", last)):
         raise _bad_move(lines[first - 1], 1)
     moves = _moves(lines[first:], options["size"], origin=0)
     if (ending := lines[first + len(moves) :]) and not (len(ending) == len(_numbers(ending[0])) == 1):
         raise _bad_move(ending[0], len(moves) + 1)
-    names = _names(text, lines[first - 2 : first])[:: -1 if _SECOND_STARTS_NAME.match(file_name) else 1]
+    names = _names(text, named if len(named) == 2 else [])[:: -1 if _SECOND_STARTS_NAME.match(file_name) else 1]
     return _with_code(Record(options, moves, names), ending, given, RULES)
 
 
@@ -140,8 +141,9 @@ def _moves(lines: list[Line], size: int, *, origin: int) -> tuple[int, ...]:
 
 
 def _names(text: str, lines: list[Line]) -> tuple[str, ...]:
+    """As they are typed, but without a spreadsheet's quotes and empty cells."""
     typed = text.splitlines()
-    return tuple(typed[line.number - 1].strip() for line in lines)
+    return tuple(re.sub(r'^"(.*)"$', r"\1", typed[line.number - 1].strip().rstrip(",;")) for line in lines)
 
 
 def _bad_move(line: Line, number: int) -> InputError:

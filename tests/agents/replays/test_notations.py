@@ -225,6 +225,20 @@ def test_the_name_of_a_rec_says_who_started(file, name, black):
     assert load_replay(file(rec(THREE), name)).players[0] == black
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_names_are_read_without_what_a_spreadsheet_adds(file, encoding):
+    for text, name in [
+        (psq(THREE, '"José",,\nBeta,,\n-1,,'), "a.psq"),
+        (rec(THREE).replace("Alpha", "José;;"), "a.rec"),
+    ]:
+        assert load_replay(file(text, name, encoding)).players == ("José", "Beta")
+
+
+def test_a_damaged_first_move_of_a_rec_is_not_taken_for_a_name(file):
+    with pytest.raises(InputError, match="line 3: Move 1 should be"):
+        load_replay(file(rec(THREE).replace("7,7,", "about 7,7,"), "a.rec"))
+
+
 @pytest.mark.parametrize("winner", [None, 0, 1, -1])
 def test_our_own_psq_keeps_its_result(winner, tmp_path):
     replay = Replay.of_moves(Gomoku(size=9), [0, 1], winner=winner)
