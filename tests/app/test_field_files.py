@@ -11,6 +11,7 @@ from PIL import Image
 from griddojo.gomoku import Gomoku
 from griddojo_agents import Analysis, load_replay, record
 from griddojo_app.desktop import launch
+from griddojo_app.desktop.study.study import Study
 from helpers import DATA
 
 FIELD = DATA / "field"
@@ -27,6 +28,8 @@ GOMOKU = {
     "sgf_setup_order.sgf": {"stones": (5, 5), "rule": "renju", "to_play": 1},
     "sgf_setup_unequal.sgf": {"stones": (6, 2), "to_play": -1, "last": "i6"},
     "sgf_setup_white_to_move.sgf": {"stones": (3, 3), "to_play": -1},
+    "sgf_gbk_comment.sgf": {"stones": (1, 1)},
+    "sgf_no_semicolons.sgf": {"stones": (3, 3), "rule": "renju", "winner": -1},
     "sgf_latin1.sgf": {"stones": (1, 1), "players": ("Élève", "Gäst")},
     "sgf_utf8_letter.sgf": {"stones": (1, 1), "players": ("ž", "x")},
     "psq_second_starts.psq": FIVE | {"players": ("pbrain-starter.exe", "pbrain-second.exe")},
@@ -87,8 +90,9 @@ def test_a_renlib_library_is_named(griddojo):
 def test_a_numbered_list_is_solved_pasted_and_played_from(griddojo):
     text = '[Black "Ann"] 1. h8 h9 2. i8 i9 3. j8 j9 4. k8 g8'
     assert [result["moves"] for result in solved(griddojo, "gomoku", *text.split())] == ["l8"]
-    pasted = parse_position(f"{text} 1-0", Gomoku(size=15))[0]
-    assert (len(pasted.moves), pasted.players[0], pasted.winner) == (8, "Ann", 1)
+    records = [(FIELD / "c5_black_wins.txt").read_text("gbk"), (FIELD / "numbered_pairs.txt").read_text()]
+    pasted = [Study.of_text(each, Gomoku(size=15)).tree.replay() for each in (f"{text} 1-0", *records)]
+    assert [(len(each.moves), each.winner) for each in pasted] == [(8, 1), (9, 1), (9, 1)]
     Path("a.txt").write_text(text)
     arguments = ["Gomoku15-v0", "threat:1", "--env-arg", "boards=a.txt", "--episodes=1", "--replays", "out"]
     assert griddojo("evaluate", *arguments)[0] == 0

@@ -24,7 +24,7 @@ from griddojo_agents.replays.stored import format_json, make_game, parse_json
 from griddojo_agents.runtime.documents import write_text
 
 #: The arguments of `load_replay` that say how to read a file.
-READING_OPTIONS = ("size", "rule", "rows_from", "goal", "game")
+READING_OPTIONS = ("size", "rule", "rows_from", "goal", "empty", "game")
 
 
 def load_replay(
@@ -35,6 +35,7 @@ def load_replay(
     rule: str | None = None,
     rows_from: str | None = None,
     goal: str | None = None,
+    empty: str | None = None,
     game: str | None = None,
 ) -> Replay:
     """Return the game in a file, or game `number` of several, from 1. Loading starts no agent.
@@ -44,10 +45,10 @@ def load_replay(
 
     `size` is for a notation that does not say it: 15 by default, and 20 for `.rec`. `rule` overrides that of a
     notation, which by default is the first that its moves fit. `rows_from="bottom"` makes row 1 of `h8` the lowest.
-    `goal="blank-first"` is for a puzzle whose goal starts with the blank. `game`, such as "lianliankan", says whose
-    text it is, where that could be read in two ways.
+    `goal="blank-first"` is for a puzzle whose goal starts with the blank. `empty` is the symbol of an empty cell in
+    Lianliankan. `game`, such as "lianliankan", says whose text it is, where that could be read in two ways.
     """
-    options, count = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, game=game), 0
+    options, count = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, empty=empty, game=game), 0
     check_int(f"The number of a game in {path}", number, 1)
     with closing(games_in(path, options)) as games:
         for count, load in games:
@@ -63,6 +64,7 @@ def load_replays(
     rule: str | None = None,
     rows_from: str | None = None,
     goal: str | None = None,
+    empty: str | None = None,
     game: str | None = None,
 ) -> list[Replay]:
     """Return all the games in a file that `load_replay` reads, with the same options.
@@ -71,7 +73,7 @@ def load_replays(
     raised. For a large database use `iter_replays`.
     """
     faults: list[InputError] = []
-    options = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, game=game)
+    options = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, empty=empty, game=game)
     if not (replays := [replay for _, replay in iter_replays(path, on_error=faults.append, **options)]):
         raise faults[0]
     for fault in faults:
@@ -87,6 +89,7 @@ def iter_replays(
     rule: str | None = None,
     rows_from: str | None = None,
     goal: str | None = None,
+    empty: str | None = None,
     game: str | None = None,
 ) -> Iterator[tuple[int, Replay]]:
     """Yield each game of a file with its number, from 1. The options are those of `load_replay`.
@@ -94,7 +97,8 @@ def iter_replays(
     A RenjuNet database is read a game at a time, whatever its size. A damaged game is skipped, and its error, which
     names the file and the game's number, goes to `on_error`. By default it becomes a warning.
     """
-    for number, load in games_in(path, _given(size=size, rule=rule, rows_from=rows_from, goal=goal, game=game)):
+    options = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, empty=empty, game=game)
+    for number, load in games_in(path, options):
         try:
             replay = load()
         except InputError as error:

@@ -26,15 +26,6 @@ OVERLINE = parse_moves("c8 a1 d8 c1 e8 e1 g8 a12 h8 b12 f8 c12 o15 d12 m2 e12", 
 DOUBLE_THREE = parse_moves("f8 a1 g8 a3 h6 a5 h7 a7 h8", 15)
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(content, name="game.txt", encoding="utf-8"):
-        (path := tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
-        return path
-
-    return write
-
-
 def psq(moves, ending):
     return "Piskvorky 15x15, 11:11, 0\n" + "".join(f"{m % 15 + 1},{m // 15 + 1},25\n" for m in moves) + ending
 
@@ -270,7 +261,7 @@ def test_a_gzipped_database_that_is_cut_or_too_large_gives_the_games_before_that
     monkeypatch.setattr(record_files, "MAX_UNPACKED_BYTES", 2**17)
     assert len(list(iter_replays(file(packed), on_error=faults.append))) == 13
     assert ["damaged or cut short" in str(faults[0]), "unpacks to more than" in str(faults[1])] == [True, True]
-    with pytest.raises(InputError, match=r"game\.txt: It is a gzip archive that is damaged"):
+    with pytest.raises(InputError, match=r"games: It is a gzip archive that is damaged"):
         load_replay(file(packed[:30]))
 
 

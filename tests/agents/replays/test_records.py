@@ -35,15 +35,6 @@ DATABASE = f"""<?xml version="1.0" encoding="ENCODING"?>
 """
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(content, name="games", encoding="utf-8"):
-        (path := tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
-        return path
-
-    return write
-
-
 def opened(path):
     """The games that open by their numbers, and the messages about the others."""
     faults = []
@@ -284,7 +275,7 @@ def test_a_collection_of_puzzles_as_lists_of_stones(file):
         ("R2 D", {}, "puzzle"),
         ("0,0, 1,1\n0,0, 2,2", {}, "gomoku"),
         ("1 1 2 2\n3 3 4 4", {}, "lianliankan"),
-        ("1,2,3,4\n4,3,0,0\n2,1,5,5", {}, "lianliankan"),
+        ("1,2,3,4\n4,3,0,0\n2,1,5,5", {"empty": "0"}, "lianliankan"),
         ("猫 狗\n猫 狗", {}, "lianliankan"),
     ],
 )
