@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from griddojo_app.desktop.study.clipboard import parse_position
 from PIL import Image
 
 from griddojo.gomoku import Gomoku

@@ -18,13 +18,14 @@ _RESULTS = {
     BLACK: r"1[-:]0|b\+\w*|black w(?:ins|on)|white (?:resign(?:s|ed)|lost)|(?:黑[方棋]?|先手)[胜勝]",
     WHITE: r"0[-:]1|w\+\w*|white w(?:ins|on)|black (?:resign(?:s|ed)|lost)|(?:白[方棋]?|后手)[胜勝]",
     0: r"1/2-1/2|0\.5[-:]0\.5|½-½|draw|和棋|平局",
-    None: r"\*",
+    None: r"\*|resign(?:s|ed)?",
 }
+_CAUSE = r"(?:[ ](?:by|on|after)(?:[ ]\w+)+)?"
 _TOKEN = re.compile(
     rf"""(?P<tag>{TAG.pattern})
     |(?P<heading>^(?:black|white|event|date):(?!\s*(?:{_POINT}))[^\n]+)
     |(?P<comment>\{{[^{{}}]*+\}})
-    |(?P<result>(?:result:\s*)?\(?(?:{"|".join(_RESULTS.values()).replace(" ", "[ ]")})(?!\w)(?:[ ](?:by|on)[ ]\w+)?\)?)
+    |(?P<result>(?:result:\s*)?\(?(?:{"|".join(_RESULTS.values()).replace(" ", "[ ]")})(?!\w){_CAUSE}\)?)
     |(?P<number>\(?[0-9]{{1,4}}(?![0-9]|x[0-9])[ ]?[.…):]*)
     |(?P<point>{_POINT})
     |(?P<colour>{_COLOUR}):?
@@ -33,9 +34,10 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _FIRST_MOVE = re.compile(
-    rf'[\s,;"|]*+(?:moves:\s*|\{{[^{{}}]*+\}}\s*)?\(?[0-9]{{1,3}}[\s,;"|.):]++(?:(?:{_COLOUR})[\s:]*)?(?:{_POINT})',
+    rf'[\s,;"|]*+(?:moves:\s*|\{{[^{{}}]*+\}}\s*)?\(?[0-9]{{1,3}}[-\s,;"|.):]++(?:(?:{_COLOUR})[\s:]*)?(?:{_POINT})',
     re.IGNORECASE,
 )
+_LAST_MOVE = re.compile(r"[a-zA-Z][0-9]+\s+(?:1-0|0-1|1/2-1/2)\s*$")
 _DASHES = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}", "---")
 _CHESS_OPENING = re.compile(r"[a-h][34]|N[acfh]3")
 _CHESS_PIECE = re.compile(r"[KQRBN][a-h1-8x]{0,2}[a-h][1-8]|[a-h]x[a-h][1-8]|O-O")
@@ -64,9 +66,11 @@ class _Token(NamedTuple):
 
 
 def numbered_games(text: str) -> list[Callable[[], Scoresheet]]:
-    """A function that reads each game of a text, or nothing if the text has neither tags nor numbered moves."""
+    """A function that reads each game of a text, or nothing if the text has no tags, numbered moves or result."""
     lines = split_lines(text, comments=False)
-    if not any(TAG.match(line.text.lstrip()) or _FIRST_MOVE.match(line.text) for line in lines):
+    if not any(
+        TAG.match(line.text.lstrip()) or _FIRST_MOVE.match(line.text) or _LAST_MOVE.search(line.text) for line in lines
+    ):
         return []
     games = _games(_tokens([(line.number, line.text.strip()) for line in lines]))
     return [partial(_scoresheet, tokens) for game in games for tokens in _listed_positions(game)]
@@ -126,7 +130,7 @@ def _scoresheet(tokens: list[_Token]) -> Scoresheet:
     kind, _, side = tags.get("gametype", "").partition(",")
     with at_line(tokens[0].line):
         _check_game(tags, [token.text for token in body if token.kind in ("point", "other")], kind)
-        winner = _winner(tags.get("result", ""), [token.text for token in tokens if token.kind == "result"])
+        winner = _winner(tags.get("result", ""), results := [token.text for token in tokens if token.kind == "result"])
         size, rules = _size(side or tags.get("boardsize") or tags.get("size", "")), _rules(tags)
     plays = [token for token in body if token.kind in ("point", "colour")]
     has_swap = kind == _PLAYOK_GOMOKU or (
@@ -136,6 +140,8 @@ def _scoresheet(tokens: list[_Token]) -> Scoresheet:
     players = (tags.get("black", "Black"), tags.get("white", "White")) if tags.keys() & {"black", "white"} else ()
     if is_swapped:
         players, winner = players[::-1], winner and -winner
+    if winner is None and any("resign" in result.lower() for result in results):
+        winner = BLACK if len(points) % 2 else WHITE
     info = {key: tags[name] for name, key in _INFO.items() if tags.get(name, "").strip("?.-")}
     sheet = Scoresheet(tokens[0].line, points, players, winner, comments, info, size, None, rules)
     return sheet._replace(rows_from="bottom", rules=("standard",)) if kind == _PLAYOK_GOMOKU else sheet

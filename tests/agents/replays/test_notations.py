@@ -54,6 +54,7 @@ def contest(moves, result):
         "1. h8 1... h9 2. i9 *",
         "1. h8! h9?\n2.\ni9 $1",
         "1. h8-h9 2. i9",
+        "1 - h8\n2 - h9\n3 - i9",
         "1、黑H8　2、白H9　3、黑I9",
         "1. Black: h8\n2. White: h9\n3. Black: i9",
         "Move,Black,White\n1,h8,h9\n2,i9,\n",
@@ -86,6 +87,11 @@ def test_a_result_stands_after_the_moves_or_in_a_tag(file, result, winner):
     moves = "1. h8 h9 2. i9"
     for text in (f"{moves} {result}", f"{moves}\nResult: {result}", f'[Result "{result}"]\n{moves}'):
         assert [(each.moves, each.winner) for each in load_replays(file(text))] == [(THREE, winner)]
+
+
+@pytest.mark.parametrize("text", ["1. h8 h9 2. i9 resigns", "1. h8 h9 2. i9\nWhite lost after 3 moves", "h8h9i9 1-0"])
+def test_a_result_may_be_written_loosely(file, text):
+    assert [(each.moves, each.winner) for each in load_replays(file(text))] == [(THREE, 1)]
 
 
 def test_tags_and_comments_are_kept(file):
