@@ -8,7 +8,7 @@ import time
 from griddojo import make_text_env
 from griddojo_agents import text_reward, text_tasks
 
-COUNTS = {"Puzzle8-v0": 1000, "Puzzle15-v0": 10, "LianliankanSmall-v0": 50, "Gomoku9-v0": 20}
+COUNTS = {"Puzzle8-v0": 1000, "Puzzle15-v0": 10, "LianliankanSmall-v0": 50, "Gomoku9-v0": 20, "Gomoku15-v0": 20}
 
 
 def make_and_grade(env_id: str, count: int, seed: int) -> tuple[float, float]:

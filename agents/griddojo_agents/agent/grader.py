@@ -77,6 +77,8 @@ class Grader(ABC):
     max_loss: ClassVar[float] = 1
     #: What `before` and `after` measure, as the title of a graph's axis.
     value_name: ClassVar[str]
+    #: Whether a player can go on for ever with legal actions that complete no move.
+    has_idle_actions = False
 
     def __init__(self, game: Game, nodes: int | None, analyst: Any) -> None:
         self.game, self.analyst = game, analyst

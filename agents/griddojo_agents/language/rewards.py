@@ -108,7 +108,8 @@ def _last_words(completion: Any) -> tuple[str, bool]:
     messages = [completion] if isinstance(completion, Mapping) else completion
     if not (isinstance(messages, Sequence) and all(isinstance(message, Mapping) for message in messages)):
         raise InputError(f"A completion is text or a list of chat messages, not {completion!r:.80}.")
-    last = next((message for message in reversed(messages) if message.get("role", "assistant") == "assistant"), {})
+    own = [message for message in messages if message.get("role", "assistant") == "assistant"]
+    last: Mapping[str, Any] = own[-1] if own else {}
     if not isinstance(content := last.get("content") or "", str):
         return "".join(part.get("text") or "" for part in content if part.get("type", "text") == "text"), True
     return content, len(messages) > 1 or any(map(last.get, (*_REASONING_KEYS, "tool_calls")))

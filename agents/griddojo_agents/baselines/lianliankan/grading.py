@@ -35,6 +35,7 @@ class LianliankanGrader(Grader):
 
     def __init__(self, game: Lianliankan, nodes: int | None, analyst: Any) -> None:
         super().__init__(game, nodes, analyst)
+        self.has_idle_actions = game.mask == "tiles"
         self._gravity = GRAVITIES.index(game.gravity)
         # A board of one kind has the most links, so its stack has room for any other.
         self._stack = allocate(np.ones(game.shape, np.int8), min(_MAX_TABLE_BITS, (2 * self.nodes).bit_length()))

@@ -23,6 +23,12 @@ class _LossPayer:
             raise InputError(f"Expected a griddojo env from gym.make or gym.make_vec, not {self.env!r}.")
         self._env_weight = check_number("env_weight", env_weight, 0)
         self.judge = Judge(self.env, nodes=nodes, analyst=analyst, remember=True)
+        if self.judge.grader.has_idle_actions and not self._env_weight:
+            self.judge.close()
+            raise InputError(
+                "In this env an action can leave the board as it is and lose nothing, so a learner would be paid most "
+                "for never moving. Give an env_weight above 0, or use the default mask."
+            )
 
     def reset(self, *, seed: Any = None, options: Any = None) -> Any:
         """Reset the env. A seed also makes the judge forget, so that it gives the same rewards again."""
@@ -38,6 +44,28 @@ class _LossPayer:
         """Close the env and the judge."""
         self.judge.close()
         self.env.close(**options)
+
+    def _step(self, actions: Any, boards: int) -> tuple[Any, Array, Array]:
+        """The step's result, each board's loss, and whether that is exact.
+
+        A wrapper further in may change or repeat the actions, so they are graded as they reach the game's own env.
+        """
+        base, losses, exact = self.env.unwrapped, np.zeros(boards), np.ones(boards, np.bool_)
+        play, was_watched = base.step, "step" in vars(base)
+
+        def watched(played: Any) -> Any:
+            state, result = base.get_state(), play(played)
+            loss, is_exact = self._losses(state, np.asarray(played).reshape(boards))
+            losses[:], exact[:] = losses + loss, exact & is_exact
+            return result
+
+        base.step = watched
+        try:
+            return self.env.step(actions), losses, exact
+        finally:
+            base.step = play
+            if not was_watched:
+                del base.step
 
     def _losses(self, state: State, actions: Array) -> tuple[Array, Array]:
         """Each board's loss, and whether it is exact. A board that had ended was only being reset."""
@@ -68,9 +96,8 @@ class LossReward(_LossPayer, gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordCo
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play and grade one action."""
-        state = self.env.unwrapped.get_state()
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        loss, exact = (each.item() for each in self._losses(state, np.array([int(action)])))
+        (observation, reward, terminated, truncated, info), losses, are_exact = self._step(action, 1)
+        loss, exact = losses.item(), are_exact.item()
         info = {**info, "loss": loss, "loss_exact": exact}
         return observation, self._env_weight * reward - loss + 0.0, terminated, truncated, info
 
@@ -90,9 +117,7 @@ class VectorLossReward(_LossPayer, gym.vector.VectorWrapper):
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         """Play and grade one action on each board."""
-        state = self.env.unwrapped.get_state()
-        observations, rewards, terminated, truncated, info = self.env.step(actions)
-        losses, exact = self._losses(state, np.asarray(actions))
+        (observations, rewards, terminated, truncated, info), losses, exact = self._step(actions, self.num_envs)
         info = {**info, "loss": losses, "loss_exact": exact}
-        info.update({key: np.ones(len(state), np.bool_) for key in ("_loss", "_loss_exact")})
+        info.update({key: np.ones(self.num_envs, np.bool_) for key in ("_loss", "_loss_exact")})
         return observations, self._env_weight * rewards - losses + 0.0, terminated, truncated, info

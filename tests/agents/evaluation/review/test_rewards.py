@@ -45,6 +45,27 @@ def test_a_batch_pays_for_each_move_and_not_for_resets(mode):
     assert endings.all()
 
 
+class Twice(gym.Wrapper):
+    """It plays the opposite move, and then once more."""
+
+    def step(self, action):
+        self.env.step(action ^ 1)
+        return self.env.step(action ^ 1)
+
+
+def test_the_actions_that_reach_the_game_are_graded():
+    env = LossReward(Twice(gym.make("griddojo/Puzzle8-v0")))
+    env.reset(options={"board": tiles("1 2 3 / 4 5 6 / 0 7 8")})
+    assert [env.step(action)[1] for action in (1, 0, 2)] == [-4, 0, 0]  # up, down and right
+    assert "step" not in vars(env.unwrapped)
+
+
+def test_a_reward_that_would_pay_most_for_never_moving_is_refused():
+    with pytest.raises(InputError, match="never moving"):
+        LossReward(make("LianliankanSmall", mask="tiles"))
+    assert LossReward(make("LianliankanSmall", mask="tiles"), env_weight=1).judge.game.mask == "tiles"
+
+
 def test_only_the_agents_stones_are_graded():
     env, rng = LossReward(make("Gomoku9", color="white"), nodes=200), np.random.default_rng(0)
     env.reset(seed=0)
