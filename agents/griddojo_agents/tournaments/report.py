@@ -30,7 +30,7 @@ def write_tournament(path: Path, settings: Settings, standings: list[Standing], 
     first_games = sorted((fixture for fixture in games if games[fixture].transcript), key=lambda each: each.number)
     spoken = [(f"Game {each.name}: {games[each].outcome}", games[each]) for each in first_games]
     Page(
-        title=f"Tournament: {ranked[0].task}",
+        title=f"{game.title()} tournament: {ranked[0].task}",
         summary=f"{len(standings)} agents played {len(games):,} games, {each:,} a pairing, {order}.",
         tables=tournament_tables(standings),
         plots=[plots.plot("Ratings and 95% intervals", plots.intervals, [row.agent for row in ranked], {}, elos)],

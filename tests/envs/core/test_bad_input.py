@@ -95,7 +95,10 @@ def test_planes_that_contradict_each_other_are_refused(env_id):
 def test_boards_that_no_game_reaches_are_safe(name, options):
     env, rng = make_vec(name, 1, **options), np.random.default_rng(0)
     for board in strange_boards(env.unwrapped.game, rng):
-        play_on(from_observation(board[None], env), env, rng)
+        seen = board
+        if options.get("rule") == "renju":  # where only the planes can tell such a position's colour
+            seen = np.stack([board == 1, board == -1, np.ones_like(board), np.zeros_like(board)])
+        play_on(from_observation(seen[None], env), env, rng)
 
 
 @pytest.mark.parametrize(
