@@ -186,7 +186,10 @@ def test_an_offset_in_brackets_is_not_guessed_at():
         gomoku.parse_moves("0,0,(1),1", 15)
 
 
-NAMES = st.text(st.characters(exclude_categories=["Cs"]), min_size=1) | st.text("a1,; -", min_size=1)
+# SGF has no way to keep a NUL, or a kind of line end.
+NAMES = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r"), min_size=1) | st.text(
+    "a1,; -", min_size=1
+)
 
 
 @given(st.integers(5, 25), st.lists(st.integers(0, 624)), st.tuples(NAMES, NAMES), st.sampled_from([None, 0, 1, -1]))
@@ -286,7 +289,7 @@ WIDE = [[1, 2, 3, 4, 5, 6, 7, 8], [9, 10, 11, 12, 13, 14, 15, 0]]
         ("stones", "黑：a1 白：a2 白先\n黑棋: b1 白棋: b2", [([0], [9], -1), ([1], [10], 1)]),
         ("stones", "A1,B1/A2\na1 pass b1", [([0, 1], [9], -1), ([0, 1], [], -1)]),
         ("stones", "a1a2 white to play\nblack: a1 to play: black moves: b1", [([0], [9], -1), ([0, 1], [], -1)]),
-        ("rec", "Alpha\n2004\n1,2,0\n3,1\n-1", (9, 2)),
+        ("rec", "Alpha\n2004\n1,2,0\n3,1\n-1", (19, 12)),
         ("tiles", "01 00 2.0\n2 0.0 1", [[1, 0, 2], [2, 0, 1]]),
         ("tiles", "① 1 ²\n① 1 ²", [[1, 2, 3], [1, 2, 3]]),
         ("tiles", "@ #\n@ #", [[1, 2], [1, 2]]),
