@@ -71,12 +71,17 @@ class Evaluator:
         specs = {(row, run): spec for row, entry in enumerate(self.entries) for run, spec in enumerate(entry.specs)}
         count = 0
 
+        def stored(folder: Folder, key: Key, job: Job) -> JobResult | None:
+            lacks_replays = replays is not None and not all(self._has_replay(replays, key, n) for n in job.numbers)
+            return folder.finished(
+                key, job, self.game.shape, review=needs.review, any_moves=with_examples, all_moves=lacks_replays
+            )
+
         def work(keys: list[Key], largest: int) -> Iterator[tuple[Key, Job, JobResult | None]]:
             for key in keys:
                 in_batches = specs[key].takes_batches and specs[key].head not in BUILT_INS
                 for job in self.starts.jobs(in_batches=in_batches, largest=largest):
-                    stored = folder.finished(key, job, self.game.shape, needs, whole=bool(replays)) if folder else None
-                    yield key, job, stored
+                    yield key, job, stored(folder, key, job) if folder else None
 
         def finished() -> Generator[tuple[Key, JobResult], None, None]:
             """With a language model each episode is a job, so that a server's fault costs no finished one."""
@@ -149,10 +154,17 @@ class Evaluator:
         ]
 
     def _save_replays(self, key: Key, done: JobResult, folder: Path) -> None:
-        agent = "-".join([str(key[0] + 1), *self.entries[key[0]].runs[key[1] : key[1] + 1]])
+        """One that is there already may have been annotated since."""
         for is_success, episode, replay in done.examples:
-            number = f"{episode:0{len(str(self.starts.count - 1))}}"
-            replay.save(folder / f"{agent}-{number}-{'success' if is_success else 'failure'}.json")
+            if not (done.is_reused and self._has_replay(folder, key, episode)):
+                replay.save(folder / self._replay_name(key, episode, is_success))
+
+    def _has_replay(self, folder: Path, key: Key, episode: int) -> bool:
+        return any((folder / self._replay_name(key, episode, is_success)).exists() for is_success in (False, True))
+
+    def _replay_name(self, key: Key, episode: int, is_success: bool) -> str:
+        agent = "-".join([str(key[0] + 1), *self.entries[key[0]].runs[key[1] : key[1] + 1]])
+        return f"{agent}-{episode:0{len(str(self.starts.count - 1))}}-{'success' if is_success else 'failure'}.json"
 
     def _add(self, key: Key, done: JobResult) -> None:
         row, run = key

@@ -19,7 +19,7 @@ from griddojo_agents.episodes.loop import EPISODE
 from griddojo_agents.episodes.replaying import Trace
 from griddojo_agents.episodes.starts import Job
 from griddojo_agents.evaluation.entries import Entry
-from griddojo_agents.evaluation.jobs import JobResult, Key, Needs
+from griddojo_agents.evaluation.jobs import JobResult, Key
 from griddojo_agents.evaluation.mistakes import JobReview
 from griddojo_agents.evaluation.settings import Settings, name_of
 from griddojo_agents.replays import Replay, load_replay
@@ -92,10 +92,12 @@ class Folder:
         )
         write_text(path, stored.text())
 
-    def finished(self, key: Key, job: Job, shape: tuple[int, int], needs: Needs, *, whole: bool) -> JobResult | None:
-        """None if the job has yet to be played, or is from before version 3 and lacks moves that are needed.
+    def finished(
+        self, key: Key, job: Job, shape: tuple[int, int], *, review: bool, any_moves: bool, all_moves: bool
+    ) -> JobResult | None:
+        """The stored result, with the moves that are asked for, and with its review or the moves for one.
 
-        A review needs the moves of all its episodes, and so does `whole`.
+        None if the job has yet to be played, or is from before version 3 and lacks moves that it must have.
         """
         if not (path := self._file("jobs", key, int(job.numbers[0]))).exists():
             return None
@@ -103,21 +105,21 @@ class Folder:
             stored, results = parse_file(path, _StoredJob.parse), np.zeros(len(job.numbers), EPISODE)
             if stored.numbers != job.numbers.tolist():
                 return None
-            review = JobReview.model_validate(stored.review) if needs.review and stored.review else None
-            whole |= needs.review and review is None
+            grades = JobReview.model_validate(stored.review) if review and stored.review else None
+            all_moves |= review and grades is None
             for name in EPISODE.names or ():
                 results[name] = np.reshape(stored.results[name], len(results))
             boards = np.array(stored.boards, np.int8).reshape(len(results), *shape)
             usage = [Usage(**each) for each, _ in zip(stored.usage, results, strict=True)] if stored.usage else []
-            episodes = [self._moves(key, stored, number) for number in stored.numbers if whole or needs.examples]
-            if whole and any(each is None for each in episodes):
+            episodes = [self._moves(key, stored, number) for number in stored.numbers if any_moves or all_moves]
+            if all_moves and any(each is None for each in episodes):
                 if not usage:
                     return None
                 raise InputError(f"{self._file('transcripts', key, stored.numbers[0])} is missing.")
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             cause = error if isinstance(error, InputError) else f"{path} is damaged."
             raise InputError(f"{cause} To have those episodes played again, delete {path}.") from None
-        return JobResult(job.numbers, results, stored.seconds, boards, usage, episodes, review, is_reused=True)
+        return JobResult(job.numbers, results, stored.seconds, boards, usage, episodes, grades, is_reused=True)
 
     def set_stale_aside(self, entries: Sequence[Entry]) -> None:
         """The new fingerprints are written only after this, so that a kill in between leaves nothing passed off."""

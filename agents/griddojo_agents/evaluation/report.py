@@ -72,7 +72,7 @@ def example_clips(labels: Sequence[str], examples: Sequence[Sequence[Example]]) 
             label,
             "success" if is_success else "draw" if replay.winner == 0 else "failure",
             is_failure=not is_success,
-            note=f"Episode {episode}, seed {replay.info['seed']}.",
+            note=f"Episode {episode}, from reset(seed={replay.info['seed']}).",
         )
         for label, (is_success, episode, replay) in chosen
     ]

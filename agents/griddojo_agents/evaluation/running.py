@@ -130,7 +130,7 @@ def evaluate(
         dataclasses.replace(row, task=title, seed=seed, replays=str(games) if games else None)
         for row in evaluator.summary()
     ]
-    for path in filter(None, [table, folder and folder.path / TABLE]):
+    for path in filter(None, [table, folder.path / TABLE if folder else None]):
         evaluator.write_table(path)
     for path in filter(None, [positions, folder.path / MISTAKES if folder and review else None]):
         write_text(path, "\n".join(f"{restore(mistake.position)}\n" for mistake in evaluator.mistakes()))

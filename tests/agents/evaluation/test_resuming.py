@@ -171,6 +171,20 @@ def test_replays_and_a_review_are_made_later_without_playing_again(env, argument
     assert review or any(b"reshuffles" in text for text in second.values())
 
 
+def test_a_resumed_evaluation_adds_missing_replays_and_leaves_the_others_alone(tmp_path):
+    def run():
+        return evaluate("Puzzle8-v0", "astar", episodes=2, out=folder, replays=tmp_path / "games")[0].reused
+
+    folder = shutil.copytree(DATA / "evaluation", tmp_path / "old")
+    assert run() == 2  # whose moves are in its examples
+    shutil.rmtree(folder / "examples")
+    annotated, lost = sorted((tmp_path / "games").iterdir())
+    annotated.write_text("my notes")
+    assert run() == 2
+    lost.unlink()
+    assert (run(), annotated.read_text(), load_replay(lost).ending) == (1, "my notes", "solved")
+
+
 def test_a_folder_with_moves_and_fingerprints_still_opens(tmp_path, played):
     folder, played.most = shutil.copytree(DATA / "evaluation-3", tmp_path / "stored"), 0
     (result,) = evaluate("Puzzle8-v0", "astar", episodes=2, out=folder, review=True, replays=tmp_path / "games")
@@ -199,7 +213,7 @@ def test_a_finished_conversation_is_never_held_again(server, tmp_path):
     assert (folder / "earlier/1/transcripts/1-1-0.json").read_bytes() == transcripts[folder / "transcripts/1-1-0.json"]
     (folder / "transcripts" / "1-1-1.json").unlink()
     with pytest.raises(InputError, match=r"1-1-1\.json is missing"):
-        run(replays=tmp_path / "games")
+        run(replays=tmp_path / "more")
 
 
 def test_a_model_wins_against_an_opponent_that_forfeits_the_first_move(server, tmp_path):
