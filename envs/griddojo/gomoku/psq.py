@@ -60,15 +60,15 @@ def parse_rec(text: str, given: Mapping[str, Any], file_name: str = "") -> Recor
     """Read a `.rec` record: two names, the moves from 0, and maybe a code. The file's name may say who starts."""
     options, lines = game_options(given.get("size", _REC_SIZE), RULES[0], given), split_lines(text, comments=False)
     first = next((place for place, line in enumerate(lines) if len(_numbers(line)) > 1), len(lines))
-    if first < 2 or first == len(lines):
+    named = [line for line in lines[:first] if first == 2 or not line.text.startswith("#")]
+    if 2 <= first < len(lines) and (len(named) > 2 or _MOVE.fullmatch(lines[first - 1].text)):
+        raise _bad_move(named[2] if len(named) > 2 else lines[first - 1], 1)
+    if len(named) < 2 or first == len(lines):
         raise InputError("A .rec record is two lines of names, and then a move a line, as x,y,ms.")
-    named = [line for line in lines[:first] if first == 2 or not line.text.startswith("#")][-2:]
-    if _MOVE.fullmatch(last := lines[first - 1].text) or (first > 2 and re.search("[0-9],[0-9]", last)):
-        raise _bad_move(lines[first - 1], 1)
     moves = _moves(lines[first:], options["size"], origin=0)
     if (ending := lines[first + len(moves) :]) and not (len(ending) == len(_numbers(ending[0])) == 1):
         raise _bad_move(ending[0], len(moves) + 1)
-    names = _names(text, named if len(named) == 2 else [])[:: -1 if _SECOND_STARTS_NAME.match(file_name) else 1]
+    names = _names(text, named)[:: -1 if _SECOND_STARTS_NAME.match(file_name) else 1]
     return _with_code(Record(options, moves, names), ending, given, RULES)
 
 
