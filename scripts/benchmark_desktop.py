@@ -23,11 +23,12 @@ import typer
 
 from griddojo_agents import load_replay, record
 from griddojo_agents.pretrained import PREFIX, pretrained_names
-from griddojo_app.desktop import games
 from griddojo_app.desktop.app import App
-from griddojo_app.desktop.jobs import spare_a_core, workers_have_stopped
-from griddojo_app.desktop.review.screen import ReviewScreen
+from griddojo_app.desktop.routes import Routes, imports, screens_of
 from griddojo_app.desktop.window import Window, require_display
+from griddojo_app.games import GAMES
+from griddojo_app.games.jobs import spare_a_core, workers_have_stopped
+from griddojo_app.games.kinds import KINDS
 from griddojo_app.output import print_table
 
 #: The command itself, which ends as soon as its window has been shown and drawn.
@@ -71,8 +72,8 @@ def start_seconds() -> float:
 
 
 def show(app: App, game: str, **setup: Any) -> Any:
-    kind = games.screen_type(game)
-    app.show(screen := kind(app, kind.saved_type(setup=kind.setup_type(**setup), seed=app.next_seed())))
+    screens = screens_of(app)
+    app.show(screen := screens.game(game, screens.new_game(game, KINDS[game].setup(**setup))))
     screen.flow.resume()
     return screen.flow
 
@@ -95,7 +96,7 @@ def reviewing_frames(window: TimedWindow, game: str, seconds: float) -> list[flo
         for seed in itertools.count():
             env, agent, arguments = REVIEWED[game]
             replay = load_replay(record(env, agent, Path(folder, "game.json"), seed=seed, env_args=arguments))
-            window.app.show(screen := ReviewScreen(window.app, replay, ""))
+            window.app.show(screen := screens_of(window.app).review(replay))
             screen.speed = 4
             while not screen.grading.is_done and sum(gaps) < seconds:
                 if not screen.is_playing:
@@ -135,14 +136,16 @@ def main(seconds: float = 30, opponent: list[str] | None = None, size: int = 19)
 
         require_display()
         spare_a_core()
-        games.imports().result()
+        imports().result()
         stack.callback(workers_have_stopped, 60)
         stack.callback(pygame.display.quit)
-        app = stack.enter_context(closing(App(Path(stack.enter_context(tempfile.TemporaryDirectory())), seed=0)))
+        app = stack.enter_context(
+            closing(App(Path(stack.enter_context(tempfile.TemporaryDirectory())), Routes, seed=0))
+        )
         app.settings.override(move_numbers=True)
         window = TimedWindow(app)
         rows.append(("idle: menu", f"{idle_share(window, 5):.1%} of a core"))
-        for game in games.GAMES:
+        for game in GAMES:
             show(app, game)
             rows.append((f"idle: {game}, clock running", f"{idle_share(window, 5):.1%} of a core"))
         for name, side in opponents:

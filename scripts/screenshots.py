@@ -25,7 +25,6 @@ from griddojo.rendering.paint import to_pixels
 from griddojo.rendering.themes import THEMES
 from griddojo_agents import Analysis, solve_lianliankan, solve_puzzle
 from griddojo_agents.replays import Replay
-from griddojo_app.desktop import games
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.files import FileDialog
 from griddojo_app.desktop.dialogs.help import HelpDialog
@@ -34,17 +33,20 @@ from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
 from griddojo_app.desktop.dialogs.messages import Waiting
 from griddojo_app.desktop.dialogs.saving import SaveDialog
 from griddojo_app.desktop.dialogs.settings import SettingsDialog
-from griddojo_app.desktop.gomoku.rating import RATINGS
-from griddojo_app.desktop.lianliankan.detours import detour_between
-from griddojo_app.desktop.replay_screen import ReplayScreen
-from griddojo_app.desktop.review.screen import ReviewScreen
+from griddojo_app.desktop.review.replay_screen import ReplayScreen
+from griddojo_app.desktop.routes import Routes, imports, screens_of
 from griddojo_app.desktop.study.dialogs import CommentDialog, GamesDialog
 from griddojo_app.desktop.study.editor import EditorScreen
 from griddojo_app.desktop.study.screen import StudyScreen
-from griddojo_app.desktop.study.study import Source, Study
 from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.ui.canvas import DESIGN_SIZE
 from griddojo_app.desktop.window import Window
+from griddojo_app.games import GAMES
+from griddojo_app.games.gomoku.rating import RATINGS
+from griddojo_app.games.gomoku.setup import GomokuSetup, SavedGomoku
+from griddojo_app.games.kinds import KINDS
+from griddojo_app.games.lianliankan.detours import detour_between
+from griddojo_app.games.study.study import Source, Study
 from griddojo_app.storage.records import Score
 
 ROOT = Path(__file__).parents[1]
@@ -68,7 +70,8 @@ class Tour:
 
     def __init__(self, folder: Path, size: tuple[int, int]) -> None:
         self.seconds = 0.0
-        self.app = App(folder, seed=4, now=lambda: self.seconds)
+        self.app = App(folder, Routes, seed=4, now=lambda: self.seconds)
+        self.screens = screens_of(self.app)
         self.window = Window(self.app, size)
 
     def picture(self, theme: str, language: str) -> Image.Image:
@@ -84,7 +87,7 @@ class Tour:
         self.seconds += seconds
 
     def start(self, game: str, **setup: Any) -> Any:
-        games.start(self.app, game, games.screen_type(game).setup_type(**setup))
+        self.app.go.start(game, KINDS[game].setup(**setup))
         self.wait(0)
         screen: Any = self.app.screen
         return screen.flow
@@ -96,7 +99,7 @@ class Tour:
     def review(self, name: str) -> Iterator[str]:
         """Of the game on the screen."""
         played: Any = self.app.screen
-        screen = self.show(ReviewScreen(self.app, played.replay(), "", played.flow.saved()))
+        screen = self.show(self.screens.review(played.replay(), played.flow.saved()))
         yield f"{name}-started"
         self.wait(0, lambda: screen.grading.is_done)
         yield f"{name}-summary"
@@ -109,8 +112,7 @@ class Tour:
         self.app.close_dialog()
 
     def setup(self, name: str, game: str, **setup: Any) -> Iterator[str]:
-        kind = games.screen_type(game)
-        self.app.open(kind.setup_dialog(self.app, kind.setup_type(**setup)))
+        self.app.open(self.screens.setup_dialog(game, KINDS[game].setup(**setup)))
         self.wait(0)
         yield name
         self.app.close_dialog()
@@ -118,7 +120,7 @@ class Tour:
     def stops(self) -> Iterator[str]:
         """Yields a name whenever there is something to see."""
         app = self.app
-        self.wait(1, games.imports().done)
+        self.wait(1, imports().done)
         yield "menu"
         yield from self.behind("leaderboard-empty", LeaderboardDialog(app))
         for number, name in enumerate(("Ada", "王小明", "", "Grace", "Łukasz", "李华") * 2):
@@ -127,7 +129,7 @@ class Tour:
         yield from self.behind("leaderboard", LeaderboardDialog(app))
         yield from self.behind("leaderboard-gomoku", LeaderboardDialog(app, "gomoku/threat:3"))
         yield from self.behind("settings", SettingsDialog(app))
-        for page in ("general", *games.GAMES, "study_board"):
+        for page in ("general", *GAMES, "study_board"):
             yield from self.behind(f"help-{page}", HelpDialog(app, page))
         yield from self.behind("history-empty", HistoryDialog(app))
         yield from self.behind("files", FileDialog(app, "files.agent", ROOT, None, print, takes_folder=True))
@@ -136,14 +138,14 @@ class Tour:
         yield from self.gomoku()
         yield from self.club()
         yield from self.study()
-        app.show_menu()
+        app.go.menu()
         yield "menu-continue"
         yield from self.behind("history", HistoryDialog(app))
-        games.open_replay(app, ROOT / "missing.sgf")
+        app.go.open_file(ROOT / "missing.sgf")
         self.wait(0)
         yield "error"
         app.close_dialog()
-        games.start(app, "gomoku", games.screen_type("gomoku").setup_type.of_options(opponent="gomocup:pbrain-x"))
+        app.go.start("gomoku", GomokuSetup.of_options(opponent="gomocup:pbrain-x"))
         yield "question"
         app.close_dialog()
         app.wait_for("waiting.game", lambda: time.sleep(60), print)
@@ -224,9 +226,8 @@ class Tour:
         yield from self.setup("gomoku-setup-watch", "gomoku", black="runs/我的模型", white="threat:5")
         self.start("gomoku")
         yield "gomoku-empty"
-        kind = games.screen_type("gomoku")
-        setup = kind.setup_type.of_options(size=15, color="white")
-        screen = kind(self.app, kind.saved_type(setup=setup, seed=0, actions=parse_moves(OPENING, 15)))
+        setup = GomokuSetup.of_options(size=15, color="white")
+        screen = self.screens.game("gomoku", SavedGomoku(setup=setup, seed=0, actions=parse_moves(OPENING, 15)))
         self.app.show(screen)
         screen.flow.advice.switch_analysis()
         self.wait(83, lambda: screen.flow.advice.analysis)
@@ -258,7 +259,7 @@ class Tour:
 
     def club(self) -> Iterator[str]:
         """A rating, Swap2 with clocks, and a lost game with its review."""
-        games.choose(self.app, "gomoku")
+        self.app.go.choose("gomoku")
         yield "skill"
         self.app.close_dialog()
         self.app.records.claim_rating(RATINGS["sparring:5"])
@@ -270,9 +271,9 @@ class Tour:
         yield "swap2-choice"
         flow.choose("two")
         yield "swap2-two"
-        kind, actions = games.screen_type("gomoku"), parse_moves(LOST_GAME, 15)
-        setup = kind.setup_type.of_options(size=15, opponent="sparring:5", color="white", clock="5+3")
-        flow = self.show(kind(self.app, kind.saved_type(setup=setup, seed=0, actions=actions[:17]))).flow
+        actions = parse_moves(LOST_GAME, 15)
+        setup = GomokuSetup.of_options(size=15, opponent="sparring:5", color="white", clock="5+3")
+        flow = self.show(self.screens.game("gomoku", SavedGomoku(setup=setup, seed=0, actions=actions[:17]))).flow
         self.wait(42)
         yield "gomoku-clocks"
         flow.resign()
@@ -303,7 +304,7 @@ class Tour:
         screen.flow.toggle_proving()
         self.wait(1, lambda: screen.flow.proof)
         yield "study-proof"
-        self.show(EditorScreen(self.app, screen.flow.state, print))
+        self.show(EditorScreen(self.app, screen.study))
         yield "editor"
         fork = parse_moves("g8a1i8a3h7a5h9a7", 15)
         screen = self.show(StudyScreen(self.app, Study(Replay.of_moves(game, fork))))
@@ -313,7 +314,7 @@ class Tour:
         yield "study-forbidden"
         self.window.turn([pygame.Event(pygame.WINDOWLEAVE)])
         (path := self.app.folder / "club.pos.txt").write_text("\n".join([OPENING, LOST_GAME, "h8i9"] * 5), "utf-8")
-        games.open_replay(self.app, path, 2, size=15)
+        self.app.go.open_file(path, 2, size=15)
         self.wait(0)
         yield "study-file"
         self.app.open(dialog := GamesDialog(self.app, Source(path, 2, 15), {"size": 15}, print))

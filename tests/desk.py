@@ -6,11 +6,12 @@ import numpy as np
 import pygame
 
 from griddojo.rendering.paint import to_pixels
-from griddojo_app.desktop import games
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.messages import Waiting
+from griddojo_app.desktop.routes import Routes
 from griddojo_app.desktop.ui.canvas import DESIGN_SIZE
 from griddojo_app.desktop.window import Window
+from griddojo_app.games.kinds import KINDS
 from helpers import eventually
 
 COMPILING_SECONDS = 300  # the longest wait, on a cold cache and a busy machine
@@ -42,7 +43,7 @@ class Gated:
 class Desk:
     def __init__(self, folder, size=DESIGN_SIZE, **options):
         self.clock = Clock()
-        self.app = App(folder, **{"seed": 0, "now": self.clock, **options})
+        self.app = App(folder, Routes, **{"seed": 0, "now": self.clock, **options})
         self.window = Window(self.app, size)
         self.is_open = True
         self.app.screen.wake()
@@ -77,7 +78,7 @@ class Desk:
         self.send()
 
     def start(self, game, **setup):
-        games.start(self.app, game, games.screen_type(game).setup_type(**setup))
+        self.app.go.start(game, KINDS[game].setup(**setup))
         self.settle()
 
     def click_events(self, point):

@@ -1,1 +1,1 @@
-"""The desktop games. The flow of each is kept apart from its window."""
+"""The window. It draws the flows of `griddojo_app.games`, and hands them the player's orders."""

@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import TypeVar
 
 import pygame
+from pydantic import BaseModel
 
 from griddojo import GriddojoError
-from griddojo_app.desktop.dialogs.messages import Notice, Waiting
-from griddojo_app.desktop.jobs import describe, in_background
-from griddojo_app.desktop.menu import Menu
-from griddojo_app.desktop.scene import Dialog, Scene
+from griddojo_app.desktop.navigator import Navigator
 from griddojo_app.desktop.sound.speaker import Speaker
 from griddojo_app.desktop.texts import LANGUAGES, texts_in
 from griddojo_app.desktop.texts.errors import translate
+from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.games.jobs import describe, in_background
 from griddojo_app.storage.folder import Trouble
 from griddojo_app.storage.records import Records
 from griddojo_app.storage.settings import SettingsFile
@@ -30,11 +31,51 @@ SAVE_SECONDS = 3  # between one writing of what has changed and the next
 _INSTANT_SECONDS = 0.12  # work that is done within this needs no dialog
 
 
+class Scene:
+    """A screen, or a dialog in front of it. Only the foremost is polled and gets events. This one is blank."""
+
+    is_notice = False  # whether it tells the player something, which the next notice must wait for
+
+    def __init__(self, app: "App") -> None:
+        self.app, self.say = app, app.say
+
+    @property
+    def title(self) -> str:
+        return "griddojo"
+
+    def draw(self, canvas: Canvas, widgets: Widgets) -> None:
+        """Called for each frame, in which it declares its widgets anew."""
+
+    def poll(self) -> None:
+        """Called before each frame, and so at least a few times a second."""
+
+    def handle(self, event: pygame.Event) -> None:
+        """Called with each event that no widget has taken."""
+
+    def take_file(self, path: Path) -> None:
+        """Called with a file that is dropped on the window."""
+
+    def suspend(self) -> None:
+        """A dialog is about to cover it."""
+
+    def wake(self) -> None:
+        """It has become the foremost scene, for the first time or again."""
+
+    def close(self) -> None:
+        """It will not be shown again."""
+
+
 class App:
     """`seed` fixes the deals and the agents' choices. With `trust`, agents that are programs start unasked."""
 
     def __init__(
-        self, folder: Path, *, seed: int | None = None, trust: bool = False, now: Callable[[], float] = time.monotonic
+        self,
+        folder: Path,
+        navigator: "Callable[[App], Navigator]",
+        *,
+        seed: int | None = None,
+        trust: bool = False,
+        now: Callable[[], float] = time.monotonic,
     ) -> None:
         self.folder, self.now, self.trusts_all = folder, now, trust
         self.trusted: set[str] = set()  # the agents that the player has named or allowed in this run
@@ -48,8 +89,9 @@ class App:
         self.speaker = Speaker()
         known = (locale["language"] for locale in pygame.system.get_pref_locales() if locale["language"] in LANGUAGES)
         self._system_language = next(known, "en")
-        self.screen: Scene = Menu(self)
-        self.dialogs: list[Dialog] = []
+        self.screen, self.dialogs = Scene(self), list[Scene]()
+        self.go = navigator(self)
+        self.go.menu()
 
     @property
     def language(self) -> str:
@@ -73,15 +115,16 @@ class App:
     def next_seed(self) -> int:
         return next(self._seeds)
 
+    def remember(self, game: str, setup: BaseModel) -> None:
+        """Make these the choices that the game's next one starts from."""
+        self.settings.change(setups={**self.settings.current.setups, game: setup.model_dump()})
+
     def show(self, screen: Scene) -> None:
         self._close_scenes()
         self.screen = screen
         screen.wake()
 
-    def show_menu(self) -> None:
-        self.show(Menu(self))
-
-    def open(self, dialog: Dialog) -> None:
+    def open(self, dialog: Scene) -> None:
         self.foremost.suspend()
         self.dialogs.append(dialog)
 
@@ -99,7 +142,7 @@ class App:
         self.tell(title, describe(error))
 
     def tell(self, title: str, message: str) -> None:
-        self.open(Notice(self, title, self.translated(message)))
+        self.go.notice(title, self.translated(message))
 
     def wait_for(
         self,
@@ -129,17 +172,14 @@ class App:
         if wait([job], _INSTANT_SECONDS).done:
             finish()
         else:
-            self.open(Waiting(self, title, job, finish, abandon))
+            self.go.waiting(title, job, finish, abandon)
 
     def poll(self) -> None:
-        if self._untold and not isinstance(self.foremost, Notice):
+        if self._untold and not self.foremost.is_notice:
             trouble = self._untold.popleft()
             trouble = trouble._replace(cause=self.translated(trouble.cause))
-            self.open(
-                Notice(
-                    self, f"trouble.{trouble.kind}.title", self.say(f"trouble.{trouble.kind}.text", **trouble._asdict())
-                )
-            )
+            text = self.say(f"trouble.{trouble.kind}.text", **trouble._asdict())
+            self.go.notice(f"trouble.{trouble.kind}.title", text)
         self.foremost.poll()
         if self.now() - self._saved_at >= SAVE_SECONDS:
             self._saved_at = self.now()

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pygame
 
@@ -13,20 +13,17 @@ from griddojo.core.game import Game
 from griddojo.rendering.shapes import Point
 from griddojo.rendering.themes import DEFAULT_THEME
 from griddojo_agents.replays import Replay
-from griddojo_app.desktop import games
+from griddojo_app.desktop.app import App, Scene
+from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.dialogs.help import HelpDialog
 from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
 from griddojo_app.desktop.dialogs.saving import SaveDialog
 from griddojo_app.desktop.dialogs.settings import SettingsDialog
-from griddojo_app.desktop.saved import Setup
-from griddojo_app.desktop.scene import ROW, Dialog, Scene
-from griddojo_app.desktop.study.study import Study
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Action, Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Action, Widgets
+from griddojo_app.games.saved import Setup
+from griddojo_app.games.study.study import Study
 
 _PANEL_HEIGHT, _MARGIN = 648, 16
 _WHOLE_GAME = 10**9  # moves
@@ -40,7 +37,7 @@ class BoardScreen(Scene):
     help_page = ""  # if it is not its game's
     study: Study | None = None  # that it shows or reviews
 
-    def __init__(self, app: "App", game: Game) -> None:
+    def __init__(self, app: App, game: Game) -> None:
         super().__init__(app)
         self.game = game
         game.view(DEFAULT_THEME).warm_up()
@@ -76,7 +73,7 @@ class BoardScreen(Scene):
         return self.view.cell_at(self.board_rect.size, (pixel[0] - self.board_rect.x, pixel[1] - self.board_rect.y))
 
     def take_file(self, path: Path) -> None:
-        games.take_dropped(self.app, path)
+        self.app.go.take_dropped(path)
 
     def draw(self, canvas: Canvas, widgets: Widgets) -> None:
         settings = self.app.settings.current
@@ -107,7 +104,7 @@ class BoardScreen(Scene):
         return self.shown_game.view(theme)
 
     def _leave(self) -> None:
-        self.app.show_menu()
+        self.app.go.menu()
 
     def _save_dialog(self) -> SaveDialog:
         return SaveDialog(self.app, self.replay(), self.setup, study=self.study)

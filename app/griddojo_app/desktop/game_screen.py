@@ -4,30 +4,24 @@ import json
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pygame
 
 from griddojo.core.state import State
 from griddojo_agents.agent.grader import Move
 from griddojo_agents.replays import Replay
-from griddojo_app.desktop import games
-from griddojo_app.desktop.app import SAVE_SECONDS
+from griddojo_app.desktop.app import SAVE_SECONDS, App
 from griddojo_app.desktop.board_screen import BoardScreen
 from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
 from griddojo_app.desktop.dialogs.setup import SetupDialog
-from griddojo_app.desktop.flow import Flow
-from griddojo_app.desktop.saved import Saved, Setup, new_id
-from griddojo_app.desktop.scene import ROW
-from griddojo_app.desktop.texts import Say
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.confetti import draw_confetti
-from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.flow import Flow
+from griddojo_app.games.saved import Say, Setup, new_id
 from griddojo_app.storage.settings import MAX_NAME_LENGTH
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
 
 F = TypeVar("F", bound=Flow)
 
@@ -41,13 +35,11 @@ class GameScreen(BoardScreen, Generic[F]):
     a person's first move, unless it is only practice. `is_stored` says that this game has that place already.
     """
 
-    setup_type: ClassVar[type[Setup]]
-    saved_type: ClassVar[type[Saved]]
     setup_dialog: ClassVar[type[SetupDialog[Any]]]
     #: Whether it waits behind a card until the player starts it, and can be paused.
     has_pause: ClassVar[bool] = True
 
-    def __init__(self, app: "App", saved: Any, *, is_stored: bool = False) -> None:
+    def __init__(self, app: App, saved: Any, *, is_stored: bool = False) -> None:
         self.flow: F = self._make_flow(saved, app)
         super().__init__(app, self.flow.game)
         self.ended_at: float | None = None
@@ -60,7 +52,7 @@ class GameScreen(BoardScreen, Generic[F]):
         self._rank = 0
 
     @staticmethod
-    def greet(app: "App", then: Callable[[], object]) -> None:
+    def greet(app: App, then: Callable[[], object]) -> None:
         """Ask whatever must be known before the first game, and call `then`."""
         then()
 
@@ -70,7 +62,7 @@ class GameScreen(BoardScreen, Generic[F]):
         """A move in this position, for a list of moves."""
 
     @abstractmethod
-    def _make_flow(self, saved: Any, app: "App") -> F: ...
+    def _make_flow(self, saved: Any, app: App) -> F: ...
 
     @abstractmethod
     def _click(self, cell: int | None) -> None: ...
@@ -142,13 +134,13 @@ class GameScreen(BoardScreen, Generic[F]):
     def _restart_board(self) -> None:
         """The same deal from its start. It is not ranked, since the player has seen it."""
         self._save()
-        saved = self.saved_type(
+        saved = type(self.flow.saved())(
             setup=self.flow.setup, seed=self.flow.seed, is_ranked=False, is_practice=self.flow.is_practice
         )
-        games.load(self.app, self.game.name, saved)
+        self.app.go.load(self.game.name, saved)
 
     def _review(self) -> None:
-        games.review(self.app, self.replay, self.flow.saved())
+        self.app.go.review(self.replay, self.flow.saved())
 
     def _sign(self, name: str) -> None:
         self.app.settings.change(name=name)
@@ -191,10 +183,10 @@ class GameScreen(BoardScreen, Generic[F]):
     def _draw_panel(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         app, name, is_over = self.app, self.game.name, self.flow.is_over
         (left, right), (words, setup) = body.take_bottom(ROW + 2, 14).columns(2), self._next_game()
-        start, icon = partial(games.start, app, name, setup), "restart" if setup == self.flow.setup else "next"
+        start, icon = partial(app.go.start, name, setup), "restart" if setup == self.flow.setup else "next"
         style: Any = "primary" if is_over else "plain"
         widgets.button("restart", left, start, words, icon, style=style, key=pygame.K_F2)
-        choose = partial(games.choose, app, name, self.flow.setup)
+        choose = partial(app.go.choose, name, self.flow.setup)
         widgets.button("new", right, choose, self.say("new_game"), "plus", key=pygame.K_n)
         self._draw_controls(canvas, widgets, body)
 

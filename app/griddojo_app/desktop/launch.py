@@ -12,12 +12,12 @@ import pygame
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int
 from griddojo.rendering.themes import THEMES
-from griddojo_app.desktop import games
-from griddojo_app.desktop.app import App
-from griddojo_app.desktop.jobs import spare_a_core, workers_have_stopped
-from griddojo_app.desktop.scene import Scene
+from griddojo_app.desktop.app import App, Scene
+from griddojo_app.desktop.routes import Routes, screens_of
 from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.window import Window, require_display
+from griddojo_app.games import GAMES
+from griddojo_app.games.jobs import spare_a_core, workers_have_stopped
 from griddojo_app.storage.folder import data_folder
 
 #: The options of the command that choose a new game, by the games that take them.
@@ -43,7 +43,7 @@ def play(
     """Open the menu, or go straight into a game. `options` that are None are not given."""
     options = {name: value for name, value in options.items() if value is not None}
     game = _checked_game(game, options, replay)
-    app = App(data_folder(), seed=None if seed is None else check_int("seed", seed, 0, 2**32 - 1), trust=trust)
+    app = App(data_folder(), Routes, seed=None if seed is None else check_int("seed", seed, 0, 2**32 - 1), trust=trust)
     if theme is not None:
         app.settings.override(theme=check_choice("theme", theme, THEMES))
     if language is not None:
@@ -56,14 +56,14 @@ def play(
         chosen = _chosen_screen(app, game, options, replay)
         app.screen = chosen or app.screen
         require_display()
-        if game and options and not replay:
-            games.remember(app, game, games.screen_type(game).setup_type.of_options(**options))
+        if game and (setup := getattr(chosen, "setup", None)):
+            app.remember(game, setup)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: app.quit())
         with closing(Window(app)) as window:
             app.screen.wake()
             if game and not chosen:
-                games.enter(app, game)
+                app.go.enter(game)
             window.run()
     pygame.display.quit()
     if not workers_have_stopped(_CLOSING_SECONDS):
@@ -77,7 +77,7 @@ def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None
     if not replay and (wrong := sorted(options.keys() & {"game", "goal"})):
         raise InputError(f"--{wrong[0]} says how to read the file of --replay. Give that too.")
     if game is not None:
-        check_choice("game", game, games.GAMES)
+        check_choice("game", game, GAMES)
     elif options and not replay:
         game = next((name for name in reversed(_OPTIONS) if options.keys() <= set(_OPTIONS[name])), "gomoku")
     allowed = ("size", "rule", "game", "goal") if replay else _OPTIONS.get(game or "", ())
@@ -90,10 +90,10 @@ def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None
 def _chosen_screen(app: App, game: str | None, options: dict[str, Any], replay: Path | None) -> Scene | None:
     if replay:
         reading = {**options, "game": game}  # the option --game is a number, and the argument says whose text it is
-        return games.replay_screen(app, replay, options.get("game", 1), **reading)
+        return screens_of(app).file(replay, options.get("game", 1), **reading)
     if game and options:
-        screen_type = games.screen_type(game)
-        setup = screen_type.setup_type.of_options(**options)
+        screens = screens_of(app)
+        setup = screens.last_setup(game).of_options(**options)
         app.trusted.update(setup.programs)
-        return screen_type(app, screen_type.saved_type(setup=setup, seed=app.next_seed()))
+        return screens.game(game, screens.new_game(game, setup))
     return None

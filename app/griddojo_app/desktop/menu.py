@@ -2,32 +2,26 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pygame
 
 from griddojo.rendering.paint import Size, blit, ease
-from griddojo_app.desktop import games
-from griddojo_app.desktop.dialogs.files import FileDialog
+from griddojo_app.desktop.app import App, Scene
+from griddojo_app.desktop.dialogs.files import REPLAY_SUFFIXES, FileDialog
 from griddojo_app.desktop.dialogs.help import HelpDialog
 from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
 from griddojo_app.desktop.dialogs.settings import SettingsDialog
-from griddojo_app.desktop.scene import ROW, Scene
 from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games import GAMES
 
 
 class Menu(Scene):
     """The first screen, with a card for each game."""
 
-    title = "griddojo"
-
-    def __init__(self, app: "App") -> None:
+    def __init__(self, app: App) -> None:
         super().__init__(app)
         self._in_progress: set[str] = set()
         self._covers: dict[str, tuple[tuple[str, Size], pygame.Surface]] = {}
@@ -37,7 +31,7 @@ class Menu(Scene):
         self._in_progress = set(self.app.records.saved_games())
 
     def take_file(self, path: Path) -> None:
-        games.take_dropped(self.app, path)
+        self.app.go.take_dropped(path)
 
     def draw(self, canvas: Canvas, widgets: Widgets) -> None:
         page = canvas.whole().centred(1024, 624)
@@ -45,7 +39,7 @@ class Menu(Scene):
         canvas.text("griddojo", page.take_top(60), 46, bold=True, align="centre")
         canvas.text(self.say("menu.motto"), page.take_top(28, 22), 17, canvas.palette.muted, align="centre")
         self._draw_footer(widgets, page.take_bottom(ROW, 26))
-        for index, (game, card) in enumerate(zip(games.GAMES, page.columns(len(games.GAMES), 24), strict=True)):
+        for index, (game, card) in enumerate(zip(GAMES, page.columns(len(GAMES), 24), strict=True)):
             self._draw_card(canvas, widgets, card, game, pygame.K_1 + index)
 
     def _draw_card(self, canvas: Canvas, widgets: Widgets, card: Area, game: str, key: int) -> None:
@@ -53,10 +47,10 @@ class Menu(Scene):
         body = card.inset(20)
         self._draw_cover(canvas, body.take_top(250, 12), game)
         canvas.text(self.say(f"{game}.name"), body.take_top(34, 2), 23, bold=True, align="centre")
-        buttons, choose = body.take_bottom(44), partial(games.choose, self.app, game)
+        buttons, choose = body.take_bottom(44), partial(self.app.go.choose, game)
         canvas.paragraph(self.say(f"{game}.summary"), body, 14, canvas.palette.muted, align="centre")
         if game in self._in_progress:
-            (left, right), enter = buttons.columns(2), partial(games.enter, self.app, game)
+            (left, right), enter = buttons.columns(2), partial(self.app.go.enter, game)
             widgets.button(f"continue.{game}", left, enter, self.say("continue"), "play", style="primary", key=key)
             widgets.button(f"new.{game}", right, choose, self.say("new_game"))
         else:
@@ -65,13 +59,13 @@ class Menu(Scene):
     def _draw_cover(self, canvas: Canvas, area: Area, game: str) -> None:
         """A small board, by the game's own view. The menu does not wait for the games to be imported."""
         rect = canvas.pixels(area)
-        if not games.imports().done():
+        if not self.app.go.is_ready:
             self._covers_due = canvas.now
             canvas.box(area.centred(240, 240), canvas.palette.well, 14)
             canvas.spinner(area.center, 8)
             return
         if game not in self._covers or self._covers[game][0] != (canvas.theme, rect.size):
-            from griddojo_app.desktop.covers import draw_cover
+            from griddojo_app.desktop.figures import draw_cover
 
             self._covers[game] = (
                 (canvas.theme, rect.size),
@@ -94,12 +88,12 @@ class Menu(Scene):
             app,
             "files.replay",
             app.folder / "replays",
-            games.REPLAY_SUFFIXES,
-            partial(games.open_replay, app),
+            REPLAY_SUFFIXES,
+            app.go.open_file,
         )
         buttons = (
-            ("history", say("history.title"), lambda: games.open_history(app), pygame.K_h),
-            ("study", say("study_board.name"), lambda: games.study(app), pygame.K_s),
+            ("history", say("history.title"), app.go.history, pygame.K_h),
+            ("study", say("study_board.name"), app.go.study, pygame.K_s),
             ("leaderboard", say("leaderboard.title"), lambda: app.open(LeaderboardDialog(app)), pygame.K_l),
             ("folder", say("menu.replay"), lambda: app.open(replays()), pygame.K_o),
             ("help", say("help.title"), lambda: app.open(HelpDialog(app)), pygame.K_F1),

@@ -13,8 +13,7 @@ from griddojo import InputError
 from griddojo.rendering.paint import Size, paint
 from griddojo.rendering.shapes import Point, box, disc
 from griddojo.rendering.window import start_display
-from griddojo_app.desktop.app import App
-from griddojo_app.desktop.scene import Scene
+from griddojo_app.desktop.app import App, Scene
 from griddojo_app.desktop.ui.canvas import DESIGN_SIZE, Canvas
 from griddojo_app.desktop.ui.palette import BLACK, PALETTES, WHITE
 from griddojo_app.desktop.ui.widgets import Widgets

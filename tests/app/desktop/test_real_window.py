@@ -207,10 +207,10 @@ def test_the_menu_needs_neither_torch_nor_numba_and_the_games_no_torch(tmp_path)
     code = f"""
 import pathlib, sys
 import griddojo_app.cli, griddojo_app.desktop.launch as launch
-app = launch.App(pathlib.Path({str(tmp_path)!r}))
+app = launch.App(pathlib.Path({str(tmp_path)!r}), launch.Routes)
 print("numba" in sys.modules)
 launch.Window(app).turn([])
-launch.games.imports().result()
+launch.screens_of(app)
 print("torch" in sys.modules)
 """
     assert python(code).stdout.split() == ["False", "False"]

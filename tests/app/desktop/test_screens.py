@@ -15,9 +15,11 @@ from griddojo.lianliankan import find_links
 from griddojo.rendering.themes import THEMES
 from griddojo_agents import solve_lianliankan, solve_puzzle
 from griddojo_agents.replays import load_replay
-from griddojo_app.desktop import games, launch
-from griddojo_app.desktop.gomoku.setup import GomokuSetup
+from griddojo_app.desktop import launch
+from griddojo_app.desktop.routes import imports
 from griddojo_app.desktop.window import SMALLEST_SIZE, first_size
+from griddojo_app.games import GAMES
+from griddojo_app.games.gomoku.setup import GomokuSetup
 from griddojo_app.storage.records import Score
 
 ARROWS = ("down", "up", "right", "left")  # that make the blank's moves
@@ -289,7 +291,7 @@ def test_no_stored_file_starts_a_program_unasked(desk, gated):
     assert (desk.flow.actions, Path("started").exists()) == ([0], True)
 
 
-@pytest.mark.parametrize("game", games.GAMES)
+@pytest.mark.parametrize("game", GAMES)
 def test_a_game_in_progress_survives_closing_and_an_untouched_new_one(open_desk, game):
     desk = open_desk()
     play_something(desk, game)
@@ -313,7 +315,7 @@ def test_a_game_is_saved_as_it_goes(desk):
 @pytest.mark.parametrize("text", ["{", "[]", '{"setup": {}, "seed": 0, "actions": [7, 7]}'])
 def test_a_damaged_saved_game_is_set_aside_with_a_message(desk, text):
     desk.app.records.save_game("gomoku", text)
-    desk.app.show_menu()
+    desk.app.go.menu()
     desk.send()
     desk.press("continue.gomoku")
     (aside,) = desk.app.folder.glob("gomoku-damaged*")
@@ -333,7 +335,7 @@ def test_damaged_files_are_each_announced_once(open_desk, tmp_path):
     assert desk.front == "Menu"
 
 
-@pytest.mark.parametrize("game", games.GAMES)
+@pytest.mark.parametrize("game", GAMES)
 def test_every_game_is_saved_as_a_replay_and_stepped_through(desk, game):
     play_something(desk, game)
     boards = [state.board for state in desk.flow.states]
@@ -409,7 +411,7 @@ def test_long_pages_scroll(desk, name):
 @pytest.mark.slow
 def test_random_clicks_and_keys_break_nothing(desk, seed):
     rng, keys = np.random.default_rng(seed), ["space", "left", "up", "end", "home", *"uyhamsrtw", "return"]
-    desk.start(games.GAMES[seed], **({}, {"size": 3}, {"size": 9, "white": "threat:1"})[seed])
+    desk.start(GAMES[seed], **({}, {"size": 3}, {"size": 9, "white": "threat:1"})[seed])
     for _ in range(120):
         # Nothing that would leave the game, browse this machine or make a video.
         names = sorted(desk.window.widgets.elements.keys() - {"menu", "save", "browse", "face.own", "new"})
@@ -506,9 +508,9 @@ def test_row_1_at_the_bottom_changes_the_boards_numbers_and_the_moves_names(desk
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_page_of_the_help_is_drawn_to_its_end_and_the_games_have_pictures(desk, language):
     desk.app.settings.change(language=language)
-    games.imports().result()
+    imports().result()
     desk.press("help")
-    for page in ("general", *games.GAMES, "study_board"):
+    for page in ("general", *GAMES, "study_board"):
         desk.press(f"page.{page}")
         desk.key(*["page down"] * 4)
-        assert ("\n@ " in desk.app.say(f"{page}.help", folder="")) == (page in games.GAMES)
+        assert ("\n@ " in desk.app.say(f"{page}.help", folder="")) == (page in GAMES)

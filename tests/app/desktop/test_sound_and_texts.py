@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 import pytest
 
-import griddojo_app.desktop
+import griddojo_app
 from griddojo_app.desktop.sound.effects import EFFECTS, perform_effect
 from griddojo_app.desktop.sound.music import TRACKS, perform
 from griddojo_app.desktop.sound.speaker import Speaker
@@ -16,7 +16,7 @@ from griddojo_app.desktop.ui import lettering
 from griddojo_app.storage.settings import Settings
 from helpers import eventually
 
-SOURCE = "".join(path.read_text("utf-8") for path in Path(griddojo_app.desktop.__file__).parent.rglob("*.py"))
+SOURCE = "".join(path.read_text("utf-8") for path in Path(griddojo_app.__file__).parent.glob("[dg]*/**/*.py"))
 
 
 def test_notes_are_in_tune():

@@ -14,8 +14,9 @@ ROOT = Path(__file__).parents[3]
 MET = [
     "envs/griddojo/gomoku/[nps]*.py",
     "agents/griddojo_agents/replays/*.py",
-    "app/griddojo_app/desktop/study/*.py",
-    "app/griddojo_app/desktop/games.py",
+    "app/griddojo_app/*/study/*.py",
+    "app/griddojo_app/desktop/screens.py",
+    "app/griddojo_app/games/kinds.py",
 ]
 
 

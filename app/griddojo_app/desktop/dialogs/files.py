@@ -5,18 +5,18 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pygame
 
 from griddojo.core.paths import user_path
-from griddojo_app.desktop.scene import ROW, Dialog
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
 
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+REPLAY_SUFFIXES = (".json", ".sgf", ".psq", ".rec", ".pos", ".rif", ".sav", ".txt", ".gz")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
 
 _LINE, _LINES = 38, 10
 
@@ -33,7 +33,7 @@ class FileDialog(Dialog):
 
     def __init__(
         self,
-        app: "App",
+        app: App,
         title: str,
         folder: Path,
         suffixes: Collection[str] | None,

@@ -3,16 +3,12 @@
 A line `@ NAME` is one of the figures.
 """
 
-from typing import TYPE_CHECKING
-
-from griddojo_app.desktop.games import GAMES, imports
-from griddojo_app.desktop.scene import ROW, Dialog
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games import GAMES
 
 _KEY_COLUMN, _FIGURE, _CAPTION = 150, 150, 34
 
@@ -22,7 +18,7 @@ class HelpDialog(Dialog):
 
     width = 780
 
-    def __init__(self, app: "App", page: str = "general") -> None:
+    def __init__(self, app: App, page: str = "general") -> None:
         super().__init__(app)
         self.page = page
 
@@ -67,7 +63,7 @@ class HelpDialog(Dialog):
             canvas.paragraph(line, area)
 
     def _draw_figure(self, canvas: Canvas, name: str, area: Area) -> None:
-        if not imports().done():
+        if not self.app.go.is_ready:
             canvas.spinner(area.center, 8)
             return
         from griddojo_app.desktop.figures import FIGURES, draw_sketch

@@ -3,28 +3,26 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pygame
 
 from griddojo import InputError
 from griddojo_agents.replays import Replay
-from griddojo_app.desktop import games
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.dialogs.messages import Question
 from griddojo_app.desktop.dialogs.rows import LINE, draw_rows
 from griddojo_app.desktop.dialogs.saving import SaveDialog
-from griddojo_app.desktop.replay_screen import ReplayScreen
-from griddojo_app.desktop.saved import Saved
-from griddojo_app.desktop.scene import ROW, Dialog
-from griddojo_app.desktop.study.screen import study_title
-from griddojo_app.desktop.study.study import Study
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games import GAMES
+from griddojo_app.games.gomoku.setup import board_title
+from griddojo_app.games.kinds import id_in_progress, parse_saved
+from griddojo_app.games.saved import Saved, Say
+from griddojo_app.games.study.study import Study
 from griddojo_app.storage.records import STUDY, PastGame
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
 
 _WIDTHS = (112, 0, 78, 96, 122)
 _RESULTS = ("won", "lost", "drawn", "black", "white", "solved", "cleared", "failed")
@@ -35,7 +33,7 @@ class HistoryDialog(Dialog):
 
     width = 900
 
-    def __init__(self, app: "App", kind: str = "all") -> None:
+    def __init__(self, app: App, kind: str = "all") -> None:
         super().__init__(app)
         self._contents: dict[str, Saved | Study | None] = {}  # None for one that is damaged
         self._turn_to(kind)
@@ -45,7 +43,7 @@ class HistoryDialog(Dialog):
         return self.say("history.title")
 
     def _turn_to(self, kind: str) -> None:
-        known = (*games.GAMES, STUDY) if kind == "all" else (kind,)
+        known = (*GAMES, STUDY) if kind == "all" else (kind,)
         self.kind, self.chosen = kind, 0
         self.entries = [entry for entry in self.app.records.history() if entry.kind in known]
 
@@ -55,9 +53,7 @@ class HistoryDialog(Dialog):
             self._contents[entry.id] = None
             with suppress(InputError):
                 self._contents[entry.id] = (
-                    Study.of_history(entry.id, text)
-                    if entry.kind == STUDY
-                    else games.parse_saved(entry.kind, text, entry.id)
+                    Study.of_history(entry.id, text) if entry.kind == STUDY else parse_saved(entry.kind, text, entry.id)
                 )
         return self._contents[entry.id]
 
@@ -68,7 +64,7 @@ class HistoryDialog(Dialog):
             return name, say("history.damaged"), "", "", entry.time[:16]
         if isinstance(content, Study):
             replay = content.tree.loaded
-            return name, study_title(say, replay), say("history.move", count=len(replay.moves)), "", entry.time[:16]
+            return name, _study_title(say, replay), say("history.move", count=len(replay.moves)), "", entry.time[:16]
         title = content.title(say) + f" \N{MIDDLE DOT} {say('history.practice')}" * content.is_practice
         moves = say(f"history.{content.setup.game().move_name}", count=content.moves)
         result = say(f"history.results.{entry.result if entry.result in _RESULTS else 'unfinished'}")
@@ -79,7 +75,7 @@ class HistoryDialog(Dialog):
 
     def _draw_body(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         say = self.say
-        kinds = {"all": say("history.all"), **{g: say(f"{g}.name") for g in games.GAMES}, STUDY: say("history.studies")}
+        kinds = {"all": say("history.all"), **{g: say(f"{g}.name") for g in GAMES}, STUDY: say("history.studies")}
         widgets.choice("kind", body.take_top(ROW, 14), kinds, self.kind, self._turn_to)
         if not self.entries:
             middle = body.centred(body.width, 130)
@@ -102,15 +98,15 @@ class HistoryDialog(Dialog):
         actions: list[tuple[str, str, Callable[[], object]]] = []
         if isinstance(content, Study):
             actions = [
-                ("open", "study", partial(games.show_study, app, lambda: content)),
+                ("open", "study", partial(app.go.show_study, lambda: content)),
                 ("save", "save", lambda: app.open(SaveDialog(app, content.tree.loaded, study=content))),
             ]
         elif content:
             replay = partial(content.replay, app.player_name)
-            actions = [("continue", "play", partial(games.load, app, entry.kind, content))] * (not entry.result)
+            actions = [("continue", "play", partial(app.go.load, entry.kind, content))] * (not entry.result)
             actions += [
-                ("review", "review", partial(games.review, app, replay, content)),
-                ("replay", "play", partial(games.show, app, lambda: ReplayScreen(app, replay(), "", content))),
+                ("review", "review", partial(app.go.review, replay, content)),
+                ("replay", "play", partial(app.go.replay, content)),
                 ("save", "save", partial(app.wait_for, "waiting.game", replay, partial(self._save, content))),
             ]
         for index, (name, icon, action) in enumerate(actions):
@@ -123,8 +119,15 @@ class HistoryDialog(Dialog):
     def _delete(self) -> None:
         entry, records, chosen = self.entries[self.chosen], self.app.records, self.chosen
         with records.together():
-            if entry.kind != STUDY and games.id_in_progress(self.app, entry.kind) == entry.id:
+            if entry.kind != STUDY and id_in_progress(records, entry.kind) == entry.id:
                 records.drop_game(entry.kind)
             records.forget(entry.id)
         self._turn_to(self.kind)
         self.chosen = min(chosen, max(0, len(self.entries) - 1))
+
+
+def _study_title(say: Say, replay: Replay) -> str:
+    """Its board, and then its players or else how its first comment begins."""
+    game: Any = replay.game
+    about = " \N{EN DASH} ".join(filter(None, replay.players)) or next(iter(replay.comments.values()), "")
+    return " \N{MIDDLE DOT} ".join(filter(None, [board_title(say, game), " ".join(about[:80].split())]))

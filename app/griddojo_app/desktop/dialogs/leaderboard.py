@@ -1,18 +1,14 @@
 """The leaderboards: one for each game and mode."""
 
-from typing import TYPE_CHECKING
-
 from griddojo.rendering.paint import mix
-from griddojo_app.desktop.scene import ROW, Dialog
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Align, Canvas
 from griddojo_app.desktop.ui.palette import BLACK, GOLD
-from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.storage.records import Entry
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
 
 MODES = {
     "lianliankan": ("basic", "basic-edge", "casual", "casual-edge", "levels"),
@@ -34,7 +30,7 @@ class LeaderboardDialog(Dialog):
 
     width = 820
 
-    def __init__(self, app: "App", board: str = "lianliankan", own: str | None = None) -> None:
+    def __init__(self, app: App, board: str = "lianliankan", own: str | None = None) -> None:
         super().__init__(app)
         self._own = own
         self._turn_to(*board.split("/"))

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pygame
 
-from griddojo_app.desktop.scene import ROW, Dialog
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
 
 _TALLEST_TEXT = 440
 _PATIENCE_SECONDS = 2
@@ -22,8 +20,9 @@ class Notice(Dialog):
     """`title` is a key of the texts."""
 
     width = 580
+    is_notice = True
 
-    def __init__(self, app: "App", title: str, text: str) -> None:
+    def __init__(self, app: App, title: str, text: str) -> None:
         super().__init__(app)
         self._title, self.text = title, text
 
@@ -45,7 +44,7 @@ class Notice(Dialog):
 class Question(Notice):
     """No key agrees to it, so that nobody does so by accident."""
 
-    def __init__(self, app: "App", title: str, text: str, yes: str, then: Callable[[], object]) -> None:
+    def __init__(self, app: App, title: str, text: str, yes: str, then: Callable[[], object]) -> None:
         super().__init__(app, title, text)
         self._yes, self._then = yes, then
 
@@ -64,7 +63,7 @@ class Waiting(Dialog):
     width = 460
 
     def __init__(
-        self, app: "App", title: str, job: Future[Any], finish: Callable[[], None], abandon: Callable[[], None]
+        self, app: App, title: str, job: Future[Any], finish: Callable[[], None], abandon: Callable[[], None]
     ) -> None:
         super().__init__(app)
         self._title, self._job, self._finish, self._abandon = title, job, finish, abandon

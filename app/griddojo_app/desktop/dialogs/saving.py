@@ -5,25 +5,23 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pygame
 
 from griddojo_agents.replays import Replay
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.dialogs.files import FileDialog, typed_path
 from griddojo_app.desktop.dialogs.messages import Question
 from griddojo_app.desktop.filming import Filming
-from griddojo_app.desktop.scene import ROW, Dialog
-from griddojo_app.desktop.study.saving import Plan, is_own_file, plan_saving, proposed_path
-from griddojo_app.desktop.study.study import Study
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.saved import Setup
+from griddojo_app.games.study.saving import Plan, is_own_file, plan_saving, proposed_path
+from griddojo_app.games.study.study import Study
 from griddojo_app.storage.folder import unused_path
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
-    from griddojo_app.desktop.saved import Setup
 
 _VIDEOS = (".mp4", ".gif")
 
@@ -38,9 +36,9 @@ class SaveDialog(Dialog):
 
     def __init__(
         self,
-        app: "App",
+        app: App,
         replay: Replay,
-        setup: "Setup | None" = None,
+        setup: Setup | None = None,
         suffix: str = ".json",
         study: Study | None = None,
     ) -> None:

@@ -1,21 +1,19 @@
 """The settings. Each takes effect at once."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from griddojo.rendering.themes import THEMES
-from griddojo_app.desktop.gomoku.rating import rating_of
-from griddojo_app.desktop.gomoku.skill_dialog import SkillDialog
-from griddojo_app.desktop.scene import ROW, Dialog
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.dialog import Dialog
+from griddojo_app.desktop.dialogs.skill import SkillDialog
 from griddojo_app.desktop.sound.music import TRACKS
 from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.gomoku.rating import rating_of
 from griddojo_app.storage.settings import MAX_NAME_LENGTH
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
 
 
 class SettingsDialog(Dialog):
@@ -23,7 +21,7 @@ class SettingsDialog(Dialog):
 
     width = 600
 
-    def __init__(self, app: "App") -> None:
+    def __init__(self, app: App) -> None:
         super().__init__(app)
         self._rating = rating_of(app.records.rated_games())
 

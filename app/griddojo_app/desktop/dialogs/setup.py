@@ -2,19 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pygame
 
-from griddojo_app.desktop import games
-from griddojo_app.desktop.saved import Setup
-from griddojo_app.desktop.scene import Dialog
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.games.saved import Setup
 
 S = TypeVar("S", bound=Setup)
 
@@ -26,7 +23,7 @@ class SetupDialog(Dialog, Generic[S]):
 
     game: ClassVar[str]
 
-    def __init__(self, app: "App", setup: S) -> None:
+    def __init__(self, app: App, setup: S) -> None:
         super().__init__(app)
         self.setup = setup
         self._replaces_game: bool | None = None
@@ -43,7 +40,7 @@ class SetupDialog(Dialog, Generic[S]):
         self.setup = self.setup.model_copy(update=changes)
 
     def start(self) -> None:
-        games.start(self.app, self.game, self.setup)
+        self.app.go.start(self.game, self.setup)
 
     @abstractmethod
     def _draw_form(self, canvas: Canvas, widgets: Widgets, body: Area) -> None: ...

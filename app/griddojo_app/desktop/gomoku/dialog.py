@@ -2,25 +2,21 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from griddojo import InputError
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import RULES
 from griddojo_agents.agent.names import absolute_name
 from griddojo_agents.pretrained import PREFIX, pretrained_names
+from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.files import FileDialog
 from griddojo_app.desktop.dialogs.setup import FOOTER_HEIGHT, SetupDialog
-from griddojo_app.desktop.gomoku.rating import RATINGS, SKILLS, rating_of, suggestion
-from griddojo_app.desktop.gomoku.setup import DEFAULT_OPPONENT, LEVELS, GomokuSetup
-from griddojo_app.desktop.scene import ROW
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.palette import GOLD
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.gomoku.rating import RATINGS, SKILLS, rating_of, suggestion
+from griddojo_app.games.gomoku.setup import DEFAULT_OPPONENT, LEVELS, GomokuSetup
 
 SIZES = (9, 11, 13, 15, 17, 19)
 
@@ -38,7 +34,7 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
     width = 780
     tallest = 5 * _LINE + _NOTE + 2 * _AGENT_HEIGHT + FOOTER_HEIGHT
 
-    def __init__(self, app: "App", setup: GomokuSetup) -> None:
+    def __init__(self, app: App, setup: GomokuSetup) -> None:
         super().__init__(app, setup)
         self._sizes, self._clocks = sorted({*SIZES, setup.size}), sorted({*_CLOCKS, self._clock})
         self._rating = rating_of(app.records.rated_games())

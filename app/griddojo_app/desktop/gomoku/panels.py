@@ -15,11 +15,11 @@ from griddojo.gomoku.view import GomokuView
 from griddojo.rendering.paint import blit_centred
 from griddojo.rendering.shapes import Point
 from griddojo.rendering.view import ADVISED
-from griddojo_app.desktop.gomoku.advice import Advice
-from griddojo_app.desktop.gomoku.setup import short_name
-from griddojo_app.desktop.texts import Say
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.games.gomoku.advice import Advice
+from griddojo_app.games.gomoku.setup import short_name
+from griddojo_app.games.saved import Say
 
 STONES = {BLACK: (30, 32, 38), WHITE: (246, 245, 240)}
 LANDING_SECONDS = 0.35

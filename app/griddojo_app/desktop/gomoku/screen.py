@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pygame
 
@@ -14,24 +14,20 @@ from griddojo.rendering.paint import mix
 from griddojo_agents.agent.grader import Move
 from griddojo_agents.agent.trust import trusting
 from griddojo_agents.replays import PASS
-from griddojo_app.desktop import games
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.skill import SkillDialog
 from griddojo_app.desktop.game_screen import GameScreen
 from griddojo_app.desktop.gomoku import panels
 from griddojo_app.desktop.gomoku.dialog import GomokuDialog
-from griddojo_app.desktop.gomoku.flow import GomokuFlow
-from griddojo_app.desktop.gomoku.players import seat_players
-from griddojo_app.desktop.gomoku.rating import RATINGS, rating_of, suggestion
-from griddojo_app.desktop.gomoku.setup import SIDES, GomokuSetup, SavedGomoku, agent_title
-from griddojo_app.desktop.gomoku.skill_dialog import SkillDialog
-from griddojo_app.desktop.saved import Setup
-from griddojo_app.desktop.scene import ROW
-from griddojo_app.desktop.texts import Say, clock_text
+from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.gomoku.flow import GomokuFlow
+from griddojo_app.games.gomoku.players import seat_players
+from griddojo_app.games.gomoku.rating import RATINGS, rating_of, suggestion
+from griddojo_app.games.gomoku.setup import SIDES, GomokuSetup, SavedGomoku, agent_title
+from griddojo_app.games.saved import Say, Setup
 
 _HURRY_SECONDS = 20
 
@@ -39,22 +35,22 @@ _HURRY_SECONDS = 20
 class GomokuScreen(GameScreen[GomokuFlow]):
     """Draws a game of Gomoku."""
 
-    setup_type, saved_type, setup_dialog = GomokuSetup, SavedGomoku, GomokuDialog
+    setup_dialog = GomokuDialog
     has_pause = False
     view: GomokuView
 
-    def __init__(self, app: "App", saved: SavedGomoku, *, is_stored: bool = False) -> None:
+    def __init__(self, app: App, saved: SavedGomoku, *, is_stored: bool = False) -> None:
         super().__init__(app, saved, is_stored=is_stored)
         self._told = ""  # the last fault that has been shown
         self._rated: tuple[int, int] | None = None  # the rating after this game, and what the game has added
 
     @staticmethod
-    def greet(app: "App", then: Callable[[], object]) -> None:
+    def greet(app: App, then: Callable[[], object]) -> None:
         """The answer chooses the opponent, unless the player has chosen one before."""
 
         def go_on(level: str) -> None:
             if "gomoku" not in app.settings.current.setups:
-                games.remember(app, "gomoku", GomokuSetup(white=level))
+                app.remember("gomoku", GomokuSetup(white=level))
             then()
 
         then() if app.records.rated_games() else app.open(SkillDialog(app, go_on))
@@ -69,7 +65,7 @@ class GomokuScreen(GameScreen[GomokuFlow]):
         if self._told and not told:
             self.app.tell("gomoku.fault" if self.flow.fault else "notice.failed", self._told)
 
-    def _make_flow(self, saved: SavedGomoku, app: "App") -> GomokuFlow:
+    def _make_flow(self, saved: SavedGomoku, app: App) -> GomokuFlow:
         with trusting(app.trusts_all):
             players = seat_players(saved.setup, saved.seed)
         try:
@@ -157,7 +153,7 @@ class GomokuScreen(GameScreen[GomokuFlow]):
         if flow.is_over:  # the review comes first, right below the result
             undo, redo, hint, resign = hint, resign, undo, redo
             self._draw_review_button(widgets, hint)
-            study = partial(games.study, self.app, self.replay, flow.ply)
+            study = partial(self.app.go.study, self.replay, flow.ply)
             self._button(widgets, "study", resign, study, pygame.K_s)
         else:
             self._button(widgets, "hint", hint, flow.hint, pygame.K_h, enabled=flow.can_hint)

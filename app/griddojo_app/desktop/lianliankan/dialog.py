@@ -1,21 +1,17 @@
 """Sets up a game of Lianliankan."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from griddojo.rendering.paint import mix
+from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.setup import FOOTER_HEIGHT, SetupDialog
-from griddojo_app.desktop.lianliankan.modes import LEVELS, MODES, LianliankanSetup, highest_open_level
-from griddojo_app.desktop.scene import ROW
 from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.palette import BLACK
 from griddojo_app.desktop.ui.styles import ink
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.lianliankan.setup import LEVELS, MODES, LianliankanSetup, highest_open_level
 
 _ACROSS, _LEVEL_HEIGHT = 6, 68
 _BORDERS = {False: "board", True: "edge"}
@@ -27,7 +23,7 @@ class LianliankanDialog(SetupDialog[LianliankanSetup]):
     game = "lianliankan"
     width = 680
 
-    def __init__(self, app: "App", setup: LianliankanSetup) -> None:
+    def __init__(self, app: App, setup: LianliankanSetup) -> None:
         super().__init__(app, setup)
         self._stars = app.records.stars()
         self.change(level=highest_open_level(self._stars))

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pygame
@@ -13,21 +13,18 @@ from griddojo.puzzle.pictures import BUILT_IN, load_picture
 from griddojo.rendering.paint import Size, ease, from_pixels, mix, sprite
 from griddojo.rendering.shapes import box
 from griddojo_agents.agent.grader import Move
+from griddojo_app.desktop.app import App
 from griddojo_app.desktop.game_screen import GameScreen
-from griddojo_app.desktop.lianliankan.detours import MAX_TURNS
 from griddojo_app.desktop.lianliankan.dialog import LianliankanDialog
-from griddojo_app.desktop.lianliankan.flow import MAX_COMBO, RESHUFFLE_SECONDS, LianliankanFlow, SavedLianliankan
-from griddojo_app.desktop.lianliankan.modes import LEVELS, LianliankanSetup
-from griddojo_app.desktop.saved import Setup
-from griddojo_app.desktop.scene import ROW
-from griddojo_app.desktop.texts import Say, clock_text
+from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.palette import GOLD, WHITE
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.lianliankan.detours import MAX_TURNS
+from griddojo_app.games.lianliankan.flow import MAX_COMBO, RESHUFFLE_SECONDS, LianliankanFlow, SavedLianliankan
+from griddojo_app.games.lianliankan.setup import LEVELS, LianliankanSetup
+from griddojo_app.games.saved import Say, Setup
 
 LINK_SECONDS = 0.2
 REMOVAL_SECONDS = LINK_SECONDS / LINK_SHARE  # the link, and then the fall
@@ -53,10 +50,10 @@ def _pause_picture(size: Size) -> pygame.Surface:
 class LianliankanScreen(GameScreen[LianliankanFlow]):
     """Draws a game of Lianliankan."""
 
-    setup_type, saved_type, setup_dialog = LianliankanSetup, SavedLianliankan, LianliankanDialog
+    setup_dialog = LianliankanDialog
     view: LianliankanView
 
-    def __init__(self, app: "App", saved: SavedLianliankan, *, is_stored: bool = False) -> None:
+    def __init__(self, app: App, saved: SavedLianliankan, *, is_stored: bool = False) -> None:
         super().__init__(app, saved, is_stored=is_stored)
         self._turned_at: float | None = None  # when the tiles were last turned face up
         self._hinted_at: float | None = None
@@ -75,7 +72,7 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
             self._ticked = math.ceil(self.flow.seconds_left)
             self.app.speaker.play("tick")
 
-    def _make_flow(self, saved: SavedLianliankan, app: "App") -> LianliankanFlow:
+    def _make_flow(self, saved: SavedLianliankan, app: App) -> LianliankanFlow:
         return LianliankanFlow(saved, app.now)
 
     def _click(self, cell: int | None) -> None:

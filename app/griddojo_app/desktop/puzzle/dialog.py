@@ -2,24 +2,19 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import platformdirs
 
 from griddojo.core.arrays import Array
 from griddojo.puzzle.view import PuzzleView
-from griddojo_app.desktop.dialogs.files import FileDialog
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.files import PICTURE_SUFFIXES, FileDialog
 from griddojo_app.desktop.dialogs.setup import FOOTER_HEIGHT, SetupDialog
-from griddojo_app.desktop.games import PICTURE_SUFFIXES
 from griddojo_app.desktop.puzzle.faces import face_of, view_on
-from griddojo_app.desktop.puzzle.setup import SIZES, PuzzleSetup
-from griddojo_app.desktop.scene import ROW
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.puzzle.setup import SIZES, PuzzleSetup
 
 _PREVIEW, _SCRAMBLES = 270, (10, 25, 60)
 
@@ -30,7 +25,7 @@ class PuzzleDialog(SetupDialog[PuzzleSetup]):
     game = "puzzle"
     width = 780
 
-    def __init__(self, app: "App", setup: PuzzleSetup) -> None:
+    def __init__(self, app: App, setup: PuzzleSetup) -> None:
         super().__init__(app, setup)
         self._face: Array | None = None
         self._view: tuple[object, PuzzleView] | None = None

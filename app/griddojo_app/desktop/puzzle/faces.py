@@ -1,6 +1,8 @@
 """What is on a puzzle's tiles."""
 
 import functools
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from griddojo import InputError
@@ -20,6 +22,14 @@ def face_of(image: str | None) -> Array | None:
         return _pixels(image, Path(image).stat().st_mtime_ns)
     except OSError as error:
         raise InputError(f"Cannot use {image} as a picture: {error.strerror}.") from None
+
+
+def own_views(size: int, image: str | None) -> Callable[[str], PuzzleView]:
+    """What makes a past game's view for a theme. This may take seconds. One whose picture is gone has numbers."""
+    face = None
+    with suppress(InputError):
+        face = face_of(image)
+    return lambda theme: PuzzleView(size, size, theme, face)
 
 
 def view_on(background: Colour, size: int, theme: str, face: Array | None) -> PuzzleView:

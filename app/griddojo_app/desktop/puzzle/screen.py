@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pygame
 
@@ -13,22 +13,19 @@ from griddojo.core.state import State
 from griddojo.puzzle.rules import DOWN, LEFT, RIGHT, UP
 from griddojo.puzzle.view import PuzzleView
 from griddojo_agents.agent.grader import Move
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.files import PICTURE_SUFFIXES
 from griddojo_app.desktop.game_screen import RESULT_HEIGHT, GameScreen
-from griddojo_app.desktop.games import PICTURE_SUFFIXES
 from griddojo_app.desktop.puzzle.dialog import PuzzleDialog
 from griddojo_app.desktop.puzzle.faces import face_of, view_on
-from griddojo_app.desktop.puzzle.flow import PuzzleFlow
-from griddojo_app.desktop.puzzle.setup import PuzzleSetup, SavedPuzzle
-from griddojo_app.desktop.saved import Setup
-from griddojo_app.desktop.scene import ROW
-from griddojo_app.desktop.texts import Say, clock_text
+from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.palette import PALETTES
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.puzzle.flow import PuzzleFlow
+from griddojo_app.games.puzzle.setup import SavedPuzzle
+from griddojo_app.games.saved import Say, Setup
 
 #: An arrow slides a tile its way, and so the blank the other way.
 ARROWS = {pygame.K_UP: DOWN, pygame.K_DOWN: UP, pygame.K_LEFT: RIGHT, pygame.K_RIGHT: LEFT}
@@ -39,10 +36,10 @@ _SLIDE_SECONDS = 0.14
 class PuzzleScreen(GameScreen[PuzzleFlow]):
     """Draws a sliding puzzle."""
 
-    setup_type, saved_type, setup_dialog = PuzzleSetup, SavedPuzzle, PuzzleDialog
+    setup_dialog = PuzzleDialog
     view: PuzzleView
 
-    def __init__(self, app: "App", saved: SavedPuzzle, *, is_stored: bool = False) -> None:
+    def __init__(self, app: App, saved: SavedPuzzle, *, is_stored: bool = False) -> None:
         super().__init__(app, saved, is_stored=is_stored)
         self._preview: PuzzleView
         self._was_ranked = saved.is_ranked
@@ -76,7 +73,7 @@ class PuzzleScreen(GameScreen[PuzzleFlow]):
         else:
             super().take_file(path)
 
-    def _make_flow(self, saved: SavedPuzzle, app: "App") -> PuzzleFlow:
+    def _make_flow(self, saved: SavedPuzzle, app: App) -> PuzzleFlow:
         return PuzzleFlow(saved, app.now)
 
     def _make_view(self, theme: str) -> PuzzleView:

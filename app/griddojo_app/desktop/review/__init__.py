@@ -1,1 +1,1 @@
-"""The review of a finished game, of any of the three."""
+"""Looking back at a game, of any of the three: its replay and its review."""

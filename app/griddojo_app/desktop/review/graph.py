@@ -7,10 +7,14 @@ import pygame
 
 from griddojo.rendering.paint import Size, mix
 from griddojo.rendering.shapes import Point
+from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE
 from griddojo_agents.evaluation.review import ReviewedMove
-from griddojo_app.desktop.review.grading import MISTAKES
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.desktop.ui.palette import GOLD
+
+#: The verdicts of mistakes, each with the sign that players write after such a move, and a colour.
+MISTAKES = {INACCURACY: ("?!", GOLD), MISTAKE: ("?", (236, 120, 28)), BLUNDER: ("??", (222, 52, 52))}
 
 _ZOOM = 2  # it is drawn this much larger and then averaged down, which smooths the line
 _MOST_DOTS = 120

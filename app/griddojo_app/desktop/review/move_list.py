@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from griddojo.rendering.shapes import Point
 from griddojo_agents.evaluation.review import ReviewedMove
-from griddojo_app.desktop.review.grading import MISTAKES
+from griddojo_app.desktop.review.graph import MISTAKES
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 

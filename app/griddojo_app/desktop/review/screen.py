@@ -3,47 +3,50 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pygame
 
+from griddojo.core.state import State
 from griddojo.rendering.view import ADVISED, PLAYED
 from griddojo_agents.agent.grader import BEST, Move
 from griddojo_agents.evaluation.review import ReviewedMove
 from griddojo_agents.replays import Replay
-from griddojo_app.desktop import games
-from griddojo_app.desktop.gomoku.rating import SKILLS, rating_of, suggestion
-from griddojo_app.desktop.gomoku.setup import SIDES, SavedGomoku
-from griddojo_app.desktop.replay_screen import ReplayScreen
-from griddojo_app.desktop.review.grading import MISTAKES, Grading
-from griddojo_app.desktop.review.graph import Graph
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.review.graph import MISTAKES, Graph
 from griddojo_app.desktop.review.move_list import LINE, MoveList
-from griddojo_app.desktop.saved import Saved
-from griddojo_app.desktop.scene import ROW
-from griddojo_app.desktop.study.study import Study
+from griddojo_app.desktop.review.playback import Playback
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.gomoku.rating import SKILLS, rating_of, suggestion
+from griddojo_app.games.gomoku.setup import SIDES, SavedGomoku
+from griddojo_app.games.review import Grading
+from griddojo_app.games.saved import Saved, Say
+from griddojo_app.games.study.study import Study
 
 _SOUND = (30, 150, 90)  # the colour of a move that was no mistake
 _LONGEST_LINE = 11  # of a forced win, in moves
 
 
-class ReviewScreen(ReplayScreen):
+class ReviewScreen(Playback):
     """The board shows the position before the move in question, and the last position has the summary."""
 
     panel_width = 380
 
     def __init__(
-        self, app: "App", replay: Replay, name: str, origin: Saved | None = None, study: Study | None = None
+        self,
+        app: App,
+        replay: Replay,
+        write_move: Callable[[Say, Any, State, Move], str],
+        name: str,
+        origin: Saved | None = None,
+        study: Study | None = None,
     ) -> None:
         super().__init__(app, replay, name, origin)
-        self.study = study
+        self.study, self._write_move = study, write_move
         pairs = enumerate(itertools.pairwise(self.stops))
         #: The place in `stops` at which each move is made, by its number.
         self._places = {after.moves: place for place, (before, after) in pairs if after.moves > before.moves}
@@ -81,9 +84,9 @@ class ReviewScreen(ReplayScreen):
         if self._replay.is_duel and not (isinstance(saved, SavedGomoku) and len(saved.agents) < 2):
             rating = rating_of(app.records.rated_games())
             opponent = SKILLS["regular"] if rating is None else suggestion(rating)
-            games.load(app, self.game.name, SavedGomoku.practice_from(self._replay, count, opponent, app.next_seed()))
+            app.go.load(self.game.name, SavedGomoku.practice_from(self._replay, count, opponent, app.next_seed()))
         elif saved:
-            games.load(app, self.game.name, saved.practice(count))
+            app.go.load(self.game.name, saved.practice(count))
 
     def poll(self) -> None:
         super().poll()
@@ -104,12 +107,15 @@ class ReviewScreen(ReplayScreen):
         return self.study.tree.replay() if self.study else self._replay
 
     def _leave(self) -> None:
-        games.show_study(self.app, lambda: study) if (study := self.study) else super()._leave()
+        if study := self.study:
+            self.app.go.show_study(lambda: study)
+        else:
+            super()._leave()
 
     def _study_from(self, ply: int) -> None:
         """Go to the position on the board, in the study that is under review or else in a new one."""
         if not self.study:
-            games.study(self.app, self.replay, ply)
+            self.app.go.study(self.replay, ply)
             return
         tree = self.study.tree
         tree.node = [*tree.node.path()[:-1], *tree.line(tree.node)][ply]
@@ -119,7 +125,7 @@ class ReviewScreen(ReplayScreen):
         return sorted(number for number, move in self.grading.moves.items() if move.verdict in MISTAKES)
 
     def _write(self, place: int, move: Move) -> str:
-        return games.screen_type(self.game.name).write_move(self.say, self.shown_game, self.stops[place].state, move)
+        return self._write_move(self.say, self.shown_game, self.stops[place].state, move)
 
     def _write_played(self, number: int) -> str:
         place = self._places[number]

@@ -10,10 +10,10 @@ from pathlib import Path
 import pygame
 
 from griddojo.core.arrays import Array
-from griddojo_app.desktop.jobs import in_background
 from griddojo_app.desktop.sound.effects import perform_effect
 from griddojo_app.desktop.sound.music import perform
 from griddojo_app.desktop.sound.synth import RATE
+from griddojo_app.games.jobs import in_background
 from griddojo_app.storage.settings import Settings
 
 _FADE_MILLISECONDS = 600

@@ -5,23 +5,21 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pygame
 
 from griddojo import InputError
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.files import games_in
+from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.dialogs.rows import LINE, draw_rows
-from griddojo_app.desktop.jobs import describe, in_background
-from griddojo_app.desktop.scene import ROW, Dialog
-from griddojo_app.desktop.study.study import Source
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.jobs import describe, in_background
+from griddojo_app.games.study.study import Source
 
 MAX_COMMENT = 4000  # characters. A longer comment of a file is kept, but cannot be edited
 
@@ -34,7 +32,7 @@ class CommentDialog(Dialog):
 
     width = 640
 
-    def __init__(self, app: "App", text: str, change: Callable[[str], object], keep: Callable[[], object]) -> None:
+    def __init__(self, app: App, text: str, change: Callable[[str], object], keep: Callable[[], object]) -> None:
         super().__init__(app)
         self._text, self._change, self._keep = text, change, keep
 
@@ -73,7 +71,7 @@ class GamesDialog(Dialog):
 
     width = 820
 
-    def __init__(self, app: "App", source: Source, options: dict[str, Any], choose: Callable[[int], object]) -> None:
+    def __init__(self, app: App, source: Source, options: dict[str, Any], choose: Callable[[int], object]) -> None:
         super().__init__(app)
         self._source, self._options, self._choose, self._typed = source, options, choose, ""
         self._closed = threading.Event()

@@ -1,9 +1,8 @@
 """Sets up a position to study."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pygame
@@ -14,29 +13,26 @@ from griddojo.core.stepping import Episodes
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
 from griddojo_agents.replays import Replay
+from griddojo_app.desktop.app import App
 from griddojo_app.desktop.board_screen import BoardScreen
-from griddojo_app.desktop.gomoku.setup import SIDES
-from griddojo_app.desktop.scene import ROW
-from griddojo_app.desktop.study.study import Study
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.gomoku.setup import SIDES
+from griddojo_app.games.study.study import Study
 
 
 class EditorScreen(BoardScreen):
-    """`then` is called with the new position, or with None if the player gives it up."""
+    """Leads on to a new study of the position, or back to the study that it starts from."""
 
     panel_width = 380
     has_tools = False
 
-    def __init__(self, app: "App", state: State, then: Callable[[Replay | None], object]) -> None:
-        game = state.game
+    def __init__(self, app: App, study: Study) -> None:
+        state, game = study.tree.state, study.tree.state.game
         assert isinstance(game, Gomoku)
         super().__init__(app, Gomoku(size=game.size))  # whose view marks no forbidden points
-        self._then, self.size, self.rule = then, game.size, game.rule
+        self._left, self.size, self.rule = study, game.size, game.rule
         self.stone, self.to_play = BLACK, int(state.position.to_play[0])
         self._stones = np.zeros((MAX_SIZE, MAX_SIZE), np.int8)  # so that a smaller board, chosen by mistake, loses none
         self._stones[: self.size, : self.size] = state.board[0]
@@ -74,7 +70,7 @@ class EditorScreen(BoardScreen):
 
     def _leave(self) -> None:
         self._is_settled = True
-        self._then(None)
+        self.app.go.show_study(lambda: self._left)
 
     def _finish(self) -> None:
         try:
@@ -83,7 +79,7 @@ class EditorScreen(BoardScreen):
             self.app.complain("notice.failed", error)
         else:
             self._is_settled = True
-            self._then(replay)
+            self.app.go.show_study(Study(replay).touched)
 
     def _resize(self, by: int) -> None:
         self.size += by

@@ -1,41 +1,27 @@
 """The study board in the window."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pygame
 
 from griddojo.gomoku.rules import BLACK, WHITE
 from griddojo.gomoku.view import GomokuView
 from griddojo_agents.replays import PASS, Replay
-from griddojo_app.desktop import games
-from griddojo_app.desktop.app import SAVE_SECONDS
+from griddojo_app.desktop.app import SAVE_SECONDS, App
 from griddojo_app.desktop.board_screen import BoardScreen
 from griddojo_app.desktop.dialogs.messages import Question
 from griddojo_app.desktop.gomoku import panels
-from griddojo_app.desktop.gomoku.setup import SIDES, board_title
-from griddojo_app.desktop.scene import ROW
 from griddojo_app.desktop.study.dialogs import CommentDialog, GamesDialog
-from griddojo_app.desktop.study.editor import EditorScreen
-from griddojo_app.desktop.study.flow import PROVER_SECONDS, StudyFlow
-from griddojo_app.desktop.study.study import MOST_COUNTED, Source, Study
 from griddojo_app.desktop.study.tree_view import TreeView
-from griddojo_app.desktop.texts import Say
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.widgets import CLIPBOARD_FAULTS, Widgets
-
-if TYPE_CHECKING:
-    from griddojo_app.desktop.app import App
+from griddojo_app.desktop.ui.widgets import CLIPBOARD_FAULTS, ROW, Action, Widgets
+from griddojo_app.games.gomoku.setup import SIDES, board_title
+from griddojo_app.games.study.flow import PROVER_SECONDS, StudyFlow
+from griddojo_app.games.study.study import MOST_COUNTED, Source, Study
 
 _LONGEST_REMARK = 600  # characters, which is more than the panel has room for
-
-
-def study_title(say: Say, replay: Replay) -> str:
-    """Its board, and then its players or else how its first comment begins."""
-    game: Any = replay.game
-    about = " \N{EN DASH} ".join(filter(None, replay.players)) or next(iter(replay.comments.values()), "")
-    return " \N{MIDDLE DOT} ".join(filter(None, [board_title(say, game), " ".join(about[:80].split())]))
 
 
 class StudyScreen(BoardScreen):
@@ -46,7 +32,7 @@ class StudyScreen(BoardScreen):
     view: GomokuView
     study: Study
 
-    def __init__(self, app: "App", study: Study) -> None:
+    def __init__(self, app: App, study: Study) -> None:
         super().__init__(app, study.tree.state.game)
         self.study, self.tree, self.flow = study, study.tree, StudyFlow(study.tree, app.now)
         self._tree_view, self._scale, self._saved_at = TreeView(study.tree), 1.0, app.now()
@@ -99,10 +85,6 @@ class StudyScreen(BoardScreen):
         if self.app.now() - self._saved_at >= SAVE_SECONDS:
             self._save()
 
-    def _begin(self, replay: Replay | None) -> None:
-        """Go on to a new study of this position, or without one back to this study."""
-        self.app.show(StudyScreen(self.app, self.study if replay is None else Study(replay).touched()))
-
     def _copy(self) -> None:
         text = self.study.position_text(self.shown_game)
         try:
@@ -119,7 +101,7 @@ class StudyScreen(BoardScreen):
             self.app.toast(self.say("notice.clipboard"))
         else:
             fail = partial(self.app.complain, "studying.no_paste")
-            games.show_study(self.app, partial(Study.of_text, text, self.shown_game), fail)
+            self.app.go.show_study(partial(Study.of_text, text, self.shown_game), fail)
 
     def _comment(self) -> None:
         node = self.tree.node
@@ -135,7 +117,7 @@ class StudyScreen(BoardScreen):
             self.flow.delete()
 
     def _open_game(self, number: int) -> None:
-        games.show_study(self.app, partial(self.study.neighbour, number))
+        self.app.go.show_study(partial(self.study.neighbour, number))
 
     def _draw_stage(self, canvas: Canvas, widgets: Widgets, stage: Area) -> None:
         flow, tree, view, board = self.flow, self.tree, self.view, self._board_surface(canvas, stage)
@@ -219,17 +201,17 @@ class StudyScreen(BoardScreen):
 
     def _draw_edits(self, widgets: Widgets, row: Area) -> None:
         app, flow, tree = self.app, self.flow, self.tree
-        edits = (
+        edits: tuple[tuple[str, Action, int | None, bool], ...] = (
             ("comment", self._comment, pygame.K_c, True),
             ("promote", tree.promote, None, not tree.is_on_main_line),
             ("delete", self._delete, pygame.K_DELETE, bool(tree.node.parent)),
             ("pass", flow.pass_turn, pygame.K_p, flow.is_running),
-            ("edit", lambda: app.show(EditorScreen(app, flow.state, self._begin)), pygame.K_e, True),
+            ("edit", partial(app.go.edit, self.study), pygame.K_e, True),
             ("copy", self._copy, None, bool(tree.node.parent or flow.state.position.board.any())),
             ("paste", self._paste, None, True),
             (
                 "review",
-                lambda: games.review(app, tree.line_replay, name=self.subtitle, study=self.study),
+                lambda: app.go.review(tree.line_replay, name=self.subtitle, study=self.study),
                 pygame.K_r,
                 bool(tree.root.children),
             ),

@@ -5,10 +5,10 @@ from collections import defaultdict
 from griddojo.gomoku.rules import BLACK, WHITE
 from griddojo.rendering.shapes import Point
 from griddojo_app.desktop.gomoku.panels import STONES
-from griddojo_app.desktop.study.tree import Node, Tree
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.palette import GOLD
+from griddojo_app.games.study.tree import Node, Tree
 
 _PITCH = 24
 

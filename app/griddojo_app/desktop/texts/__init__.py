@@ -4,15 +4,9 @@ import functools
 import tomllib
 from collections.abc import Iterator, Mapping
 from importlib import resources
-from typing import Any, Protocol
+from typing import Any
 
 LANGUAGES = {"en": "English", "zh": "简体中文"}
-
-
-class Say(Protocol):
-    """Gives the text of a key in the window's language, with its blanks filled in."""
-
-    def __call__(self, key: str, /, **values: object) -> str: ...
 
 
 @functools.cache

@@ -25,6 +25,7 @@ T = TypeVar("T")
 E = TypeVar("E", bound=UIElement)
 Action = Callable[[], object]
 
+ROW = 40  # the height of a button
 #: On Windows the clipboard fails while another program holds it, and anywhere it may hold what is no text.
 CLIPBOARD_FAULTS = (pygame.error, UnicodeError)
 

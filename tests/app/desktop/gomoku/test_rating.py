@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from griddojo_app.desktop.gomoku.rating import RATINGS, rating_of, suggestion
+from griddojo_app.games.gomoku.rating import RATINGS, rating_of, suggestion
 from griddojo_app.storage.records import RatedGame
 
 

@@ -1,0 +1,1 @@
+"""Gomoku against agents or people."""

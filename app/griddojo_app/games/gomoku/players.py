@@ -1,0 +1,123 @@
+"""Agents as players: each is asked and closed on a thread of its own."""
+
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from griddojo.core.arrays import Array
+from griddojo.core.planning import from_observation, legal_mask, observe
+from griddojo.core.state import State
+from griddojo.gomoku import Gomoku, GomokuEnv
+from griddojo_agents import Analysis, make_agent
+from griddojo_agents.agent.base import BuiltInAgent
+from griddojo_agents.agent.remote import RemoteAgent
+from griddojo_agents.agent.swap2 import Reply, own_reply, stand_in_reply
+from griddojo_agents.baselines.gomoku.agent import EngineAgent, LevelAgent, TimedAgent
+from griddojo_agents.baselines.gomoku.gomocup import GomocupAgent
+from griddojo_app.games.gomoku.setup import GomokuSetup
+from griddojo_app.games.jobs import Worker
+
+ADVICE_MILLISECONDS = 700
+
+
+class Player:
+    """An agent on a thread of its own. `make` gives the agent, and unless `load` is called it is made on first use."""
+
+    def __init__(self, name: str, make: Callable[[], Any]) -> None:
+        self.name, self._make = name, make
+        self._agent: Any = None
+        self._worker = Worker(self._interrupt)
+
+    @property
+    def has_own_analysis(self) -> bool:
+        """Whether it can show something that the adviser cannot."""
+        return hasattr(self._agent, "analyse") and not isinstance(self._agent, LevelAgent | TimedAgent)
+
+    def load(self) -> Any:
+        """Make the agent, which may take seconds, on the calling thread."""
+        if self._agent is None:
+            self._agent = self._make()
+        return self._agent
+
+    def start_game(self, seed: int) -> None:
+        """Reset the agent for a new game."""
+        self._worker.submit(lambda: getattr(self.load(), "reset", lambda seed: None)(seed=seed))
+
+    def move(self, state: State) -> Future[int]:
+        """Ask for the agent's move."""
+        return self._worker.submit(lambda: self.load().act(*_observation_and_mask(state)))
+
+    def swap2(self, game: Gomoku, moves: Sequence[int], seed: int) -> Future[Reply]:
+        """Ask for its reply to the stones of a Swap2 opening."""
+        moves = tuple(moves)
+        return self._worker.submit(lambda: own_reply(self.load(), game, moves) or stand_in_reply(game, moves, seed))
+
+    def analyse(self, state: State) -> Future[Analysis]:
+        """Ask for the agent's analysis, cut down to what can be drawn."""
+        return self._worker.submit(lambda: _checked(self.load().analyse(*_observation_and_mask(state)), state))
+
+    def cancel(self, job: Future[Any]) -> None:
+        """Drop a job, and interrupt the agent if it is at it."""
+        self._worker.cancel(job)
+
+    def close(self) -> None:
+        """Close the agent once its jobs have ended."""
+        self._worker.close(lambda: getattr(self._agent, "close", lambda: None)())
+
+    def _interrupt(self) -> None:
+        """Any other kind of agent thinks on to its move, which is then dropped."""
+        if isinstance(self._agent, GomocupAgent):
+            self._agent.close()  # the protocol cannot stop a search, and the next move starts the engine again
+        elif isinstance(self._agent, BuiltInAgent | RemoteAgent) and hasattr(self._agent, "interrupt"):
+            self._agent.interrupt()
+
+
+def new_adviser(game: Gomoku) -> Player:
+    """The engine that gives hints and analyses."""
+    return Player("threat", lambda: TimedAgent(game, 0, ms=ADVICE_MILLISECONDS))
+
+
+def seat_players(setup: GomokuSetup, seed: int) -> dict[int, Player]:
+    """Make the agents, with their kernels loaded. This can take seconds, and raises if a name is wrong."""
+
+    def make(name: str) -> Any:
+        env = GomokuEnv(size=setup.size, rule=setup.rule, opponent=None)
+        agent = make_agent(name, env, seed)
+        if isinstance(agent, EngineAgent):
+            agent.engine.new_game(setup.size, setup.rule)
+        elif isinstance(agent, BuiltInAgent):  # which remembers nothing of a move
+            agent.act(*_observation_and_mask(from_observation(np.zeros((1, *env.game.shape)), env)))
+        return agent
+
+    players = {colour: Player(name, partial(make, name)) for colour, name in setup.agents.items()}
+    with ExitStack() as on_failure:
+        for player in players.values():
+            on_failure.callback(player.close)
+        for player in players.values():
+            player.load()
+        on_failure.pop_all()
+    return players
+
+
+def _observation_and_mask(state: State) -> tuple[Array, Array]:
+    return observe(state)[0], legal_mask(state)[0]
+
+
+def _checked(analysis: Any, state: State) -> Analysis:
+    """Only what can be drawn of anybody's analysis: finite numbers, and a line on distinct empty cells."""
+    probabilities, value, moves = analysis
+    is_free = state.position.board[0] == 0
+    if probabilities is not None:
+        probabilities = np.nan_to_num(np.asarray(probabilities, float).reshape(is_free.shape)).clip(0, 1) * is_free
+    line: list[int] = []
+    for cell in map(int, moves):
+        if not 0 <= cell < len(is_free) or not is_free[cell] or cell in line:
+            break
+        line.append(cell)
+    value = None if value is None or math.isnan(value) else min(1.0, max(-1.0, float(value)))
+    return Analysis(probabilities, value, tuple(line))

@@ -1,0 +1,150 @@
+"""Who plays Gomoku, and on what board; and a game of it as it is stored."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+
+from griddojo import InputError
+from griddojo.core.errors import check_choice, check_int
+from griddojo.core.lines import plain
+from griddojo.core.state import State
+from griddojo.gomoku import Gomoku
+from griddojo.gomoku.notation import COLOURS
+from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE
+from griddojo_agents.agent.names import LLM, absolute_name, check_trusted, parse_name
+from griddojo_agents.replays import Replay
+from griddojo_agents.replays.playing import set_up
+from griddojo_app.games.gomoku.rating import RATINGS
+from griddojo_app.games.saved import Saved, Say, Setup
+
+LEVELS = tuple(f"threat:{level}" for level in range(1, 6))
+DEFAULT_OPPONENT = "threat:3"
+SIDES = {colour: side for side, colour in COLOURS.items()}
+MAX_MINUTES, MAX_INCREMENT = 600, 600
+
+Seconds = Annotated[float, Field(ge=0, le=1e9)]
+
+
+class GomokuSetup(Setup):
+    """A side is an agent's name, or None for a person. Under Swap2, `black` is the one who opens."""
+
+    size: int = Field(default=19, ge=MIN_SIZE, le=MAX_SIZE)
+    rule: Literal["freestyle", "standard", "renju"] = "freestyle"
+    black: str | None = None
+    white: str | None = DEFAULT_OPPONENT
+    swap2: bool = False
+    minutes: int = Field(default=0, ge=0, le=MAX_MINUTES)  # on each side's clock; 0 for no clocks
+    increment: int = Field(default=0, ge=0, le=MAX_INCREMENT)  # seconds, after each move
+
+    @classmethod
+    def of_options(cls, **options: Any) -> Self:
+        own = check_choice("color", options.pop("color", "black"), COLOURS)
+        opponent = absolute_name(options.pop("opponent", DEFAULT_OPPONENT))
+        more = {"swap2": options.pop("swap2", False), **(_clock(options.pop("clock")) if "clock" in options else {})}
+        Gomoku(**options)  # which checks the size and the rule
+        return cls.model_validate(options | more | {colour: None if colour == own else opponent for colour in COLOURS})
+
+    @property
+    def agents(self) -> dict[int, str]:
+        return {colour: name for colour, name in ((BLACK, self.black), (WHITE, self.white)) if name is not None}
+
+    @property
+    def programs(self) -> list[str]:
+        return [name for name in dict.fromkeys(self.agents.values()) if _is_program(name)]
+
+    def game(self) -> Gomoku:
+        return Gomoku(size=self.size, rule=self.rule)
+
+    def title(self, say: Say) -> str:
+        return board_title(say, self.game()) + " \N{MIDDLE DOT} Swap2" * self.swap2
+
+
+class SavedGomoku(Saved):
+    """Its `actions` are moves as a record has them: those of a loaded game may be passes, and end in a foul."""
+
+    setup: GomokuSetup
+    start: dict[str, Any] = Field(default_factory=dict)  # of a loaded game that begins with stones set up
+    ply: int | None = Field(default=None, ge=0)  # how many of the actions are on the board, if not all
+    is_reviewing: bool = False
+    conceded: Literal[-1, 0, 1] = 0  # the colour that has resigned, forfeited or run out of time
+    is_drawn: bool = False  # by agreement or by two passes, in a loaded game
+    names: tuple[str, ...] = ()  # of a loaded game's players, only to be shown
+    opening: int = Field(default=0, ge=0, le=5)  # the stones of a settled Swap2, or Renju's first
+    adds_two: bool = False  # in Swap2, whether the second player has chosen to place two stones
+    is_swapped: bool = False  # in Swap2, whether the opener has White
+    clocks: tuple[Seconds, Seconds] | None = None  # what is left to Black and to White
+
+    @classmethod
+    def practice_from(cls, replay: Replay, count: int, opponent: str, seed: int) -> Self:
+        """The position after so many moves of a record, with the person to move."""
+        game: Any = replay.game
+        sides = dict.fromkeys(COLOURS, opponent) | {
+            SIDES[int(list(replay.positions())[count].position.to_play[0])]: None
+        }
+        setup = GomokuSetup.model_validate({"size": game.size, "rule": game.rule, **sides})
+        return cls(setup=setup, seed=seed, start=dict(replay.start), actions=list(replay.moves)).practice(count)
+
+    @property
+    def agents(self) -> dict[int, str]:
+        """By the colour that each has now."""
+        return {-colour if self.is_swapped else colour: name for colour, name in self.setup.agents.items()}
+
+    def first_state(self) -> State:
+        return set_up(self.setup.game(), self.start) if self.start else super().first_state()
+
+    def replay(self, you: str) -> Replay:
+        agents, winner = self.agents, 0 if self.is_drawn else -self.conceded or None
+        people = self.names if len(self.names) == 2 else (you, you) if agents else ("", "")
+        names = [short_name(agents[c]) if c in agents else people[c == WHITE] or SIDES[c].title() for c in SIDES]
+        details = {"start": self.start, "players": names, "winner": winner, "opening": self.opening}
+        return Replay.of_moves(self.setup.game(), self.actions, **details)
+
+    def title(self, say: Say) -> str:
+        agents = [agent_title(say, self.agents[colour]) for colour in SIDES if colour in self.agents]
+        players = say("gomoku.against", name=agents[0]) if len(agents) == 1 else " \N{EN DASH} ".join(agents)
+        return f"{self.setup.title(say)} \N{MIDDLE DOT} {players or say('gomoku.kinds.people')}"
+
+    def practice(self, count: int) -> Self:
+        """It has no clocks, and a settled opening stays."""
+        kept = {name: getattr(self, name) for name in ("start", "names", "opening", "is_swapped")}
+        setup = self.setup.model_copy(update={"minutes": 0})
+        return super().practice(max(count, self.opening)).model_copy(update=kept | {"setup": setup})
+
+
+def board_title(say: Say, game: Gomoku) -> str:
+    return say("gomoku.board", size=game.size, rule=say(f"gomoku.rules.{game.rule}"))
+
+
+def agent_title(say: Say, name: str) -> str:
+    """What the window calls an agent."""
+    kind, _, level = name.partition(":")
+    return say(f"gomoku.titles.{kind}", level=level) if name in (*LEVELS, *RATINGS) else short_name(name)
+
+
+def short_name(name: str) -> str:
+    """An agent's label, or else its name without the folders that lead to it, or a language model's own name."""
+    head, _, label = parse_name(name)
+    if label == name and head.startswith(LLM):
+        return head.removeprefix(LLM).rpartition("/")[2]
+    return label if label != name else label.strip().replace(head, Path(head).name, 1)
+
+
+def _clock(text: str) -> dict[str, int]:
+    if not (match := re.fullmatch(r"\s*([0-9]{1,9})\s*(?:\+\s*([0-9]{1,9})\s*)?", plain(text))):
+        raise InputError(
+            f"--clock is the minutes for each side and the seconds added for a move, as in 5+3, not {text!r}."
+        )
+    return {
+        "minutes": check_int("The clock's minutes", int(match[1]), 1, MAX_MINUTES),
+        "increment": check_int("The clock's increment", int(match[2] or 0), 0, MAX_INCREMENT),
+    }
+
+
+def _is_program(name: str) -> bool:
+    try:
+        check_trusted(name, "", trust=False)
+    except InputError:
+        return True
+    return False

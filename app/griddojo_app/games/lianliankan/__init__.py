@@ -1,0 +1,1 @@
+"""Lianliankan, with its modes and levels."""

@@ -1,0 +1,1 @@
+"""Gomoku's study board: a tree of variations, and its files."""

@@ -1,0 +1,137 @@
+"""The history, and the review of a game."""
+
+import threading
+
+import numpy as np
+import pytest
+
+from griddojo.gomoku import parse_moves
+from griddojo.lianliankan import find_links
+from griddojo_agents import solve_lianliankan, solve_puzzle
+from griddojo_agents.evaluation.review import Judge
+from griddojo_app.games import GAMES
+
+#: White leaves an open three alone at move 6.
+LOST = parse_moves("d5d4e5e4f5a1g5h5c5", 9)
+
+
+def finish(desk, game):
+    if game == "gomoku":
+        desk.start(game, size=9, white=None)
+        desk.click(*LOST)
+    elif game == "puzzle":
+        desk.start(game, size=3, scramble=6)
+        desk.key("space")
+        first, *rest = solve_puzzle(desk.flow.state.board[0]).moves
+        for move in (first, first ^ 1, first, *rest):
+            desk.flow.move(move)
+    else:
+        desk.start(game, mode="levels")
+        desk.key("space")
+        desk.click(*np.ravel(solve_lianliankan(desk.flow.state.board[0], border=True).moves))
+    desk.send()
+    assert desk.flow.is_over
+
+
+def reviewed(desk):
+    desk.press("review")
+    desk.until(lambda: desk.screen.grading.is_done)
+    return desk.screen
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_finished_game_is_kept_and_can_be_reviewed_and_replayed_later(open_desk, game):
+    desk = open_desk()
+    finish(desk, game)
+    played, moves = desk.screen.replay(), desk.flow.saved().moves
+    desk.close()
+    desk = open_desk()
+    assert [(entry.kind, bool(entry.result)) for entry in desk.app.records.history()] == [(game, True)]
+    desk.press("history", "replay")
+    assert desk.screen.replay() == played
+    assert sorted(reviewed(desk).grading.moves) == list(range(1, moves + 1))
+    for _ in range(moves):  # every move's card is drawn
+        desk.key("left")
+        assert desk.screen.graded
+    desk.press("menu", "history", "delete", "yes")
+    assert desk.app.records.history() == []
+
+
+def test_a_mistake_is_shown_with_a_better_move_and_tried_again_against_the_ai(desk):
+    finish(desk, "gomoku")
+    screen = reviewed(desk)
+    screen.go_to(6)
+    desk.send()
+    assert (len(screen.graded.allowed_win), screen.graded.best[0] in parse_moves("c5g5", 9)) == (3, True)
+    desk.press("retry")
+    assert (desk.flow.actions, desk.flow.is_persons_turn, desk.flow.to_play) == (LOST[:5], True, -1)
+
+
+def test_the_list_the_graph_and_the_button_lead_to_the_wasted_move(desk):
+    finish(desk, "puzzle")
+    screen = reviewed(desk)
+    desk.press("mistake")
+    assert (screen.number, screen.graded.after - screen.graded.before) == (2, 1)
+    desk.send(*desk.click_events(screen._list._cells[4].center))
+    assert screen.number == 4
+    desk.send(*desk.click_events(screen._graph._plot.midleft))
+    assert screen.number == 1
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_trying_again_gives_no_score_and_costs_neither_the_game_nor_the_one_in_progress(desk, game):
+    finish(desk, game)
+    records, saved = desk.app.records, desk.flow.saved()
+    (past,) = records.history()
+    text = records.stored_text(past.id)
+    records.save_game(game, "in progress")
+    reviewed(desk).go_to(2)
+    desk.send()
+    desk.press("retry")
+    desk.flow.resume()
+    if game == "puzzle":
+        desk.key("up", "left", "down")
+    else:
+        desk.click(*(find_links(desk.flow.state.board[0], True)[0] if game == "lianliankan" else [80]))
+    assert (desk.flow.is_ranked, desk.flow.saved().moves > 1, desk.flow.seed) == (False, True, saved.seed)
+    desk.press("menu")
+    assert (records.stored_text(past.id), records.saved_games(), len(records.history())) == (
+        text,
+        {game: "in progress"},
+        2,
+    )
+
+
+def test_the_window_answers_while_a_review_is_computed(desk, monkeypatch):
+    gate, review = threading.Event(), Judge.review
+    monkeypatch.setattr(Judge, "review", lambda *given, **named: gate.wait() and review(*given, **named))
+    finish(desk, "gomoku")
+    desk.press("review", "first", "next")
+    assert (desk.screen.number, desk.screen.grading.moves) == (2, {})
+    gate.set()
+    desk.until(lambda: desk.screen.graded)
+
+
+def test_an_unfinished_game_that_a_new_one_has_replaced_is_continued_from_the_history(desk):
+    for cell in (40, 41):
+        desk.start("gomoku", size=9, white=None)
+        desk.click(cell)
+    desk.press("menu", "history", "line.1", "continue")
+    assert desk.flow.actions == [40]
+
+
+def test_taking_back_a_finished_game_leaves_it_in_the_history(desk):
+    finish(desk, "gomoku")
+    desk.key("u")
+    desk.click(80)
+    desk.press("menu")
+    assert [entry.result for entry in desk.app.records.history()] == ["", "black"]
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"setup": {}, "seed": 0, "actions": [7, 7]}'])
+@pytest.mark.parametrize("kind", ["gomoku", "study"])
+def test_a_damaged_entry_of_the_history_is_listed_and_never_crashes_it(desk, kind, text):
+    desk.app.records.keep("key", kind, "won", text)
+    desk.press("history")
+    desk.key("return")
+    assert (desk.front in ("HistoryDialog", "Notice"), desk.app.records.stored_text("key")) == (True, text)
