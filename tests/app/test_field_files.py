@@ -10,7 +10,7 @@ from PIL import Image
 from griddojo.gomoku import Gomoku
 from griddojo_agents import Analysis, load_replay, record
 from griddojo_app.desktop import launch
-from griddojo_app.desktop.study.study import Study
+from griddojo_app.games.study.study import Study
 from helpers import DATA
 
 FIELD = DATA / "field"

@@ -18,8 +18,8 @@ _CHARSET = re.compile(rb"[;\]]\s*+CA\s*\[\s*([\w.: -]{1,40}?)\s*\]")
 #: Programs declare the first and write the second, which has more characters.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950"}
 _FEW_NULS = re.compile(rb"(?<!\0)\0{1,16}(?!\0)")  # version 0.1 wrote those of a comment. More are a hole in the file
-#: A character of GBK may end in the byte of a backslash. Read as Western text, that would escape a closing bracket.
-_HALF_A_CHARACTER = re.compile(rb"[\x81-\xfe]\\\]")
+#: What no Western text has: two bytes beyond ASCII that touch no small letter, or one that escapes a closing bracket.
+_NOT_WESTERN = re.compile(rb"(?<![a-z\x80-\xff])[\x81-\xfe][\x80-\xfe](?![a-z])|[\x81-\xfe]\\\]")
 #: The end of a value whose own closing bracket was taken for an escaped one.
 _RUN_ON = re.compile(r"\\\][\s;()]*+[A-Z]{1,2}\[[^\]]*+$")
 _STONE = re.compile(r"(?<![A-Za-z])A?[BW]\[")
@@ -48,7 +48,7 @@ class GameTree(NamedTuple):
 
 def encoding_of(data: bytes) -> str:
     """The encoding that a file declares first, or else the one that it seems to be in."""
-    western = [] if _HALF_A_CHARACTER.search(data) else ["cp1252"]
+    western = [] if _NOT_WESTERN.search(data) else ["cp1252"]
     return next((name for _, name in _declarations(data)), None) or detect_encoding(data, also=western)
 
 

@@ -29,7 +29,16 @@ def test_a_comment_in_gbk_costs_no_move():
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("淺", "gbk"), ("運", "gbk"), ("黑棋必勝", "gbk"), ("好棋", "gbk"), ("Café", "cp1252"), ("Tõnu “1”", "cp1252")],
+    [
+        ("淺", "gbk"),
+        ("運", "gbk"),
+        ("甲", "gbk"),
+        ("créé", "cp1252"),
+        ("黑棋必勝", "gbk"),
+        ("好棋", "gbk"),
+        ("Café", "cp1252"),
+        ("Tõnu “1”", "cp1252"),
+    ],
 )
 def test_an_undeclared_encoding_is_found(text, encoding):
     (game,) = games(f"(;FF[4]GM[4]SZ[15];B[hh]C[{text}];W[hg])".encode(encoding))

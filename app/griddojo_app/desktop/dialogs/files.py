@@ -15,7 +15,7 @@ from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 
-REPLAY_SUFFIXES = (".json", ".sgf", ".psq", ".rec", ".pos", ".rif", ".sav", ".txt", ".gz")
+REPLAY_SUFFIXES = (".json", ".sgf", ".psq", ".rec", ".pos", ".rif", ".sav", ".pgn", ".txt", ".gz")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp")
 
 _LINE, _LINES = 38, 10

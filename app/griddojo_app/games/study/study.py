@@ -78,7 +78,7 @@ class Study:
         if is_sgf := GAME_START.match(text := decode(data, "utf-8").strip()):
             entries = list(sgf_entries(text, {}))
         elif found := find_format(file := RecordFile(io.BytesIO(data), ""), [Gomoku]):
-            entries = list(found[1].read(file, {}))
+            entries = list(found[1].read(file, {"rows_from": game.rows_from}))
         else:
             entries = list(Gomoku.record_formats[PLAIN_TEXT].read(file, game.options()))
         if not entries:
