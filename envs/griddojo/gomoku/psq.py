@@ -60,7 +60,7 @@ def parse_rec(text: str, given: Mapping[str, Any], file_name: str = "") -> Recor
     """Read a `.rec` record: two names, the moves from 0, and maybe a code. The file's name may say who starts."""
     options, lines = game_options(given.get("size", _REC_SIZE), RULES[0], given), split_lines(text, comments=False)
     first = next((place for place, line in enumerate(lines) if len(_numbers(line)) > 1), len(lines))
-    named = [line for line in lines[:first] if first == 2 or not line.text.startswith("#")]
+    named = [line for line in lines[:first] if first == 2 or not re.match("#(?!.*,[0-9])", line.text)]
     if 2 <= first < len(lines) and (len(named) > 2 or _MOVE.fullmatch(lines[first - 1].text)):
         raise _bad_move(named[2] if len(named) > 2 else lines[first - 1], 1)
     if len(named) < 2 or first == len(lines):

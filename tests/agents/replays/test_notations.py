@@ -231,9 +231,10 @@ def test_names_are_read_without_what_a_spreadsheet_adds(file, encoding):
         assert load_replay(file(text, name, encoding)).players == ("José", "Beta")
 
 
-def test_a_damaged_first_move_of_a_rec_is_not_taken_for_a_name(file):
+@pytest.mark.parametrize("cell", ["about 7", "#DIV/0!"])
+def test_a_damaged_first_move_of_a_rec_is_not_taken_for_a_name(file, cell):
     with pytest.raises(InputError, match="line 3: Move 1 should be"):
-        load_replay(file(rec(THREE).replace("7,7,", "about 7,7,"), "a.rec"))
+        load_replay(file(rec(THREE).replace("7,7,", f"{cell},7,"), "a.rec"))
 
 
 @pytest.mark.parametrize("winner", [None, 0, 1, -1])
