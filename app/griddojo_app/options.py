@@ -26,6 +26,9 @@ RowsFrom = Annotated[
 Goal = Annotated[
     str | None, typer.Option(metavar="blank-last|blank-first", help="Puzzle: the goal that the given boards have.")
 ]
+Empty = Annotated[
+    str | None, typer.Option(metavar="SYMBOL", help="Lianliankan: the empty cell, if a file leaves a doubt.")
+]
 
 
 def assignments(texts: list[str] | None, **flags: Any) -> dict[str, Any]:

@@ -112,6 +112,7 @@ def test_evaluate_is_told_the_empty_cell(griddojo):
     for boards in (["--boards", WIDE], [f"--env-arg=boards={WIDE}", "--episodes=1"]):
         assert "0 is ambiguous" in griddojo(*command, *boards)[2]
         assert json.loads(griddojo(*command, *boards, "--env-arg=empty=-")[1])["mean_length"] == 24
+        assert json.loads(griddojo(*command, *boards, "--empty", "0")[1])["mean_length"] == 22
 
 
 def test_record_is_told_the_empty_cell(griddojo):

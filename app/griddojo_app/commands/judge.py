@@ -12,6 +12,7 @@ from griddojo.core.paths import user_path
 from griddojo_app.options import (
     Agents,
     AsJson,
+    Empty,
     Env,
     EnvArgs,
     Goal,
@@ -48,6 +49,7 @@ def evaluate(
     openings: Openings = None,
     rows_from: RowsFrom = None,
     goal: Goal = None,
+    empty: Empty = None,
     optimal: Annotated[bool, typer.Option(help="Solve the puzzles too, for the excess over the shortest.")] = True,
     review: Annotated[bool, typer.Option("--review", help="Grade every move, for accuracy and blunders.")] = False,
     mistakes: Annotated[
@@ -82,7 +84,7 @@ def evaluate(
             boards=boards_for_goal(boards, goal),
             openings=openings,
             seed=seed,
-            env_args=assignments(env_args, rows_from=rows_from),
+            env_args=assignments(env_args, rows_from=rows_from, empty=empty),
             time_limit=time_limit,
             out=out,
             optimal=optimal,

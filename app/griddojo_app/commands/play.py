@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from griddojo_app.options import Goal, RowsFrom, Trust
+from griddojo_app.options import Empty, Goal, RowsFrom, Trust
 
 app = typer.Typer()
 
@@ -30,6 +30,7 @@ def play(
     replay: Annotated[Path | None, typer.Option(metavar="FILE", help="Open a saved game, a record or a board.")] = None,
     number: Annotated[int | None, typer.Option("--game", help="Which game, in a file that has several.")] = None,
     goal: Goal = None,
+    empty: Empty = None,
     rows_from: RowsFrom = None,
     theme: Annotated[str | None, typer.Option(help="light, dark or jade, for this run.")] = None,
     language: Annotated[str | None, typer.Option(help="en or zh, for this run.")] = None,
@@ -41,7 +42,7 @@ def play(
 
     options = {"opponent": opponent, "size": size, "rule": rule, "color": color, "mode": mode, "picture": picture}
     options |= {"swap2": swap2 or None, "clock": clock, "border": border or None, "scramble": scramble}
-    options |= {"game": number, "goal": goal}
+    options |= {"game": number, "goal": goal, "empty": empty}
     launch.play(
         game, options, replay=replay, rows_from=rows_from, theme=theme, language=language, seed=seed, trust=trust
     )

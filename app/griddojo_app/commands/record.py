@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from griddojo_app.commands.solve import Empty
 from griddojo_app.options import (
+    Empty,
     Env,
     EnvArgs,
     Goal,

@@ -12,17 +12,13 @@ import typer
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int
 from griddojo.core.text import in_file, parse_file
-from griddojo_app.options import AsJson, Goal, RowsFrom, Seed, TimeLimit, Trust
+from griddojo_app.options import AsJson, Empty, Goal, RowsFrom, Seed, TimeLimit, Trust
 from griddojo_app.output import print_json, print_notice, print_text, results_only
 
 if TYPE_CHECKING:
     from griddojo_agents.replays import Replay
 
 app = typer.Typer(help="Solve given boards.", no_args_is_help=True)
-
-Empty = Annotated[
-    str | None, typer.Option(metavar="SYMBOL", help="Lianliankan: the empty cell, if a file leaves a doubt.")
-]
 
 
 class _Finished(NamedTuple):

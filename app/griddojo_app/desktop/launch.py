@@ -74,13 +74,13 @@ def play(
 
 
 def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None) -> str | None:
-    if not replay and (wrong := sorted(options.keys() & {"game", "goal"})):
+    if not replay and (wrong := sorted(options.keys() & {"game", "goal", "empty"})):
         raise InputError(f"--{wrong[0]} says how to read the file of --replay. Give that too.")
     if game is not None:
         check_choice("game", game, GAMES)
     elif options and not replay:
         game = next((name for name in reversed(_OPTIONS) if options.keys() <= set(_OPTIONS[name])), "gomoku")
-    allowed = ("size", "rule", "game", "goal") if replay else _OPTIONS.get(game or "", ())
+    allowed = ("size", "rule", "game", "goal", "empty") if replay else _OPTIONS.get(game or "", ())
     if wrong := sorted(options.keys() - set(allowed)):
         listed = ", ".join(f"--{name}" for name in allowed)
         raise InputError(f"--{wrong[0]} does not go with {'--replay' if replay else game}, which takes {listed}.")
