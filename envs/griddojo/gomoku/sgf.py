@@ -11,7 +11,7 @@ from griddojo.core.errors import InputError
 from griddojo.core.lines import at_line
 from griddojo.core.records import PASS, Entry, Record, Variation, damaged
 from griddojo.gomoku.notation import COLUMNS, DEFAULT_SIZE
-from griddojo.gomoku.positions import game_options, set_up, stones_of
+from griddojo.gomoku.positions import game_options, set_up, stones_of, with_fitting_rule
 from griddojo.gomoku.rules import BLACK, WHITE
 from griddojo.gomoku.sgf_syntax import Node, escape, format_property, parse_trees, unescape
 
@@ -108,13 +108,15 @@ def tree_record(tree: list[Node], given: Mapping[str, Any]) -> Record:
         options = _options(facts, given)
     record, set_up_nodes = read_start(main, options)
     result = facts.get("RE", "").strip().upper()
-    return _with_lines(record, tree, set_up_nodes)._replace(
+    record = _with_lines(record, tree, set_up_nodes)._replace(
         players=(facts.get("PB", "Black"), facts.get("PW", "White")) if facts.keys() & {"PB", "PW"} else (),
         winner=0 if result in ("0", "DRAW", "JIGO") else {"B+": BLACK, "W+": WHITE}.get(result[:2]),
         note=facts.get("GC", ""),
         info={key: facts[name] for name, key in _INFO.items() if facts.get(name)},
         line=main[0].line,
     )
+    names_rule = any(re.search(pattern, facts.get("RU", "").strip().lower()) for pattern in _RULES.values())
+    return record if names_rule or record.start else with_fitting_rule(record, given)
 
 
 def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -123,7 +125,8 @@ def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, An
         if not (side := re.fullmatch(r"\s*([0-9]{1,9})(?::\1)?\s*", facts["SZ"])):
             raise InputError(f"SZ[{facts['SZ'][:20]}] is not the side of a square board.")
         size = int(side[1])
-    if (number := facts.get("GM", "4").strip()) == _GO:
+    has_komi = re.search("[1-9]", facts.get("KM", "")) or rule_text in ("japanese", "chinese", "aga", "korean")
+    if (number := facts.get("GM", _GO if has_komi else "4").strip()) == _GO:
         if size != DEFAULT_SIZE and "rule" not in given and not _ANY_GOMOKU.search(rule_text):
             raise InputError(
                 "GM[1] is another game, Go. To read it as Gomoku all the same, give its rule, as in --rule freestyle."
