@@ -11,6 +11,7 @@ from typing import Any
 
 _DIGEST = re.compile(r"\*\*\*[0-9a-f]{8}")
 _KEY_NAME = re.compile(r"(?:^|[-_]|api|access)(?:key|token|secret|password|auth|authorization)$", re.IGNORECASE)
+_SHORTEST_KEY = 6  # so that an option such as key=left is none
 #: The best-known services' keys, and an address's password or query.
 _KEY_TEXT = re.compile(
     r"""\bsk-[\w-]{16,}|\b(?:hf|gsk)_[^\W_]{30,}|\bAIza[\w-]{35}|(?<=://)[^\s/@]++(?=@)|(?<=[?&])\w++=[^\s,&"']++"""
@@ -37,9 +38,9 @@ def without_keys(text: str) -> str:
 
 def keys_in(value: Any, name: str = "") -> list[str]:
     """The texts in a value, however deeply nested, that look like a key or are named as one, such as by `api_key`."""
-    keys = []
+    keys = list[str]()
     for inner, leaf in _leaves(value, name):
-        is_named = _KEY_NAME.search(inner) and (len(str(leaf)) > 5 or (isinstance(leaf, str) and leaf))
+        is_named = _KEY_NAME.search(inner) and len(str(leaf)) >= _SHORTEST_KEY
         keys += [str(leaf)] if is_named else _KEY_TEXT.findall(str(leaf))
     return keys
 

@@ -29,7 +29,7 @@ _CONNECTION_OPTIONS = ("concurrency", "timeout", "max_retries", "key_env")
 #: What an `llm:` agent's options look like when they hold no key.
 _PLAIN_OPTION = re.compile(r"[a-z_]{1,20}=([A-Za-z]{0,10}|[-+.0-9e]{1,12})")
 _PLAIN_URL = re.compile(rf"https?://[^\s@?#;={_COMMAS}]*")
-_AFTER_MODEL = re.compile(rf"(?:[;={_COMMAS}]|\s[^\s=]*+\s*+=).*", re.DOTALL)
+_AFTER_MODEL = re.compile(rf"(?:[;{_COMMAS}]|\s[^\s=]*+\s*+=).*", re.DOTALL)
 _USE_KEY_ENV = "A key belongs in an environment variable, which key_env=NAME names."
 _WORDS = {"true": True, "false": False, "null": None}
 

@@ -60,7 +60,8 @@ def test_a_digest_stands_for_it_and_still_tells_names_apart(name):
     [
         f"llm:org/model:1b,url={URL},list_moves=true,max_tokens=24,language=zh,temperature=0.7",
         f'{MODEL},extra={{"reasoning_effort":"low","chat_template_kwargs":{{"enable_thinking":false}}}}',
-        "python:mine:Agent,tokens=5,key=3,file=my notes.txt",
+        "python:mine:Agent,tokens=5,key=left,file=my notes.txt",
+        f"llm:/models/lr=3/my model,url={URL}",
         "runs/a,checkpoint=best",
     ],
 )

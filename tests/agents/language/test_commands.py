@@ -13,6 +13,7 @@ from desk import Desk
 from griddojo import InputError
 from griddojo.gomoku import Gomoku
 from griddojo_agents import Replay, ServerError, dataset, evaluate, load_replay, record, review, tournament
+from griddojo_agents.episodes.seeds import training_seed
 from griddojo_agents.evaluation import Usage
 from griddojo_app.cli import main
 from helpers import DATA, eventually, tiles
@@ -151,7 +152,7 @@ def test_a_dataset_has_the_transcripts_and_its_opponent_needs_trust(server):
     with pytest.raises(InputError, match="--trust"):
         open_dataset(folder)
     for number, episode in enumerate(open_dataset(folder, trust=True)):
-        replay = load_replay(folder / "data" / "transcripts" / f"seed-{number}.json")
+        replay = load_replay(folder / "data" / "transcripts" / f"seed-{training_seed(0) + number}.json")
         assert episode.actions.tolist() in [
             [replay.actions[each.index] for each in replay.transcript if each.side == side] for side in (1, -1)
         ]
@@ -164,7 +165,7 @@ def test_in_a_dataset_a_forfeit_truncates_an_episode(server):
         dataset("Puzzle8-v0", server.agent("retries=0,concurrency=1"), name="short-v0", episodes=3, env_args=SHORT)
     stored = minari.load_dataset("short-v0")
     assert [(each.id, each.truncations.tolist()) for each in stored] == [(0, [True]), (1, [False, True])]
-    assert [each["seed"] for each in stored.storage.get_episode_metadata([0, 1])] == [1, 2]
+    assert [each["seed"] - training_seed(0) for each in stored.storage.get_episode_metadata([0, 1])] == [1, 2]
 
 
 def test_on_the_desktop_a_fault_is_no_loss(server, tmp_path):
@@ -191,3 +192,23 @@ def test_stored_transcripts_and_counts_still_open(tmp_path):
     (path := tmp_path / "bad.json").write_text(replay.save(path).read_text("utf-8").replace('"index":1', '"index":3'))
     with pytest.raises(InputError, match="index of an entry"):
         load_replay(path)
+
+
+def test_a_key_in_extra_reaches_no_result_and_no_file(server, tmp_path):
+    key = "Zq81secretXw0k"
+    model = server.agent(f'extra={{"api_key": "{key}"}}')
+    arguments, where = (
+        {**SMALL, "opponent": model, "max_steps": 1},
+        {"out": tmp_path / "e", "report": tmp_path / "e.html"},
+    )
+    results = evaluate("Gomoku9-v0", model, episodes=2, env_args=arguments, **where)
+    standings = tournament([model, "random"], size=5, games=2, out=tmp_path / "t", report=tmp_path / "t.html")
+    assert all(request["api_key"] == key for request in server.requests)
+    assert key not in f"{results} {standings}"
+    assert [path.name for path in tmp_path.rglob("*.*") if key.encode() in path.read_bytes()] == []
+    server.requests = []
+    evaluate("Gomoku9-v0", model, episodes=2, env_args=arguments, out=tmp_path / "e")
+    assert not server.requests
+    with pytest.raises(InputError, match="new folder") as caught:
+        evaluate("Gomoku9-v0", model.replace(key, "another one"), episodes=2, env_args=arguments, out=tmp_path / "e")
+    assert key not in str(caught.value)
