@@ -21,7 +21,7 @@ from griddojo_agents.episodes.starts import BATCH_SIZE, Job, Starts
 from griddojo_agents.evaluation.entries import Entry
 from griddojo_agents.evaluation.folder import Folder
 from griddojo_agents.evaluation.jobs import Example, JobResult, JobRunner, Key, Needs
-from griddojo_agents.evaluation.mistakes import Reviews, worst
+from griddojo_agents.evaluation.mistakes import JobReview, Reviews, worst
 from griddojo_agents.evaluation.results import Evaluation, Mistake
 from griddojo_agents.evaluation.summary import Outcomes, Summary
 from griddojo_agents.runtime.documents import write_csv
@@ -67,7 +67,7 @@ class Evaluator:
     ) -> None:
         """`replays` gets a replay of every episode. `folder` gets each job's results, and has those that are done."""
         examples = self.starts.count if replays else _EXAMPLES * with_examples
-        needs = Needs(examples, self._is_reviewed, moves=folder is not None)
+        needs = Needs(examples, self._empty_review() if self._is_reviewed else None, moves=folder is not None)
         specs = {(row, run): spec for row, entry in enumerate(self.entries) for run, spec in enumerate(entry.specs)}
         count = 0
 
@@ -143,6 +143,12 @@ class Evaluator:
         headings += [] if np.isnan(self._shortest).all() else ["optimal_length"]
         headings += ["run"] if any(entry.runs for entry in self.entries) else []
         write_csv(path, [*headings, "forfeit", *(_USAGE if any(self._usage) else ())], self._rows())
+
+    def _empty_review(self) -> JobReview:
+        """Workers play a game without its cosmetic options, but mistakes are written as the user's files are read."""
+        ours, theirs = self.game.options(), self.task.game().options()
+        names = self.game.text_rules("en").notation_options
+        return JobReview(notation={name: ours[name] for name in names if ours[name] != theirs[name]})
 
     def _few_boards(self) -> list[str]:
         starts = self.starts.different

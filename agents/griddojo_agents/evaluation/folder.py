@@ -74,8 +74,9 @@ class Folder:
         numbers = done.numbers.tolist()
         path, episodes = self._file("jobs", key, numbers[0]), dict(zip(numbers, done.episodes, strict=False))
         if done.is_reused:
-            if done.review and (stored := parse_file(path, _StoredJob.parse)).review is None:
-                write_text(path, stored.model_copy(update={"review": done.review.model_dump()}).text())
+            review = done.review and done.review.model_dump(mode="json")
+            if review and (stored := parse_file(path, _StoredJob.parse)).review != review:
+                write_text(path, stored.model_copy(update={"review": review}).text())
             return
         transcripts = {self._file("transcripts", key, n): e for n, e in episodes.items() if isinstance(e, Replay)}
         self._set_aside([path, *transcripts])
@@ -93,7 +94,7 @@ class Folder:
         write_text(path, stored.text())
 
     def finished(
-        self, key: Key, job: Job, shape: tuple[int, int], *, review: bool, any_moves: bool, all_moves: bool
+        self, key: Key, job: Job, shape: tuple[int, int], *, review: JobReview | None, any_moves: bool, all_moves: bool
     ) -> JobResult | None:
         """The stored result, with the moves that are asked for, and with its review or the moves for one.
 
@@ -106,7 +107,8 @@ class Folder:
             if stored.numbers != job.numbers.tolist():
                 return None
             grades = JobReview.model_validate(stored.review) if review and stored.review else None
-            all_moves |= review and grades is None
+            if review and not (grades and grades.notation == review.notation):
+                grades, all_moves = None, True
             for name in EPISODE.names or ():
                 results[name] = np.reshape(stored.results[name], len(results))
             boards = np.array(stored.boards, np.int8).reshape(len(results), *shape)

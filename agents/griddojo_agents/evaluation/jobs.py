@@ -1,5 +1,7 @@
 """What a worker does for an evaluation."""
 
+import copy
+import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -30,7 +32,7 @@ class Needs(NamedTuple):
     """What is wanted of each job besides its results."""
 
     examples: int  # the replays of this many of its first failures, and of as many successes
-    review: bool
+    review: JobReview | None  # an empty one, with the notation to use
     moves: bool  # for a folder, from which either can be made later
 
 
@@ -80,7 +82,7 @@ class JobRunner:
 
     def _examined(self, job: Job, done: JobResult) -> JobResult:
         game, examples = self._task.task_of(job).game(), []
-        review = JobReview() if self._needs.review and done.review is None else None
+        review = copy.deepcopy(self._needs.review) if done.review is None else None
         left = dict.fromkeys((False, True), self._needs.examples)
         for row, moves in enumerate(done.episodes):
             is_success, episode = bool(done.results["success"][row]), int(job.numbers[row])
@@ -91,7 +93,7 @@ class JobRunner:
                 left[is_success] -= 1
                 examples.append(Example(is_success, episode, replay))
             if review:
-                self._judge = self._judge or Judge(game)
+                self._judge = self._judge or Judge(dataclasses.replace(game, **review.notation))
                 review.add(self._judge, replay, episode, int(done.results["colour"][row]))
         return done._replace(review=review or done.review, examples=examples)
 

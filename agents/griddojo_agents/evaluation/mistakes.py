@@ -1,6 +1,7 @@
 """What `evaluate --review` gathers from the reviews of an agent's episodes."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -22,6 +23,7 @@ MOVES, BEST_MOVES, BLUNDERS, PROVED = range(4)
 class JobReview(BaseModel):
     """The reviews of one job's episodes. A mistake is a move with the verdict "mistake" or "blunder"."""
 
+    notation: dict[str, Any] = {}  # the game's options, such as `rows_from`, by which its mistakes are written
     counts: list[list[int]] = []
     moves_by_phase: list[int] = [0] * PHASES
     mistakes_by_phase: list[int] = [0] * PHASES
@@ -43,7 +45,7 @@ class JobReview(BaseModel):
         for index, state in zip(range(max(wrong, default=-1) + 1), replay.states(), strict=False):
             if (found := wrong.get(index)) is not None:
                 played, best = judge.grader.describe(found.actions), map(judge.grader.describe, found.best_moves)
-                position = replay.game.format_start(state.position)
+                position = judge.game.format_start(state.position)
                 self.mistakes.append(
                     Mistake(episode, found.move, played, tuple(best), found.loss, found.exact, position)
                 )

@@ -52,3 +52,14 @@ def test_the_figures_are_those_of_each_replays_review_and_the_positions_can_be_p
     boards = [single.game.start(start, single.game.rules()).board for start in read_starts(file, single.game)]
     assert {named(board) for board in boards} == positions != set()
     make(env, boards=file).reset(seed=0)
+
+
+def test_mistakes_count_their_rows_as_the_env_does(tmp_path):
+    def run(rows_from):
+        arguments, file = {"size": 6, "rows_from": rows_from}, tmp_path / f"{rows_from}.txt"
+        (result,) = evaluate("Gomoku9-v0", "random", episodes=1, env_args=arguments, mistakes=file)
+        game = make("Gomoku9", **arguments).game
+        boards = [game.start(start, game.rules()).board.tolist() for start in read_starts(file, game)]
+        return boards, game.parse_moves(result.worst[0].played)
+
+    assert run("bottom") == run("top")
