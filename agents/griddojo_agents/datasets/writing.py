@@ -14,6 +14,7 @@ import griddojo
 from griddojo import GriddojoError, InputError
 from griddojo.core.arrays import Array
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
+from griddojo_agents.agent.names import public_name
 from griddojo_agents.datasets.store import PROVENANCE_KEY, VERSION, VERSION_KEY, built_aside, check_room, unused_folder
 from griddojo_agents.episodes.boards import refuse_wrappers
 from griddojo_agents.episodes.concurrency import pool_for
@@ -23,7 +24,7 @@ from griddojo_agents.episodes.replaying import agent_replay
 from griddojo_agents.episodes.seeds import training_seed
 from griddojo_agents.episodes.specs import AgentSpec, agent_specs
 from griddojo_agents.episodes.starts import Job, Starts
-from griddojo_agents.episodes.tasks import Task, as_json
+from griddojo_agents.episodes.tasks import Task, public_arguments
 from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import open_pool
@@ -59,7 +60,8 @@ def dataset(
     """
     folder = unused_folder(name)
     task, first = Task.of(env, env_args).varied(), training_seed(seed)
-    starts, env_spec = Starts(episodes, first), dataclasses.replace(task.spec, kwargs=as_json(task.arguments))
+    starts = Starts(episodes, first)
+    env_spec = dataclasses.replace(task.spec, kwargs=public_arguments(task.arguments, public_name))
     refuse_wrappers(env, "a dataset holds the game's own observations and rewards")
     with task.make() as single:
         (spec,) = agent_specs([agent], single, seed)

@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -15,7 +15,7 @@ from griddojo.core.env import GameEnv
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.core.vector import GameVectorEnv
-from griddojo_agents.agent.names import format_value, label_of, name_to_compare, parse_name
+from griddojo_agents.agent.names import format_value, label_of, name_to_compare, parse_name, public_name
 
 _ADDED_BY_MAKE = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 _NOT_OF_THE_TASK = ("render_mode", "num_envs", "autoreset_mode", "vectorization_mode")
@@ -30,7 +30,7 @@ class Task(NamedTuple):
     @classmethod
     def of(cls, env: Any, arguments: Mapping[str, Any] | None = None) -> "Task":
         """`env` is an id, which may leave out its namespace, or an env from `gym.make`."""
-        given = find_spec(env) if isinstance(env, str) else getattr(env, "spec", None)
+        given = find_spec(public_name(env)) if isinstance(env, str) else getattr(env, "spec", None)
         if given is None:
             raise InputError(f"Expected an id such as 'Puzzle8-v0', or an env from gym.make, not {env!r}.")
         spec = find_spec(given.id)
@@ -99,11 +99,11 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, default=plain))
 
 
-def public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+def public_arguments(arguments: Mapping[str, Any], shown: Callable[[str], str] = name_to_compare) -> dict[str, Any]:
     """As `as_json`, for a file that others may see: no opponent's name has a secret in it."""
 
     def public(item: Any) -> Any:
-        return name_to_compare(item) if isinstance(item, str) else [*map(public, item)] if type(item) is list else item
+        return shown(item) if isinstance(item, str) else [*map(public, item)] if type(item) is list else item
 
     return {name: public(value) if name == "opponent" else value for name, value in as_json(arguments).items()}
 

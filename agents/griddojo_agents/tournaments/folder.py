@@ -12,6 +12,7 @@ from griddojo.core.game import Game
 from griddojo.core.text import parse_file
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.fingerprints import Fingerprint, changes
+from griddojo_agents.agent.names import name_to_compare
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.records import record_of
 from griddojo_agents.runtime.documents import Document, write_csv, write_text
@@ -67,6 +68,7 @@ class Folder:
 
     def go_on_from(self, stored: Settings, game: type[Game]) -> None:
         """Take over the stored seeds, and set aside the games whose agents or rules are no longer the same."""
+        stored = stored.model_copy(update={"agents": list(map(name_to_compare, stored.agents))})
         _check_same(self.path, stored, self.settings)
         self.settings = self.settings.model_copy(update={"seed": stored.seed, "first_seed": stored.first_seed})
         reasons = _reasons(stored, self.settings)

@@ -212,3 +212,21 @@ def test_a_key_in_extra_reaches_no_result_and_no_file(server, tmp_path):
     with pytest.raises(InputError, match="new folder") as caught:
         evaluate("Gomoku9-v0", model.replace(key, "another one"), episodes=2, env_args=arguments, out=tmp_path / "e")
     assert key not in str(caught.value)
+
+
+def test_a_key_reaches_no_dataset_and_no_error_about_the_env(server):
+    pytest.importorskip("minari")
+    model = server.agent('extra={"api_key": "Zq81secretXw0k"}')
+    folder = dataset("Gomoku9-v0", "random", name="key-v0", episodes=1, env_args={**SMALL, "opponent": model})
+    with pytest.raises(InputError, match="Unknown environment") as caught:
+        evaluate(model, "random")
+    assert "secret" not in (folder / "data" / "metadata.json").read_text("utf-8") + str(caught.value)
+
+
+def test_a_tournament_that_stored_a_whole_name_resumes(server, tmp_path):
+    agents = [server.agent('extra={"user": "someone"}'), "random"]
+    tournament(agents, size=5, games=2, out=tmp_path)
+    stored = json.loads((path := tmp_path / "tournament.json").read_text("utf-8"))
+    path.write_text(json.dumps({**stored, "agents": agents}))
+    server.requests = []
+    assert (tournament(agents, size=5, games=2, out=tmp_path)[0].games, server.requests) == (2, [])
