@@ -6,11 +6,11 @@ from collections import deque
 import numpy as np
 import pytest
 
-from check_text_tasks import check_tasks
+from check_text_tasks import check, check_tasks
 from griddojo import InputError, make_text_env
 from griddojo.core.planning import symmetries
 from griddojo.gomoku.rules import RULES
-from griddojo_agents import solve_lianliankan, text_environment, text_reward, text_tasks
+from griddojo_agents import Judge, solve_lianliankan, text_environment, text_reward, text_tasks
 from griddojo_agents.baselines.gomoku.endgame import five_points
 from griddojo_agents.language.stored import format_task, parse_task
 from helpers import DATA, tiles
@@ -107,6 +107,13 @@ def test_a_deeper_judge_finds_no_move_underpaid(env_id, n, options):
     counts = check_tasks(env_id, n, 2, **options)
     assert counts["moves"] >= 2 * n
     assert counts["underpaid"] == 0
+
+
+def test_the_check_finds_a_best_move_that_a_task_leaves_out():
+    task = gomoku_task("b5a9c5b9d5c9e5d9")
+    state, best = parse_task(task["task"])
+    with Judge(state.game) as judge:
+        assert check(task | {"task": format_task(state, sorted(best)[1:])}, judge, None)["underpaid"] == 1
 
 
 def test_default_gomoku_tasks_are_not_mostly_about_a_five():
