@@ -34,6 +34,7 @@ class BoardScreen(Scene):
 
     panel_width = 304
     has_tools = True
+    leads_back = False  # whether leaving it leads to the screen before, and not to the menu
     help_page = ""  # if it is not its game's
     study: Study | None = None  # that it shows or reviews
 
@@ -87,7 +88,7 @@ class BoardScreen(Scene):
         body = panel.inset(18)
         header = body.take_top(46, 14)
         home = header.take_left(44, 12).centred(44, 44)
-        widgets.button("menu", home, self._leave, icon="home" if self.has_tools else "previous", key=pygame.K_ESCAPE)
+        widgets.button("menu", home, self._leave, icon="previous" if self.leads_back else "home", key=pygame.K_ESCAPE)
         canvas.text(self.title, header.take_top(27), 21, bold=True)
         canvas.fitted(self.subtitle, header, 13, canvas.palette.muted)
         if self.has_tools:

@@ -13,8 +13,9 @@ from griddojo.core.records import PASS, Entry, Record, Variation, damaged
 from griddojo.gomoku.notation import COLUMNS, DEFAULT_SIZE
 from griddojo.gomoku.positions import game_options, set_up, stones_of, with_fitting_rule
 from griddojo.gomoku.rules import BLACK, WHITE
-from griddojo.gomoku.sgf_syntax import Node, escape, format_property, parse_trees, unescape
+from griddojo.gomoku.sgf_syntax import GameTree, Node, escape, format_property, parse_trees, unescape
 
+SETUP = ("AB", "AW", "AE")
 _GO, _GOMOKU_NUMBERS = "1", ("4", "5")  # of `GM`. The standard's is 4, and some programs write 5
 _COLOURS = {"B": BLACK, "W": WHITE}
 LETTERS = {colour: letter for letter, colour in _COLOURS.items()}
@@ -48,8 +49,17 @@ class _Fork(NamedTuple):
 
 def sgf_entries(text: str, options: Mapping[str, Any]) -> Iterator[Entry]:
     """The games of a text. The option `size` is for a game that does not give its own."""
+    for tree in game_trees(text):
+        yield damaged(tree) if isinstance(tree, InputError) else partial(_record, tree.nodes, options)
+
+
+def game_trees(text: str) -> Iterator[GameTree | InputError]:
+    """Each game of a text, or its fault. Problems that are branches of one tree are games, which share its place."""
     for tree in parse_trees(text):
-        yield damaged(tree) if isinstance(tree, InputError) else partial(tree_record, tree.nodes, options)
+        if isinstance(tree, InputError):
+            yield tree
+        else:
+            yield from (tree._replace(nodes=nodes) for nodes in _problems(tree.nodes))
 
 
 def format_sgf(record: Record) -> str:
@@ -100,7 +110,40 @@ def format_point(cell: int, size: int) -> str:
     return "" if cell == PASS else COLUMNS[cell % size] + COLUMNS[cell // size]
 
 
-def tree_record(tree: list[Node], given: Mapping[str, Any]) -> Record:
+def _problems(tree: list[Node]) -> Iterator[list[Node]]:
+    """The tree, or one for each branch if it forks before the first move and the branches set up their positions."""
+    waiting = [[0]]
+    while waiting:
+        trunk = waiting.pop()
+        while len(children := tree[trunk[-1]].children) == 1:
+            trunk.append(children[0])
+        names = {name for place in trunk for name in tree[place].properties}
+        telling = children[:1] if names.intersection(SETUP) else children  # after a setup, AB may stand for a move
+        if not names & _COLOURS.keys() and any(_sets_up(tree, child) for child in telling):
+            waiting += ([*trunk, child] for child in reversed(children))
+        elif all(len(tree[place].children) == 1 for place in trunk[:-1]):
+            yield tree
+        else:
+            places = [*trunk, *_descendants(tree, trunk[-1])]
+            numbers = {place: number for number, place in enumerate(places)}
+            yield [tree[p]._replace(children=[numbers[c] for c in tree[p].children if c in numbers]) for p in places]
+
+
+def _descendants(tree: list[Node], place: int) -> list[int]:
+    """In the order in which they are written."""
+    found = list(tree[place].children)
+    for each in found:
+        found += tree[each].children
+    return sorted(found)
+
+
+def _sets_up(tree: list[Node], place: int) -> bool:
+    """Whether the line from this node sets stones up before its first move."""
+    stones = (tree[each].properties.keys() & {*SETUP, *_COLOURS} for each in line_from(tree, place))
+    return bool(next(filter(None, stones), set()) & {*SETUP})
+
+
+def _record(tree: list[Node], given: Mapping[str, Any]) -> Record:
     """The game that a tree tells, with the caller's options."""
     main = [tree[place] for place in line_from(tree, 0)]
     facts = {name: unescape(values[0]) for node in reversed(main) for name, values in node.properties.items()}
@@ -157,7 +200,7 @@ def read_start(main: list[Node], options: Mapping[str, Any]) -> tuple[Record, in
             if both := set(black) & set(white):
                 raise InputError(f"AB and AW both set a stone up on [{format_point(min(both), size)}].")
         stones |= dict.fromkeys(black, BLACK) | dict.fromkeys(white, WHITE)
-        count = place + 1 if node.properties.keys() & {"AB", "AW", "AE"} else count
+        count = place + 1 if node.properties.keys() & SETUP else count
         if "PL" in node.properties:
             named = (_COLOURS | {"1": BLACK, "2": WHITE}).get(node.properties["PL"][0].strip()[:1].upper())
         if first_mover := next((_COLOURS[name] for name in node.properties if name in _COLOURS), None):
@@ -178,10 +221,10 @@ def _with_lines(record: Record, tree: list[Node], set_up_nodes: int) -> Record:
     while forks:
         fork, moves, comments = forks.popleft(), list[int](), dict[int, str]()
         for count, place in enumerate(line_from(tree, fork.node), 1):
-            node, left_to_set_up = tree[place], -1 if lines else set_up_nodes - count
+            node = tree[place]
             try:
                 with at_line(node.line):
-                    for letter, point in node_moves(node, is_set_up=left_to_set_up >= 0):
+                    for letter, point in node_moves(node, is_set_up=not lines and count <= set_up_nodes):
                         moves.append(_move(letter, point, fork.ply + len(moves), first, size))
             except InputError as error:
                 if not lines:
@@ -191,10 +234,7 @@ def _with_lines(record: Record, tree: list[Node], set_up_nodes: int) -> Record:
             ply = fork.ply + len(moves)
             if comment := "\n\n".join(filter(None, [comments.get(ply), *map(unescape, node.properties.get("C", []))])):
                 comments[ply] = comment
-            if left_to_set_up <= 0:
-                forks += (_Fork(child, len(lines), ply) for child in node.children[1:])
-            elif node.children[1:]:
-                omissions.append(f"Line {node.line}: Variations that start from another position are left out.")
+            forks += (_Fork(child, len(lines), ply) for child in node.children[1:])
         lines.append(Variation(fork.parent, fork.ply, tuple(moves), comments))
     main, *variations = lines
     return record._replace(

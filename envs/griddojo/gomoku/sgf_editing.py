@@ -11,10 +11,18 @@ from typing import NamedTuple
 from griddojo.core.errors import InputError
 from griddojo.core.records import PASS, Record, Variation
 from griddojo.gomoku.rules import BLACK
-from griddojo.gomoku.sgf import LETTERS, RESULTS, format_point, line_from, node_moves, parse_point, read_start
+from griddojo.gomoku.sgf import (
+    LETTERS,
+    RESULTS,
+    SETUP,
+    format_point,
+    game_trees,
+    line_from,
+    node_moves,
+    parse_point,
+    read_start,
+)
 from griddojo.gomoku.sgf_syntax import GameTree, Node, decode_sgf, encoding_of, escape, format_tree, parse_trees
-
-_SETUP = ("AB", "AW", "AE")
 
 
 class SgfFile:
@@ -26,12 +34,12 @@ class SgfFile:
     @functools.cached_property
     def trees(self) -> list[GameTree | InputError]:
         """Each game, or for a damaged one its fault."""
-        return list(parse_trees(self._text))
+        return list(game_trees(self._text))
 
     def game(self, number: int) -> str | None:
         """The text of a game, from 1, unless it is damaged or missing."""
-        tree = next((tree for n, tree in enumerate(parse_trees(self._text), 1) if n == number), None)
-        return self._text[tree.start : tree.end] if isinstance(tree, GameTree) else None
+        tree = next((tree for n, tree in enumerate(game_trees(self._text), 1) if n == number), None)
+        return format_tree(tree.nodes) if isinstance(tree, GameTree) else None
 
     def find(self, game: str, near: int) -> int | None:
         """The number that this game has now, however it is laid out or encoded. Of copies, the nearest counts."""
@@ -51,7 +59,10 @@ class SgfFile:
             encoding, declared = "utf-8", "UTF-8"
         game = with_properties(game, CA=declared)
         if number and model:
-            text = self._text[: model.start] + game + self._text[model.end :]
+            # Problems that were branches of one tree are written as a tree each, with all that they shared.
+            shared = (tree for tree in self.trees if isinstance(tree, GameTree) and tree.start == model.start)
+            games = "\n".join(game if tree is model else format_tree(tree.nodes) for tree in shared)
+            text = self._text[: model.start] + games + self._text[model.end :]
         else:
             text = self._text.removesuffix("\n") + f"\n{game}\n"
         line_end = "\r\n" if b"\r\n" in self.data.replace(b"\0", b"") else "\n"
@@ -146,6 +157,8 @@ class _Reviser:
             if not (heir := heirs.get(child)):
                 nodes[parents[each]].children.remove(each)
                 continue
+            if place == self._setup[-1]:
+                self._spell_out(each)  # or stones that are added there would count as setup, once they came first
             firsts[heir] = each
             yield _Task(each, *self._ends(each, child, heir), is_main and heir is new.successor)
         last = [*itertools.takewhile(lambda each: each not in exits, line_from(nodes, place))][-1]
@@ -178,7 +191,7 @@ class _Reviser:
         parents, exits, lines = dict[int, int](), list[int](), deque([place])
         while lines:
             for each in line_from(self._nodes, lines.popleft()):
-                if each != place and self._nodes[each].properties.keys() & {"B", "W", *_SETUP}:
+                if each != place and self._nodes[each].properties.keys() & {"B", "W", *SETUP}:
                     exits.append(each)
                     break
                 parents |= dict.fromkeys(self._nodes[each].children, each)
@@ -219,7 +232,7 @@ class _Reviser:
         """Turn a node of several moves into one of its first, which the others follow."""
         node = self._nodes[place]
         (letter, point), *later = _moves_of(node, is_set_up=False)
-        for name in _SETUP:
+        for name in SETUP:
             node.properties.pop(name, None)
         self._split_off_moves(place, later)
         node.properties[letter] = [point]
@@ -228,7 +241,7 @@ class _Reviser:
         """Turn the setup stones into moves, so that there can be comments and variations between them."""
         setup = [self._nodes[place].properties for place in self._setup]
         comments = [value for properties in setup for value in properties.pop("C", [])]
-        for properties, name in itertools.product(setup, _SETUP):
+        for properties, name in itertools.product(setup, SETUP):
             properties.pop(name, None)
         moves = [(LETTERS[(-1) ** ply], format_point(cell, self._size)) for ply, cell in enumerate(opening)]
         self._insert_moves(self._setup[-1], moves).properties.update({"C": ["\n\n".join(comments)]} if comments else {})

@@ -22,6 +22,12 @@ def test_moves_without_semicolons_keep_their_order_and_their_comments():
     assert (game.moves, game.comments, game.variations[0].moves) == ((0, 1, 2, 3, 4), {1: "one", 2: "two"}, (5,))
 
 
+def test_problems_under_one_root_are_games_of_their_own():
+    found = games(b"(;SZ[9](;C[easy](;AB[aa](;W[ba])(;W[ca]))(;AW[da];B[ea]))(;B[fa]))(;SZ[9](;B[aa])(;B[ba]))")
+    assert [(game.moves, len(game.variations)) for game in found] == [((1,), 1), ((4,), 0), ((5,), 0), ((0,), 1)]
+    assert (found[1].start["board"][0][:4], found[1].comments) == ([0, 0, 0, -1], {0: "easy"})
+
+
 def test_a_comment_in_gbk_costs_no_move():
     (game,) = games((FIELD / "sgf_gbk_comment.sgf").read_bytes())
     assert (game.moves, game.comments) == ((112, 97), {1: "陳誠"})

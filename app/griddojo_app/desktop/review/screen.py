@@ -46,7 +46,7 @@ class ReviewScreen(Playback):
         study: Study | None = None,
     ) -> None:
         super().__init__(app, replay, name, origin)
-        self.study, self._write_move = study, write_move
+        self.study, self.leads_back, self._write_move = study, bool(study), write_move
         pairs = enumerate(itertools.pairwise(self.stops))
         #: The place in `stops` at which each move is made, by its number.
         self._places = {after.moves: place for place, (before, after) in pairs if after.moves > before.moves}

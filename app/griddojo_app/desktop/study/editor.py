@@ -27,6 +27,7 @@ class EditorScreen(BoardScreen):
 
     panel_width = 380
     has_tools = False
+    leads_back = True
 
     def __init__(self, app: App, study: Study) -> None:
         state, game = study.tree.state, study.tree.state.game

@@ -127,13 +127,18 @@ class Study:
         return write(record_of(Replay.of_moves(game, self.tree.moves, start=start))).strip()
 
     def as_sgf(self, *, is_in_place: bool = False) -> str:
-        """The tree, with all else that its SGF had. Away from its file, it names a size or rule that it was given."""
+        """The tree, with all else that its SGF had. It names a size or a rule that would not be read otherwise."""
         record, options, sgf = record_of(self.tree.replay()), self.origin.options, self.origin.sgf
         if not sgf:
             return format_sgf(record)
         text = revise(sgf, record_of(_read_sgf(sgf, options)[0]), record)
-        given = {name: str(record.options[key]) for name, key in (("SZ", "size"), ("RU", "rule")) if key in options}
-        return text if is_in_place else with_properties(text, CA="UTF-8", **given) + "\n"
+        rule = record.options["rule"]
+        if not is_in_place:
+            given = {name: str(record.options[key]) for name, key in (("SZ", "size"), ("RU", "rule")) if key in options}
+            text = with_properties(text, CA="UTF-8", **given)
+        if next(sgf_entries(text, options))().options["rule"] != rule:  # the old main line showed it
+            text = with_properties(text, RU=rule)
+        return text + "\n"
 
     def move_to(self, path: Path, number: int, sgf: str) -> None:
         """Note that it has been saved as this game of this file."""

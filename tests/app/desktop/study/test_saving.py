@@ -21,6 +21,7 @@ GAME = (
 UNKNOWN = [r"AP[Some\:thing:1]", "RU[Yamaguchi]", "TM[600]OWN[x][y]", r";B[ee]LB[aa:A][bb:B\]]BL[590]", "N[no move]"]
 #: Games whose nodes are not one for each move. Each move that has a node of its own bears its point as a mark.
 ODD_GAMES = [
+    "(;SZ[9]AB[aa]PL[W](;W[ba]TR[ba])(;AW[ca]AB[da];W[ea]TR[ea]))",
     "(;SZ[9]B[aa]W[ba]TR[ba]B[ca]TR[ca])",
     "(;SZ[9];AB[aa][ca]AW[ba]C[start](;W[da]TR[da])(;W[ea]TR[ea]))",
     "(;SZ[9]C[one];AB[aa:ca]PL[W]C[two];W[da]TR[da];AB[ea][fa]AW[ga];W[ha]TR[ha])",
@@ -155,6 +156,21 @@ def test_a_copy_keeps_the_marks_and_the_rule_that_it_was_read_with(club):
     save(edited(club, 2, rule="standard"), "copy.sgf")
     assert (load_replay("copy.sgf").game.rule, "SQ[dd]TE[1]" in Path("copy.sgf").read_text()) == ("standard", True)
     assert club.read_text() == FIRST + GAME + LAST
+
+
+def test_a_problem_is_saved_among_those_that_share_its_root(club):
+    club.write_text("(;SZ[9]XX[all](;AB[aa]PL[B];B[ba])(;AW[ca]PL[B]TR[ca];B[da])(;AB[ea]PL[W]))")
+    study = edited(club, 2)
+    assert (save(study, club), save(study, club), club.read_text().count("XX[all]")) == (None, None, 3)
+    assert ([game.moves for game in load_replays(club)], "TR[ca]" in club.read_text()) == ([(1,), (3, 80), ()], True)
+
+
+def test_a_rule_that_only_the_old_main_line_showed_is_written_down(club):
+    club.write_text("(;SZ[9];B[aa];W[ac];B[ba];W[cc];B[ca];W[ec];B[ea];W[gc];B[fa];W[ic];B[da];W[ee])")
+    study = edited(club)
+    study.tree.promote()
+    save(study, club)
+    assert (load_replay(club).game.rule, len(load_replay(club).variation(1).moves)) == ("standard", 12)
 
 
 def test_a_link_and_the_permissions_stay(club):
