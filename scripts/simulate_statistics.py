@@ -17,7 +17,7 @@ from griddojo.core.arrays import Array
 from griddojo.core.errors import check_choice
 from griddojo_agents.episodes.loop import EPISODE
 from griddojo_agents.evaluation import interquartile_mean, probability_of_improvement
-from griddojo_agents.evaluation.intervals import ERROR_RATE, gap_over_runs, over_runs
+from griddojo_agents.evaluation.intervals import ERROR_RATE, Interval, gap_over_runs, over_runs
 from griddojo_agents.evaluation.results import Evaluation
 from griddojo_agents.evaluation.summary import Outcomes, Summary
 from griddojo_agents.evaluation.tables import evaluation_tables
@@ -85,6 +85,11 @@ def every_count() -> Iterator[tuple[str, str]]:
     yield "the same, in the worst run of 37 neighbouring counts", f"{found.reshape(27, -1).mean(axis=1).max():.1%}"
 
 
+def _holds(interval: Interval | None, truth: float) -> bool:
+    """One that is None claims nothing."""
+    return interval is None or interval[0] - 1e-9 <= truth <= interval[1] + 1e-9
+
+
 def run_coverage(recipe: Recipe, other: Recipe, count: int, trials: int) -> dict[str, float]:
     """How often each interval over `count` runs holds the truth, which comes from 200,000 runs of each recipe."""
     rng = np.random.default_rng(count)
@@ -101,18 +106,16 @@ def run_coverage(recipe: Recipe, other: Recipe, count: int, trials: int) -> dict
             interquartile_mean(ours, (0, 1)).interval,
             probability_of_improvement(ours, theirs).interval,
         )
-        held.append(
-            [low - 1e-9 <= truth <= high + 1e-9 for (low, high), truth in zip(found, truths.values(), strict=True)]
-        )
+        held.append([_holds(interval, truth) for interval, truth in zip(found, truths.values(), strict=True)])
     return dict(zip(truths, np.mean(held, axis=0).tolist(), strict=True))
 
 
 def unlimited_coverage(recipe: Recipe, count: int, trials: int) -> float:
-    """The same for an IQM that is not told the limits. An interval that is None claims nothing."""
+    """The same for an IQM that is not told the limits."""
     rng = np.random.default_rng(count)
     iqm = stats.trim_mean(recipe(rng, 200_000), 0.25)
     found = (interquartile_mean(recipe(rng, count)).interval for _ in range(trials))
-    return float(np.mean([ends is None or ends[0] <= iqm <= ends[1] for ends in found]))
+    return float(np.mean([_holds(interval, iqm) for interval in found]))
 
 
 def runs() -> Iterator[tuple[str, str]]:

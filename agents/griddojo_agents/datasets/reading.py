@@ -18,7 +18,7 @@ from griddojo.core.text import read_text
 from griddojo_agents.agent.names import check_trusted
 from griddojo_agents.datasets.store import PROVENANCE_KEY, VERSION, VERSION_KEY, folder_of, require_minari
 from griddojo_agents.episodes.provenance import Provenance
-from griddojo_agents.episodes.starts import MAX_EPISODES
+from griddojo_agents.episodes.seeds import MAX_EPISODES
 from griddojo_agents.episodes.tasks import Task
 
 MAX_EPISODE_BYTES = 2**30

@@ -57,7 +57,7 @@ class Provenance(BaseModel):
 
     def including(self, *others: "Provenance") -> Self:
         """With the starts of these too. The task stays this one's."""
-        every = (self, *others)
+        every: list[Provenance] = [self, *others]
         starts = {
             "seeds": _merged(span for each in every for span in each.seeds),
             "levels": _merged(span for each in every for span in each.levels),

@@ -29,16 +29,15 @@ def interquartile_mean(scores: Any, limits: Interval | None = None) -> Estimate:
     the highest score that a run can have.
 
     Each end of the interval imagines one more run of each task, at that limit, and is a quantile of the IQM under
-    uniformly random weights, as in Gaffke's interval for a mean. Without `limits`, that run is as far out as Student's
-    prediction interval reaches, which does not allow for a kind of run that has not been seen.
+    uniformly random weights, as in Gaffke's interval for a mean. Without `limits` they are guessed from the scores.
     """
     from scipy import stats
 
     tasks = _by_task(scores)
     value = float(stats.trim_mean(tasks.ravel(), 0.25))
-    if tasks.shape[1] < 2 or (limits is None and not np.ptp(tasks, axis=1).any()):
+    if tasks.shape[1] < 2 or (limits is None and not tasks.any()):
         return Estimate(value, None)
-    lowest, highest = _predicted(tasks) if limits is None else _checked(limits)
+    lowest, highest = _guessed_limits(tasks) if limits is None else _checked(limits)
     low = _iqm_quantile(np.column_stack([tasks, np.minimum(lowest, tasks.min(axis=1))]), ERROR_RATE / 2)
     high = _iqm_quantile(np.column_stack([tasks, np.maximum(highest, tasks.max(axis=1))]), 1 - ERROR_RATE / 2)
     return Estimate(value, (min(low, value), max(high, value)))
@@ -79,12 +78,13 @@ def _checked(limits: Any) -> Array:
     return ends
 
 
-def _predicted(tasks: Array) -> Array:
-    """The ends of each task's prediction interval for one more run, `(2, tasks)`."""
+def _guessed_limits(tasks: Array) -> Array:
+    """For each task, as far as Student's prediction interval reaches, and as far as a run that scores 0 or double."""
     from scipy.special import stdtrit
 
     runs = tasks.shape[1]
     reach = stdtrit(runs - 1, 1 - ERROR_RATE / 2) * tasks.std(axis=1, ddof=1) * math.sqrt(1 + 1 / runs)
+    reach = np.maximum(reach, np.abs(tasks).max(axis=1))
     return tasks.mean(axis=1) + np.stack([-reach, reach])
 
 

@@ -66,23 +66,6 @@ def _widened(interval: Interval, mean: float, margins: tuple[float, float], limi
     return max(mean - low, min(limits[0], interval[0])), min(mean + high, max(limits[1], interval[1]))
 
 
-def with_run_error(interval: Interval, mean: float, margin: float, limits: Interval) -> Interval:
-    """Widen an interval over the starts by the `margin` that comes from how the runs differ."""
-    if not margin:
-        return interval
-    low, high = (math.hypot(end - mean, margin) for end in interval)
-    return max(mean - low, min(limits[0], interval[0])), min(mean + high, max(limits[1], interval[1]))
-
-
-def run_margin(means: Array, error_rate: float = ERROR_RATE) -> float:
-    """Half the width of Student's interval for the mean of these runs' means, or 0 if there is one run."""
-    from scipy.special import stdtrit
-
-    if len(means) < 2:
-        return 0.0
-    return float(stdtrit(len(means) - 1, 1 - error_rate / 2) * means.std(ddof=1) / math.sqrt(len(means)))
-
-
 def fewest_starts(error_rate: float) -> int:
     """With fewer, not even an agent that succeeds on all of them is clearly better than one that fails on all."""
     return math.floor(math.log2(2 / error_rate)) + 1

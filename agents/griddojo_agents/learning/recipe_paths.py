@@ -1,5 +1,6 @@
 """Makes the paths in a recipe absolute, so that its run can be resumed and reported from any folder."""
 
+import dataclasses
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -43,7 +44,11 @@ def _files(env: str, key: str, value: Any) -> Any:
         return value
     from griddojo_agents.episodes.tasks import Task  # which loads the game's kernels
 
-    return _absolute(value) if key == "boards" or not Task.of(env).game_type.portable({key: value}) else value
+    game_type = Task.of(env).game_type
+    takes_text = any(field.name == key and "Path" not in str(field.type) for field in dataclasses.fields(game_type))
+    if takes_text and not value.strip("./"):  # a symbol, such as the one for an empty cell
+        return value
+    return _absolute(value) if key == "boards" or not game_type.portable({key: value}) else value
 
 
 def _exists(path: str) -> bool:

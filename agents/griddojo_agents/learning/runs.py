@@ -33,7 +33,7 @@ _SETTINGS = ("recipe.toml", "sweep.json", "starts.json")
 
 def check_unused(folder: Path, recipe: str | os.PathLike[str] | None = None) -> None:
     """Runs that were killed before any had a checkpoint hold no work, and do not count, unless `recipe` is theirs."""
-    files = [path for path in folder.rglob("*") if not path.is_dir()]
+    files = [path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()]
     if (folder.exists() and not folder.is_dir()) or not all(map(_holds_no_work, files)):
         raise InputError(
             f"{folder} is in use already, and a run overwrites nothing. Choose another folder, or --resume this one."

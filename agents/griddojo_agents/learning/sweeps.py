@@ -185,7 +185,8 @@ def _return_range(run: Run) -> Interval | None:
     unused = ("boards", *task.game_type.cosmetic_options)
     arguments = {name: None if name == "opponent" else v for name, v in task.arguments.items() if name not in unused}
     with Task(task.spec, arguments).make() as env:
-        return env.game.return_range(env.max_steps)
+        max_steps = env.max_steps
+    return env.game.return_range(max_steps)
 
 
 def _curves(folder: Path, sweep: Sweep) -> dict[str, list[list[Row]]]:

@@ -17,7 +17,8 @@ def test_its_interval_allows_for_a_run_at_each_limit():
     low, high = interquartile_mean([1, 1, 1], (0, 1)).interval
     assert (low, high) == (pytest.approx(1 - 2 * (stats.beta(1, 3).ppf(0.975) - 0.25), abs=0.03), 1)
     assert interquartile_mean([1] * 20, (0, 1)).interval == pytest.approx((1, 1))
-    assert interquartile_mean([1, 1, 1]).interval is None
+    assert interquartile_mean([1, 1, 1]).interval[0] == low
+    assert interquartile_mean([0, 0, 0]).interval is None
     with pytest.raises(InputError, match="limits"):
         interquartile_mean([1, 2], (3, 0))
 
@@ -46,7 +47,7 @@ def test_three_runs_that_all_win_are_no_certainty_and_six_are_evidence():
 @pytest.mark.parametrize("count", [2, 3, 10])
 def test_intervals_over_few_runs_cover(count):
     assert min(run_coverage(RECIPES["one run in three fails"], RECIPES["bell-shaped"], count, 100).values()) >= 0.94
-    assert unlimited_coverage(RECIPES["bell-shaped"], count, 100) >= 0.93
+    assert unlimited_coverage(RECIPES["one run in three fails"], count, 100) >= 0.93
 
 
 @pytest.mark.parametrize("scores", [[], [1, np.nan], [[[1]]], ["a"]])

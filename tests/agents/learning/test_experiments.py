@@ -71,7 +71,7 @@ def test_a_folder_of_seeds_is_one_row(swept, tmp_path):
     returns = [run.mean_return for run in runs]
     assert (one.agent, one.runs, one.episodes, uniform.runs) == ("one", 2, 30, None)
     assert one.iqm_return == one.mean_return == pytest.approx(np.mean(returns))
-    assert one.iqm_interval[0] < min(returns) <= max(returns) < one.iqm_interval[1]
+    assert one.iqm_interval == pytest.approx((-EASY["max_steps"], 0))
     assert one.differences[0].improvement == 1 - four.differences[0].improvement
     assert one.differences[1].improvement is None
     assert (
@@ -192,6 +192,10 @@ def test_an_edited_recipe_is_noticed_and_the_old_one_kept(tmp_path, recwarn):
     with pytest.warns(UserWarning, match=r"ppo\.clip was 0\.2, and is 0\.3\. "):
         train(resume=run, overrides={"steps": 192})
     assert (load_recipe(run / "recipe-until-128.toml").ppo.clip, load_recipe(recipe).ppo.clip) == (0.2, 0.3)
+
+
+def test_a_symbol_in_a_recipe_is_not_taken_for_the_current_folder():
+    assert load_recipe("lianliankan-small-ppo", {"env_args.empty": "."}).env_args["empty"] == "."
 
 
 def test_an_edited_task_is_refused(tmp_path):

@@ -247,11 +247,11 @@ def test_files_that_cannot_be_used_say_why(small_run, tmp_path):
         make_agent(copy, env)
     with pytest.raises(InputError, match=r"damaged.*start_from"):
         train(resume=copy)
-    safetensors.numpy.save_file({}, best, {"griddojo": '{"version": 3}'})
-    with pytest.raises(InputError, match="format version 3"):
+    safetensors.numpy.save_file({}, best, {"griddojo": '{"version": 4}'})
+    with pytest.raises(InputError, match="format version 4"):
         make_agent(copy, env)
     shutil.copy(best, state)
-    with pytest.raises(InputError, match=r"state\.safetensors has format version 3"):
+    with pytest.raises(InputError, match=r"state\.safetensors has format version 4"):
         train(resume=copy)
     (copy / "run.json").write_text('{"version": 2}')
     with pytest.raises(InputError, match=r"run\.json has format version 2"):
