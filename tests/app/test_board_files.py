@@ -104,7 +104,7 @@ def test_an_env_is_told_the_empty_cell_and_reads_its_own_boards_back():
     board, _ = env.reset(seed=0)
     assert np.count_nonzero(board) == 22
     for empty in (None, "0", "-"):
-        assert np.array_equal(parse_board(env.game.format_start(env.get_state().position), empty=empty), board)
+        assert np.array_equal(parse_board(env.game.notation.format_start(env.get_state().position), empty=empty), board)
 
 
 def test_evaluate_is_told_the_empty_cell(griddojo):

@@ -8,7 +8,9 @@ import numpy as np
 from griddojo import InputError
 from griddojo.core.arrays import Array, as_int8, as_numbers
 from griddojo.core.errors import check_int
-from griddojo.core.game import Game, as_batch
+from griddojo.core.game import Game
+from griddojo.core.observations import as_batch
+from griddojo.core.planning import checked_observations
 
 
 class Analysis(NamedTuple):
@@ -64,8 +66,9 @@ class BuiltInAgent(ABC):
         return self._choose(*self._checked(observations, masks, seeds))
 
     def _checked_observations(self, observations: Any) -> Array:
-        wants_frames = not self.takes_planes and self.game.observation == "pixels"
-        return (self.game.check_frames if wants_frames else self.game.check_observations)(observations)
+        if not self.takes_planes and self.game.observation == "pixels":
+            return self.game.observations.check_frames(observations)
+        return checked_observations(observations, self.game)
 
     def _checked(self, observations: Any, masks: Any, seeds: Any) -> tuple[Array, Array, Array]:
         observations, masks = self._checked_observations(observations), as_numbers("the masks", masks)

@@ -12,7 +12,7 @@ import numpy as np
 from griddojo import InputError
 from griddojo.core.arrays import Array, as_actions, as_int8
 from griddojo.core.errors import check_int
-from griddojo.core.game import without_mask
+from griddojo.core.observations import without_mask
 from griddojo.core.paths import user_path
 from griddojo.core.text import read_text
 from griddojo_agents.agent.names import check_trusted
@@ -84,7 +84,7 @@ class Dataset:
         steps, game = len(episode.actions), self.game
         if "action_mask" not in (episode.infos or {}):
             raise InputError(f"Episode {episode.id} has no infos['action_mask']. Collect it with record_infos=True.")
-        check = game.check_frames if game.observation == "pixels" else game.check_observations
+        check = game.observations.check_frames if game.observation == "pixels" else game.observations.check
         observations = check(without_mask(episode.observations)[:-1])
         masks = as_int8("the masks", episode.infos["action_mask"][:-1], 0, 1).view(np.bool_)
         actions, rewards = as_actions(episode.actions, steps), np.asarray(episode.rewards, np.float64)

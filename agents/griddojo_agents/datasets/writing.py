@@ -68,7 +68,7 @@ def dataset(
     used = Provenance.of_starts(task.arguments, single.game, range(first, first + episodes))
     if any("/" in key or key == "." for key in single.batch.observation_keys or ()):
         raise InputError("In a dataset, observation_keys name HDF5 entries, so they cannot hold '/' or be '.'.")
-    longest = single.max_steps * (single.game.observation_bytes + single.game.num_actions)
+    longest = single.max_steps * (single.game.observations.nbytes + single.game.num_actions)
     concurrency = (task_spec := TaskSpec.of(task)).concurrency(spec)
     jobs = starts.jobs(in_batches=True, largest=1 if concurrency else max(1, _BYTES_A_JOB // longest))
     play = partial(_play, task_spec, spec, single.batch.observation_keys)

@@ -35,7 +35,7 @@ class Boards:
         return self._step(self.batch.all, self.batch.reset(self.batch.all, job.seeds, job.starts))
 
     def step(self, boards: Array, actions: Array) -> Step:
-        self.batch.step(boards, actions, out := self.batch.game.new_output(len(boards)))
+        self.batch.step(boards, actions, out := self.batch.game.observations.new_output(len(boards)))
         return self._step(boards, out)
 
     def _step(self, boards: Array, out: StepOutput) -> Step:

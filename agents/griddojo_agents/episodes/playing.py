@@ -86,7 +86,7 @@ class TaskSpec(NamedTuple):
             is_keyed = task.arguments.get("observation_keys") and not spec.is_built_in
             if self.wrapped is not None or is_keyed:
                 env = stack.enter_context(task.make() if self.wrapped is None else rewrapped(self.wrapped, task))
-                is_unreadable = env.observation_space != env.get_wrapper_attr("game").observation_space()
+                is_unreadable = env.observation_space != env.get_wrapper_attr("game").observations.space()
                 boards: Boards = WrappedBoard(env, bare=spec.is_ours and is_unreadable)
             else:
                 together = spec.takes_batches and all(each.takes_batches for each, _ in self.opponents)

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
-from griddojo.core.game import Game, Start
+from griddojo.core.game import Game
+from griddojo.core.notation import Start
 from griddojo.core.starts import read_starts
 from griddojo_agents.agent.base import Agent
 from griddojo_agents.agent.names import LLM

@@ -8,7 +8,8 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
-from griddojo.core.game import Game, Start
+from griddojo.core.game import Game
+from griddojo.core.notation import Start
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.episodes.seeds import MAX_EPISODES
 from griddojo_agents.episodes.tasks import Task

@@ -11,6 +11,7 @@ import numpy as np
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.text.rules import text_rules_of
 from griddojo_agents.agent.registry import BUILT_INS, OPTIMAL_SOLVERS, resolve
 from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.episodes.concurrency import by_concurrency, pool_for
@@ -147,7 +148,7 @@ class Evaluator:
     def _empty_review(self) -> JobReview:
         """Workers play a game without its cosmetic options, but mistakes are written as the user's files are read."""
         ours, theirs = self.game.options(), self.task.game().options()
-        names = self.game.text_rules("en").notation_options
+        names = text_rules_of(self.game).notation_options
         return JobReview(notation={name: ours[name] for name in names if ours[name] != theirs[name]})
 
     def _few_boards(self) -> list[str]:

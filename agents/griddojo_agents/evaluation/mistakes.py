@@ -45,7 +45,7 @@ class JobReview(BaseModel):
         for index, state in zip(range(max(wrong, default=-1) + 1), replay.states(), strict=False):
             if (found := wrong.get(index)) is not None:
                 played, best = judge.grader.describe(found.actions), map(judge.grader.describe, found.best_moves)
-                position = judge.game.format_start(state.position)
+                position = judge.game.notation.format_start(state.position)
                 self.mistakes.append(
                     Mistake(episode, found.move, played, tuple(best), found.loss, found.exact, position)
                 )

@@ -9,7 +9,7 @@ from griddojo.core.catalogue import find_game_type
 from griddojo.core.errors import check_names
 from griddojo.core.game import Game
 from griddojo.core.state import State
-from griddojo.text.rules import Move
+from griddojo.text.rules import Move, text_rules_of
 from griddojo_agents.replays.playing import set_up, setup_of
 from griddojo_agents.runtime.documents import Document
 
@@ -49,7 +49,7 @@ def parse_task(text: str) -> Problem:
 @functools.lru_cache(64)
 def _options(game: Game) -> dict[str, Any]:
     """Those that change the rules, or what an answer means."""
-    dropped = ("observation", "pixel_size", *(set(game.cosmetic_options) - set(game.text_rules("en").notation_options)))
+    dropped = ("observation", "pixel_size", *(set(game.cosmetic_options) - set(text_rules_of(game).notation_options)))
     return {name: value for name, value in game.options().items() if name not in dropped}
 
 

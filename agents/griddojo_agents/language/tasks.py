@@ -20,7 +20,7 @@ from griddojo.core.rng import seed_words
 from griddojo.core.state import State
 from griddojo.text.answers import tagged
 from griddojo.text.prompts import FULL, Prompter
-from griddojo.text.rules import Move, TextRules
+from griddojo.text.rules import Move, TextRules, text_rules_of
 from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.episodes.seeds import MAX_EPISODES, first_seed, training_seed
 from griddojo_agents.episodes.tasks import Task
@@ -74,7 +74,7 @@ def text_tasks(
     n, split = check_int("n", n, 1, MAX_TASKS), check_choice("split", split, SPLITS)
     first = first_seed(seed) if split == "test" else training_seed(seed)
     task = Task.of(id, env_args).varied()
-    task = task.changed(task.game().text_rules(language).task_options(env_args))
+    task = task.changed(text_rules_of(task.game(), language).task_options(env_args))
     task = task.changed({"opponent": None} if task.game_type.two_sided else {})
     prompter = Prompter(task.game(), prompt=prompt, language=language, list_moves=list_moves)
     if is_default := moves_left is None and env_args.get("boards") is None:

@@ -33,7 +33,7 @@ def check_batches(recipe: Recipe, game: Game) -> None:
     """A training step keeps each sample's inputs and features as float32, and about as much again for gradients."""
     is_dense = recipe.network.kind in ("mlp", "sparse", "slides", "patches")
     places = 0 if recipe.network.is_users else 1 if is_dense else game.cells
-    most = MOST_BYTES // (8 * (math.prod(game.observation_shape) + places * sum(recipe.network.layers)))
+    most = MOST_BYTES // (8 * (math.prod(game.observations.shape) + places * sum(recipe.network.layers)))
     for algorithm in (name for name, _ in recipe.phases if not name.startswith(PYTHON)):
         batch = getattr(recipe, algorithm).batch
         if (min(batch, recipe.ppo.envs * recipe.ppo.rollout) if algorithm == "ppo" else batch) > most:

@@ -46,9 +46,9 @@ class Description(BaseModel):
             raise InputError(f"{source} was made for kinds={self.kinds}, and fits no other number. Give the env that.")
         if self.observation != "pixels":
             return
-        if game.observation == "pixels" and game.frame_size != self.frame_size:
+        if game.observation == "pixels" and game.pictures.frame_size != self.frame_size:
             raise InputError(
-                f"{source} was trained with pixel_size={self.frame_size}, and does not fit {game.frame_size}."
+                f"{source} was trained with pixel_size={self.frame_size}, and does not fit {game.pictures.frame_size}."
             )
         if game.observation != "pixels" and self.drawing is None and not cosmetics_of(game):
             raise InputError(

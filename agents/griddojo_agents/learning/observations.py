@@ -13,7 +13,7 @@ from griddojo.core.state import State
 
 def converted(observations: Array, given: Game, wanted: Game) -> Array:
     """Checked observations of the game `given`, as the game `wanted` shows the same positions."""
-    if observations.shape[1:] == wanted.observation_shape:
+    if observations.shape[1:] == wanted.observations.shape:
         return observations
     return observe(state_in(wanted, observations, given))
 
@@ -34,10 +34,10 @@ def sample_inputs(game: Game, count: int) -> tuple[Array, Array]:
 def with_pictures(state: State, pictures: Array) -> State:
     """The same positions, drawn with these of the game's pictures. Planes do not say which an episode has."""
     game = state.game
-    if game.num_pictures == 1:
+    if game.pictures.count == 1:
         return state
-    scene = game.scene(state.position, state.episodes.status)
-    return State.unchecked(game, game.from_scene(scene._replace(picture=pictures))[0], state.episodes)
+    scene = game.pictures.scene(state.position, state.episodes.status)
+    return State.unchecked(game, game.pictures.from_scene(scene._replace(picture=pictures))[0], state.episodes)
 
 
 def withheld_actions(game: Game, legal: Array, masks: Array) -> Array:

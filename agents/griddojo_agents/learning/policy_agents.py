@@ -9,7 +9,8 @@ import numpy as np
 from griddojo import InputError
 from griddojo.core.arrays import Array, as_numbers
 from griddojo.core.errors import check_choice, check_int, check_number
-from griddojo.core.game import Game, without_mask
+from griddojo.core.game import Game
+from griddojo.core.observations import without_mask
 from griddojo.core.planning import game_of
 from griddojo_agents.agent.base import Advice, Adviser, Agent
 from griddojo_agents.learning.observations import converted
@@ -78,7 +79,7 @@ def agent_of(
     search = check_choice("search", defaults.search if search is None else search, get_args(Search))
     if beam is None:  # a beam has no use for the other two options
         beam = defaults.beam if sims is None and temperature is None else 0
-    size = max(game.num_planes * game.cells, math.prod(policy.game.observation_shape))
+    size = max(game.num_planes * game.cells, math.prod(policy.game.observations.shape))
     if width := check_int("beam", beam, 0, min(MAX_BEAM, _BEAM_BYTES // size)):
         if sims:
             raise InputError("beam= and sims= are two kinds of search. Give one of them.")

@@ -35,7 +35,7 @@ def load_sb3_agent(game: Game, seed: int | None, path: Path, *, trust: bool = Fa
     if isinstance(space, spaces.Dict) and len(space) == 2:  # from an env with `observation_keys`
         keys = sorted(space, key=lambda key: -len(policy.observation_space[key].shape or ()))
         space = space[keys[0]]
-    shape = game.observation_shape
+    shape = game.observations.shape
     shapes = (shape, (shape[-1], *shape[:-1])) if game.observation == "pixels" else (shape,)  # SB3 transposes frames
     if space.shape not in shapes or getattr(policy.action_space, "n", None) != game.num_actions:
         raise InputError(

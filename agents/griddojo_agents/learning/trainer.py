@@ -202,7 +202,7 @@ def _first_network(recipe: Recipe, game: Game, fresh: bool, trust: bool) -> tupl
     path = find_weights(head, options.get("checkpoint"))
     network, description = load_weights(path, game, check_flag("trust", options.get("trust", trust)))
     game = _seen_by(description.network, game)
-    if game.observation_shape != description.as_trained(game).observation_shape:
+    if game.observations.shape != description.as_trained(game).observations.shape:
         raise InputError(
             f"{recipe.start_from} was trained with observation = {description.observation!r}. Give the recipe that too."
         )
@@ -228,6 +228,6 @@ def _describe(recipe: Recipe, task: Task, game: Game, network: Network) -> Descr
         reward_scale=recipe.reward_scale,
         discount=recipe.ppo.gamma if recipe.algorithm == "ppo" else default_discount(game),
         observation=game.observation,
-        frame_size=game.frame_size if sees_pixels else None,
+        frame_size=game.pictures.frame_size if sees_pixels else None,
         drawing=cosmetics if sees_pixels and game.portable(cosmetics).keys() == cosmetics.keys() else None,
     )

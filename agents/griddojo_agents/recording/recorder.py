@@ -135,7 +135,7 @@ def _played(task: Task, given: Any, agents: Any, seed: int, with_analysis: bool,
     task_spec, job = TaskSpec.of(task, given), next(Starts.dealt(task, 1, first_seed(seed)).jobs(in_batches=False))
     for spec in task_spec.agent_specs([] if agents is None else agents, seed, MAX_TRACKS):
         (played,) = task_spec.play(spec, job, "moves")
-        cosmetics = env.game.cosmetics(played.rollout.first.position)
+        cosmetics = env.game.pictures.cosmetics(played.rollout.first.position)
         replay = _with_cosmetics(agent_replay(played, 0, spec.label), cosmetics)
         analyst = stack.enter_context(spec.made(env, seed)) if with_analysis else None
         tracks.append(Track(replay, analyst, int(played.rollout.results["colour"][0])))

@@ -15,8 +15,8 @@ from griddojo.core.errors import check_choice, check_int
 from griddojo.core.folders import atomic_path
 from griddojo.core.game import Game
 from griddojo.core.lines import at_line
-from griddojo.core.record_files import RecordFile, find_format, numbered, open_records, read_plain_text
-from griddojo.core.records import Entry
+from griddojo.core.record_files import find_format, numbered, read_plain_text
+from griddojo.core.records import Entry, RecordFile, open_records
 from griddojo.core.text import in_file
 from griddojo_agents.replays.records import record_of, replay_from
 from griddojo_agents.replays.replay import Replay

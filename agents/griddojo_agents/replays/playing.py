@@ -26,7 +26,7 @@ def play_action(state: State, action: Any, number: int) -> State:
     if not state.terminated[0]:
         with suppress(InputError):
             return next_state(state, [action]).state
-    raise game.illegal_move(state.position, action, number, is_over=state.terminated[0])
+    raise game.notation.illegal_move(state.position, action, number, is_over=state.terminated[0])
 
 
 def play_move(state: State, move: Any, number: int) -> State:

@@ -69,5 +69,7 @@ def _with_opening(record: Record, game: Game) -> tuple[Record, int]:
 def _ending(replay: Replay, claim: str) -> str:
     """Why a game is over, if the board does not show it."""
     if replay.foul is not None:
-        return str(replay.game.illegal_move(replay.final.position, replay.foul, len(replay.moves), is_over=False))
+        return str(
+            replay.game.notation.illegal_move(replay.final.position, replay.foul, len(replay.moves), is_over=False)
+        )
     return "" if replay.final.terminated[0] else claim

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from griddojo.core.game import Start
+from griddojo.core.notation import Start
 from griddojo.core.rng import seed_words
 from griddojo.core.two_sided.hooks import FIRST, SECOND
 from griddojo_agents.episodes.boards import Boards

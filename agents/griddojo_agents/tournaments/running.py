@@ -9,7 +9,7 @@ from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_flag, check_int, check_names, check_number
-from griddojo.core.game import Start
+from griddojo.core.notation import Start
 from griddojo.core.paths import user_path
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame

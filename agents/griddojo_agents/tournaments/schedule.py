@@ -3,7 +3,7 @@
 import itertools
 from typing import NamedTuple
 
-from griddojo.core.game import Start
+from griddojo.core.notation import Start
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.episodes.tasks import Task
 

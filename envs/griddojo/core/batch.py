@@ -29,6 +29,7 @@ from griddojo.core.stepping import (
 )
 from griddojo.core.threads import ThreadPool
 
+MAX_BOARDS, MAX_BATCH_BYTES = 2**20, 2**30  # the bytes are those of its positions, observations and masks
 MAX_STEPS = 2**30
 
 _ENDS_AT_ONCE = "The opponent's first move ends the game from this start. Take the other colour."
@@ -82,10 +83,11 @@ class Batch:
         boards: Any = None,
     ) -> None:
         self.game, self.threads = game, ThreadPool(num_threads)
-        self.size = check_int("num_envs", size, 1, game.most_boards)
+        board_bytes = sum(array.nbytes for array in game.allocate(1)) + game.observations.nbytes + game.num_actions
+        self.size = check_int("num_envs", size, 1, min(MAX_BOARDS, MAX_BATCH_BYTES // board_bytes))
         self.observation_keys = check_keys(observation_keys)
         if game.observation == "pixels":
-            _ = game.painter  # so that a size or a picture is refused now
+            _ = game.pictures.painter  # so that a size or a picture is refused now
         if max_episode_steps is not None:
             max_episode_steps = check_int("max_episode_steps", max_episode_steps, 1, MAX_STEPS)
         self.max_episode_steps, default_limit = max_episode_steps, max(game.max_steps, max_episode_steps or 0)
@@ -128,8 +130,8 @@ class Batch:
     def observation_space(self) -> spaces.Space[Any]:
         """The space of one board's observation, as an env gives it."""
         if self.observation_keys is None:
-            return self.game.observation_space()
-        parts = self.game.observation_space(), spaces.Box(0, 1, (self.game.num_actions,), np.int8)
+            return self.game.observations.space()
+        parts = self.game.observations.space(), spaces.Box(0, 1, (self.game.num_actions,), np.int8)
         return spaces.Dict(dict(zip(self.observation_keys, parts, strict=True)))
 
     def observations(self, boards: Array, written: Array) -> Array:
@@ -141,7 +143,7 @@ class Batch:
         if self.game.observation == "pixels" and boards is not self.all:
             position, status = take(position, boards), status[boards]
         share = self.threads.map if self.threads.shares(len(boards)) else None
-        return self.game.observations(written, position, status, share)
+        return self.game.observations.of(written, position, status, share)
 
     def keyed(self, observations: Array, masks: Array) -> Any:
         """Observations as an env gives them: under `observation_keys`, in a dict with an int8 copy of the masks."""
@@ -174,7 +176,7 @@ class Batch:
         self._deal(dealt)
         if self.history is not None:
             self.history.begin(self._snapshot(self.all))
-        out = self._look(boards, self.game.new_output(len(boards)))
+        out = self._look(boards, self.game.observations.new_output(len(boards)))
         self._respond(boards, out)
         if before and (self.episodes.status[boards] != RUNNING).any():
             self.position, self.episodes = before
@@ -196,7 +198,7 @@ class Batch:
             raise refusal(self.game, actions[row], where)
         if ended is not None and len(ended):
             self._deal(restarted := boards[ended])
-            fresh = self._look(restarted, self.game.new_output(len(ended)))
+            fresh = self._look(restarted, self.game.observations.new_output(len(ended)))
             out.observation[ended], out.mask[ended], out.flags[:, ended] = fresh.observation, fresh.mask, fresh.flags
             self._respond(boards, out, is_step=True)
             self._check_running(restarted)
@@ -208,7 +210,7 @@ class Batch:
     def look(self, *, observation: bool = True) -> StepOutput:
         """Report on all boards as they stand."""
         self._require_start()
-        return self._look(self.all, self.game.new_output(self.size, observation=observation))
+        return self._look(self.all, self.game.observations.new_output(self.size, observation=observation))
 
     def masks(self) -> Array:
         """bool `(size, actions)`: the actions that each board offers now."""

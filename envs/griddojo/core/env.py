@@ -34,10 +34,10 @@ class GameEnv(BaseEnv, gym.Env[Any, Any]):
             self.batch.config = self.batch.config._replace(max_steps=min(limit, MAX_STEPS))
         self.observation_space = self.batch.observation_space()
         self.action_space = gym.spaces.Discrete(self.game.num_actions)
-        self._shape = self.game.observation_shape
+        self._shape = self.game.observations.shape
         self._is_plain = self.game.observation in ("planes", "board") and self.batch.observation_keys is None
         self._action = np.zeros(1, np.int64)
-        self._report = self.game.new_output(1)
+        self._report = self.game.observations.new_output(1)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Start an episode, and return `(observation, info)`.

@@ -3,34 +3,25 @@
 import copy
 import dataclasses
 import functools
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from gymnasium import spaces
 
-from griddojo.core.arrays import Array, as_int8, as_integers, as_numbers
+from griddojo.core.arrays import Array
 from griddojo.core.boards import format_numbers, parse_numbers
 from griddojo.core.errors import InputError, check_choice, check_int, check_names
 from griddojo.core.grid import grid_symmetries
 from griddojo.core.lines import plain
+from griddojo.core.notation import Notation
+from griddojo.core.observations import OBSERVATIONS, Observations
 from griddojo.core.options import check_int_or_pair
-from griddojo.core.pixels import Painter, Scene
+from griddojo.core.pictures import Pictures
 from griddojo.core.records import RecordFormat
-from griddojo.core.stepping import Kernels, StepOutput
+from griddojo.core.stepping import Kernels
 
-if TYPE_CHECKING:
-    from griddojo.rendering.view import View
-    from griddojo.text.rules import TextRules
-
-OBSERVATIONS = ("planes", "board", "box", "pixels")
 MAX_PIXEL_SIZE = 1024
-MAX_BOARDS, MAX_BATCH_BYTES = 2**20, 2**30
-
-#: A position as `reset(options=...)` takes it.
-Start = Mapping[str, Any]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -38,7 +29,8 @@ class Game(ABC):
     """A subclass adds its env's keyword arguments as fields, and checks them in `__post_init__`.
 
     A *position* is the game's NamedTuple of arrays with one row a board. Its `board` field is int8
-    `(boards, cells)`.
+    `(boards, cells)`. The game holds the rules, and hands out the rest: its `notation`, `text_rules`, `view`,
+    `pictures` and `observations`.
     """
 
     name: ClassVar[str]
@@ -65,6 +57,9 @@ class Game(ABC):
     cosmetic_options: ClassVar[tuple[str, ...]] = ()
     #: Other programs' notations for whole games, by their files' suffix.
     record_formats: ClassVar[Mapping[str, RecordFormat]] = {}
+    #: The classes of its `notation` and its `pictures`.
+    notation_type: ClassVar[type[Notation]] = Notation
+    pictures_type: ClassVar[type[Pictures]] = Pictures
     #: Steps a second that a person can follow.
     render_fps: ClassVar[int]
     #: What people call a move of this game.
@@ -78,7 +73,9 @@ class Game(ABC):
         self._set(pixel_size=check_int_or_pair("pixel_size", self.pixel_size, 1, MAX_PIXEL_SIZE, "(width, height)"))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("painter", "_output_widths")}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("notation", "pictures", "observations")
+        }
 
     @classmethod
     def option_names(cls) -> list[str]:
@@ -148,7 +145,7 @@ class Game(ABC):
 
     @abstractmethod
     def decode(self, observations: Array) -> tuple[Any, Array]:
-        """The position and the status behind a batch that `check_observations` has passed."""
+        """The position and the status behind a batch that `observations.check` has passed."""
 
     @abstractmethod
     def restore(self, position: Any) -> Array:
@@ -156,10 +153,6 @@ class Game(ABC):
 
         Its arrays are the caller's own copies, with the shapes and dtypes that `allocate` gives.
         """
-
-    @abstractmethod
-    def view(self, theme: str) -> "View":
-        """What draws this game in a theme. Import it inside this method, since it loads pygame."""
 
     def checked_start(self, options: Any, rules: Any) -> Any:
         """`start`, for options that may be no dict or have unknown keys."""
@@ -170,38 +163,9 @@ class Game(ABC):
             raise InputError("The options describe no start. Give a dict such as {'board': rows}.")
         return self.start(options, rules)
 
-    @property
-    def num_status_bars(self) -> int:
-        """How many different status bars a frame can have. With 1 it has none."""
-        return 1
-
-    @property
-    def num_pictures(self) -> int:
-        """How many sets of sprites an episode's frames can be drawn with."""
-        return 1
-
-    @property
-    def art_version(self) -> Hashable:
-        """A value that changes when a file that the game is drawn from does."""
-        return None
-
-    def scene(self, position: Any, status: Array) -> Scene:
-        """What the pixel observations of a position show. By default that is its `board` and nothing else."""
-        return Scene(position.board, np.zeros(len(status), np.int8), np.zeros(len(status), np.int32))
-
-    def from_scene(self, scene: Scene) -> tuple[Any, Array]:
-        """The reverse of `scene`: the position and the status behind some frames."""
-        position = self.allocate(len(scene.cells))
-        position.board[:] = scene.cells
-        return position, self.restore(position)
-
     def completed_move(self, position: Any) -> bool:
         """Whether the action that led to the first board completed what people count as a move."""
         return True
-
-    def cosmetics(self, position: Any) -> dict[str, Any]:
-        """The `cosmetic_options` that draw a replay as the first board was drawn."""
-        return {name: getattr(self, name) for name in self.cosmetic_options}
 
     @property
     def acts_on_cells(self) -> bool:
@@ -233,39 +197,36 @@ class Game(ABC):
         images = self.symmetries(self.allocate(0))
         return [(targets.index(actions[: self.cells].tolist()), planes, actions) for _, actions in images]
 
+    @functools.cached_property
+    def notation(self) -> Notation:
+        """Reads and writes whole starts."""
+        return self.notation_type(self)
+
+    @functools.cached_property
+    def pictures(self) -> Pictures:
+        """What its frames show."""
+        return self.pictures_type(self)
+
+    @functools.cached_property
+    def observations(self) -> Observations:
+        """What agents see of it."""
+        return Observations(self)
+
+    @abstractmethod
+    def view(self, theme: str) -> Any:
+        """The `View` that draws this game in a theme. Import it inside this method, since it loads pygame."""
+
+    def text_rules(self, language: str) -> Any:
+        """A `TextRules` that tells the game in words, for language models. With None they are told no rules."""
+        return None
+
     def text(self, position: Any) -> str:
         """The first board, for a terminal."""
         return format_numbers(position.board[0].reshape(self.shape))
 
-    def text_rules(self, language: str) -> "TextRules":
-        """The game in words, for language models. The default tells no rules: return a subclass that does."""
-        from griddojo.text.rules import TextRules
-
-        return TextRules(self, language)
-
     def parse_boards(self, text: str) -> list[tuple[int, Array]]:
         """The boards in a file's text, each with the number of its line. It is for `start` to check them."""
         return parse_numbers(text, self.shape)
-
-    def parse_board(self, text: str) -> Array:
-        """The one board in a text."""
-        if len(boards := self.parse_boards(text)) > 1:
-            raise InputError(f"Expected one board, but the text has {len(boards)}. Give each on its own.")
-        return boards[0][1]
-
-    def parse_starts(self, text: str) -> list[tuple[int, Start]]:
-        """The starts in a file's text, each with the number of its line. It is for `start` to check them."""
-        return [(number, {"board": board}) for number, board in self.parse_boards(text)]
-
-    def format_start(self, position: Any) -> str:
-        """The first board as `parse_starts` reads it. Several stand in one file with empty lines between them."""
-        return format_numbers(position.board[0].reshape(self.shape))
-
-    def as_start(self, value: Any) -> Start:
-        """Reset options from a board, from its text, or from the options themselves."""
-        if isinstance(value, Mapping):
-            return value
-        return {"board": self.parse_board(value) if isinstance(value, str) else value}
 
     def format_moves(self, actions: Iterable[int]) -> str:
         """Actions as text, which `parse_moves` reads. By default they are their numbers, with spaces between."""
@@ -282,71 +243,10 @@ class Game(ABC):
         """Why the first board's mask does not offer an action, as the end of a sentence about that move."""
         return "is illegal there"
 
-    def illegal_move(self, position: Any, action: int, number: int, *, is_over: bool) -> InputError:
-        """The error for move `number` of a game, which cannot be played on the first board."""
-        fault = "comes after the end of the game" if is_over else self.why_illegal(position, action)
-        written = self.format_moves([action])
-        return InputError(f"Move {number}, {f'action {written}' if written == str(action) else written}, {fault}.")
-
     @property
     def cells(self) -> int:
         """How many cells the board has."""
         return self.shape[0] * self.shape[1]
-
-    @property
-    def most_boards(self) -> int:
-        """For one batch, so that its positions, observations and masks stay within `MAX_BATCH_BYTES`."""
-        size = sum(array.nbytes for array in self.allocate(1)) + self.observation_bytes + self.num_actions
-        return min(MAX_BOARDS, MAX_BATCH_BYTES // size)
-
-    @property
-    def observation_shape(self) -> tuple[int, ...]:
-        """The shape of one observation."""
-        return (*self.frame_size[::-1], 3) if self.observation == "pixels" else self.kernel_shape
-
-    @property
-    def observation_bytes(self) -> int:
-        """The size of one observation."""
-        return math.prod(self.observation_shape) * (4 if self.observation == "box" else 1)
-
-    @property
-    def kernel_shape(self) -> tuple[int, ...]:
-        """The shape of what the kernels write for one board: the planes, unless the observation is `"board"`."""
-        return self.shape if self.observation == "board" else (self.num_planes, *self.shape)
-
-    @property
-    def frame_size(self) -> tuple[int, int]:
-        """The width and height of a pixel observation."""
-        return self.pixel_size if isinstance(self.pixel_size, tuple) else (self.pixel_size, self.pixel_size)
-
-    @functools.cached_property
-    def painter(self) -> Painter:
-        """Draws and reads the pixel observations. Making it imports pygame, and refuses a size that is too small."""
-        from griddojo.rendering.sprites import painter_of
-
-        return painter_of(self, self.art_version)
-
-    def observation_space(self) -> spaces.Space[Array]:
-        """The space of one observation, without `observation_keys`."""
-        if self.observation == "pixels":
-            return spaces.Box(0, 255, self.observation_shape, np.uint8)
-        if self.observation == "box":
-            return spaces.Box(0, 1, self.observation_shape, np.float32)
-        if self.observation == "planes":
-            return spaces.MultiBinary(self.observation_shape)
-        return spaces.Box(*self.board_range, self.shape, np.int8)
-
-    def observations(
-        self, written: Array, position: Any, status: Array, share: Callable[..., None] | None = None
-    ) -> Array:
-        """The observations of a position, for which the kernels have `written` a `StepOutput.observation`.
-
-        Planes and boards are a view of `written`. `share` is a `ThreadPool.map` to draw pixels with.
-        """
-        if self.observation == "pixels":
-            return self.painter.draw(self.scene(position, status), share)
-        shaped = written.reshape(len(written), *self.kernel_shape)
-        return shaped.astype(np.float32) if self.observation == "box" else shaped
 
     def observing(self, observation: str) -> Self:
         """The same game with this kind of observation."""
@@ -354,68 +254,9 @@ class Game(ABC):
             return self
         other = copy.copy(self)  # which, unlike a new game, opens no picture again
         other._set(observation=check_choice("observation", observation, OBSERVATIONS))
-        if observation == "pixels":
-            other._set(painter=self.painter)
+        other._set(pictures=self.pictures)
         return other
 
     def plays_like(self, other: "Game") -> bool:
         """Whether a position of `other` is also one of this game."""
         return type(other) is type(self) and other.shape == self.shape
-
-    def check_observations(self, observations: Any) -> Array:
-        """A batch of any kind of observation, checked, as int8 planes or boards. Pixels become planes."""
-        planes = (self.num_planes, *self.shape)
-        batch = as_numbers("the observations", without_mask(observations))
-        if self.are_frames(batch):
-            from griddojo.core.planning import from_observation, observe
-
-            return observe(from_observation(batch, self), "planes")
-        is_unbatched = self.observation != "board" and batch.shape == planes  # it would pass for some boards
-        if is_unbatched or batch.shape[1:] not in (planes, self.shape):
-            frames = f"{self.observation_shape}, " if self.observation == "pixels" else ""
-            raise InputError(
-                f"Expected a batch of observations, each of shape {frames}{planes} or {self.shape}, "
-                f"but the batch has shape {batch.shape}."
-            )
-        low, high = (0, 1) if batch.ndim == 4 else self.board_range
-        return as_int8("the observations", batch, low, high)
-
-    def are_frames(self, batch: Array) -> bool:
-        """Whether a batch has the shape of this game's pixel observations."""
-        return batch.shape[1:] == (*self.frame_size[::-1], 3) != (self.num_planes, *self.shape)
-
-    def check_frames(self, observations: Any) -> Array:
-        """A batch of pixel observations, as uint8 of the right shape."""
-        batch = as_numbers("the observations", without_mask(observations))
-        if not self.are_frames(batch):
-            expected = (*self.frame_size[::-1], 3)
-            raise InputError(f"Expected a batch of frames, each of shape {expected}, but it has shape {batch.shape}.")
-        if batch.dtype == np.uint8:
-            return np.require(batch, np.uint8, ["C", "W"])
-        return as_integers("the frames", batch, 0, 255, np.uint8)
-
-    def new_output(self, rows: int, *, observation: bool = True, mask: bool = True) -> StepOutput:
-        """Uninitialised arrays for the kernels' report on this many boards. They skip a part that is left out."""
-        values, actions = self._output_widths
-        return StepOutput(
-            np.empty((rows, values if observation else 0), np.int8),
-            np.empty((rows, actions if mask else 0), np.int8),
-            np.empty(rows),
-            np.empty((4, rows), np.bool_),
-        )
-
-    @functools.cached_property
-    def _output_widths(self) -> tuple[int, int]:
-        return math.prod(self.kernel_shape), self.num_actions
-
-
-def without_mask(observation: Any) -> Any:
-    """The observation in a dict of `observation_keys`, which has more axes than the mask. Others stay as they are."""
-    if isinstance(observation, Mapping) and len(observation) == 2:
-        return max((as_numbers("the observation", part) for part in observation.values()), key=np.ndim)
-    return observation
-
-
-def as_batch(observation: Any) -> Array:
-    """One observation of any kind, as a batch of one."""
-    return as_numbers("the observation", without_mask(observation))[None]

@@ -8,8 +8,9 @@ import numpy as np
 from griddojo.core.arrays import Array, as_actions, as_numbers
 from griddojo.core.batch import MAX_STEPS, refusal
 from griddojo.core.errors import InputError
-from griddojo.core.game import Game, without_mask
+from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING
+from griddojo.core.observations import without_mask
 from griddojo.core.rng import seed_words
 from griddojo.core.state import State, clone, take
 from griddojo.core.stepping import LEAVE, RAISE, Episodes, StepConfig, StepOutput
@@ -34,7 +35,7 @@ class Symmetry(NamedTuple):
 def legal_mask(state: State) -> Array:
     """bool `(boards, actions)`. As in the envs, a terminated board's mask is all ones."""
     game = _game_of_state(state)
-    return _look(game, state, game.new_output(len(state), observation=False)).mask.view(np.bool_)
+    return _look(game, state, game.observations.new_output(len(state), observation=False)).mask.view(np.bool_)
 
 
 def observe(state: State, observation: str | None = None) -> Array:
@@ -43,8 +44,8 @@ def observe(state: State, observation: str | None = None) -> Array:
     if isinstance(game, TwoSidedGame) and game.observation == (observation or game.observation) == "board":
         game.check_board_shows_turn(take(state.position, ~state.terminated))
     game = game.observing(observation or game.observation)
-    report = _look(game, state, game.new_output(len(state), mask=False))
-    return game.observations(report.observation, state.position, state.episodes.status)
+    report = _look(game, state, game.observations.new_output(len(state), mask=False))
+    return game.observations.of(report.observation, state.position, state.episodes.status)
 
 
 def next_state(state: State, actions: Any) -> Transition:
@@ -57,7 +58,7 @@ def next_state(state: State, actions: Any) -> Transition:
     position, episodes = clone(state.position), clone(state.episodes)
     episodes.status[state.truncated] = RUNNING
     config = StepConfig(MAX_STEPS + 1, RAISE, LEAVE, False, game.num_actions)
-    out = game.new_output(len(state), observation=False, mask=False)
+    out = game.observations.new_output(len(state), observation=False, mask=False)
     boards = np.arange(len(state))
     row = game.kernels.step(game.rules(), position, episodes, config, False, boards, actions, out)
     if row >= 0:
@@ -73,10 +74,12 @@ def from_observation(observations: Any, env: Any, seed: int = 0) -> State:
     """
     game = game_of(env)
     observations = as_numbers("the observations", without_mask(observations))
-    if are_frames := game.are_frames(observations):
-        position, status = game.from_scene(game.painter.read(game.check_frames(observations)))
+    if are_frames := game.observations.are_frames(observations):
+        position, status = game.pictures.from_scene(
+            game.pictures.painter.read(game.observations.check_frames(observations))
+        )
     else:
-        position, status = game.decode(observations := game.check_observations(observations))
+        position, status = game.decode(observations := game.observations.check(observations))
     rng = seed_words([seed]) + np.arange(len(status), dtype=np.uint64)
     state = State.unchecked(game, position, Episodes(rng, np.zeros(len(status), np.int32), status))
     if are_frames:
@@ -85,6 +88,14 @@ def from_observation(observations: Any, env: Any, seed: int = 0) -> State:
     if is_wrong.any():
         raise InputError(f"Observation {is_wrong.nonzero()[0][0]} contradicts itself: no position looks like that.")
     return state
+
+
+def checked_observations(observations: Any, game: Game) -> Array:
+    """A batch of any kind of observation, checked, as int8 planes or boards. Pixels become planes."""
+    batch = as_numbers("the observations", without_mask(observations))
+    if game.observations.are_frames(batch):
+        return observe(from_observation(batch, game), "planes")
+    return game.observations.check(batch)
 
 
 def symmetries(state: State) -> list[Symmetry]:

@@ -1,83 +1,33 @@
-"""Opens a file of games or positions, and finds the notation that it is in."""
+"""Finds the game and the notation that a file of games or positions is in."""
 
 import functools
-import gzip
 import itertools
-import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from io import BufferedIOBase
-from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from griddojo.core.errors import InputError
 from griddojo.core.file_kinds import refuse_known_kind
-from griddojo.core.lines import at_line
-from griddojo.core.paths import user_path
-from griddojo.core.records import PLAIN_TEXT, Entry, Record, RecordFormat, damaged
-from griddojo.core.text import MAX_TEXT_BYTES, check_size, decode, in_file, reading
+from griddojo.core.records import PLAIN_TEXT, Entry, Record, RecordFile, RecordFormat, damaged
 
-if TYPE_CHECKING:
-    from griddojo.core.game import Game, Start
-
-MAX_UNPACKED_BYTES = 2**29
-
-_GZIP = b"\x1f\x8b\x08"
-_CHUNK_BYTES = 2**16
 _SAMPLED_ENTRIES = 20
 
 
-class RecordFile:
-    """An open file, which is read only once, so that it may be a pipe. Use either `chunks`, or `data` and `text`."""
+class Recorded(Protocol):
+    """What the class of a `Game` tells about its files."""
 
-    def __init__(self, stream: BufferedIOBase, name: str) -> None:
-        self._stream, self.name, self.suffix = stream, name, PurePath(name).suffix.lower()
-        self.head = self._read(_CHUNK_BYTES)
-        #: The ASCII characters at its start, without leading space. They are the same in every encoding.
-        self.prefix = self.head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+    record_formats: ClassVar[Mapping[str, RecordFormat]]
+    two_sided: ClassVar[bool]
 
-    @functools.cached_property
-    def data(self) -> bytes:
-        """All its bytes, of which there may be 16 MB."""
-        return check_size(self.head + self._read(MAX_TEXT_BYTES))
-
-    @functools.cached_property
-    def text(self) -> str:
-        """All its text, whose last line is given an end."""
-        return decode(self.data).removesuffix("\n") + "\n"
-
-    def chunks(self) -> Iterator[bytes]:
-        """Its bytes a part at a time, however many there are."""
-        yield self.head
-        yield from iter(lambda: self._read(_CHUNK_BYTES), b"")
-
-    def _read(self, count: int) -> bytes:
-        try:
-            data = self._stream.read(count)
-        except (EOFError, gzip.BadGzipFile, zlib.error):
-            raise InputError("It is a gzip archive that is damaged or cut short. Download it again.") from None
-        if isinstance(self._stream, gzip.GzipFile) and self._stream.tell() > MAX_UNPACKED_BYTES:
-            raise InputError(f"It unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB. Unpack it yourself first.")
-        return data
+    @classmethod
+    def title(cls) -> str: ...
 
 
-@contextmanager
-def open_records(path: str | os.PathLike[str]) -> Iterator[RecordFile]:
-    """Open a file of games or positions. One that is packed with gzip is unpacked as it is read."""
-    with reading(path):
-        stream, name = user_path(path).open("rb"), user_path(path).name
-    with stream:
-        # A binary record may start with any bytes, so its suffix counts before them.
-        is_packed = stream.peek().startswith(_GZIP) and not name.lower().endswith(".pos")
-        with in_file(path):
-            unpacked = gzip.GzipFile(fileobj=stream) if is_packed else stream
-            file = RecordFile(unpacked, re.sub(r"(?i)\.gz$", "", name))
-        yield file
+G = TypeVar("G", bound=Recorded)
 
 
-def find_format(file: RecordFile, game_types: Iterable[type["Game"]]) -> tuple[type["Game"], RecordFormat] | None:
+def find_format(file: RecordFile, game_types: Iterable[type[G]]) -> tuple[type[G], RecordFormat] | None:
     """The game and the notation that a file's content shows, or failing that its suffix. Plain text has none.
 
     A file of a well-known kind that holds no records, such as an archive, is refused by the name of that kind.
@@ -96,8 +46,8 @@ def find_format(file: RecordFile, game_types: Iterable[type["Game"]]) -> tuple[t
 
 
 def read_plain_text(
-    file: RecordFile, game_types: Iterable[type["Game"]], options: Mapping[str, Any]
-) -> tuple[type["Game"], list[Entry]] | None:
+    file: RecordFile, game_types: Iterable[type[G]], options: Mapping[str, Any]
+) -> tuple[type[G], list[Entry]] | None:
     """The entries of a plain text, for the game that recognises it, or else for the one that can read the most.
 
     A line of numbers can be a board or a list of moves. If it has nothing but numbers and spaces, and two games
@@ -136,40 +86,11 @@ def numbered(entries: Iterable[Entry], path: object) -> Iterator[tuple[int, str,
         yield number, str(path) if number == 1 and following is None else f"{path}, game {number}", entry
 
 
-def starts_in(path: str | os.PathLike[str], game: "Game") -> list["Start"]:
-    """The starts in a file: its boards or lines of moves, or the last position of each record. Each is checked."""
-    starts: list[Start] = []
-
-    def add(start: "Start", line: int) -> None:
-        with at_line(line):
-            game.checked_start(start, game.rules())
-        starts.append(start)
-
-    with open_records(path) as file:
-        with in_file(path):
-            _, form = find_format(file, [type(game)]) or (None, None)
-            if form is None or form.last_position is None:
-                for line, start in game.parse_starts(file.text):
-                    add(start, line)
-                return starts
-            entries = form.read(file, options := game.options())
-        for _, place, entry in numbered(entries, path):
-            with in_file(place):
-                record = entry()
-                for name in sorted(record.options.keys() & options.keys()):
-                    if record.options[name] != options[name]:
-                        raise InputError(f"It has {name}={record.options[name]}, and the env {name}={options[name]}.")
-                add(form.last_position(record), record.line)
-    if not starts:
-        raise InputError(f"{path} holds no position.")
-    return starts
-
-
-def _has_one_side(game_type: type["Game"]) -> bool:
+def _has_one_side(game_type: type[G]) -> bool:
     return not game_type.two_sided
 
 
-def _read_as(game_type: type["Game"], entry: Entry) -> Record:
+def _read_as(game_type: type[G], entry: Entry) -> Record:
     """No game could read the text, so its fault may be that it was taken for the wrong one."""
     try:
         return entry()

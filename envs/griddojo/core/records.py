@@ -1,19 +1,30 @@
-"""Games and positions as other programs' files tell them, and the interface of a notation."""
+"""Games and positions as other programs' files tell them, and how a notation reads such a file."""
 
-from collections.abc import Callable, Iterable, Mapping
+import functools
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import PurePath
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from griddojo.core.errors import InputError
+from griddojo.core.paths import user_path
+from griddojo.core.text import MAX_TEXT_BYTES, check_size, decode, in_file, reading
 
-if TYPE_CHECKING:
-    from griddojo.core.record_files import RecordFile
+MAX_UNPACKED_BYTES = 2**29
 
 #: The move of a side that gives up its turn. Only records and replays have it: it is no env's action.
 PASS = -1
 #: The suffix of a game's own notation in plain text, in which a file that fits no other is read.
 PLAIN_TEXT = ".txt"
 
+_GZIP = b"\x1f\x8b\x08"
+_CHUNK_BYTES = 2**16
 _NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
 
@@ -61,13 +72,61 @@ def damaged(fault: InputError) -> Entry:
     return entry
 
 
+class RecordFile:
+    """An open file, which is read only once, so that it may be a pipe. Use either `chunks`, or `data` and `text`."""
+
+    def __init__(self, stream: BufferedIOBase, name: str) -> None:
+        self._stream, self.name, self.suffix = stream, name, PurePath(name).suffix.lower()
+        self.head = self._read(_CHUNK_BYTES)
+        #: The ASCII characters at its start, without leading space. They are the same in every encoding.
+        self.prefix = self.head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+
+    @functools.cached_property
+    def data(self) -> bytes:
+        """All its bytes, of which there may be 16 MB."""
+        return check_size(self.head + self._read(MAX_TEXT_BYTES))
+
+    @functools.cached_property
+    def text(self) -> str:
+        """All its text, whose last line is given an end."""
+        return decode(self.data).removesuffix("\n") + "\n"
+
+    def chunks(self) -> Iterator[bytes]:
+        """Its bytes a part at a time, however many there are."""
+        yield self.head
+        yield from iter(lambda: self._read(_CHUNK_BYTES), b"")
+
+    def _read(self, count: int) -> bytes:
+        try:
+            data = self._stream.read(count)
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise InputError("It is a gzip archive that is damaged or cut short. Download it again.") from None
+        if isinstance(self._stream, gzip.GzipFile) and self._stream.tell() > MAX_UNPACKED_BYTES:
+            raise InputError(f"It unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB. Unpack it yourself first.")
+        return data
+
+
+@contextmanager
+def open_records(path: str | os.PathLike[str]) -> Iterator[RecordFile]:
+    """Open a file of games or positions. One that is packed with gzip is unpacked as it is read."""
+    with reading(path):
+        stream, name = user_path(path).open("rb"), user_path(path).name
+    with stream:
+        # A binary record may start with any bytes, so its suffix counts before them.
+        is_packed = stream.peek().startswith(_GZIP) and not name.lower().endswith(".pos")
+        with in_file(path):
+            unpacked = gzip.GzipFile(fileobj=stream) if is_packed else stream
+            file = RecordFile(unpacked, re.sub(r"(?i)\.gz$", "", name))
+        yield file
+
+
 class RecordFormat(NamedTuple):
     """One notation. A game lists those that it has in `record_formats`, by their files' suffix."""
 
     #: Whether a file is clearly in this notation, whatever it is called.
-    recognises: Callable[["RecordFile"], bool]
+    recognises: Callable[[RecordFile], bool]
     #: The games of a file. The options are the caller's, such as `size` and `rule`: see `load_replay`.
-    read: Callable[["RecordFile", Mapping[str, Any]], Iterable[Entry]]
+    read: Callable[[RecordFile, Mapping[str, Any]], Iterable[Entry]]
     #: A game as a file's content. None is for a notation that is only read.
     format: Callable[[Record], Any] | None = None
     #: The last position of a record as reset options, so that a file can give an env its `boards`.

@@ -8,12 +8,16 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError, check_int
-from griddojo.core.game import Game, Start
+from griddojo.core.game import Game
+from griddojo.core.lines import at_line
+from griddojo.core.notation import Start
 from griddojo.core.options import as_items
-from griddojo.core.record_files import starts_in
+from griddojo.core.record_files import find_format, numbered
+from griddojo.core.records import open_records
 from griddojo.core.rng import draw_levels
 from griddojo.core.state import put, take
 from griddojo.core.stepping import Episodes
+from griddojo.core.text import in_file
 
 MAX_LEVELS, MAX_START_LEVEL = 2**31 - 1, 2**62
 
@@ -30,9 +34,38 @@ def read_starts(boards: Any, game: Game) -> list[Start]:
     starts = []
     for number, board in enumerate(boards, 1):
         try:
-            starts.append(_checked(game.as_start(board), game))
+            starts.append(_checked(game.notation.as_start(board), game))
         except InputError as error:
             raise InputError(f"Board {number}: {error}") from None
+    return starts
+
+
+def starts_in(path: str | os.PathLike[str], game: Game) -> list[Start]:
+    """The starts in a file: its boards or lines of moves, or the last position of each record. Each is checked."""
+    starts: list[Start] = []
+
+    def add(start: Start, line: int) -> None:
+        with at_line(line):
+            game.checked_start(start, game.rules())
+        starts.append(start)
+
+    with open_records(path) as file:
+        with in_file(path):
+            _, form = find_format(file, [type(game)]) or (None, None)
+            if form is None or form.last_position is None:
+                for line, start in game.notation.parse_starts(file.text):
+                    add(start, line)
+                return starts
+            entries = form.read(file, options := game.options())
+        for _, place, entry in numbered(entries, path):
+            with in_file(place):
+                record = entry()
+                for name in sorted(record.options.keys() & options.keys()):
+                    if record.options[name] != options[name]:
+                        raise InputError(f"It has {name}={record.options[name]}, and the env {name}={options[name]}.")
+                add(form.last_position(record), record.line)
+    if not starts:
+        raise InputError(f"{path} holds no position.")
     return starts
 
 

@@ -50,7 +50,7 @@ class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Any, Any, Array]):
         self.single_action_space = gym.spaces.Discrete(self.game.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._shape = (self.num_envs, *self.game.observation_shape)
+        self._shape = (self.num_envs, *self.game.observations.shape)
         self._is_plain = self.game.observation in ("planes", "board") and self.batch.observation_keys is None
         keys = ("action_mask", "illegal_action", "is_success", *self.game.info_fields)
         self._presence_keys = [f"_{key}" for key in keys]
@@ -90,7 +90,7 @@ class GameVectorEnv(BaseEnv, gym.vector.VectorEnv[Any, Any, Array]):
         is_ready = type(actions) is np.ndarray and actions.dtype == np.int64 and actions.flags.carray
         if not is_ready or actions.shape != self.batch.all.shape:
             actions = as_actions(actions, self.num_envs)
-        report = self.game.new_output(self.num_envs)
+        report = self.game.observations.new_output(self.num_envs)
         self.batch.step(self.batch.all, actions, report)
         terminated, truncated = report.flags[IS_TERMINATED], report.flags[IS_TRUNCATED]
         if self._restarts_at_once and (ended := terminated | truncated).any():

@@ -38,7 +38,7 @@ class GomokuAECEnv(AECEnv):
         self.action_spaces = {agent: spaces.Discrete(self.game.num_actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                [(self._keys[0], self.game.observation_space()), (self._keys[1], spaces.MultiBinary(self.game.cells))]
+                [(self._keys[0], self.game.observations.space()), (self._keys[1], spaces.MultiBinary(self.game.cells))]
             )
             for agent in self.possible_agents
         }

@@ -4,8 +4,7 @@ from functools import partial
 from typing import NoReturn
 
 from griddojo.core.file_kinds import unread_kind
-from griddojo.core.record_files import RecordFile
-from griddojo.core.records import PLAIN_TEXT, RecordFormat
+from griddojo.core.records import PLAIN_TEXT, RecordFile, RecordFormat
 from griddojo.core.text import decode
 from griddojo.gomoku.contest import is_contest_record
 from griddojo.gomoku.pos import format_pos, is_pos, parse_pos

@@ -9,12 +9,13 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError, check_choice, check_int
-from griddojo.core.game import Game, Start
+from griddojo.core.game import Game
 from griddojo.core.grid import grid_symmetries, move_cells
+from griddojo.core.notation import Start
 from griddojo.core.records import PASS, Record
 from griddojo.core.stepping import specialise
 from griddojo.core.two_sided import hooks
-from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.core.two_sided.game import MovesNotation, TwoSidedGame
 from griddojo.core.two_sided.hooks import Position
 from griddojo.gomoku import dynamics
 from griddojo.gomoku.dealing import MAX_OPENING
@@ -34,6 +35,21 @@ _COLOUR_HIDDEN = (
 )
 
 
+class GomokuNotation(MovesNotation):
+    """A start may also be written as each side's stones."""
+
+    game: "Gomoku"
+
+    def parse_starts(self, text: str) -> list[tuple[int, Start]]:
+        """Each position in a text, which is a list of moves or lists of stones."""
+        return parse_starts(text, self.game.options())
+
+    def format_start(self, position: Position) -> str:
+        """Each side's stones, and the side to move."""
+        start = {"board": position.board[0].reshape(self.game.shape).tolist(), "to_play": int(position.to_play[0])}
+        return format_text(Record(self.game.options(), (), start=start)).strip()
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Gomoku(TwoSidedGame):
     """Gomoku with its options fixed. `GomokuEnv` describes them, and `env.unwrapped.game` is one of these."""
@@ -43,7 +59,7 @@ class Gomoku(TwoSidedGame):
     default_opponent, max_opening = "threat:1", MAX_OPENING
     plane_names, has_fixed_planes = ("own", "other", "black", "white"), True
     varied_levels: ClassVar[Mapping[str, Any]] = {"opening": 4}
-    record_formats = RECORD_FORMATS
+    record_formats, notation_type = RECORD_FORMATS, GomokuNotation
     render_fps = 3
     cosmetic_options = ("rows_from",)
 
@@ -133,7 +149,7 @@ class Gomoku(TwoSidedGame):
     def text_rules(self, language: str) -> "TextRules":
         from griddojo.gomoku.text import GomokuText
 
-        return GomokuText(self, language)
+        return GomokuText(self, language, self.rule, self.rows_from)
 
     def view(self, theme: str) -> "View":
         from griddojo.gomoku.view import GomokuView
@@ -150,15 +166,6 @@ class Gomoku(TwoSidedGame):
 
     def parse_moves(self, text: str) -> list[int]:
         return parse_moves(text, self.size, rows_from=self.rows_from)
-
-    def parse_starts(self, text: str) -> list[tuple[int, Start]]:
-        """Each position in a text, which is a list of moves or lists of stones."""
-        return parse_starts(text, self.options())
-
-    def format_start(self, position: Position) -> str:
-        """Each side's stones, and the side to move."""
-        start = {"board": position.board[0].reshape(self.shape).tolist(), "to_play": int(position.to_play[0])}
-        return format_text(Record(self.options(), (), start=start)).strip()
 
     def recorded_move(self, position: Position, move: int) -> Position | None:
         """A side may pass, and a stone on a forbidden point is a foul, with which Black loses."""

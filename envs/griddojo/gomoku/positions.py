@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from griddojo.core.errors import InputError, check_int
-from griddojo.core.game import Start
 from griddojo.core.lines import Line, at_line, split_lines
+from griddojo.core.notation import Start
 from griddojo.core.records import PASS, Entry, Record
 from griddojo.gomoku.notation import (
     COLOURS,

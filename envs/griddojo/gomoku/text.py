@@ -9,7 +9,7 @@ from typing import ClassVar
 from griddojo.core.errors import InputError
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
-from griddojo.gomoku.game import Gomoku
+from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.gomoku.notation import COLUMNS, parse_points
 from griddojo.text.rules import Move, TextRules
 
@@ -19,7 +19,7 @@ _MOVE = re.compile(r"[(\[]? ?([a-z])[ ,-]{0,3}([0-9]{1,3}) ?[)\]]?")
 class GomokuText(TextRules):
     """A move is a point, such as h8."""
 
-    game: Gomoku
+    game: TwoSidedGame
     notation_options = ("rows_from",)
     task_player, task_moves_left = "threat:1,noise=0.1", (1, 12)
     texts: ClassVar[Mapping[str, Mapping[str, str]]] = {
@@ -52,8 +52,12 @@ class GomokuText(TextRules):
         },
     }
 
+    def __init__(self, game: TwoSidedGame, language: str, rule: str, rows_from: str) -> None:
+        super().__init__(game, language)
+        self._rule, self._rows_from = rule, rows_from
+
     def rules(self) -> str:
-        return self.sentences(self.say("rules", size=self.game.size), self.say(self.game.rule))
+        return self.sentences(self.say("rules", size=self.game.shape[0]), self.say(self._rule))
 
     def status(self, state: State) -> list[str]:
         return [self.say(self.game.side_name(state.position.to_play[0]))]
@@ -61,9 +65,9 @@ class GomokuText(TextRules):
     def read(self, answer: str, state: State) -> Move | None:
         if not (found := _MOVE.fullmatch(answer)):
             return None
-        size = self.game.size
+        size = self.game.shape[0]
         try:
-            (cell,) = parse_points(found[1] + found[2], size, self.game.rows_from)
+            (cell,) = parse_points(found[1] + found[2], size, self._rows_from)
         except InputError:
             raise self.illegal("off", corner=f"{COLUMNS[size - 1]}{size}") from None
         if not legal_mask(state)[0, cell]:

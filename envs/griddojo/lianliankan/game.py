@@ -10,6 +10,8 @@ from griddojo.core.arrays import Array, as_board, check_range
 from griddojo.core.errors import InputError, check_choice, check_flag, check_int
 from griddojo.core.game import Game
 from griddojo.core.grid import GridSymmetry, grid_symmetries, move_cells
+from griddojo.core.notation import Notation
+from griddojo.core.pictures import Pictures
 from griddojo.core.pixels import Scene
 from griddojo.core.stepping import specialise
 from griddojo.lianliankan import dynamics
@@ -28,6 +30,41 @@ MASKS = ("links", "tiles")
 MAX_SHUFFLES = 100
 
 
+class LianliankanNotation(Notation):
+    """A board's tiles may be any symbols."""
+
+    game: "Lianliankan"
+
+    def parse_board(self, text: str) -> Array:
+        return parse_board(text, empty=self.game.empty)
+
+    def format_start(self, position: Position) -> str:
+        return format_board(position.board[0].reshape(self.game.shape), NOTHING)
+
+
+class LianliankanPictures(Pictures):
+    """A frame also shows the selected tile, and the reshuffles that are left."""
+
+    game: "Lianliankan"
+
+    @property
+    def status_bars(self) -> int:
+        """The status bar of a frame counts the reshuffles that are left."""
+        return self.game.shuffles + 1
+
+    def scene(self, position: Position, status: Array) -> Scene:
+        """As in the `"board"` observation, the selected tile is negative."""
+        cells, rows = position.board.copy(), np.flatnonzero(position.selected != NOTHING)
+        cells[rows, position.selected[rows]] *= -1
+        return Scene(cells, position.shuffles, np.zeros(len(cells), np.int32))
+
+    def from_scene(self, scene: Scene) -> tuple[Position, Array]:
+        position = self.game.allocate(len(scene.cells))
+        position.board[:], position.shuffles[:] = np.abs(scene.cells), scene.bar
+        position.selected[:] = np.where((scene.cells < 0).any(axis=1), scene.cells.argmin(axis=1), NOTHING)
+        return position, self.game.survey(position)
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Lianliankan(Game):
     """Lianliankan with its options fixed. `LianliankanEnv` describes them, and `env.unwrapped.game` is one of these."""
@@ -39,7 +76,7 @@ class Lianliankan(Game):
     render_fps = 6
     move_name = "pair"
     cosmetic_options = ("empty",)
-    record_formats = RECORD_FORMATS
+    record_formats, notation_type, pictures_type = RECORD_FORMATS, LianliankanNotation, LianliankanPictures
 
     rows: int = 16
     cols: int = 10
@@ -134,7 +171,7 @@ class Lianliankan(Game):
         position = self.allocate(1)
         position.board[0] = as_board(options["board"], self.shape, EMPTY, self.kinds)
         position.shuffles[0] = rules.shuffles
-        self._survey(position)
+        self.survey(position)
         board = position.board.reshape(self.shape)
         if not position.tiles[0]:
             raise InputError("The board is cleared already. Start from one with tiles on it.")
@@ -149,27 +186,10 @@ class Lianliankan(Game):
         count = len(observations)
         if observations.ndim == 3:
             cells = observations.reshape(count, self.cells)
-            return self.from_scene(Scene(cells, np.full(count, self.shuffles), np.zeros(count)))
+            return self.pictures.from_scene(Scene(cells, np.full(count, self.shuffles), np.zeros(count)))
         position = self.allocate(count)
         dynamics.read_planes(self.rules(), observations.reshape(count, self.num_planes, self.cells), position)
-        return position, self._survey(position)
-
-    @property
-    def num_status_bars(self) -> int:
-        """The status bar of a frame counts the reshuffles that are left."""
-        return self.shuffles + 1
-
-    def scene(self, position: Position, status: Array) -> Scene:
-        """As in the `"board"` observation, the selected tile is negative."""
-        cells, rows = position.board.copy(), np.flatnonzero(position.selected != NOTHING)
-        cells[rows, position.selected[rows]] *= -1
-        return Scene(cells, position.shuffles, np.zeros(len(cells), np.int32))
-
-    def from_scene(self, scene: Scene) -> tuple[Position, Array]:
-        position = self.allocate(len(scene.cells))
-        position.board[:], position.shuffles[:] = np.abs(scene.cells), scene.bar
-        position.selected[:] = np.where((scene.cells < 0).any(axis=1), scene.cells.argmin(axis=1), NOTHING)
-        return position, self._survey(position)
+        return position, self.survey(position)
 
     def restore(self, position: Position) -> Array:
         for name, low, high in (
@@ -183,7 +203,7 @@ class Lianliankan(Game):
         rows = np.flatnonzero(position.selected != NOTHING)
         if not position.board[rows, position.selected[rows]].all():
             raise InputError("The selected cell is empty. Select a tile, or -1 for none.")
-        return self._survey(position)
+        return self.survey(position)
 
     def symmetries(self, position: Position) -> list[tuple[Position, Array]]:
         found = []
@@ -191,7 +211,7 @@ class Lianliankan(Game):
             image = self.allocate(len(position.board))
             image.board[:], image.shuffles[:] = position.board[:, symmetry.source], position.shuffles
             image.selected[:] = move_cells(position.selected, symmetry.target)
-            self._survey(image)
+            self.survey(image)
             found.append((image, np.append(symmetry.target, self.cells)))
         return found
 
@@ -201,12 +221,6 @@ class Lianliankan(Game):
 
     def parse_boards(self, text: str) -> list[tuple[int, Array]]:
         return parse_boards(text, self.rows, empty=self.empty)
-
-    def parse_board(self, text: str) -> Array:
-        return parse_board(text, empty=self.empty)
-
-    def format_start(self, position: Position) -> str:
-        return format_board(position.board[0].reshape(self.shape), NOTHING)
 
     def text_rules(self, language: str) -> "TextRules":
         from griddojo.lianliankan.text import LianliankanText
@@ -229,7 +243,7 @@ class Lianliankan(Game):
         has_equal_halves = self.gravity.startswith(("split", "gather")) and length % 2 == 0
         return not symmetry.transposed and (has_equal_halves or not reverses)
 
-    def _survey(self, position: Position) -> Array:
+    def survey(self, position: Position) -> Array:
         status = np.empty(len(position.board), np.int8)
         if (i := dynamics.survey(self.rules(), position, status)) >= 0:
             check_pairs(position.board[i])

@@ -10,9 +10,10 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
+from griddojo.core.game import Game
 from griddojo.core.state import State
-from griddojo.lianliankan.dynamics import NOTHING
-from griddojo.lianliankan.game import Lianliankan
+from griddojo.lianliankan.dynamics import NOTHING, Rules
+from griddojo.lianliankan.gravity import GRAVITIES
 from griddojo.lianliankan.links import find_links, find_path
 from griddojo.text.rules import Move, TextRules, grid
 
@@ -24,7 +25,6 @@ _PAIR = re.compile(rf"{_CELL}(?![0-9])(?:[ ,;&+<>→–—和与-]|and|to){{0,6}
 class LianliankanText(TextRules):
     """A move is a pair of cells, such as r1c2-r3c4, or a reshuffle."""
 
-    game: Lianliankan
     task_player, task_moves_left = "solver", (3, 12)
     texts: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "en": {
@@ -87,10 +87,15 @@ class LianliankanText(TextRules):
         },
     }
 
+    def __init__(self, game: Game, language: str) -> None:
+        super().__init__(game, language)
+        self._rules: Rules = game.rules()
+
     def rules(self) -> str:
-        game = self.game
-        keys = ("border" if game.border else "no border", game.gravity, "shuffling" if game.shuffles else "stuck")
-        return self.sentences(*map(self.say, ("rules", *keys)))
+        border, gravity = "border" if self._rules.border else "no border", GRAVITIES[self._rules.gravity]
+        return self.sentences(
+            *map(self.say, ("rules", border, gravity, "shuffling" if self._rules.shuffles else "stuck"))
+        )
 
     def board(self, state: State) -> str:
         return self.say("board", board=self._grid(state))
@@ -100,13 +105,13 @@ class LianliankanText(TextRules):
         return "\n".join(" ".join(line.split()) for line in self._grid(state).splitlines())
 
     def status(self, state: State) -> list[str]:
-        lines = [self.say("shuffles left", count=state.position.shuffles[0])] if self.game.shuffles else []
+        lines = [self.say("shuffles left", count=state.position.shuffles[0])] if self._rules.shuffles else []
         if (bound := self._bound_to(state)) != NOTHING:
             lines.append(self.say("selected", cell=self._name(bound)))
         return lines
 
     def legal_moves(self, state: State) -> list[Move]:
-        pairs: list[Move] = [*find_links(state.board[0], self.game.border)]
+        pairs: list[Move] = [*find_links(state.board[0], self._rules.border)]
         if (bound := self._bound_to(state)) != NOTHING:
             return [pair for pair in pairs if bound in pair]
         return [*pairs, (self.game.cells,)] if state.position.shuffles[0] else pairs
@@ -141,7 +146,7 @@ class LianliankanText(TextRules):
         state = super().observed(observation, played)
         if self.game.observation != "board":
             return state
-        left = max(0, self.game.shuffles - list(played).count(self.game.cells))
+        left = max(0, self._rules.shuffles - list(played).count(self.game.cells))
         return State(self.game, state.position._replace(shuffles=np.array([left])), state.episodes)
 
     def task_options(self, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -151,20 +156,20 @@ class LianliankanText(TextRules):
 
     def _bound_to(self, state: State) -> int:
         """The tile that the next pair must include. Under `mask="links"` a selection cannot be released."""
-        return int(state.position.selected[0]) if self.game.mask == "links" else NOTHING
+        return NOTHING if self._rules.offers_all_tiles else int(state.position.selected[0])
 
     def _grid(self, state: State) -> str:
         return grid([[kind or "." for kind in row] for row in state.board[0].tolist()])
 
     def _name(self, cell: int) -> str:
-        return f"r{cell // self.game.cols + 1}c{cell % self.game.cols + 1}"
+        return f"r{cell // self._rules.cols + 1}c{cell % self._rules.cols + 1}"
 
     def _pair(self, numbers: list[int], state: State) -> Move:
         """The cells at a row, a column, a row and a column, if they link."""
-        game, places = self.game, (numbers[:2], numbers[2:])
-        if not all(0 <= row < game.rows and 0 <= col < game.cols for row, col in places):
-            raise self.illegal("off", corner=self._name(game.cells - 1))
-        first, second = (row * game.cols + col for row, col in places)
+        rules, places = self._rules, (numbers[:2], numbers[2:])
+        if not all(0 <= row < rules.rows and 0 <= col < rules.cols for row, col in places):
+            raise self.illegal("off", corner=self._name(self.game.cells - 1))
+        first, second = (row * rules.cols + col for row, col in places)
         kinds = state.position.board[0]
         for cell in (first, second):
             if not kinds[cell]:
@@ -173,6 +178,6 @@ class LianliankanText(TextRules):
             raise self.illegal("same cell")
         if kinds[first] != kinds[second]:
             raise self.illegal("unequal", first=kinds[first], second=kinds[second])
-        if find_path(state.board[0], first, second, game.border) is None:
+        if find_path(state.board[0], first, second, rules.border) is None:
             raise self.illegal("no path")
         return first, second

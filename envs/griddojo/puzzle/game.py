@@ -12,7 +12,9 @@ from griddojo.core.arrays import Array, as_board, check_range
 from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING, SUCCEEDED
+from griddojo.core.notation import Notation
 from griddojo.core.options import as_items, check_int_or_pair
+from griddojo.core.pictures import Pictures
 from griddojo.core.pixels import Scene
 from griddojo.core.stepping import specialise
 from griddojo.puzzle import dynamics
@@ -30,6 +32,45 @@ MAX_SCRAMBLE = 100_000
 _TRANSPOSED = 4  # in `grid_symmetries`
 
 
+class PuzzleNotation(Notation):
+    """One board may also be given as a scramble."""
+
+    game: "Puzzle"
+
+    def parse_board(self, text: str) -> Array:
+        return parse_board(text, self.game.shape)
+
+
+class PuzzlePictures(Pictures):
+    """Each episode is drawn with one of the game's picture files, or with numbers."""
+
+    game: "Puzzle"
+
+    @property
+    def count(self) -> int:
+        return len(self.game.picture_files) or 1
+
+    @property
+    def version(self) -> Hashable:
+        from griddojo.puzzle.pictures import version_of
+
+        return tuple(map(version_of, self.game.picture_files))
+
+    def scene(self, position: Position, status: Array) -> Scene:
+        return Scene(position.board, np.zeros(len(status), np.int8), position.picture)
+
+    def from_scene(self, scene: Scene) -> tuple[Position, Array]:
+        position, status = super().from_scene(scene)
+        position.picture[:] = scene.picture
+        return position, status
+
+    def cosmetics(self, position: Position) -> dict[str, Any]:
+        """Of several pictures, the one that the episode drew."""
+        if not self.game.picture_files:
+            return super().cosmetics(position)
+        return {"image": self.game.picture_files[position.picture[0] % len(self.game.picture_files)], "image_pool": 1}
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Puzzle(Game):
     """The sliding puzzle with its options fixed. `PuzzleEnv` describes them, and `env.unwrapped.game` is one."""
@@ -40,7 +81,7 @@ class Puzzle(Game):
     acts_on_cells = False
     cosmetic_options = ("image", "image_pool")
     render_fps = 6
-    record_formats = RECORD_FORMATS
+    record_formats, notation_type, pictures_type = RECORD_FORMATS, PuzzleNotation, PuzzlePictures
 
     rows: int = 4
     cols: int = 4
@@ -63,10 +104,10 @@ class Puzzle(Game):
             self._set(image_pool=check_int("image_pool", self.image_pool, 1))
             if self.image is None:
                 raise InputError("image_pool needs pictures to choose from. Give image= a folder or a list.")
-        _ = self.pictures  # so that a bad one is refused now
+        _ = self.picture_files  # so that a bad one is refused now
 
     @functools.cached_property
-    def pictures(self) -> tuple[str | os.PathLike[str], ...]:
+    def picture_files(self) -> tuple[str | os.PathLike[str], ...]:
         """The pictures that an episode draws one of, in their order. There are none if the tiles are numbered."""
         if self.image is None:
             return ()
@@ -112,7 +153,7 @@ class Puzzle(Game):
     def rules(self, **difficulty: Any) -> Rules:
         walk = (_check_scramble(difficulty["scramble"]) if "scramble" in difficulty else self.scramble) or UNIFORM
         shortest, longest = walk if isinstance(walk, tuple) else (walk, walk)
-        return Rules(self.rows, self.cols, shortest, longest, REWARDS.index(self.reward), self.num_pictures)
+        return Rules(self.rows, self.cols, shortest, longest, REWARDS.index(self.reward), self.pictures.count)
 
     def allocate(self, count: int) -> Position:
         return Position(
@@ -139,30 +180,6 @@ class Puzzle(Game):
         position = self.allocate(len(observations))
         position.board[:] = observations.reshape(len(observations), self.cells)
         return position, self.restore(position)
-
-    @property
-    def num_pictures(self) -> int:
-        return len(self.pictures) or 1
-
-    @property
-    def art_version(self) -> Hashable:
-        from griddojo.puzzle.pictures import version_of
-
-        return tuple(map(version_of, self.pictures))
-
-    def scene(self, position: Position, status: Array) -> Scene:
-        return Scene(position.board, np.zeros(len(status), np.int8), position.picture)
-
-    def from_scene(self, scene: Scene) -> tuple[Position, Array]:
-        position, status = super().from_scene(scene)
-        position.picture[:] = scene.picture
-        return position, status
-
-    def cosmetics(self, position: Position) -> dict[str, Any]:
-        """Of several pictures, the one that the episode drew."""
-        if not self.pictures:
-            return super().cosmetics(position)
-        return {"image": self.pictures[position.picture[0] % len(self.pictures)], "image_pool": 1}
 
     def restore(self, position: Position) -> Array:
         for board in position.board[(np.sort(position.board) != np.arange(self.cells)).any(axis=1)]:
@@ -193,9 +210,6 @@ class Puzzle(Game):
     def parse_boards(self, text: str) -> list[tuple[int, Array]]:
         return parse_boards(text, self.shape)
 
-    def parse_board(self, text: str) -> Array:
-        return parse_board(text, self.shape)
-
     def text_rules(self, language: str) -> "TextRules":
         from griddojo.puzzle.text import PuzzleText
 
@@ -204,7 +218,7 @@ class Puzzle(Game):
     def view(self, theme: str) -> "View":
         from griddojo.puzzle.view import PuzzleView
 
-        return PuzzleView(self.rows, self.cols, theme, self.pictures)
+        return PuzzleView(self.rows, self.cols, theme, self.picture_files)
 
     def _reflection(self) -> tuple[Array, Array, Array]:
         """Of the cells, the tiles and the actions. Each is its own inverse."""

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
-from griddojo.puzzle.game import Puzzle
 from griddojo.text.rules import Move, TextRules, grid
 
 _DIRECTIONS = ("up", "down", "left", "right")
@@ -24,7 +23,6 @@ _LARGEST_PROVED, _TASK_SCRAMBLE = 16, (10, 40)  # a larger board, dealt at rando
 class PuzzleText(TextRules):
     """A move is the direction in which the blank goes."""
 
-    game: Puzzle
     task_player = "idastar"
     texts: ClassVar[Mapping[str, Mapping[str, str]]] = {
         "en": {
@@ -44,7 +42,7 @@ class PuzzleText(TextRules):
     }
 
     def rules(self) -> str:
-        tiles, cols = [*range(1, self.game.cells), 0], self.game.cols
+        tiles, cols = [*range(1, self.game.cells), 0], self.game.shape[1]
         return self.say("rules", goal=grid([tiles[start : start + cols] for start in range(0, len(tiles), cols)]))
 
     def board(self, state: State) -> str:
@@ -66,4 +64,8 @@ class PuzzleText(TextRules):
         return (action,)
 
     def task_options(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        return {"scramble": _TASK_SCRAMBLE} if self.game.cells > _LARGEST_PROVED and self.game.scramble is None else {}
+        return (
+            {"scramble": _TASK_SCRAMBLE}
+            if self.game.cells > _LARGEST_PROVED and self.game.options()["scramble"] is None
+            else {}
+        )

@@ -173,12 +173,12 @@ class View(ABC):
         return Sprites(np.concatenate(images)[None], np.arange(len(images) * game.cells).reshape(-1, game.cells).T)
 
     def status_bars(self, game: Game, size: Size) -> Array:
-        """uint8 `(game.num_status_bars, height, width, 3)`: the bars along the bottom of the pixel observations.
+        """uint8 `(game.pictures.status_bars, height, width, 3)`: the bars along the bottom of the pixel observations.
 
         With two sides the bar is black when the first is to move, and else white. Any other game's bar is a count,
         which is shown as that many marks, or in binary from the left if they would not fit.
         """
-        (width, height), count = size, game.num_status_bars
+        (width, height), count = size, game.pictures.status_bars
         bars = np.empty((count, height, width, 3), np.uint8)
         if game.two_sided:
             bars[0], bars[1:] = 0, 255

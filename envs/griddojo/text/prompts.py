@@ -6,7 +6,7 @@ from griddojo.core.errors import IllegalActionError, InputError, check_choice, c
 from griddojo.core.game import Game
 from griddojo.core.state import State
 from griddojo.text.answers import MAX_ANSWER_LENGTH, after_reasoning, bare, final_answer
-from griddojo.text.rules import Move
+from griddojo.text.rules import Move, text_rules_of
 
 PROMPTS = FULL, COMPACT, BOARD = "full", "compact", "board"
 Outcome = Literal["legal", "illegal", "unreadable"]
@@ -34,7 +34,7 @@ class Prompter:
     """
 
     def __init__(self, game: Game, *, prompt: str = FULL, language: str = "en", list_moves: bool = False) -> None:
-        self.rules = game.text_rules(language)
+        self.rules = text_rules_of(game, language)
         self._style, self._lists_moves = check_choice("prompt", prompt, PROMPTS), check_flag("list_moves", list_moves)
 
     def prompt(self, state: State, *, how_to_answer: str | None = None, board: str = "text") -> str:

@@ -9,7 +9,8 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import IllegalActionError, InputError, check_choice
-from griddojo.core.game import Game, as_batch
+from griddojo.core.game import Game
+from griddojo.core.observations import as_batch
 from griddojo.core.planning import from_observation, legal_mask
 from griddojo.core.state import State
 from griddojo.core.two_sided.game import TwoSidedGame
@@ -164,3 +165,8 @@ def grid(cells: Sequence[Sequence[object]]) -> str:
     rows += [[f"r{number}", *map(str, row)] for number, row in enumerate(cells, 1)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(" ".join(map(str.rjust, row, widths)) for row in rows)
+
+
+def text_rules_of(game: Game, language: str = "en") -> TextRules:
+    """The game's own words, or those that serve any game."""
+    return game.text_rules(language) or TextRules(game, language)

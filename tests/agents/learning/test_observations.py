@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from griddojo import InputError
-from griddojo.core.game import OBSERVATIONS
+from griddojo.core.observations import OBSERVATIONS
 from griddojo_agents import dataset, evaluate, make_agent, policy_agent, report, train
 from griddojo_agents.agent.registry import names_for
 from griddojo_agents.learning.networks import Network

@@ -8,7 +8,7 @@ import numpy as np
 
 from griddojo.core.arrays import Array, as_numbers
 from griddojo.core.errors import InputError, check_number
-from griddojo.core.game import as_batch
+from griddojo.core.observations import as_batch
 from griddojo.core.planning import game_of
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, FREESTYLE, RULES, STANDARD, WHITE, overline_wins

@@ -13,8 +13,10 @@ import numpy as np
 from griddojo import ForfeitError, InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
-from griddojo.core.game import Game, as_batch
+from griddojo.core.game import Game
+from griddojo.core.observations import as_batch
 from griddojo.core.paths import user_path
+from griddojo.core.planning import checked_observations
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import WHITE
 from griddojo_agents.agent.swap2 import Reply
@@ -76,7 +78,7 @@ class GomocupAgent:
 
     def act(self, observation: Array, action_mask: Array) -> int:
         """The engine's move. Raises ForfeitError if it crashes, is late, or answers with no legal move."""
-        boards, colours = self.game.relative_boards(self.game.check_observations(as_batch(observation)))
+        boards, colours = self.game.relative_boards(checked_observations(as_batch(observation), self.game))
         stones, colour = boards[0].astype(np.int8), int(colours[0])
         if self.game.rule == "renju" and stones.sum() != -(colour == WHITE):
             raise InputError(

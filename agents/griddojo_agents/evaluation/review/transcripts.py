@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.text.rules import text_rules_of
 from griddojo_agents.agent.grader import BEST, GOOD, Grader
 from griddojo_agents.agent.registry import GRADERS
 from griddojo_agents.agent.transcripts import Exchange, shortened
@@ -32,7 +33,7 @@ def transcripts(games: Iterable[tuple[str, Replay]]) -> list[Transcript]:
 def graded_transcript(title: str, replay: Replay, moves: Sequence[ReviewedMove], grader: Grader | None) -> Transcript:
     """A replay's transcript, with the grades of these reviewed moves."""
     shown, graded = replay.transcript[:MAX_TURNS_SHOWN], {move.index: move for move in moves}
-    rules, wanted = replay.game.text_rules("en"), {exchange.index for exchange in shown}
+    rules, wanted = text_rules_of(replay.game), {exchange.index for exchange in shown}
     boards = {index: rules.board(state) for index, state in enumerate(replay.states()) if index in wanted}
     named = replay.game.sides() if isinstance(replay.game, TwoSidedGame) else {}
     sides, turns = {side: f"{name.title()}: " for name, side in named.items()}, []

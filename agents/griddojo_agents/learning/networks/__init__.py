@@ -27,7 +27,7 @@ from griddojo_agents.learning.recipes import NetworkSettings
 def build_network(settings: NetworkSettings, game: Game) -> Network:
     """A new network for the observations of `game`. A user's own is imported, and tried on a few positions."""
     name = f"The network {settings.kind}"
-    arguments = {"observation_space": game.observation_space(), "action_space": spaces.Discrete(game.num_actions)}
+    arguments = {"observation_space": game.observations.space(), "action_space": spaces.Discrete(game.num_actions)}
     if not settings.is_users:
         factory, options = _our_kind(settings.kind, game)
         options = {**settings.options, **options, "layers": settings.layers}

@@ -24,7 +24,7 @@ class Network(nn.Module):
     def __init__(self, module: nn.Module, game: Game) -> None:
         super().__init__()
         self.module = module
-        self._batch = max(1, min(_CELLS_AT_ONCE // game.cells, _NUMBERS_AT_ONCE // math.prod(game.observation_shape)))
+        self._batch = max(1, min(_CELLS_AT_ONCE // game.cells, _NUMBERS_AT_ONCE // math.prod(game.observations.shape)))
         self._dtype = module.input_dtype if isinstance(module, BuiltInModule) else torch.float32
         self.trains_in_bfloat16 = False  # `predict` never does, so that a validation plays as the saved weights will
         self.eval()

@@ -45,10 +45,10 @@ def load_onnx_agent(
     else:
         # The env's own observation comes first. Planes and boards can be made from any other.
         kinds = (game.observing(kind) for kind in (game.observation, "planes", "board"))
-        seen = next((each for each in kinds if _fits(model.shapes["observations"], each.observation_shape)), game)
+        seen = next((each for each in kinds if _fits(model.shapes["observations"], each.observations.shape)), game)
         policy = Policy(CheckedPredict(model, str(path)), seen, discount=default_discount(game))
         defaults, provenance = PlaySettings(temperature=0), Provenance()
-    for key, shape in (("observations", policy.game.observation_shape), ("masks", (game.num_actions,))):
+    for key, shape in (("observations", policy.game.observations.shape), ("masks", (game.num_actions,))):
         if not _fits(model.shapes[key], shape):
             raise InputError(
                 f"{path} takes {key} of shape {model.shapes[key]}, which does not fit this env's {shape}. "

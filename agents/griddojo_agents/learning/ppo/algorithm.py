@@ -34,7 +34,7 @@ class Ppo:
         ppo = setup.recipe.ppo
         if ppo.envs * ppo.rollout % ppo.batch == 1:
             raise InputError("ppo.batch leaves one sample over. Use a divisor of ppo.envs * ppo.rollout.")
-        sample = math.prod(setup.game.observation_shape) + 5 * setup.game.num_actions
+        sample = math.prod(setup.game.observations.shape) + 5 * setup.game.num_actions
         if ppo.envs * ppo.rollout > (most := MOST_BYTES // sample):
             raise InputError(f"A rollout would take over 16 GB. Here ppo.envs * ppo.rollout can be at most {most:,}.")
         self._env, self._entropy = TrainingEnv(setup), ppo.entropy

@@ -28,7 +28,7 @@ class TrainingEnv(VecEnv):
     def __init__(self, setup: TrainingSetup) -> None:
         self._setup, game, size = setup, setup.game, setup.recipe.ppo.envs
         self.batch = setup.task.changed({"observation": game.observation}).make_batch(size, "Disabled").batch
-        width = math.prod(game.observation_shape) + game.num_actions
+        width = math.prod(game.observations.shape) + game.num_actions
         self._sees_pixels = game.observation == "pixels"
         inputs = (
             spaces.Box(0, 255, (width,), np.uint8) if self._sees_pixels else spaces.Box(-128, 127, (width,), np.int8)
@@ -53,7 +53,7 @@ class TrainingEnv(VecEnv):
         batch, report, recipe = self.batch, self._report, self._setup.recipe
         batch.step(batch.all, self._actions, report)
         while len(forced := np.flatnonzero((report.mask.sum(axis=1) == 1) & (batch.episodes.status == RUNNING))):
-            after = batch.game.new_output(len(forced))
+            after = batch.game.observations.new_output(len(forced))
             batch.step(forced, report.mask[forced].argmax(axis=1), after)
             self._take(forced, after)
         self._returns += report.reward
@@ -70,7 +70,9 @@ class TrainingEnv(VecEnv):
     def get_state(self) -> dict[str, Any]:
         """The games under way. They are stored as planes, which are checked on their way back in."""
         state = self.batch.get_state()
-        pictures = state.game.scene(state.position, state.episodes.status).picture if self._sees_pixels else None
+        pictures = (
+            state.game.pictures.scene(state.position, state.episodes.status).picture if self._sees_pixels else None
+        )
         return {
             "planes": observe(state, "planes"),
             "rng": state.episodes.rng,

@@ -40,6 +40,6 @@ class NetworkPolicy(MaskableActorCriticPolicy):
 
     def _forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         game = self._setup.game
-        shaped = observations[:, : -game.num_actions].reshape(-1, *game.observation_shape)
+        shaped = observations[:, : -game.num_actions].reshape(-1, *game.observations.shape)
         logits, values = self.network(shaped, observations[:, -game.num_actions :] != 0)
         return logits.log_softmax(1), values

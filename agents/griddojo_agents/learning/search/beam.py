@@ -4,9 +4,10 @@ import numpy as np
 
 from griddojo import InputError
 from griddojo.core.arrays import Array, as_numbers
-from griddojo.core.game import Game, as_batch
+from griddojo.core.game import Game
 from griddojo.core.hooks import SUCCEEDED
 from griddojo.core.jit import kernel
+from griddojo.core.observations import as_batch
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
 from griddojo_agents.agent.base import Analysis

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from griddojo.core.arrays import Array, as_numbers
-from griddojo.core.game import Game, as_batch
+from griddojo.core.game import Game
+from griddojo.core.observations import as_batch
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State, put, take
 from griddojo.core.stepping import Episodes

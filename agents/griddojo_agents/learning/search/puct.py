@@ -8,8 +8,9 @@ import numpy as np
 from griddojo import InputError
 from griddojo.core.arrays import Array, as_numbers
 from griddojo.core.batch import MAX_STEPS
-from griddojo.core.game import Game, as_batch
+from griddojo.core.game import Game
 from griddojo.core.jit import pinned
+from griddojo.core.observations import as_batch
 from griddojo.core.planning import legal_mask, observe
 from griddojo.core.state import State, put, take
 from griddojo.core.stepping import IS_TERMINATED, LEAVE, RAISE, Episodes, StepConfig
@@ -71,7 +72,12 @@ class _Search:
         self._agent, self._sims, self._roots = agent, sims, np.arange(len(masks))
         self._game = game = agent.policy.game
         self._graph = graph.allocate(
-            len(masks), sims, game.num_actions, math.prod(game.kernel_shape), agent.policy.discount, agent.constants
+            len(masks),
+            sims,
+            game.num_actions,
+            math.prod(game.observations.kernel_shape),
+            agent.policy.discount,
+            agent.constants,
         )
         slots, roots = len(self._graph.nodes), state_in(game, observations, seen)
         self._position = game.allocate(slots)
@@ -80,7 +86,7 @@ class _Search:
         put(self._episodes, self._roots, roots.episodes)
         config = StepConfig(MAX_STEPS + 1, RAISE, LEAVE, game.observation != "board", game.num_actions)
         boards = game.rules(), self._position, self._episodes, config, False
-        step = pinned(game.kernels.step, *boards, self._roots, self._roots, game.new_output(1))
+        step = pinned(game.kernels.step, *boards, self._roots, self._roots, game.observations.new_output(1))
         self._step = functools.partial(step, *boards)
         # If the rules allow none of the offered actions, the observation hides something, and the policy decides alone.
         legal = masks & legal_mask(roots)
@@ -124,7 +130,11 @@ class _Search:
     def _play(self, first: int, end: int) -> None:
         """Play the new edges in these slots, and have the network value the positions that are new."""
         game, new, slots = self._game, slice(first, end), np.arange(first, end)
-        edges, out, is_new = self._graph.edges[new], game.new_output(len(slots)), np.empty(len(slots), np.bool_)
+        edges, out, is_new = (
+            self._graph.edges[new],
+            game.observations.new_output(len(slots)),
+            np.empty(len(slots), np.bool_),
+        )
         parents, actions = edges["parent"].astype(np.int64), edges["action"].astype(np.int64)
         for array in (*self._position, *self._episodes):
             array[new] = array.take(parents, axis=0)
@@ -135,7 +145,7 @@ class _Search:
             if game.observation == "pixels":
                 observations = observe(State.unchecked(game, take(self._position, slots), take(self._episodes, slots)))
             else:
-                observations = game.observations(out.observation[is_new], None, self._episodes.status)
+                observations = game.observations.of(out.observation[is_new], None, self._episodes.status)
             self._expand(slots, observations, out.mask[is_new].view(np.bool_))
 
     def _expand(self, slots: Array, observations: Array, masks: Array) -> None:

@@ -92,4 +92,4 @@ class SupervisedAlgorithm(ABC):
         planes = flat_planes.reshape(-1, game.num_planes, *game.shape)
         if game.observation in ("planes", "box"):
             return planes
-        return observe(with_pictures(state_in(game, planes, game), rng.integers(game.num_pictures, size=len(planes))))
+        return observe(with_pictures(state_in(game, planes, game), rng.integers(game.pictures.count, size=len(planes))))

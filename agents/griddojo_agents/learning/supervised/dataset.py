@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 
 from griddojo import InputError
+from griddojo.core.planning import checked_observations
 from griddojo_agents.agent.trust import is_trusting
 from griddojo_agents.datasets import Dataset, Episode, open_dataset
 from griddojo_agents.learning.algorithm import TrainingSetup
@@ -37,7 +38,7 @@ class DatasetImitation(SupervisedAlgorithm):
 
     def _as_rollouts(self, episode: Episode, dataset: Dataset) -> Rollouts:
         description, game = self._setup.description, dataset.game
-        planes = converted(game.check_observations(episode.observations), game, game.observing("planes"))
+        planes = converted(checked_observations(episode.observations, game), game, game.observing("planes"))
         discount = -description.discount if dataset.env_args.get("opponent", "") is None else description.discount
         returns = list(itertools.accumulate(episode.rewards[::-1], lambda later, reward: reward + discount * later))
         chosen = episode.actions[:, None] == np.arange(episode.masks.shape[1])

@@ -52,7 +52,7 @@ def roll_out(task: Task, seeds: range, advise: Advise, description: Description,
         planes, masks = report.observation, report.mask.view(np.bool_)
         while len(boards):
             advice = advise(batch.get_state()[boards], masks, move_seeds(words[boards], batch.episodes.steps[boards]))
-            report = game.new_output(len(boards))
+            report = game.observations.new_output(len(boards))
             batch.step(boards, advice.actions, report)
             steps.append((boards, planes, masks, advice, report.reward))
             running = batch.episodes.status[boards] == RUNNING

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Self
 from pydantic import BaseModel
 
 from griddojo import InputError
-from griddojo.core.record_files import RecordFile, find_format, open_records
-from griddojo.core.records import PLAIN_TEXT, Record
+from griddojo.core.record_files import find_format
+from griddojo.core.records import PLAIN_TEXT, Record, RecordFile, open_records
 from griddojo.core.text import check_size, decode
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.sgf import format_sgf, sgf_entries

@@ -182,10 +182,10 @@ class TwoSidedBatch(Batch):
         def think(part: slice = slice(None)) -> None:
             written, masks = out.observation.take(rows[part], axis=0), out.mask.take(rows[part], axis=0).view(np.bool_)
             if takes_planes(agent):
-                observations = written.reshape(-1, *self.game.kernel_shape)
+                observations = written.reshape(-1, *self.game.observations.kernel_shape)
             else:
                 position, status = take(self.position, boards[rows[part]]), self.episodes.status[boards[rows[part]]]
-                observations = self.keyed(self.game.observations(written, position, status), masks)
+                observations = self.keyed(self.game.observations.of(written, position, status), masks)
             actions[rows[part]] = get_actions(agent, observations, masks, seeds[part])
 
         if self.spectator is not None:

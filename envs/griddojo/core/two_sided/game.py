@@ -9,13 +9,58 @@ import numpy as np
 
 from griddojo.core.arrays import Array, as_board, check_range
 from griddojo.core.errors import InputError, check_choice, check_int, unknown
-from griddojo.core.game import Game, Start
+from griddojo.core.game import Game
 from griddojo.core.hooks import FINISHED, RUNNING
 from griddojo.core.jit import pinned
 from griddojo.core.lines import at_line, split_lines, without_titles
+from griddojo.core.notation import Notation, Start
+from griddojo.core.pictures import Pictures
 from griddojo.core.pixels import Scene
 from griddojo.core.stepping import RAISE, REFUSE, Episodes, StepConfig
 from griddojo.core.two_sided.hooks import BOTH, FIRST, RANDOM, SECOND, Position, Rules
+
+
+class MovesNotation(Notation):
+    """A start is written as the moves that lead to it."""
+
+    game: "TwoSidedGame"
+
+    def parse_starts(self, text: str) -> list[tuple[int, Start]]:
+        """Each line of a file holds the moves that lead to one start."""
+        starts: list[tuple[int, Start]] = []
+        for line in without_titles(split_lines(text), lambda _: False):
+            with at_line(line.number, line.text):
+                starts.append((line.number, self.as_start(line.text)))
+        if not starts:
+            raise InputError(f"There is no position. Write one a line, as in {self.game.format_moves([0, 1])!r}.")
+        return starts
+
+    def as_start(self, value: Any) -> Start:
+        """Reset options stay as they are. Anything else is a list of moves, or their text."""
+        if isinstance(value, Mapping):
+            return self.as_start(value["moves"]) if value.keys() == {"moves"} else value
+        return {"moves": self.game.parse_moves(value) if isinstance(value, str) else value}
+
+
+class TwoSidedPictures(Pictures):
+    """A frame also shows the side to move."""
+
+    game: "TwoSidedGame"
+
+    @property
+    def status_bars(self) -> int:
+        """The status bar of a frame shows whose turn it is."""
+        return 2
+
+    def scene(self, position: Any, status: Array) -> Scene:
+        """As with the planes, an agent sees the end of its game from its own seat."""
+        side = np.where((status >= FINISHED) & (position.seat != BOTH), position.seat, position.to_play)
+        return super().scene(position, status)._replace(bar=side == SECOND)
+
+    def from_scene(self, scene: Scene) -> tuple[Any, Array]:
+        position = self.game.allocate(len(scene.cells))
+        position.board[:], position.to_play[:] = scene.cells, np.where(scene.bar, SECOND, FIRST)
+        return position, self.game.survey(position)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -34,6 +79,8 @@ class TwoSidedGame(Game):
     max_opening: ClassVar[int] = 4
 
     two_sided = True
+    notation_type: ClassVar[type[Notation]] = MovesNotation
+    pictures_type: ClassVar[type[Pictures]] = TwoSidedPictures
     start_keys: ClassVar[Mapping[str, int]] = {"moves": 1, "board": 2, "to_play": 0}
     dealing_fields: ClassVar[tuple[str, ...]] = ("color", "opening")
     info_fields: ClassVar[tuple[str, ...]] = ("to_play", "winner")
@@ -77,21 +124,6 @@ class TwoSidedGame(Game):
             seat=np.zeros(count, np.int8),
             opponent_seed=np.zeros(count, np.uint64),
         )
-
-    @property
-    def num_status_bars(self) -> int:
-        """The status bar of a frame shows whose turn it is."""
-        return 2
-
-    def scene(self, position: Any, status: Array) -> Scene:
-        """As with the planes, an agent sees the end of its game from its own seat."""
-        side = np.where((status >= FINISHED) & (position.seat != BOTH), position.seat, position.to_play)
-        return super().scene(position, status)._replace(bar=side == SECOND)
-
-    def from_scene(self, scene: Scene) -> tuple[Any, Array]:
-        position = self.allocate(len(scene.cells))
-        position.board[:], position.to_play[:] = scene.cells, np.where(scene.bar, SECOND, FIRST)
-        return position, self.survey(position)
 
     def start(self, options: Mapping[str, Any], rules: Any) -> Any:
         if "moves" in options and len(options) == 1:
@@ -142,22 +174,6 @@ class TwoSidedGame(Game):
     def check_board_shows_turn(self, position: Any) -> None:
         """Refuse running positions whose `"board"` observation hides whose turn it is, if the rules depend on that."""
 
-    def parse_starts(self, text: str) -> list[tuple[int, Start]]:
-        """Each line of a file holds the moves that lead to one start."""
-        starts: list[tuple[int, Start]] = []
-        for line in without_titles(split_lines(text), lambda _: False):
-            with at_line(line.number, line.text):
-                starts.append((line.number, self.as_start(line.text)))
-        if not starts:
-            raise InputError(f"There is no position. Write one a line, as in {self.format_moves([0, 1])!r}.")
-        return starts
-
-    def as_start(self, value: Any) -> Start:
-        """Reset options stay as they are. Anything else is a list of moves, or their text."""
-        if isinstance(value, Mapping):
-            return self.as_start(value["moves"]) if value.keys() == {"moves"} else value
-        return {"moves": self.parse_moves(value) if isinstance(value, str) else value}
-
     def recorded_move(self, position: Any, move: int) -> Any:
         """The position after a move that a record may hold though the mask does not offer it, or None if it may not.
 
@@ -182,12 +198,12 @@ class TwoSidedGame(Game):
         self.kernels.begin(rules, position, episodes, board, True)
         position.seat[:] = position.opponent_seed[:] = 0
         config, chosen = StepConfig(len(actions) + 1, RAISE, REFUSE, False, self.num_actions), np.zeros(1, np.int64)
-        out = self.new_output(1, observation=False, mask=False)
+        out = self.observations.new_output(1, observation=False, mask=False)
         arguments = (rules, position, episodes, config, False, board, chosen, out)
         for number, chosen[0] in enumerate(actions, 1):
             if pinned(self.kernels.step, *arguments)(*arguments) >= 0:
                 is_over = episodes.status[0] != RUNNING
-                raise self.illegal_move(position, actions[number - 1], number, is_over=is_over)
+                raise self.notation.illegal_move(position, actions[number - 1], number, is_over=is_over)
         return position
 
     def _set_up(self, board: Any, to_play: Any) -> Any:
