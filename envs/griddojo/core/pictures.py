@@ -16,7 +16,7 @@ MAX_SPRITE_BYTES = 2**30
 _BAR_SHARE = 42  # the status bar is at least this part of a frame's height
 
 
-class Drawn(Protocol):
+class Drawn(Hashable, Protocol):
     """What a `Game` tells its pictures."""
 
     cosmetic_options: ClassVar[tuple[str, ...]]

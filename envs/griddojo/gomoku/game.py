@@ -12,7 +12,7 @@ from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game
 from griddojo.core.grid import grid_symmetries, move_cells
 from griddojo.core.notation import Start
-from griddojo.core.records import PASS, Record
+from griddojo.core.records import PASS, Record, RecordFormat
 from griddojo.core.stepping import specialise
 from griddojo.core.two_sided import hooks
 from griddojo.core.two_sided.game import MovesNotation, TwoSidedGame
@@ -59,7 +59,8 @@ class Gomoku(TwoSidedGame):
     default_opponent, max_opening = "threat:1", MAX_OPENING
     plane_names, has_fixed_planes = ("own", "other", "black", "white"), True
     varied_levels: ClassVar[Mapping[str, Any]] = {"opening": 4}
-    record_formats, notation_type = RECORD_FORMATS, GomokuNotation
+    record_formats: ClassVar[Mapping[str, RecordFormat]] = RECORD_FORMATS
+    notation_type = GomokuNotation
     render_fps = 3
     cosmetic_options = ("rows_from",)
 

@@ -76,7 +76,8 @@ class Lianliankan(Game):
     render_fps = 6
     move_name = "pair"
     cosmetic_options = ("empty",)
-    record_formats, notation_type, pictures_type = RECORD_FORMATS, LianliankanNotation, LianliankanPictures
+    record_formats = RECORD_FORMATS
+    notation_type, pictures_type = LianliankanNotation, LianliankanPictures
 
     rows: int = 16
     cols: int = 10

@@ -81,7 +81,8 @@ class Puzzle(Game):
     acts_on_cells = False
     cosmetic_options = ("image", "image_pool")
     render_fps = 6
-    record_formats, notation_type, pictures_type = RECORD_FORMATS, PuzzleNotation, PuzzlePictures
+    record_formats = RECORD_FORMATS
+    notation_type, pictures_type = PuzzleNotation, PuzzlePictures
 
     rows: int = 4
     cols: int = 4
