@@ -7,7 +7,7 @@ RULE_AND_SEARCH_TESTS := \
 	$(patsubst %,tests/envs/core/test_%.py,bad_input planning vector) tests/envs/test_playthroughs.py \
 	$(patsubst %,tests/envs/%,gomoku lianliankan puzzle) \
 	$(patsubst %,tests/agents/baselines/%,gomoku/test_engine.py lianliankan puzzle) \
-	tests/agents/agent/test_bad_input.py tests/agents/learning/test_search.py
+	tests/agents/agent/test_bad_input.py tests/agents/learning/search/test_search.py
 
 .PHONY: demo test test-slow test-libraries test-bounds lint install benchmark
 
@@ -42,12 +42,13 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/checks/import_circles.py
 
 # Also installs the libraries that the benchmark compares against. Dependency groups need pip 25.1.
 benchmark: install
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --group peers
-	$(BIN)/python scripts/benchmark.py
+	$(BIN)/python scripts/benchmarks/envs.py
 
 install: $(VENV)/installed
 

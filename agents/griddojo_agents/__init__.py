@@ -8,7 +8,7 @@ from griddojo_agents.agent.registry import make_agent
 from griddojo_agents.agent.remote import ServerError
 
 if TYPE_CHECKING:
-    from griddojo_agents.baselines.gomoku.solving import solve_gomoku
+    from griddojo_agents.baselines.gomoku.prover.prover import solve_gomoku
     from griddojo_agents.baselines.lianliankan.solver import solve_lianliankan
     from griddojo_agents.baselines.puzzle.solving import solve_puzzle
     from griddojo_agents.datasets import dataset
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from griddojo_agents.language.multi_turn import text_environment
     from griddojo_agents.language.rewards import text_reward
     from griddojo_agents.language.tasks import text_tasks
-    from griddojo_agents.learning.algorithm import Algorithm, TrainingSetup
+    from griddojo_agents.learning.algorithms.interface import Algorithm, TrainingSetup
     from griddojo_agents.learning.onnx.export import export
-    from griddojo_agents.learning.policy_agents import policy_agent
-    from griddojo_agents.learning.report import report
-    from griddojo_agents.learning.training import train
+    from griddojo_agents.learning.playing.agents import policy_agent
+    from griddojo_agents.learning.training.report import report
+    from griddojo_agents.learning.training.train import train
     from griddojo_agents.learning.vec_env import make_sb3_vec_env
     from griddojo_agents.recording import record
     from griddojo_agents.replays import Replay, load_replay
@@ -60,11 +60,11 @@ __all__ = [
 
 # These bring torch, pygame or compiled searches with them, which an env's opponent must not wait for.
 _LAZY = {
-    "Algorithm": "learning.algorithm",
+    "Algorithm": "learning.algorithms.interface",
     "Judge": "evaluation.review",
     "LossReward": "evaluation.review",
     "Replay": "replays",
-    "TrainingSetup": "learning.algorithm",
+    "TrainingSetup": "learning.algorithms.interface",
     "VectorLossReward": "evaluation.review",
     "dataset": "datasets",
     "evaluate": "evaluation",
@@ -72,18 +72,18 @@ _LAZY = {
     "grade": "evaluation.review",
     "load_replay": "replays",
     "make_sb3_vec_env": "learning.vec_env",
-    "policy_agent": "learning.policy_agents",
+    "policy_agent": "learning.playing.agents",
     "record": "recording",
-    "report": "learning.report",
+    "report": "learning.training.report",
     "review": "evaluation.review",
-    "solve_gomoku": "baselines.gomoku.solving",
+    "solve_gomoku": "baselines.gomoku.prover.prover",
     "solve_lianliankan": "baselines.lianliankan.solver",
     "solve_puzzle": "baselines.puzzle.solving",
     "text_environment": "language.multi_turn",
     "text_reward": "language.rewards",
     "text_tasks": "language.tasks",
     "tournament": "tournaments",
-    "train": "learning.training",
+    "train": "learning.training.train",
 }
 
 

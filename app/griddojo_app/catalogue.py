@@ -4,7 +4,7 @@ from typing import Any
 
 from griddojo.core.catalogue import installed_specs
 from griddojo_agents.agent.registry import BUILT_INS
-from griddojo_agents.learning.recipes import load_recipe, shipped_recipes
+from griddojo_agents.learning.stored.recipes import load_recipe, shipped_recipes
 from griddojo_agents.pretrained import PREFIX, cards
 from griddojo_app.output import print_json, print_table
 

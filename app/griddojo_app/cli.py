@@ -10,8 +10,8 @@ import typer
 
 import griddojo
 from griddojo import GriddojoError, InputError
-from griddojo.core.folders import FULL_DISK
-from griddojo.core.paths import user_path
+from griddojo.files.folders import FULL_DISK
+from griddojo.files.paths import user_path
 from griddojo_app.commands import export_network, judge, play, record, review, solve, train
 from griddojo_app.options import AsJson, Seed
 from griddojo_app.output import print_notice

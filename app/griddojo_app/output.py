@@ -12,7 +12,7 @@ from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
-from griddojo.core.terminal import printable
+from griddojo.files.terminal import printable
 
 if TYPE_CHECKING:
     from griddojo_agents.evaluation import Evaluation

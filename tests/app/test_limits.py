@@ -13,7 +13,7 @@ from faults import memory_cap
 from griddojo import InputError
 from griddojo_agents import dataset, make_agent, make_sb3_vec_env, train
 from griddojo_agents.datasets import open_dataset
-from griddojo_agents.learning.archives import read_archive, write_archive
+from griddojo_agents.learning.stored.archives import read_archive, write_archive
 from griddojo_agents.pretrained import pretrained_path
 from helpers import make, make_vec
 

@@ -14,8 +14,8 @@ from griddojo.core.starts import read_starts
 from griddojo.puzzle import Puzzle
 from griddojo_agents import load_replay
 from griddojo_agents.agent.names import check_trusted, parse_name, parse_value
-from griddojo_agents.learning.recipes import load_recipe
-from griddojo_agents.learning.runs import Run
+from griddojo_agents.learning.stored.recipes import load_recipe
+from griddojo_agents.learning.stored.runs import Run
 from griddojo_agents.tournaments.folder import Settings
 from griddojo_app.cli import main
 from griddojo_app.storage.settings import SettingsFile

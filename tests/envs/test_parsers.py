@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from griddojo import InputError
-from griddojo.core.records import Record
-from griddojo.core.text import decode, read_text
+from griddojo.files.records import Record
+from griddojo.files.text import decode, read_text
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku import notation as gomoku
-from griddojo.gomoku.positions import parse_starts
-from griddojo.gomoku.psq import format_psq, parse_psq, parse_rec
-from griddojo.gomoku.sgf import format_sgf, sgf_entries
+from griddojo.gomoku.formats.positions import parse_starts
+from griddojo.gomoku.formats.psq import format_psq, parse_psq, parse_rec
+from griddojo.gomoku.formats.sgf import format_sgf, sgf_entries
 from griddojo.lianliankan import notation as lianliankan
 from griddojo.puzzle import notation as puzzle
 

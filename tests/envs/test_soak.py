@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-import soak
+from checks import soak
 from helpers import make
 
 

@@ -14,8 +14,8 @@ import gymnasium as gym
 import safetensors
 
 import griddojo
-from griddojo.core.paths import user_path
 from griddojo.core.planning import game_of
+from griddojo.files.paths import user_path
 from griddojo_agents.agent.digests import WEIGHTS_SUFFIXES, file_digest, source_digests, state_digest
 from griddojo_agents.agent.names import LLM, parse_name
 from griddojo_agents.agent.registry import BUILT_INS, agents_in_use, resolve
@@ -47,7 +47,7 @@ def fingerprint(agent: Any, env: Any) -> Fingerprint:
         return {f"file {path.name}": file_digest(path) for path in files_of(agent)}
     path = pretrained_path(head.removeprefix(PREFIX)) if head.startswith(PREFIX) else user_path(head)
     if path.is_dir():
-        path = resolve("learning.runs:Run").open(path).find_weights(options.get("checkpoint"))
+        path = resolve("learning.stored.runs:Run.open")(path).find_weights(options.get("checkpoint"))
     return {"weights": file_digest(path), **_of_sources(_network_modules(path))}
 
 

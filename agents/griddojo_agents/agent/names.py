@@ -11,8 +11,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from griddojo import InputError
-from griddojo.core.lines import plain
-from griddojo.core.paths import user_path
+from griddojo.files.lines import plain
+from griddojo.files.paths import user_path
 from griddojo_agents.agent.keys import has_hidden, hidden, keys_in, without_keys, without_texts
 
 LLM = "llm:"

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from griddojo import InputError
 from griddojo.core.errors import check_names, unknown
-from griddojo.core.paths import user_path
 from griddojo.core.planning import game_of
+from griddojo.files.paths import user_path
 from griddojo_agents.agent.base import Agent
 from griddojo_agents.agent.keys import without_keys
 from griddojo_agents.agent.names import LLM, check_no_key, label_of, parse_name, public_name
@@ -95,7 +95,7 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
             )
         return _call(head, resolve(entry.factory), (game, seed, *entry.arguments), options)
     if head.startswith("gomocup:"):
-        factory = resolve("baselines.gomoku.gomocup:GomocupAgent")
+        factory = resolve("baselines.gomoku.gomocup.manager:GomocupAgent")
         return _call("gomocup", factory, (game, head.removeprefix("gomocup:")), options)
     if head.startswith(LLM) or (head == "llm" and "url" in options):
         check_no_key(os.fspath(name))
@@ -104,7 +104,7 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
         factory = import_callable(head, "agent")
         return _checked(call_checked(head, factory, {"env": env}, **{"seed": seed, **options}), head)
     if head.startswith(PREFIX):
-        return _call(head, resolve("learning.agent:load_agent"), (game, seed, head), options)
+        return _call(head, resolve("learning.playing.loading:load_agent"), (game, seed, head), options)
     if os.path.exists(path := user_path(head)) and head:  # noqa: PTH110 - this never raises
         loader = _FILE_LOADERS.get("" if path.is_dir() else path.suffix.lower(), "agent:load_agent")
         options = options if loader.startswith("onnx") else {"trust": is_trusting(), **options}

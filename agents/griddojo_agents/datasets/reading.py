@@ -13,8 +13,8 @@ from griddojo import InputError
 from griddojo.core.arrays import Array, as_actions, as_int8
 from griddojo.core.errors import check_int
 from griddojo.core.observations import without_mask
-from griddojo.core.paths import user_path
-from griddojo.core.text import read_text
+from griddojo.files.paths import user_path
+from griddojo.files.text import read_text
 from griddojo_agents.agent.names import check_trusted
 from griddojo_agents.datasets.store import PROVENANCE_KEY, VERSION, VERSION_KEY, folder_of, require_minari
 from griddojo_agents.episodes.provenance import Provenance

@@ -10,9 +10,8 @@ import numpy as np
 from griddojo.core.agent_calls import get_actions, move_seeds, start_episode
 from griddojo.core.arrays import Array
 from griddojo.core.batch import Batch
-from griddojo.core.history import History
 from griddojo.core.rng import seed_words
-from griddojo.core.state import State
+from griddojo.core.state import History, State
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.core.two_sided.hooks import SECOND

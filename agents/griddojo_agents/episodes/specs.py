@@ -21,6 +21,8 @@ from griddojo_agents.agent.remote import RemoteAgent
 
 MAX_AGENTS = 64
 
+_AGENT_SEEDS = 2**32  # the most that `np.random.seed` takes, which a user's agent may call
+
 
 class AgentSpec(NamedTuple):
     """How to make an agent."""
@@ -43,7 +45,7 @@ class AgentSpec(NamedTuple):
 
     @contextmanager
     def made(self, env: Any, seed: int) -> Iterator[Any]:
-        agent = self.make(env, seed=seed)
+        agent = self.make(env, seed=seed % _AGENT_SEEDS)
         try:
             yield agent
         finally:
@@ -55,7 +57,7 @@ def agent_specs(agents: Any, env: Any, seed: int, most: int = MAX_AGENTS) -> lis
     """One or several names or agent objects. Each is made once here, so that mistakes show before any play."""
     listed = list(agents) if isinstance(agents, list | tuple) else [agents]
     check_int("The number of agents", len(listed) or 1, 1, most)
-    with agents_in_use(listed, env, seed) as made:
+    with agents_in_use(listed, env, seed % _AGENT_SEEDS) as made:
         return [
             AgentSpec(
                 label,

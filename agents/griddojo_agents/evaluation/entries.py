@@ -4,7 +4,7 @@ import os
 from typing import Any, NamedTuple
 
 from griddojo.core.errors import check_int
-from griddojo.core.paths import user_path
+from griddojo.files.paths import user_path
 from griddojo_agents.agent.names import parse_name, public_name
 from griddojo_agents.agent.registry import BUILT_INS
 from griddojo_agents.episodes.playing import TaskSpec

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from griddojo import InputError
-from griddojo.core.text import parse_file
+from griddojo.files.text import parse_file
 from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.episodes.loop import EPISODE
 from griddojo_agents.episodes.replaying import Trace

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from griddojo import InputError
 from griddojo.core.errors import check_flag
 from griddojo.core.game import Game
-from griddojo.core.paths import user_path
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.files.paths import user_path
 from griddojo_agents.agent.digests import WEIGHTS_SUFFIXES
 from griddojo_agents.agent.fingerprints import env_files, env_fingerprint, files_of, fingerprint
 from griddojo_agents.agent.names import name_to_compare

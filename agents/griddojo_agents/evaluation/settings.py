@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from griddojo import InputError
-from griddojo.core.text import parse_file
+from griddojo.files.text import parse_file
 from griddojo_agents.agent.fingerprints import Fingerprint, changes
 from griddojo_agents.agent.names import name_to_compare
 from griddojo_agents.episodes.seeds import first_seed

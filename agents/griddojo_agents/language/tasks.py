@@ -13,8 +13,7 @@ from griddojo import InputError
 from griddojo.core.agent_calls import get_actions, move_seeds
 from griddojo.core.arrays import Array
 from griddojo.core.batch import MAX_STEPS
-from griddojo.core.errors import check_choice, check_flag, check_int
-from griddojo.core.options import check_int_or_pair
+from griddojo.core.errors import check_choice, check_flag, check_int, check_int_or_pair
 from griddojo.core.planning import legal_mask, next_state, observe, symmetries
 from griddojo.core.rng import seed_words
 from griddojo.core.state import State

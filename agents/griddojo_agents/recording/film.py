@@ -11,9 +11,9 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.planning import legal_mask, next_state
-from griddojo.core.records import PASS
 from griddojo.core.state import State
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.files.records import PASS
 from griddojo.rendering.paint import Size, to_pixels
 from griddojo.rendering.view import ADVISED, View
 from griddojo_agents.agent.base import Analysis

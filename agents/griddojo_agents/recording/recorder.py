@@ -15,8 +15,8 @@ from griddojo.core.arrays import Array
 from griddojo.core.catalogue import game_types
 from griddojo.core.env import single_env
 from griddojo.core.errors import check_choice, check_flag, check_int, check_names, check_number
-from griddojo.core.folders import newest_copy
-from griddojo.core.paths import user_path
+from griddojo.files.folders import newest_copy
+from griddojo.files.paths import user_path
 from griddojo.rendering.themes import DEFAULT_THEME, MAX_RENDER_SIZE, MIN_RENDER_SIZE, THEMES, check_render_size
 from griddojo_agents.agent.base import Analysis
 from griddojo_agents.agent.fingerprints import env_files, files_of

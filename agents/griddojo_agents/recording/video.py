@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from griddojo.core.arrays import Array
-from griddojo.core.folders import atomic_path
+from griddojo.files.folders import atomic_path
 
 PICTURE_SUFFIXES = (".mp4", ".gif", ".png")
 MAX_GIF_FPS = 50  # browsers slow anything faster down to 10

@@ -12,12 +12,12 @@ from typing import Any
 from griddojo import InputError
 from griddojo.core.catalogue import find_game_type, game_types
 from griddojo.core.errors import check_choice, check_int
-from griddojo.core.folders import atomic_path
 from griddojo.core.game import Game
-from griddojo.core.lines import at_line
-from griddojo.core.record_files import find_format, numbered, read_plain_text
-from griddojo.core.records import Entry, RecordFile, open_records
-from griddojo.core.text import in_file
+from griddojo.files.folders import atomic_path
+from griddojo.files.formats import find_format, numbered, read_plain_text
+from griddojo.files.lines import at_line
+from griddojo.files.records import Entry, RecordFile, open_records
+from griddojo.files.text import in_file
 from griddojo_agents.replays.records import record_of, replay_from
 from griddojo_agents.replays.replay import Replay
 from griddojo_agents.replays.stored import format_json, make_game, parse_json

@@ -10,10 +10,10 @@ from griddojo import InputError
 from griddojo.core.errors import check_int, check_names
 from griddojo.core.game import Game
 from griddojo.core.planning import next_state
-from griddojo.core.records import PASS
 from griddojo.core.state import State, clone
 from griddojo.core.stepping import Episodes
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.files.records import PASS
 
 #: A position as `reset(options=...)` takes it, and what else it needs, such as the reshuffles left.
 Setup = Mapping[str, Any]

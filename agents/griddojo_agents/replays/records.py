@@ -7,8 +7,8 @@ from typing import Any
 
 from griddojo import InputError
 from griddojo.core.game import Game
-from griddojo.core.lines import at_line
-from griddojo.core.records import Record
+from griddojo.files.lines import at_line
+from griddojo.files.records import Record
 from griddojo_agents.replays.playing import set_up
 from griddojo_agents.replays.replay import Replay
 from griddojo_agents.replays.variations import checked_variations

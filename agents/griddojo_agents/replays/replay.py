@@ -12,11 +12,11 @@ from griddojo import InputError
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING, SUCCEEDED
-from griddojo.core.paths import user_path
 from griddojo.core.planning import legal_mask
-from griddojo.core.records import PASS, Variation
 from griddojo.core.state import State
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.files.paths import user_path
+from griddojo.files.records import PASS, Variation
 from griddojo_agents.agent.transcripts import Exchange
 from griddojo_agents.replays.playing import Setup, play_action, play_move, reshuffled, set_up, setup_of
 from griddojo_agents.replays.variations import checked_comments, checked_variations, lineage

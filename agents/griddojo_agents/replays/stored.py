@@ -9,8 +9,8 @@ from griddojo import InputError
 from griddojo.core.catalogue import find_game_type
 from griddojo.core.errors import check_names
 from griddojo.core.game import Game
-from griddojo.core.records import Variation
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.files.records import Variation
 from griddojo_agents.agent.transcripts import Exchange
 from griddojo_agents.replays.replay import MAX_ACTIONS, Replay
 from griddojo_agents.runtime.documents import Document

@@ -5,8 +5,8 @@ from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import check_int
-from griddojo.core.records import Variation
 from griddojo.core.state import State
+from griddojo.files.records import Variation
 from griddojo_agents.replays.playing import play_move
 
 MAX_VARIATION_MOVES = 100_000

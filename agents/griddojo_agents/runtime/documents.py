@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice
-from griddojo.core.folders import atomic_path
-from griddojo.core.paths import user_path
+from griddojo.files.folders import atomic_path
+from griddojo.files.paths import user_path
 
 Place = str | os.PathLike[str] | None
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from griddojo.core.terminal import printable
+from griddojo.files.terminal import printable
 
 Advance = Callable[..., None]
 

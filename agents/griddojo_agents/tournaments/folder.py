@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 
 from griddojo import InputError
 from griddojo.core.game import Game
-from griddojo.core.text import parse_file
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.files.text import parse_file
 from griddojo_agents.agent.fingerprints import Fingerprint, changes
 from griddojo_agents.agent.names import name_to_compare
 from griddojo_agents.replays import Replay, load_replay

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from griddojo.core.paths import user_path
+from griddojo.files.paths import user_path
 from griddojo_app.options import (
     Agents,
     AsJson,

@@ -11,7 +11,7 @@ import typer
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int
-from griddojo.core.text import in_file, parse_file
+from griddojo.files.text import in_file, parse_file
 from griddojo_app.options import AsJson, Empty, Goal, RowsFrom, Seed, TimeLimit, Trust
 from griddojo_app.output import print_json, print_notice, print_text, results_only
 
@@ -209,7 +209,7 @@ def gomoku(
 
 
 def _prover(size: int, rule: str) -> Any:
-    from griddojo_agents.baselines.gomoku.solving import Prover
+    from griddojo_agents.baselines.gomoku.prover.prover import Prover
 
     return Prover(size, rule)
 
@@ -217,8 +217,8 @@ def _prover(size: int, rule: str) -> Any:
 def _typed_games(text: str, options: dict[str, Any]) -> list["Replay"]:
     """The positions in an argument. An empty one is the empty board."""
     from griddojo.gomoku import Gomoku
+    from griddojo.gomoku.formats.positions import text_entries
     from griddojo.gomoku.notation import NO_POSITION
-    from griddojo.gomoku.positions import text_entries
     from griddojo_agents.replays.records import replay_from
 
     if not (entries := text_entries(text if text.strip() else "black:", options)):

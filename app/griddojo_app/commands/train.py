@@ -13,7 +13,7 @@ from griddojo_app.options import AsJson, EnvArgs, Ray, Trust, Workers
 from griddojo_app.output import print_json, print_tables
 
 if TYPE_CHECKING:
-    from griddojo_agents.learning.recipes import Recipe
+    from griddojo_agents.learning.stored.recipes import Recipe
 
 app = typer.Typer()
 
@@ -47,9 +47,9 @@ def train(
     """Train an agent by PPO, imitation, AlphaZero or value iteration. Its run folder is then its name."""
     import griddojo_agents
     from griddojo_agents.agent.names import parse_assignments
-    from griddojo_agents.learning.recipes import load_recipe
-    from griddojo_agents.learning.runs import Run
-    from griddojo_agents.learning.sweeps import Sweep, parse_sweep, run_folders, sweep_results, sweep_table
+    from griddojo_agents.learning.stored.recipes import load_recipe
+    from griddojo_agents.learning.stored.runs import Run
+    from griddojo_agents.learning.training.sweeps import Sweep, parse_sweep, run_folders, sweep_results, sweep_table
 
     overrides = parse_assignments([*(settings or []), *(f"env_args.{text}" for text in env_args or [])])
     if seed is not None:
@@ -93,7 +93,7 @@ def _evaluate_command(recipe: "Recipe", folder: Path, flags: list[str]) -> str:
     from griddojo_agents.agent.names import format_value
     from griddojo_agents.episodes.tasks import Task
     from griddojo_agents.evaluation.overlap import on_unseen_levels
-    from griddojo_agents.learning.lineage import of_recipe
+    from griddojo_agents.learning.training.lineage import of_recipe
 
     arguments = {key: value for key, value in recipe.env_args.items() if (key, value) != ("opponent", "none")}
     task, seen = Task.of(recipe.env, recipe.env_args), of_recipe(recipe)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from griddojo.core.threads import usable_cores
+from griddojo.core.compiler.threads import usable_cores
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import platformdirs
 
-from griddojo.core.paths import user_path
+from griddojo.files.paths import user_path
 
 
 class Trouble(NamedTuple):

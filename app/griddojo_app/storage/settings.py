@@ -7,8 +7,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from griddojo.core.errors import check_choice
-from griddojo.core.folders import atomic_path
-from griddojo.core.text import read_text
+from griddojo.files.folders import atomic_path
+from griddojo.files.text import read_text
 from griddojo.rendering.themes import DEFAULT_THEME, THEMES
 from griddojo_app.storage.folder import Report, Trouble, set_aside
 

@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from griddojo.core.batch import Batch
-from griddojo.core.errors import check_choice
+from griddojo.core.errors import check_arguments, check_choice
 from griddojo.core.game import Game
-from griddojo.core.options import check_arguments
 from griddojo.core.state import State
 from griddojo.rendering.themes import DEFAULT_THEME, THEMES, check_render_size
 

@@ -8,15 +8,14 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import IllegalActionError, InputError, check_choice, check_int, check_names
+from griddojo.core.compiler.threads import ThreadPool
+from griddojo.core.errors import IllegalActionError, InputError, check_choice, check_int, check_keys, check_names
 from griddojo.core.game import Game
-from griddojo.core.history import History
 from griddojo.core.hooks import RUNNING, TRUNCATED
 from griddojo.core.jit import pinned
-from griddojo.core.options import check_keys
 from griddojo.core.rng import seed_words
 from griddojo.core.starts import START_OPTIONS, GivenBoards, fixed_starts
-from griddojo.core.state import State, clone, put, take
+from griddojo.core.state import History, State, clone, put, take
 from griddojo.core.stepping import (
     ILLEGAL_ACTION_MODES,
     IS_TRUNCATED,
@@ -27,7 +26,6 @@ from griddojo.core.stepping import (
     StepConfig,
     StepOutput,
 )
-from griddojo.core.threads import ThreadPool
 
 MAX_BOARDS, MAX_BATCH_BYTES = 2**20, 2**30  # the bytes are those of its positions, observations and masks
 MAX_STEPS = 2**30

@@ -10,16 +10,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.boards import format_numbers, parse_numbers
-from griddojo.core.errors import InputError, check_choice, check_int, check_names
+from griddojo.core.errors import InputError, check_choice, check_int, check_int_or_pair, check_names
 from griddojo.core.grid import grid_symmetries
-from griddojo.core.lines import plain
 from griddojo.core.notation import Notation
 from griddojo.core.observations import OBSERVATIONS, Observations
-from griddojo.core.options import check_int_or_pair
 from griddojo.core.pictures import Pictures
-from griddojo.core.records import RecordFormat
 from griddojo.core.stepping import Kernels
+from griddojo.files.boards import format_numbers, parse_numbers
+from griddojo.files.lines import plain
+from griddojo.files.records import RecordFormat
 
 MAX_PIXEL_SIZE = 1024
 

@@ -14,8 +14,8 @@ import numba
 from numba.core import event, typeinfer
 from numba.extending import register_jitable
 
-from griddojo.core.ir_compiler import IrCompiler
-from griddojo.core.kernel_cache import KernelCache
+from griddojo.core.compiler.ir_compiler import IrCompiler
+from griddojo.core.compiler.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 

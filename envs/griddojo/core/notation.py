@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 from griddojo.core.arrays import Array
-from griddojo.core.boards import format_numbers
 from griddojo.core.errors import InputError
+from griddojo.files.boards import format_numbers
 
 #: A position as `reset(options=...)` takes it.
 Start = Mapping[str, Any]

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import InputError, check_int
+from griddojo.core.errors import InputError, as_items, check_int
 from griddojo.core.game import Game
-from griddojo.core.lines import at_line
 from griddojo.core.notation import Start
-from griddojo.core.options import as_items
-from griddojo.core.record_files import find_format, numbered
-from griddojo.core.records import open_records
 from griddojo.core.rng import draw_levels
 from griddojo.core.state import put, take
 from griddojo.core.stepping import Episodes
-from griddojo.core.text import in_file
+from griddojo.files.formats import find_format, numbered
+from griddojo.files.lines import at_line
+from griddojo.files.records import open_records
+from griddojo.files.text import in_file
 
 MAX_LEVELS, MAX_START_LEVEL = 2**31 - 1, 2**62
 

@@ -7,8 +7,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import InputError
-from griddojo.core.options import check_keys
+from griddojo.core.errors import InputError, check_keys
 from griddojo.core.planning import legal_mask, observe
 from griddojo.core.state import State
 from griddojo.gomoku.env import GomokuEnv

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.simd import write_equal, write_signed
 from griddojo.core.grid import row_col
 from griddojo.core.hooks import FINISHED, RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import as_grid, fill_bytes
 from griddojo.core.jit import inline, kernel
-from griddojo.core.simd import write_equal, write_signed
 from griddojo.core.two_sided.hooks import Position, observer
 from griddojo.gomoku.dealing import deal_opening
 from griddojo.gomoku.rules import (

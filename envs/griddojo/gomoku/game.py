@@ -12,17 +12,17 @@ from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game
 from griddojo.core.grid import grid_symmetries, move_cells
 from griddojo.core.notation import Start
-from griddojo.core.records import PASS, Record, RecordFormat
 from griddojo.core.stepping import specialise
 from griddojo.core.two_sided import hooks
 from griddojo.core.two_sided.game import MovesNotation, TwoSidedGame
 from griddojo.core.two_sided.hooks import Position
+from griddojo.files.records import PASS, Record, RecordFormat
 from griddojo.gomoku import dynamics
 from griddojo.gomoku.dealing import MAX_OPENING
 from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, Rules
-from griddojo.gomoku.formats import RECORD_FORMATS
+from griddojo.gomoku.formats.catalogue import RECORD_FORMATS
+from griddojo.gomoku.formats.positions import format_text, parse_starts
 from griddojo.gomoku.notation import ROW_ORIGINS, format_board, format_moves, parse_moves
-from griddojo.gomoku.positions import format_text, parse_starts
 from griddojo.gomoku.rules import BLACK, EMPTY, FOULS, FREESTYLE, MAX_SIZE, MIN_SIZE, RULES, WHITE, foul_kind
 
 if TYPE_CHECKING:

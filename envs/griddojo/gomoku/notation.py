@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterable
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError, check_choice, check_int
 from griddojo.core.game import Game
-from griddojo.core.lines import Line, at_line, split_cells, split_lines, without_margin, without_titles
-from griddojo.core.records import PASS
-from griddojo.core.text import parse_file
-from griddojo.gomoku.contest import contest_games
+from griddojo.files.lines import Line, at_line, split_cells, split_lines, without_margin, without_titles
+from griddojo.files.records import PASS
+from griddojo.files.text import parse_file
+from griddojo.gomoku.formats.contest import contest_games
+from griddojo.gomoku.formats.scoresheets import Scoresheet, numbered_games
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE
-from griddojo.gomoku.scoresheets import Scoresheet, numbered_games
 
 COLUMNS = string.ascii_lowercase
 COLOURS = {"black": BLACK, "white": WHITE}

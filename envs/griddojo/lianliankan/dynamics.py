@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.simd import keep_scalar
 from griddojo.core.grid import row_col
 from griddojo.core.hooks import FINISHED, RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import as_grid, as_int, copy_into, fill_bytes
 from griddojo.core.jit import inline, kernel
-from griddojo.core.simd import keep_scalar
 from griddojo.lianliankan.dealing import deal_tiles, make_solvable, reshuffle
 from griddojo.lianliankan.gravity import remove_pair
 from griddojo.lianliankan.rules import EMPTY, mark_linkable, mark_partners, survey_lines, trace_path

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from griddojo.core.simd import vector_at
+from griddojo.core.compiler.simd import vector_at
 
 FLOOD_SIDE, FLOOD_KINDS = 16, 30
 #: `flood` needs an array this long, with the board from FLOOD_START on.

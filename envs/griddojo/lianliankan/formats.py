@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from griddojo.core.errors import InputError
-from griddojo.core.records import PLAIN_TEXT, Entry, Record, RecordFile, RecordFormat
+from griddojo.files.records import PLAIN_TEXT, Entry, Record, RecordFile, RecordFormat
 from griddojo.lianliankan.empty_cells import AmbiguousBoardError
 from griddojo.lianliankan.notation import parse_board
 from griddojo.lianliankan.rules import MAX_KINDS

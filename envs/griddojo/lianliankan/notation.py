@@ -12,8 +12,8 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
-from griddojo.core.lines import Line, at_line, has_word, may_be_title, plain, split_cells, split_lines, without_margin
-from griddojo.core.text import parse_file
+from griddojo.files.lines import Line, at_line, has_word, may_be_title, plain, split_cells, split_lines, without_margin
+from griddojo.files.text import parse_file
 from griddojo.lianliankan.empty_cells import DOT, MARKS, AmbiguousBoardError, empty_symbols
 from griddojo.lianliankan.links import check_board
 from griddojo.lianliankan.rules import MAX_KINDS

@@ -13,10 +13,10 @@ link are the AND of the two reaches and of the rows between the tiles.
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.simd import SCAN, STRIP, at_least, carry_through, keep_scalar
 from griddojo.core.grid import row_col
 from griddojo.core.intrinsics import as_int, copy_into, fill_bytes, flatten, highest_bit, lowest_bit, scratch
 from griddojo.core.jit import inline, subroutine
-from griddojo.core.simd import SCAN, STRIP, at_least, carry_through, keep_scalar
 from griddojo.lianliankan.flooding import FLOOD_KINDS, FLOOD_ROOM, FLOOD_SIDE, FLOOD_START, flood
 
 MAX_SIDE, MAX_KINDS = 32, 100

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.simd import PIECE, write_signed
 from griddojo.core.hooks import RUNNING, SUCCEEDED
 from griddojo.core.intrinsics import copy_into, fill_bytes
 from griddojo.core.jit import inline, kernel
 from griddojo.core.rng import random_below
-from griddojo.core.simd import PIECE, write_signed
 from griddojo.puzzle.dealing import deal_uniform, deal_walk
 from griddojo.puzzle.rules import find_blank, legal_moves, manhattan, slide
 

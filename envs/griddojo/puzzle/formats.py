@@ -7,7 +7,7 @@ from typing import Any
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
-from griddojo.core.records import PLAIN_TEXT, Entry, Record, RecordFile, RecordFormat
+from griddojo.files.records import PLAIN_TEXT, Entry, Record, RecordFile, RecordFormat
 from griddojo.puzzle.notation import board_readers, parse_boards, parse_size
 from griddojo.puzzle.tables import TOKEN, is_tile
 

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from griddojo.core.arrays import Array, as_board, check_range
-from griddojo.core.errors import InputError, check_choice, check_int
+from griddojo.core.errors import InputError, as_items, check_choice, check_int, check_int_or_pair
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING, SUCCEEDED
 from griddojo.core.notation import Notation
-from griddojo.core.options import as_items, check_int_or_pair
 from griddojo.core.pictures import Pictures
 from griddojo.core.pixels import Scene
 from griddojo.core.stepping import specialise

@@ -12,8 +12,8 @@ import numpy as np
 
 from griddojo.core.arrays import Array, as_int8
 from griddojo.core.errors import InputError, check_choice, check_int
-from griddojo.core.lines import Line, at_line, plain, split_lines, without_titles
-from griddojo.core.text import parse_file
+from griddojo.files.lines import Line, at_line, plain, split_lines, without_titles
+from griddojo.files.text import parse_file
 from griddojo.puzzle.rules import MAX_SIDE, MIN_SIDE, solvable
 from griddojo.puzzle.scrambles import MOVE_LETTERS, is_scramble, scrambled
 from griddojo.puzzle.tables import BLANKS, TOKEN, is_tile, tiles_in, tiles_only

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
-from griddojo.core.paths import user_path
+from griddojo.files.paths import user_path
 
 BUILT_IN = "sunset"
 MAX_PIXELS, MAX_BYTES = 64_000_000, 256 * 2**20

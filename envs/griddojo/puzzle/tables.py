@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from griddojo.core.errors import InputError
-from griddojo.core.lines import Line, at_line
+from griddojo.files.lines import Line, at_line
 from griddojo.puzzle.rules import MAX_SIDE, MIN_SIDE
 
 TOKEN = re.compile(r"[^\s,;/\[\](){}|\"']+")

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from griddojo.core.options import check_int_or_pair
+from griddojo.core.errors import check_int_or_pair
 
 Colour = tuple[int, int, int]
 

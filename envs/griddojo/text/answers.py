@@ -4,7 +4,7 @@ import re
 import string
 from collections import deque
 
-from griddojo.core.lines import plain
+from griddojo.files.lines import plain
 
 #: Whatever is longer than this, without the white space around it, is no move.
 MAX_ANSWER_LENGTH = 200

@@ -9,8 +9,7 @@ from gymnasium.error import ResetNeeded
 
 from griddojo.core.catalogue import env_type, find_spec
 from griddojo.core.env import GameEnv
-from griddojo.core.errors import IllegalActionError, InputError, check_int
-from griddojo.core.options import check_arguments
+from griddojo.core.errors import IllegalActionError, InputError, check_arguments, check_int
 from griddojo.core.state import State
 from griddojo.core.stepping import RAISE, RESIGN, TERMINATE
 from griddojo.text.prompts import DEFAULT_RETRIES, FULL, ILLEGAL, LEGAL, MAX_RETRIES, UNREADABLE, Prompter, Reading

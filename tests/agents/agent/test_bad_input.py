@@ -12,8 +12,8 @@ from griddojo.lianliankan import find_links
 from griddojo.puzzle import is_solvable
 from griddojo_agents import make_agent, make_sb3_vec_env, solve_gomoku, solve_lianliankan, solve_puzzle
 from griddojo_agents.baselines.gomoku import SearchEngine
-from griddojo_agents.baselines.gomoku.brain import Brain
-from griddojo_agents.baselines.gomoku.protocol import read_lines
+from griddojo_agents.baselines.gomoku.gomocup.brain import Brain
+from griddojo_agents.baselines.gomoku.gomocup.protocol import read_lines
 from helpers import make, make_vec, tiles
 
 AGENTS = {

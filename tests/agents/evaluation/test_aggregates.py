@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from checks.intervals import RECIPES, run_coverage, unlimited_coverage
 from griddojo import InputError
 from griddojo_agents.evaluation import interquartile_mean, probability_of_improvement
-from simulate_statistics import RECIPES, run_coverage, unlimited_coverage
 
 
 def test_the_interquartile_mean_leaves_out_a_quarter_at_each_end():

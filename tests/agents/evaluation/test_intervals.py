@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from checks.intervals import errors, evaluated, has_bold
 from griddojo_agents import evaluate
 from griddojo_agents.episodes.loop import EPISODE
 from griddojo_agents.evaluation.intervals import fewest_starts, mean_interval, wilson_interval
 from griddojo_agents.evaluation.summary import Outcomes, Summary
 from griddojo_agents.evaluation.tables import evaluation_tables
 from helpers import make
-from simulate_statistics import errors, evaluated, has_bold
 
 
 def summary(starts):

@@ -6,12 +6,12 @@ from collections import deque
 import numpy as np
 import pytest
 
-from check_text_tasks import check, check_tasks
+from checks.task_rewards import check, check_tasks
 from griddojo import InputError, make_text_env
 from griddojo.core.planning import symmetries
 from griddojo.gomoku.rules import RULES
 from griddojo_agents import Judge, solve_lianliankan, text_environment, text_reward, text_tasks
-from griddojo_agents.baselines.gomoku.endgame import five_points
+from griddojo_agents.baselines.gomoku.prover.endgame import five_points
 from griddojo_agents.language.stored import format_task, parse_task
 from helpers import DATA, tiles
 

@@ -23,7 +23,7 @@ def module(tmp_path, monkeypatch):
 def resumed(monkeypatch, tmp_path):
     """Trains twice: straight through, and with a kill between two checkpoints. Both must end alike."""
     from griddojo_agents import train
-    from griddojo_agents.learning.trainer import Trainer
+    from griddojo_agents.learning.training.trainer import Trainer
 
     class KillError(Exception):
         pass
@@ -53,4 +53,4 @@ def resumed(monkeypatch, tmp_path):
 def _no_curves(request, monkeypatch):
     """Drawing a run's curve takes longer than a tiny run. A module that never looks at one sets `CURVES = False`."""
     if not getattr(request.module, "CURVES", True):
-        monkeypatch.setattr("griddojo_agents.learning.loop.save_curve", lambda run: None)
+        monkeypatch.setattr("griddojo_agents.learning.training.checkpoints.save_curve", lambda run: None)

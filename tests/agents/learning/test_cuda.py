@@ -9,10 +9,10 @@ import torch
 from griddojo.core.planning import legal_mask, observe
 from griddojo_agents import dataset, evaluate, train
 from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.learning.algorithms.optimizer import Optimizer
 from griddojo_agents.learning.networks import build_network
-from griddojo_agents.learning.optimizer import Optimizer
-from griddojo_agents.learning.recipes import load_recipe, shipped_recipes
-from griddojo_agents.learning.runs import Run
+from griddojo_agents.learning.stored.recipes import load_recipe, shipped_recipes
+from griddojo_agents.learning.stored.runs import Run
 from helpers import pick
 from recipes import brief_warm_start
 

@@ -12,7 +12,7 @@ from torch.nn.modules.module import register_module_forward_hook
 
 from griddojo_agents import make_agent, train
 from griddojo_agents.learning.devices import find_device, seeded
-from griddojo_agents.learning.threads import one_thread
+from griddojo_agents.learning.playing.threads import one_thread
 from helpers import make
 
 CURVES = False

@@ -1,9 +1,9 @@
 import pytest
 
-import tactics
+from fitting import tactics
 from griddojo import InputError
 from griddojo_agents import evaluate, make_agent, train
-from griddojo_agents.learning.recipes import load_recipe
+from griddojo_agents.learning.stored.recipes import load_recipe
 from griddojo_agents.pretrained import cards, pretrained_path
 from helpers import make, python
 

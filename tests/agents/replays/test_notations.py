@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from griddojo import InputError
-from griddojo.core import record_files
 from griddojo.core.starts import read_starts
+from griddojo.files import records
 from griddojo.gomoku import Gomoku, format_moves, parse_moves, read_positions
-from griddojo.gomoku.positions import text_entries
+from griddojo.gomoku.formats.positions import text_entries
 from griddojo_agents.replays import PASS, Replay, iter_replays, load_replay, load_replays
 from helpers import DATA
 
@@ -265,7 +265,7 @@ def test_a_gzipped_database_that_is_cut_or_too_large_gives_the_games_before_that
     games = "".join(f'<game id="{n}"><move>h8</move><info>{"x" * 9999}</info></game>' for n in range(40))
     packed, faults = gzip.compress(f"<database><games>{games}</games></database>".encode()), []
     assert 10 < len(list(iter_replays(file(packed[:-50]), on_error=faults.append))) < 40
-    monkeypatch.setattr(record_files, "MAX_UNPACKED_BYTES", 2**17)
+    monkeypatch.setattr(records, "MAX_UNPACKED_BYTES", 2**17)
     assert len(list(iter_replays(file(packed), on_error=faults.append))) == 13
     assert ["damaged or cut short" in str(faults[0]), "unpacks to more than" in str(faults[1])] == [True, True]
     with pytest.raises(InputError, match=r"games: It is a gzip archive that is damaged"):

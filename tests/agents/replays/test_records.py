@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from griddojo import InputError
 from griddojo.core.starts import read_starts
 from griddojo.gomoku import Gomoku, parse_moves
-from griddojo.gomoku.rif import rif_entries
+from griddojo.gomoku.formats.rif import rif_entries
 from griddojo_agents.replays import PASS, Replay, Variation, iter_replays, load_replay, load_replays
 from helpers import DATA
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import optimize
 
+from checks.intervals import pair_chances, sprt_matches
 from griddojo import InputError
 from griddojo_agents import tournament
 from griddojo_agents.tournaments.elo import PairResults, rate
 from griddojo_agents.tournaments.sprt import Sprt
-from simulate_statistics import pair_chances, sprt_matches
 
 
 def test_with_only_sweeps_the_ratio_is_that_of_a_coin():

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from desk import COMPILING_SECONDS
-from griddojo.core.folders import cache_folder
+from griddojo.files.folders import cache_folder
 from griddojo.rendering.themes import THEMES
 from griddojo_agents import solve_lianliankan, solve_puzzle
 from griddojo_agents.replays.stored import parse_json

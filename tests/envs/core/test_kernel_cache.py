@@ -3,7 +3,7 @@ import os
 import pytest
 
 from faults import DAMAGES, READ_ONLY, full_disk
-from griddojo.core import kernel_cache
+from griddojo.core.compiler import kernel_cache
 from griddojo.core.jit import kernel
 from helpers import ONE_ID_EACH, python
 

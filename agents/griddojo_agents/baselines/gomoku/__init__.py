@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from griddojo_agents.baselines.gomoku.agent import EngineAgent
-    from griddojo_agents.baselines.gomoku.brain import serve_gomocup
-    from griddojo_agents.baselines.gomoku.engine import SearchEngine
+    from griddojo_agents.baselines.gomoku.gomocup.brain import serve_gomocup
     from griddojo_agents.baselines.gomoku.interface import Engine, Limits, SearchResult
-    from griddojo_agents.baselines.gomoku.solving import ForcedWin, Prover
+    from griddojo_agents.baselines.gomoku.prover.prover import ForcedWin, Prover
+    from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 
 __all__ = ["Engine", "EngineAgent", "ForcedWin", "Limits", "Prover", "SearchEngine", "SearchResult", "serve_gomocup"]
 

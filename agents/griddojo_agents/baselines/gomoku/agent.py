@@ -14,10 +14,10 @@ from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, FREESTYLE, RULES, STANDARD, WHITE, overline_wins
 from griddojo_agents.agent.base import Advice, Analysis, BuiltInAgent
 from griddojo_agents.agent.swap2 import Reply
-from griddojo_agents.baselines.gomoku.engine import SearchEngine
+from griddojo_agents.baselines.gomoku.evaluation.windows import choose_moves
 from griddojo_agents.baselines.gomoku.interface import Engine, Limits, SearchResult, ask_engine, check_engine
+from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 from griddojo_agents.baselines.gomoku.swap2 import swap2_reply
-from griddojo_agents.baselines.gomoku.windows import choose_moves
 
 
 class Level(NamedTuple):

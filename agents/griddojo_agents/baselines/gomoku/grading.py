@@ -17,14 +17,14 @@ from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, RULES, WHITE
 from griddojo_agents.agent.grader import BEST, BLUNDER, GOOD, INACCURACY, MISTAKE, Grader, Judgement, Move, Wanted
-from griddojo_agents.baselines.gomoku.endgame import MAX_EMPTY_CELLS, five_points, solve_endgame
-from griddojo_agents.baselines.gomoku.engine import SearchEngine
 from griddojo_agents.baselines.gomoku.interface import Limits
-from griddojo_agents.baselines.gomoku.solving import Prover
-from griddojo_agents.baselines.gomoku.workspace import DECISIVE, UNLIMITED
+from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE, UNLIMITED
+from griddojo_agents.baselines.gomoku.prover.endgame import MAX_EMPTY_CELLS, five_points, solve_endgame
+from griddojo_agents.baselines.gomoku.prover.prover import Prover
+from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 
 DEFAULT_NODES = 20_000
-#: The engine's score at which the odds are e to 1. `scripts/fit_review_curve.py` fits it.
+#: The engine's score at which the odds are e to 1. `scripts/fitting/review_curve.py` fits it.
 SCORE_SCALE = 179
 #: No estimate is nearer than this to a certain win or loss.
 DOUBT = 0.01

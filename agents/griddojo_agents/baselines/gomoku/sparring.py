@@ -14,13 +14,13 @@ from griddojo.core.arrays import Array
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import DIRECTIONS, EMPTY, RULES
 from griddojo_agents.agent.base import BuiltInAgent
-from griddojo_agents.baselines.gomoku.endgame import five_points
-from griddojo_agents.baselines.gomoku.engine import SearchEngine
 from griddojo_agents.baselines.gomoku.interface import Limits
+from griddojo_agents.baselines.gomoku.prover.endgame import five_points
+from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 
 
 class Skill(NamedTuple):
-    """How well a level plays. `scripts/sparring_ladder.py` measures the steps between the levels."""
+    """How well a level plays. `scripts/benchmarks/sparring_ladder.py` measures the steps between the levels."""
 
     misses_four: float  # the chance of overlooking an unbroken four in a row or a column
     misses_three: float  # and such an open three

@@ -9,8 +9,8 @@ import numpy as np
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, WHITE
 from griddojo_agents.agent.swap2 import PLACEMENTS, Reply
-from griddojo_agents.baselines.gomoku.engine import SearchEngine
 from griddojo_agents.baselines.gomoku.interface import Engine, Limits, ask_engine
+from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 
 _CANDIDATES = 24
 _SPREAD = 3  # the stones lie within this many cells of the first

@@ -2,7 +2,7 @@
 
 Each two tiles of a kind choose a row in each of six tables, by their geometry. A kind's rows are added up and
 rectified, the kinds are added up, and a small hidden layer turns that into the log-odds of clearing the board.
-`scripts/fit_lianliankan.py` fits the weights, to LianliankanHard-v0.
+`scripts/fitting/lianliankan.py` fits the weights, to LianliankanHard-v0.
 """
 
 import functools
@@ -15,9 +15,9 @@ from numba import types
 from numba.extending import intrinsic
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.simd import keep_scalar, vector_at
 from griddojo.core.intrinsics import as_int, copy_into, count_bits, fill_bytes, flatten, lowest_bit, scratch
 from griddojo.core.jit import inline, subroutine
-from griddojo.core.simd import keep_scalar, vector_at
 from griddojo.lianliankan.rules import FIRST, MAX_KINDS, MAX_SIDE
 
 WEIGHTS_PATH = Path(__file__).with_name("weights.npz")

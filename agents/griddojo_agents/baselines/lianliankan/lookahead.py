@@ -3,12 +3,12 @@
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.simd import keep_scalar
 from griddojo.core.errors import check_number
 from griddojo.core.grid import row_col
 from griddojo.core.intrinsics import as_grid, as_int, copy_into, fill_bytes, flatten, lowest_bit, scratch
 from griddojo.core.jit import inline, kernel, subroutine
 from griddojo.core.rng import random_below
-from griddojo.core.simd import keep_scalar
 from griddojo.lianliankan import Lianliankan
 from griddojo.lianliankan.dynamics import NOTHING, Position, Rules
 from griddojo.lianliankan.gravity import remove_pair

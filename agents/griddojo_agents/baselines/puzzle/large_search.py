@@ -11,9 +11,9 @@ their order in the next 16, and its distance above those.
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.simd import keep_scalar
 from griddojo.core.intrinsics import as_grid, as_int, count_bits, fill_bytes, flatten, scratch
 from griddojo.core.jit import inline, kernel, subroutine
-from griddojo.core.simd import keep_scalar
 from griddojo.puzzle.rules import BLANK, find_blank
 from griddojo_agents.baselines.puzzle.heuristic import NOWHERE
 from griddojo_agents.baselines.puzzle.idastar import STOPPED

@@ -19,9 +19,9 @@ from typing import NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.threads import usable_cores
 from griddojo.core.intrinsics import as_int, count_bits, fill_bytes, lowest_bit
 from griddojo.core.jit import inline, kernel
-from griddojo.core.threads import usable_cores
 from griddojo_agents.baselines.puzzle.heuristic import NOWHERE, neighbour_table
 from griddojo_agents.baselines.puzzle.store import load_tables
 

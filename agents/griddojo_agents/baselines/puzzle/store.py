@@ -14,7 +14,7 @@ import numpy as np
 from filelock import FileLock
 
 from griddojo.core.arrays import Array
-from griddojo.core.folders import atomic_path, cache_folder
+from griddojo.files.folders import atomic_path, cache_folder
 from griddojo_agents.runtime.progress import progress_bar
 
 VERSION = 1

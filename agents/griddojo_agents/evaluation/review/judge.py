@@ -16,8 +16,8 @@ from griddojo.core.env import single_env
 from griddojo.core.errors import check_flag, check_int
 from griddojo.core.game import Game
 from griddojo.core.planning import game_of, legal_mask
-from griddojo.core.records import PASS
 from griddojo.core.state import State
+from griddojo.files.records import PASS
 from griddojo_agents.agent.grader import Grader, Grades, Move, Wanted
 from griddojo_agents.agent.registry import GRADERS, agents_in_use, resolve
 from griddojo_agents.evaluation.review.moves import ReviewedMove

@@ -9,19 +9,19 @@ from torch import nn
 from griddojo import InputError
 from griddojo.core.game import Game
 from griddojo_agents.agent.user_code import call_checked, import_callable
+from griddojo_agents.learning.networks.boards.conv import Conv
+from griddojo_agents.learning.networks.boards.mlp import Mlp
+from griddojo_agents.learning.networks.boards.patches import Patches
+from griddojo_agents.learning.networks.boards.slides import Slides
+from griddojo_agents.learning.networks.boards.sparse import Sparse
 from griddojo_agents.learning.networks.checks import check_network, explaining
-from griddojo_agents.learning.networks.codebook import Codebook
-from griddojo_agents.learning.networks.conv import Conv
-from griddojo_agents.learning.networks.lines import Lines
-from griddojo_agents.learning.networks.links import Links
-from griddojo_agents.learning.networks.mlp import Mlp
+from griddojo_agents.learning.networks.kernels.windows import LINES_PLANES
 from griddojo_agents.learning.networks.network import Network
-from griddojo_agents.learning.networks.pairs import PAIRS_PLANES, Pairs
-from griddojo_agents.learning.networks.patches import Patches
-from griddojo_agents.learning.networks.slides import Slides
-from griddojo_agents.learning.networks.sparse import Sparse
-from griddojo_agents.learning.networks.windows import LINES_PLANES
-from griddojo_agents.learning.recipes import NetworkSettings
+from griddojo_agents.learning.networks.stones.codebook import Codebook
+from griddojo_agents.learning.networks.stones.lines import Lines
+from griddojo_agents.learning.networks.tiles.links import Links
+from griddojo_agents.learning.networks.tiles.pairs import PAIRS_PLANES, Pairs
+from griddojo_agents.learning.stored.recipes import NetworkSettings
 
 
 def build_network(settings: NetworkSettings, game: Game) -> Network:

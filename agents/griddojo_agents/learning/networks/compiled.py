@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.jit import inline, kernel
+from griddojo_agents.learning.networks.kernels.vectors import LANES, load, maximum, repeated, store
 from griddojo_agents.learning.networks.layers import BuiltInModule
-from griddojo_agents.learning.networks.vectors import LANES, load, maximum, repeated, store
 from griddojo_agents.learning.policy import MASKED, Predict
 
 #: From int8 planes, it writes the logits and values that `forward` would return.

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
-from griddojo_agents.learning.symmetry import PlaneSymmetry
+from griddojo_agents.learning.networks.symmetry import PlaneSymmetry
 
 Layer = TypeVar("Layer", nn.Linear, nn.Conv2d)
 

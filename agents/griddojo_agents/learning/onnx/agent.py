@@ -8,12 +8,12 @@ from griddojo import InputError
 from griddojo.core.game import Game
 from griddojo_agents.agent.base import Agent
 from griddojo_agents.episodes.provenance import Provenance, with_provenance
-from griddojo_agents.learning.description import Description
 from griddojo_agents.learning.observations import sample_inputs
 from griddojo_agents.learning.onnx.model import DESCRIPTION_KEY, OnnxModel, Shape
+from griddojo_agents.learning.playing.agents import agent_of
 from griddojo_agents.learning.policy import CheckedPredict, Policy, default_discount
-from griddojo_agents.learning.policy_agents import agent_of
-from griddojo_agents.learning.recipes import PlaySettings
+from griddojo_agents.learning.stored.description import Description
+from griddojo_agents.learning.stored.recipes import PlaySettings
 
 MAX_BYTES = 256 * 2**20
 

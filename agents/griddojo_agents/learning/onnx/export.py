@@ -16,23 +16,23 @@ from torch import Tensor, nn
 from griddojo import InputError
 from griddojo.core.catalogue import env_type
 from griddojo.core.errors import check_flag, check_names
-from griddojo.core.folders import atomic_path
 from griddojo.core.game import Game
-from griddojo.core.paths import user_path
+from griddojo.files.folders import atomic_path
+from griddojo.files.paths import user_path
 from griddojo_agents.agent.fingerprints import env_files, files_of
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.agent.trust import is_trusting
 from griddojo_agents.episodes.tasks import Task
-from griddojo_agents.learning.description import Description
 from griddojo_agents.learning.devices import kept_generators
 from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.observations import sample_inputs
 from griddojo_agents.learning.onnx.libraries import library
 from griddojo_agents.learning.onnx.model import DESCRIPTION_KEY, INPUTS, OUTPUTS, OnnxModel
-from griddojo_agents.learning.recipes import PlaySettings, load_recipe
-from griddojo_agents.learning.runs import Run
-from griddojo_agents.learning.threads import one_thread
-from griddojo_agents.learning.weights import find_weights, load_weights, read_weights
+from griddojo_agents.learning.playing.threads import one_thread
+from griddojo_agents.learning.stored.description import Description
+from griddojo_agents.learning.stored.recipes import PlaySettings, load_recipe
+from griddojo_agents.learning.stored.runs import Run
+from griddojo_agents.learning.stored.weights import find_weights, load_weights, read_weights
 from griddojo_agents.pretrained import PREFIX
 from griddojo_agents.runtime.documents import output_path, refuse_overwriting
 

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from griddojo import GriddojoError, InputError
-from griddojo.core.threads import usable_cores
+from griddojo.core.compiler.threads import usable_cores
 from griddojo_agents.runtime.workers.loopback import loopback_cluster
 from griddojo_agents.runtime.workers.pool import ONE_THREAD, RETRIES, RemotePool, lost_worker, run_job
 

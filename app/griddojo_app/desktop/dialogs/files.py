@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pygame
 
-from griddojo.core.paths import user_path
+from griddojo.files.paths import user_path
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.ui.area import Area

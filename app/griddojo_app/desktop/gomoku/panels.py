@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pygame
 
 from griddojo.core.planning import legal_mask
-from griddojo.core.records import PASS
 from griddojo.core.state import State
+from griddojo.files.records import PASS
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.materials import stone
 from griddojo.gomoku.rules import BLACK, EMPTY, WHITE

@@ -18,7 +18,7 @@ from griddojo_agents.agent.base import BuiltInAgent
 from griddojo_agents.agent.remote import RemoteAgent
 from griddojo_agents.agent.swap2 import Reply, own_reply, stand_in_reply
 from griddojo_agents.baselines.gomoku.agent import EngineAgent, LevelAgent, TimedAgent
-from griddojo_agents.baselines.gomoku.gomocup import GomocupAgent
+from griddojo_agents.baselines.gomoku.gomocup.manager import GomocupAgent
 from griddojo_app.games.gomoku.setup import GomokuSetup
 from griddojo_app.games.jobs import Worker
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from griddojo_app.storage.records import RatedGame
 
-#: Each level's rating. The step is the mean one that `scripts/sparring_ladder.py` measures, and 200 is arbitrary.
+#: Each level's rating. The step is the mean one in `scripts/benchmarks/sparring_ladder.py`, and 200 is arbitrary.
 RATINGS = {f"sparring:{level}": 200 + 160 * (level - 1) for level in range(1, 13)}
 #: The answers to "How well do you play?", each with the level whose rating it starts from.
 SKILLS = {"new": "sparring:2", "casual": "sparring:5", "regular": "sparring:8", "club": "sparring:11"}

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int
-from griddojo.core.lines import plain
 from griddojo.core.state import State
+from griddojo.files.lines import plain
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from griddojo.core.errors import check_int
-from griddojo.core.paths import user_path
+from griddojo.files.paths import user_path
 from griddojo.puzzle import Puzzle
 from griddojo.puzzle.game import MAX_SCRAMBLE
 from griddojo.puzzle.pictures import BUILT_IN, check_picture

@@ -6,7 +6,7 @@ from griddojo import InputError
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
-from griddojo_agents.baselines.gomoku.solving import ForcedWin, Prover
+from griddojo_agents.baselines.gomoku.prover.prover import ForcedWin, Prover
 from griddojo_agents.replays import PASS
 from griddojo_app.games.flow import Now
 from griddojo_app.games.gomoku.advice import Advice

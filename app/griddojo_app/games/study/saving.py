@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from griddojo import InputError
-from griddojo.core.folders import atomic_path, newest_copy
-from griddojo.core.text import check_size
-from griddojo.gomoku.sgf import format_sgf
-from griddojo.gomoku.sgf_editing import SgfFile
+from griddojo.files.folders import atomic_path, newest_copy
+from griddojo.files.text import check_size
+from griddojo.gomoku.formats.sgf import format_sgf
+from griddojo.gomoku.formats.sgf_editing import SgfFile
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.records import record_of
 from griddojo_app.games.study.study import Study, count_games, digest_of, sgf_file

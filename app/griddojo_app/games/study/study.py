@@ -11,13 +11,13 @@ from typing import Any, NamedTuple, Self
 from pydantic import BaseModel
 
 from griddojo import InputError
-from griddojo.core.record_files import find_format
-from griddojo.core.records import PLAIN_TEXT, Record, RecordFile, open_records
-from griddojo.core.text import check_size, decode
+from griddojo.files.formats import find_format
+from griddojo.files.records import PLAIN_TEXT, Record, RecordFile, open_records
+from griddojo.files.text import check_size, decode
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.sgf import format_sgf, sgf_entries
-from griddojo.gomoku.sgf_editing import SgfFile, revise, with_properties
-from griddojo.gomoku.sgf_syntax import GAME_START
+from griddojo.gomoku.formats.sgf import format_sgf, sgf_entries
+from griddojo.gomoku.formats.sgf_editing import SgfFile, revise, with_properties
+from griddojo.gomoku.formats.sgf_syntax import GAME_START
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.files import games_in
 from griddojo_agents.replays.records import record_of, replay_from

@@ -12,12 +12,12 @@ from griddojo.core.errors import InputError, check_choice, check_int, unknown
 from griddojo.core.game import Game
 from griddojo.core.hooks import FINISHED, RUNNING
 from griddojo.core.jit import pinned
-from griddojo.core.lines import at_line, split_lines, without_titles
 from griddojo.core.notation import Notation, Start
 from griddojo.core.pictures import Pictures
 from griddojo.core.pixels import Scene
 from griddojo.core.stepping import RAISE, REFUSE, Episodes, StepConfig
 from griddojo.core.two_sided.hooks import BOTH, FIRST, RANDOM, SECOND, Position, Rules
+from griddojo.files.lines import at_line, split_lines, without_titles
 
 
 class MovesNotation(Notation):

@@ -9,8 +9,8 @@ import pytest
 
 from griddojo_agents import evaluate
 from griddojo_agents.baselines.gomoku import Engine, SearchEngine, SearchResult
-from griddojo_agents.baselines.gomoku.brain import Brain
-from griddojo_agents.baselines.gomoku.protocol import read_lines
+from griddojo_agents.baselines.gomoku.gomocup.brain import Brain
+from griddojo_agents.baselines.gomoku.gomocup.protocol import read_lines
 
 PBRAIN = Path(sys.executable).with_name("pbrain-griddojo")
 

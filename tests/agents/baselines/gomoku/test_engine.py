@@ -10,18 +10,17 @@ from griddojo.core.jit import kernel
 from griddojo.gomoku import format_moves, parse_moves
 from griddojo.gomoku.rules import RULES
 from griddojo_agents import evaluate, make_agent
-from griddojo_agents.baselines.gomoku import board as engine_board
-from griddojo_agents.baselines.gomoku import evaluation
-from griddojo_agents.baselines.gomoku.network import install, shipped_weights
-from griddojo_agents.baselines.gomoku.patterns import FIVE, THREAT_SHIFT
-from griddojo_agents.baselines.gomoku.workspace import STRIDE, new_workspace
+from griddojo_agents.baselines.gomoku.evaluation.network import install, shipped_weights
+from griddojo_agents.baselines.gomoku.position import board as engine_board
+from griddojo_agents.baselines.gomoku.position.patterns import FIVE, THREAT_SHIFT
+from griddojo_agents.baselines.gomoku.position.workspace import STRIDE, new_workspace
 from helpers import DATA, make, pick
 
 LEVELS = [f"threat:{level}" for level in range(1, 6)]
 PLAYERS = [*LEVELS, "threat:ms=0", "threat:ms=5"]
 STORED_GAMES = DATA / "level_games.json"
 
-place, take_back, score = (kernel(f) for f in (engine_board.place_stone, engine_board.take_back, evaluation.evaluate))
+place, take_back, score = (kernel(f) for f in (engine_board.place_stone, engine_board.take_back, evaluator.evaluate))
 is_forbidden_to = kernel(engine_board.is_forbidden_to)
 
 

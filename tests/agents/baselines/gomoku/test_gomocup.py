@@ -9,7 +9,7 @@ import oracles
 from griddojo import ForfeitError, InputError
 from griddojo.gomoku import parse_moves
 from griddojo_agents import evaluate, make_agent, tournament
-from griddojo_agents.baselines.gomoku.move_order import MoveOrders
+from griddojo_agents.baselines.gomoku.gomocup.move_order import MoveOrders
 from helpers import eventually, make, make_vec, stones
 
 ENGINE = """#!{python}

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import oracles
-from check_review import check, crowded_board
+from checks.grades import check, crowded_board
 from griddojo.core.planning import next_state
-from griddojo.core.records import PASS
+from griddojo.files.records import PASS
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import RULES
 from griddojo_agents import Analysis, Replay, grade, review
 from griddojo_agents.baselines.gomoku import grading
-from griddojo_agents.baselines.gomoku.endgame import solve_endgame
+from griddojo_agents.baselines.gomoku.prover.endgame import solve_endgame
 
 GAME, NODES = Gomoku(size=15), 1500
 

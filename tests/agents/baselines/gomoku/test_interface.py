@@ -13,7 +13,7 @@ from griddojo import InputError
 from griddojo.gomoku import parse_moves
 from griddojo_agents import evaluate, make_agent
 from griddojo_agents.baselines.gomoku import Engine, EngineAgent, Limits, SearchEngine, SearchResult, serve_gomocup
-from griddojo_agents.baselines.gomoku.network import shipped_weights, write_weights
+from griddojo_agents.baselines.gomoku.evaluation.network import shipped_weights, write_weights
 from helpers import make
 
 OPENING = "e5f6d6"

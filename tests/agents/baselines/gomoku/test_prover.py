@@ -4,23 +4,25 @@ import numpy as np
 import pytest
 
 import oracles
-from check_prover import answers, random_board, random_position, sketch
+from checks.proofs import answers, random_board, random_position, sketch
 from griddojo import InputError
 from griddojo.gomoku import format_moves, observe
 from griddojo.gomoku.rules import RULES
 from griddojo_agents import make_agent, solve_gomoku
-from griddojo_agents.baselines.gomoku import Prover, proof_plans, solving
-from griddojo_agents.baselines.gomoku.board import load
-from griddojo_agents.baselines.gomoku.fours import EVERY_FOUR, mark_zone, wins_by_fours
-from griddojo_agents.baselines.gomoku.proof_tables import new_tables
-from griddojo_agents.baselines.gomoku.workspace import STRIDE, UNLIMITED, new_workspace
+from griddojo_agents.baselines.gomoku import Prover
+from griddojo_agents.baselines.gomoku.position.board import load
+from griddojo_agents.baselines.gomoku.position.workspace import STRIDE, UNLIMITED, new_workspace
+from griddojo_agents.baselines.gomoku.prover import plans
+from griddojo_agents.baselines.gomoku.prover import prover as prover_module
+from griddojo_agents.baselines.gomoku.prover.tables import new_tables
+from griddojo_agents.baselines.gomoku.prover.vcf import EVERY_FOUR, mark_zone, wins_by_fours
 from helpers import make, make_vec, stones
 
 FOUL_TRAP = "e6d8e7g8d9a1c10o1f9o15f10h15g7a15h6o8c8"
 MANY_FOURS = """
 143 127 144 142 157 129 158 128 130 172 156 159 125 141 155 154 139 171 153 111 145 146 170 140 168 167 138
 123 198 183 184 212 152 200 100 115 124 110 136 120 151 166 121 137 94 116 93 95 109 79 63 77 80 101 131
-"""  # White wins in three, by `scripts/short_wins.py`
+"""  # White wins in three, by `scripts/checks/short_wins.py`
 SEEDS = (0, 1, 8, 9, 14, 19, 22, 1095)  # of positions that the oracle settles quickly
 
 #: Renju boards with White to move, and whether it has a VCF and a VCT.
@@ -58,7 +60,7 @@ def oracle_for(text, colour, rule):
 def assert_agrees(prover, board, colour, rule):
     """With exhaustive search, in all eight orientations. Returns whether there is a VCF, and a VCT."""
     oracle = oracle_for(sketch(board), colour, rule)
-    for method in solving.METHODS:
+    for method in prover_module.METHODS:
         assert answers(prover, board, colour, method) == {"solved" if oracle.has(method) else "unsolvable"}, method
         if moves := prover.solve(start := {"board": board, "to_play": colour}, method, 600).moves:
             assert_wins(start, moves, len(board), rule, by_fours=method == "vcf")
@@ -66,10 +68,10 @@ def assert_agrees(prover, board, colour, rule):
 
 
 @pytest.mark.parametrize("rule", RULES)
-@pytest.mark.parametrize("plan", [proof_plans.COMPLETE["vct"], ((proof_plans.ALL_THREATS,),)], ids=["shipped", "last"])
+@pytest.mark.parametrize("plan", [plans.COMPLETE["vct"], ((plans.ALL_THREATS,),)], ids=["shipped", "last"])
 def test_answers_agree_with_exhaustive_search(provers, rule, plan, monkeypatch):
     """The other searches find nearly all wins, so the last one, which says that there is none, is also tested alone."""
-    monkeypatch.setitem(proof_plans.COMPLETE, "vct", plan)
+    monkeypatch.setitem(plans.COMPLETE, "vct", plan)
     positions = map(random_position, SEEDS)
     found = [assert_agrees(provers(len(board), rule), board, colour, rule) for board, colour in positions]
     assert set(found) == {(True, True), (False, True), (False, False)}

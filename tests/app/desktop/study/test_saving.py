@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from griddojo import InputError
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.sgf_syntax import parse_trees
+from griddojo.gomoku.formats.sgf_syntax import parse_trees
 from griddojo_agents.replays import Exchange, Replay, load_replay, load_replays
 from griddojo_app.games.study.saving import plan_saving
 from griddojo_app.games.study.study import Study, open_file

@@ -1,0 +1,119 @@
+"""All that a search reads and writes, as one NumPy record: the *workspace*, which kernels call `w`.
+
+With one record, kernels pass a single pointer, and every array has a size that is known at compile time.
+In it a cell is `row * STRIDE + col`, a *side* is 0 for Black and 1 for White, and the *height* of a position is
+the number of stones that the search has placed to reach it.
+"""
+
+from typing import Any, TypeAlias
+
+import numba
+import numpy as np
+
+from griddojo.gomoku.rules import MAX_SIZE, RENJU
+from griddojo_agents.baselines.gomoku.evaluation.intrinsics import FEATURE_WIDTH
+from griddojo_agents.baselines.gomoku.position.patterns import (
+    CODES,
+    MAX_KEYS,
+    MAX_REACH,
+    info_table,
+    pattern_table,
+    reach,
+)
+from griddojo_agents.baselines.gomoku.search.tuning import Tuning
+
+STRIDE = 32
+CELLS = STRIDE * (MAX_SIZE + 1)
+CELL_BITS = 10  # a listed move is `priority << CELL_BITS | cell`
+CELL_MASK = (1 << CELL_BITS) - 1
+NO_CELL = CELLS - 1
+MAX_PLY = 256
+HIDDEN = FEATURE_WIDTH // 2
+MAX_TABLE_ENTRIES = 1 << 22
+UNLIMITED = 2**62
+
+WIN = 30000  # less the height at which the five is played, this is the score of a win
+DECISIVE = WIN - 2 * MAX_PLY  # every win scores at least this
+
+_MAX_CHANGES = 8 * MAX_REACH + 1  # the cells whose patterns one stone can change
+
+WORKSPACE = np.dtype(
+    [
+        # Fixed for a rule: see `patterns` and `network`. The first two are kept on 64-byte boundaries.
+        ("features", "i2", (CODES, FEATURE_WIDTH)),
+        ("accumulators", "i2", (MAX_PLY + 1, 2, FEATURE_WIDTH)),  # by height and side; valid up to `accumulated`
+        ("bias", "i4", HIDDEN),
+        ("output", "i4", HIDDEN),
+        ("priors", "i2", (CODES, 2)),
+        ("nearness", "i2", (2, 2 * CELLS)),
+        ("patterns", "u1", MAX_KEYS),
+        ("info_of_shape", "u2", (2, 1 << 16)),
+        ("size", "i8"),
+        ("rule", "i8"),
+        ("reach", "i8"),
+        # The position
+        ("grid", "i1", MAX_SIZE**2),  # as the rules want it
+        ("lines", "i8", (4, 64)),
+        ("shapes", "u4", CELLS),  # Black's in the low half
+        ("info", "u2", (2, CELLS)),
+        ("side", "i8"),
+        ("hash", "i8"),
+        ("empties", "i8"),
+        # One entry for each stone placed since `load`
+        ("height", "u2"),
+        ("accumulated", "u2"),
+        ("threat_counts", "i8", (MAX_PLY + 1, 2)),
+        ("played", "u2", MAX_PLY + 2),  # the move that reached height h is at h + 1
+        ("change_counts", "u1", MAX_PLY),
+        ("change_cells", "u2", (MAX_PLY, _MAX_CHANGES)),
+        ("change_shapes", "u4", (MAX_PLY, _MAX_CHANGES)),
+        ("change_infos", "u2", (MAX_PLY, _MAX_CHANGES, 4)),  # both sides' old infos, then the new
+        # The searches
+        ("stop", "u1", 1),
+        ("nodes", "i8"),
+        ("node_limit", "i8"),
+        ("moves", "i4", (MAX_PLY, MAX_SIZE**2)),
+        ("scores", "i4", MAX_PLY),
+        ("pv", "u2", (MAX_PLY, MAX_PLY)),
+        ("pv_length", "u2", MAX_PLY + 1),
+        ("history", "i2", (2, CELLS)),
+        ("counter_moves", "u2", (2, CELLS)),
+        ("root_noise", "i2", CELLS),
+        ("root_count", "i8"),
+        ("tuning", [(name, "i8") for name in Tuning._fields]),
+        # A function that replaces the network: see `evaluation`
+        ("evaluation_address", "i8"),
+        ("evaluation_failed", "i8"),
+        ("refused_value", "f8"),
+        # The transposition table. Only the entries up to `table_mask` are used.
+        ("table_mask", "i8"),
+        ("table", "i8", MAX_TABLE_ENTRIES),
+        # The prover's proof and disproof number for each of `moves`
+        ("proof_numbers", "u2", (MAX_PLY, MAX_SIZE**2, 2)),
+    ],
+    align=True,
+)
+WORKSPACE_TYPE = numba.from_dtype(WORKSPACE)
+Workspace: TypeAlias = Any
+
+
+def new_workspace(size: int, rule: int) -> Workspace:
+    """A workspace for this board and rule, without weights. Its table takes memory only as it is used."""
+    block = np.zeros(WORKSPACE.itemsize + 64, np.uint8)
+    start = -block.ctypes.data % 64
+    w = block[start : start + WORKSPACE.itemsize].view(WORKSPACE)[0]
+    w["size"], w["rule"], w["reach"] = size, rule, reach(rule)
+    w["patterns"][: len(pattern_table(rule))] = pattern_table(rule)
+    w["info_of_shape"][:] = info_table(rule == RENJU), info_table(False)
+    w["tuning"] = tuple(Tuning())
+    return w
+
+
+def clear_table(w: Workspace) -> None:
+    """Empty the part of the transposition table that is in use."""
+    w["table"][: w["table_mask"] + 1] = 0
+
+
+def action_of(cell: int, size: int) -> int:
+    """The env's action for a cell of the workspace."""
+    return int(cell) // STRIDE * size + int(cell) % STRIDE

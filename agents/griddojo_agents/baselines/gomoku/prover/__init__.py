@@ -1,0 +1,1 @@
+"""Proves wins by continuous fours (VCF) and by continuous threats (VCT), and solves endgames."""

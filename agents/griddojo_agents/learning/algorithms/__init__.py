@@ -1,0 +1,1 @@
+"""What an algorithm must offer, and ours: PPO, imitation, AlphaZero and value iteration."""

@@ -1,0 +1,1 @@
+"""Networks that read any game's planes or pixels, and the one for the puzzle's slides."""

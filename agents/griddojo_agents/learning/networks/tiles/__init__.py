@@ -1,0 +1,1 @@
+"""Networks that read Lianliankan's pairs of tiles."""

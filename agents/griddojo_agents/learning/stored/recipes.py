@@ -1,0 +1,322 @@
+"""Training recipes: TOML files, checked before anything is trained."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import tomli_w
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from griddojo import InputError
+from griddojo.core.errors import unknown
+from griddojo.files.paths import user_path
+from griddojo.files.text import read_text
+from griddojo_agents.agent.names import check_trusted
+from griddojo_agents.agent.user_code import PYTHON, split_python_name
+from griddojo_agents.learning.stored.recipe_paths import with_absolute_paths
+
+MAX_SIMS, MAX_BEAM = 30_000, 65_536
+
+_NETWORKS = ("mlp", "sparse", "slides", "conv", "lines", "codebook", "pairs", "links", "patches")
+#: Our algorithms, and the tables that each reads.
+_TABLES = {
+    "ppo": ("ppo", "curriculum", "pool"),
+    "imitation": ("imitation",),
+    "alphazero": ("alphazero",),
+    "value_iteration": ("value_iteration",),
+}
+
+Search = Literal["gumbel", "puct"]
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+def _ours_or_python(what: str, *ours: str) -> AfterValidator:
+    def check(name: str) -> str:
+        if name.startswith(PYTHON):
+            split_python_name(name, what)
+        elif name not in ours:
+            raise InputError(f"{unknown(what, name, ours)} Your own is python:MODULE:NAME.")
+        return name
+
+    return AfterValidator(check)
+
+
+def _check_no_none(value: Any) -> Any:
+    """An option must come back from a run's recipe.toml as it went in."""
+    if value is None:
+        raise InputError("TOML has no None, so a run could not store it. Leave the option out, or use another value.")
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _check_no_none(item)
+    return value
+
+
+#: Keyword arguments for a network or an algorithm.
+Options = Annotated[dict[str, JsonValue], AfterValidator(_check_no_none)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True)
+
+
+class NetworkSettings(_Section):
+    """The `[network]` table. A network of the user's own gets `options`, and not `layers`."""
+
+    kind: Annotated[str, _ours_or_python("network", *_NETWORKS)] = "mlp"
+    layers: list[Annotated[int, Field(ge=1, le=4096)]] = Field(default=[256, 128], min_length=1, max_length=64)
+    symmetric: bool = True
+    options: Options = {}
+
+    @property
+    def is_users(self) -> bool:
+        """Whether the network is the user's own code."""
+        return self.kind.startswith(PYTHON)
+
+
+class PlaySettings(_Section):
+    """The options that the trained agent has by default."""
+
+    temperature: float = Field(default=1, ge=0)
+    beam: int = Field(default=0, ge=0, le=MAX_BEAM)
+    sims: int = Field(default=0, ge=0, le=MAX_SIMS)
+    search: Search = "gumbel"
+
+
+class PpoSettings(_Section):
+    """The `[ppo]` table."""
+
+    envs: int = Field(default=256, ge=1, le=65536)
+    rollout: int = Field(default=32, ge=2, le=65536)
+    batch: int = Field(default=1024, ge=2)
+    epochs: int = Field(default=3, ge=1)
+    learning_rate: Positive = 1e-3
+    gamma: Share = 0.99
+    gae_lambda: Share = 0.9
+    clip: Positive = 0.2
+    entropy: float = Field(default=0.01, ge=0)
+    value_weight: float = Field(default=0.5, ge=0)
+
+
+class CurriculumSettings(_Section):
+    """The `[curriculum]` table: the easier tasks that PPO starts on."""
+
+    stages: list[dict[str, Any]] = []
+    promote_at: Share = 0.8
+
+
+class PoolSettings(_Section):
+    """The `[pool]` table: the past versions that PPO plays against."""
+
+    share: Share = 0
+    size: int = Field(default=4, ge=1, le=64)
+    every: int = Field(default=100_000, ge=1)
+
+
+class SupervisedSettings(_Section):
+    """For the algorithms that play episodes into a buffer, and fit the network to that."""
+
+    jobs: int = Field(default=2, ge=1, le=4096)
+    episodes: int = Field(default=64, ge=1, le=4096)
+    buffer: int = Field(default=200_000, ge=1, le=100_000_000)
+    batch: int = Field(default=256, ge=1, le=65536)
+    reuse: Positive = 4
+    learning_rate: Positive = 2e-3
+    value_weight: float = Field(default=1, ge=0)
+    outcome_share: Share = 0
+
+
+class ImitationSettings(SupervisedSettings):
+    """The `[imitation]` table."""
+
+    teacher: str = ""
+    dataset: str = ""
+    steps: int = Field(default=0, ge=0)
+    student_share: Share = 0
+
+
+class AlphaZeroSettings(SupervisedSettings):
+    """The `[alphazero]` table."""
+
+    outcome_share: Share = 0.9
+    sims: int = Field(default=32, ge=2, le=MAX_SIMS)
+    search: Search = "gumbel"
+    considered: int = Field(default=8, ge=2, le=625)
+
+
+class ValueIterationSettings(SupervisedSettings):
+    """The `[value_iteration]` table."""
+
+    temperature: Positive = 0.5
+
+
+class ValidationSettings(_Section):
+    """The `[validation]` table."""
+
+    times: int = Field(default=10, ge=1)
+    episodes: int = Field(default=256, ge=1, le=1_000_000)
+    opponents: list[str] = []
+    beam: int = Field(default=0, ge=0, le=MAX_BEAM)
+
+
+class Recipe(_Section):
+    """All settings of a training run. docs/training.md explains each key."""
+
+    version: Literal[1] = 1
+    algorithm: Annotated[str, _ours_or_python("algorithm", *_TABLES)] = "ppo"
+    env: str
+    steps: int = Field(ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    device: str = "auto"
+    threads: int = Field(default=0, ge=0, le=1024)
+    bfloat16: bool = False
+    checkpoint_seconds: float = Field(default=60, ge=0)
+    keep_every: int = Field(default=0, ge=0)
+    start_from: str = ""
+    optimizer: Literal["adam", "muon"] = "adam"
+    weight_decay: Share = 0
+    reward_scale: Positive = 1
+    env_args: dict[str, Any] = {}
+    train_args: dict[str, Any] = {}
+    algorithm_options: Options = {}
+    network: NetworkSettings = NetworkSettings()
+    play: PlaySettings = PlaySettings()
+    ppo: PpoSettings = PpoSettings()
+    curriculum: CurriculumSettings = CurriculumSettings()
+    pool: PoolSettings = PoolSettings()
+    imitation: ImitationSettings = ImitationSettings()
+    alphazero: AlphaZeroSettings = AlphaZeroSettings()
+    value_iteration: ValueIterationSettings = ValueIterationSettings()
+    validation: ValidationSettings = ValidationSettings()
+
+    @property
+    def phases(self) -> list[tuple[str, int]]:
+        """Each algorithm with its steps. A warm start by imitation comes on top of `steps`."""
+        warms_up = self.algorithm != "imitation" and self.imitation.steps
+        return [*([("imitation", self.imitation.steps)] if warms_up else []), (self.algorithm, self.steps)]
+
+    @property
+    def total_steps(self) -> int:
+        """The steps of all phases."""
+        return sum(steps for _, steps in self.phases)
+
+    def as_toml(self) -> str:
+        """With every key filled in, except in the tables that its algorithms do not read."""
+        used = {algorithm for algorithm, _ in self.phases}
+        unused = {table for algorithm, tables in _TABLES.items() if algorithm not in used for table in tables}
+        values = self.model_dump(exclude=unused)
+        for table, key in ((values, "algorithm_options"), (values["network"], "options")):
+            if not table[key]:
+                del table[key]
+        return tomli_w.dumps(_without_none(values))
+
+
+def _without_none(value: Any) -> Any:
+    """TOML has no None. `Task` reads "none" as it."""
+    if isinstance(value, dict):
+        return {key: _without_none(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_none(item) for item in value]
+    if not isinstance(value, str | int | float | None):
+        raise InputError(f"A recipe holds text, numbers, lists and tables, not {value!r}. Give agents by name.")
+    return "none" if value is None else value
+
+
+def _plain(value: Any) -> Any:
+    """A copy as TOML would give it: with Python's numbers for NumPy's, lists for tuples and arrays, text for paths."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def shipped_recipes() -> dict[str, Path]:
+    """Their paths by name. They are inside the package in a wheel, and in `configs/` at the top of a checkout."""
+    package = Path(__file__).parents[2]
+    folder = package / "configs" if (package / "configs").is_dir() else package.parents[1] / "configs"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def load_recipe(
+    source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, trust: bool = False
+) -> Recipe:
+    """A shipped recipe by name, or a file. `overrides` has dotted keys such as `ppo.envs`.
+
+    Without `trust`, the file must name no program: no `python:` or `gomocup:` agent, network or algorithm.
+    Relative paths in it start from the current folder, and come back absolute.
+    """
+    shipped, path = shipped_recipes(), user_path(source)
+    if source in shipped:
+        path = shipped[str(source)]
+    elif not path.suffix and not path.exists():
+        raise InputError(f"{unknown('recipe', str(source), shipped)} The path of a TOML file also works.")
+    try:
+        values = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise InputError(f"{path} nests its tables or lists too deeply to be a recipe.") from None
+    check_trusted(values, path, trust)
+    for name in ("alphazero", "value_iteration"):
+        if name in values and "algorithm" not in {*values, *(overrides or ())}:
+            raise InputError(f"{path} has a table [{name}], which PPO would ignore. Add algorithm = '{name}'.")
+    for key, value in (overrides or {}).items():
+        *sections, last = key.split(".")
+        table = values
+        for section in sections:
+            table = table.setdefault(section, {})
+            if not isinstance(table, dict):
+                raise InputError(f"Cannot set {key}: {section} is a value, not a table.")
+        table[last] = _plain(value)
+    try:
+        recipe = Recipe.model_validate(values)
+    except ValidationError as error:
+        # A newer format has keys that are unknown here, and a misspelt key also shows up as a missing one.
+        fault = min(
+            error.errors(), key=lambda fault: (fault["loc"] != ("version",), fault["type"] != "extra_forbidden")
+        )
+        raise InputError(f"{source}: {_explain(fault)}") from None
+    _check_imitation(recipe, source)
+    if recipe.algorithm_options and not recipe.algorithm.startswith(PYTHON):
+        raise InputError(f"{source}: [algorithm_options] is for your own algorithm. Use [{recipe.algorithm}].")
+    values = with_absolute_paths(recipe.model_dump())
+    return recipe if values == recipe.model_dump() else Recipe.model_validate(values)
+
+
+def _check_imitation(recipe: Recipe, source: object) -> None:
+    sources = bool(recipe.imitation.teacher) + bool(recipe.imitation.dataset)
+    if recipe.phases[0][0] == "imitation" and sources != 1:
+        raise InputError(f"{source}: Imitation needs either imitation.teacher or imitation.dataset, and not both.")
+    if recipe.phases[0][0] != "imitation" and sources and "steps" not in recipe.imitation.model_fields_set:
+        raise InputError(f"{source}: Give imitation.steps, the length of the warm start, or algorithm = 'imitation'.")
+
+
+def _keys(model: type[BaseModel]) -> list[str]:
+    keys = []
+    for name, field in model.model_fields.items():
+        keys.append(name)
+        if isinstance(field.default, BaseModel):
+            keys += [f"{name}.{key}" for key in _keys(type(field.default))]
+    return keys
+
+
+def _explain(fault: Any) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        keys = _keys(Recipe)
+        is_top_level = len(fault["loc"]) == 1
+        if is_top_level and (moved := [known for known in keys if known.endswith(f".{key}")]):
+            return f"Unknown recipe key {key!r}. Did you mean {moved[0]!r}?"
+        return str(unknown("recipe key", key, keys))
+    if fault["type"] == "missing":
+        return f"The key {key!r} is missing."
+    if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
+        return f"{key}: {cause}"
+    if key == "version":
+        return f"It has format version {fault['input']!r}, and this release reads version 1. Upgrade griddojo."
+    return f"{key} is {fault['input']!r}. {fault['msg']}."

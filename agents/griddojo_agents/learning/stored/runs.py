@@ -1,0 +1,165 @@
+"""Run folders. docs/training.md lists what is in one. Reading one does not import torch."""
+
+import csv
+import itertools
+import json
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from griddojo import InputError
+from griddojo.core.errors import unknown
+from griddojo.files.folders import atomic_path, newest_copy
+from griddojo.files.paths import user_path
+from griddojo.files.text import read_text
+from griddojo_agents.runtime.documents import refuse_overwriting
+from griddojo_agents.runtime.folders import LOCK, locked_folder, seed_folders
+
+VERSION = 1  # of run.json
+STATE_VERSION = 2  # which adds the provenance
+WEIGHTS_VERSION = 3
+
+Row = dict[str, float]
+
+_LIBRARIES = ("griddojo", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+_PARTIAL = ".*.partial*"
+_UNFINISHED = ".unfinished"
+_SETTINGS = ("recipe.toml", "sweep.json", "starts.json")
+
+
+def check_unused(folder: Path, recipe: str | os.PathLike[str] | None = None) -> None:
+    """Runs that were killed before any had a checkpoint hold no work, and do not count, unless `recipe` is theirs."""
+    files = [path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()]
+    if (folder.exists() and not folder.is_dir()) or not all(map(_holds_no_work, files)):
+        raise InputError(
+            f"{folder} is in use already, and a run overwrites nothing. Choose another folder, or --resume this one."
+        )
+    refuse_overwriting(files, [recipe])
+
+
+@contextmanager
+def being_made(folder: Path) -> Iterator[None]:
+    """Clear a locked folder for new runs. If the block is cut short, `check_made` knows."""
+    check_unused(folder)
+    (mark := folder / _UNFINISHED).touch()
+    earlier = {path.parent for path in folder.rglob(LOCK)}
+    for path in (each / name for each in earlier for name in _SETTINGS):
+        path.unlink(missing_ok=True)
+    for each in sorted(earlier - {folder}, reverse=True):
+        (each / LOCK).unlink()
+        with suppress(OSError):
+            os.removedirs(each)  # with its parents, as far as they are empty
+    yield
+    mark.unlink()
+
+
+def check_made(folder: Path) -> None:
+    """To resume only the runs that got their folders would silently leave the others out."""
+    if (folder / _UNFINISHED).exists():
+        raise InputError(
+            f"Training was stopped while it made the folders in {folder}, before anything was trained. "
+            "Give the command that started it again."
+        )
+
+
+def _holds_no_work(path: Path) -> bool:
+    is_ours = path.name in _SETTINGS and (path.parent / LOCK).exists()
+    return is_ours or path.name in (LOCK, _UNFINISHED) or path.match(_PARTIAL)
+
+
+class Run:
+    """A run's folder, with a method to read or write each of its files."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.recipe_path, self.state_path = folder / "recipe.toml", folder / "state.safetensors"
+        self._status_path, self._metrics_path = folder / "run.json", folder / "metrics.csv"
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Run":
+        run = cls(user_path(folder))
+        if seeds := seed_folders(run.folder):
+            raise InputError(f"{folder} holds a run for each of several seeds. Give one of them, such as {seeds[0]}.")
+        if (run.folder / "sweep.json").is_file():
+            raise InputError(f"{folder} holds a sweep. Give one of the folders in it.")
+        if not run.recipe_path.is_file() and not run._status_path.is_file():
+            raise InputError(f"{folder} has no run.json. Give a folder that `griddojo train` wrote.")
+        run.status()
+        return run
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only one who writes here, and clear away what a killed writer left."""
+        with locked_folder(self.folder, f"training in {self.folder}"):
+            for path in self.folder.rglob(_PARTIAL):
+                path.unlink()
+            yield
+
+    def status(self) -> dict[str, Any]:
+        if not self._status_path.exists():  # it was killed before its first checkpoint was complete
+            return {"version": VERSION, "status": "running", "steps": 0}
+        try:
+            status = json.loads(read_text(newest_copy(self._status_path)))
+            version = status["version"]
+        except (json.JSONDecodeError, KeyError, TypeError, RecursionError):
+            raise InputError(f"{self._status_path} is damaged. Delete it: `train --resume` writes it anew.") from None
+        if version != VERSION:
+            raise InputError(
+                f"{self._status_path} has format version {version}, and this release reads {VERSION}. Upgrade griddojo."
+            )
+        return status
+
+    def recipe_text(self) -> str:
+        return read_text(self.recipe_path)
+
+    def metrics(self) -> list[Row]:
+        """The rows of metrics.csv, each without its empty cells."""
+        if not self._metrics_path.exists():
+            return []
+        lines = read_text(newest_copy(self._metrics_path)).splitlines()
+        rows = csv.DictReader(lines, delimiter=max(",;\t", key="".join(lines[:1]).count))  # a spreadsheet's choice
+        try:
+            numbers = ({name: float(cell) for name, cell in row.items() if cell and cell.strip()} for row in rows)
+            keyed = [(row["steps"], row) for row in numbers if row]  # as each is read, so that a fault has its line
+            return [row for _, row in sorted(keyed, key=lambda pair: pair[0])]
+        except (ValueError, AttributeError, KeyError, csv.Error):
+            raise InputError(
+                f"{self._metrics_path}, line {rows.line_num} is damaged. `train --resume` writes the file anew."
+            ) from None
+
+    def validations(self) -> list[Row]:
+        return [row for row in self.metrics() if "validation/mean_return" in row]
+
+    def weights_path(self, checkpoint: str | int) -> Path:
+        return self.folder / "checkpoints" / f"{checkpoint}.safetensors"
+
+    def find_weights(self, checkpoint: str | int | None) -> Path:
+        """The named checkpoint. By default the best, or the latest in a run that was never validated."""
+        kept = [path.stem for path in (self.folder / "checkpoints").glob("[!.]*.safetensors")]
+        for name in ("best", "latest") if checkpoint is None else (str(checkpoint),):
+            if name in kept:
+                return self.weights_path(name)
+        if checkpoint in (None, "best", "latest"):
+            raise InputError(f"{self.folder} has no {checkpoint or 'saved'} checkpoint yet. Let it train for longer.")
+        raise unknown("checkpoint", checkpoint, sorted(kept, key=lambda name: (len(name), name)))
+
+    def write_recipe(self, text: str) -> None:
+        with atomic_path(self.recipe_path) as partial:
+            partial.write_text(text, "utf-8")
+
+    def write_status(self, **facts: Any) -> None:
+        versions = {"python": platform.python_version(), **{name: metadata.version(name) for name in _LIBRARIES}}
+        with atomic_path(self._status_path) as partial:
+            partial.write_text(
+                json.dumps({"version": VERSION, **facts, "versions": versions}, indent=2) + "\n", "utf-8"
+            )
+
+    def write_metrics(self, rows: list[Row]) -> None:
+        with atomic_path(self._metrics_path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, list(dict.fromkeys(["steps", *itertools.chain(*rows)])))
+            writer.writeheader()
+            writer.writerows(rows)

@@ -1,0 +1,1 @@
+"""Starts, resumes and reports runs, alone, over seeds or in sweeps."""

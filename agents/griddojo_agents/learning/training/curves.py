@@ -1,0 +1,75 @@
+"""Learning curves."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from griddojo.files.folders import atomic_path
+from griddojo_agents.learning.stored.runs import Row, Run
+
+SCORE = "validation/score against "
+
+_ALONE = {"validation/success_rate": "success rate", "validation/mean_length": "mean length"}
+_MOST_PANELS = 4
+
+
+def curve_figure(runs: Mapping[str, Run]) -> Figure:
+    """A panel for each validation figure, with a line for each labelled run."""
+    rows = {label: run.metrics() for label, run in runs.items()}
+    titles: dict[str, str] = {}
+    for found in rows.values():
+        scores = {name: name.removeprefix("validation/") for row in found for name in row if name.startswith(SCORE)}
+        titles |= scores or _ALONE
+    panels = list(titles.items())[:_MOST_PANELS]
+    figure = Figure(figsize=(3.8 * max(len(panels), 1.5), 2.8), layout="constrained")
+    for axes, (name, title) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        lines = []
+        for found in rows.values():
+            points = [row for row in found if name in row]
+            lines += axes.plot([row["steps"] for row in points], [row[name] for row in points], ".-", linewidth=1.4)
+        axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+        _style(axes, title, is_share=not name.endswith("length"))
+    if len(runs) > 1:
+        for text in axes.legend(lines, list(runs), frameon=False, fontsize=9).get_texts():
+            text.set_parse_math(False)
+    return figure
+
+
+def variants_figure(variants: Mapping[str, Sequence[Sequence[Row]]]) -> Figure:
+    """A thin line for each run, which is its validations, and a thick one for the mean of each variant's runs.
+
+    There is no band: the range of a few runs looks like an interval, and is far narrower than one.
+    """
+    figure = Figure(figsize=(10, 3.2 + 0.22 * math.ceil(len(variants) / 2)), layout="constrained")
+    for axes, name in zip(figure.subplots(1, 2), ("success_rate", "mean_return"), strict=True):
+        lines = {}
+        for label, runs in filter(lambda item: item[1], variants.items()):
+            steps = [row["steps"] for row in min(runs, key=lambda run: run[-1]["steps"])]
+            key = f"validation/{name}"
+            values = np.array([np.interp(steps, [r["steps"] for r in run], [r[key] for r in run]) for run in runs])
+            (lines[label],) = axes.plot(steps, values.mean(axis=0), ".-", linewidth=2)
+            axes.plot(steps, values.T, color=lines[label].get_color(), alpha=0.45, linewidth=0.7)
+        _style(axes, name.replace("_", " "), is_share=name == "success_rate")
+    for text in figure.legend(lines.values(), lines, loc="outside lower center", ncols=2, frameon=False).get_texts():
+        text.set_parse_math(False)
+    return figure
+
+
+def _style(axes: Axes, title: str, *, is_share: bool) -> None:
+    axes.set_title(title, fontsize=11, parse_math=False)
+    axes.set(xlabel="steps", xlim=(0, None))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    if is_share:
+        axes.set_ylim(0, 1.02)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def save_curve(run: Run) -> None:
+    with atomic_path(run.folder / "curve.png") as partial:
+        curve_figure({"": run}).savefig(partial, dpi=100)

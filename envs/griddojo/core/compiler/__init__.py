@@ -1,0 +1,1 @@
+"""How kernels are compiled, cached, vectorised and shared among threads."""

@@ -1,0 +1,93 @@
+"""Reads text files, in whichever encoding people have saved them."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from griddojo.core.errors import InputError
+from griddojo.files.paths import user_path
+
+MAX_TEXT_BYTES = 16 * 2**20
+
+#: Each further candidate would win some short files from these: a board has too little text to tell them apart.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
+
+T = TypeVar("T")
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """Return a file's text with `\\n` line ends, whether it is saved as UTF-8, UTF-16 or GBK."""
+    with reading(path), user_path(path).open("rb") as file:
+        data = file.read(MAX_TEXT_BYTES + 1)
+    with in_file(path):
+        return decode(data)
+
+
+def parse_file(path: str | os.PathLike[str], parse: Callable[[str], T]) -> T:
+    """Return what `parse` makes of a file's text, whose last line is given an end. Its errors name the file."""
+    text = read_text(path)
+    with in_file(path):
+        return parse(text.removesuffix("\n") + "\n")
+
+
+@contextmanager
+def reading(path: object) -> Iterator[None]:
+    """Turn a failure to open or read this file into an `InputError`."""
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
+
+
+@contextmanager
+def in_file(path: object) -> Iterator[None]:
+    """Make the errors in the block name this file, as in `boards.txt, line 3: ...`."""
+    try:
+        yield
+    except InputError as error:
+        cause = str(error)
+        raise InputError(f"{path}, line{cause[4:]}" if cause.startswith("Line ") else f"{path}: {cause}") from None
+
+
+def detect_encoding(data: bytes, *, also: Sequence[str] = ()) -> str:
+    """Return the encoding that chardet finds for these bytes, among `ENCODINGS` and those in `also`."""
+    import chardet
+
+    found = chardet.detect(
+        data,
+        max_bytes=MAX_TEXT_BYTES,
+        include_encodings=[*ENCODINGS, *also],
+        no_match_encoding="gb18030",  # a board's few Chinese characters match no language
+        compat_names=False,
+    )
+    return found["encoding"] or "ascii"  # it names none for a short text with a control character
+
+
+def decode(data: bytes, encoding: str | None = None, *, also: Sequence[str] = ()) -> str:
+    """Return the bytes as text with `\\n` line ends.
+
+    Args:
+        data: A file's bytes.
+        encoding: The one that the file declares, which is believed.
+        also: More candidates for a file that declares none, such as `["cp1252"]` for a format with Western names.
+    """
+    encoding = encoding or detect_encoding(check_size(data), also=also)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        text = error.object[: error.start].decode(encoding, "ignore") + "\0"
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"Line {line} is not text in UTF-8, UTF-16 or GBK. Save the file as plain text or CSV, in UTF-8."
+        )
+    # On Windows, a careless writer ends its lines with CR CR LF.
+    return text.lstrip("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_size(data: bytes) -> bytes:
+    """Return the bytes of a text file, unless they are more than the limit."""
+    if len(data) > MAX_TEXT_BYTES:
+        raise InputError(f"It is larger than {MAX_TEXT_BYTES // 2**20} MB. Split it into smaller files.")
+    return data
