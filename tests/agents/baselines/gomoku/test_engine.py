@@ -10,6 +10,7 @@ from griddojo.core.jit import kernel
 from griddojo.gomoku import format_moves, parse_moves
 from griddojo.gomoku.rules import RULES
 from griddojo_agents import evaluate, make_agent
+from griddojo_agents.baselines.gomoku.evaluation import evaluator
 from griddojo_agents.baselines.gomoku.evaluation.network import install, shipped_weights
 from griddojo_agents.baselines.gomoku.position import board as engine_board
 from griddojo_agents.baselines.gomoku.position.patterns import FIVE, THREAT_SHIFT
