@@ -2,7 +2,7 @@
 
 import sqlite3
 
-VERSION = 2  # SQLite's `user_version`
+VERSION = 3  # SQLite's `user_version`. 3 only added entries to the texts of games and studies
 TABLES = {
     "scores": """id TEXT PRIMARY KEY, name TEXT NOT NULL, date TEXT NOT NULL, board TEXT NOT NULL,
         points INTEGER NOT NULL, moves INTEGER NOT NULL, seconds REAL NOT NULL, helps INTEGER NOT NULL,

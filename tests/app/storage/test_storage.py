@@ -44,7 +44,7 @@ def test_a_leaderboard_ranks_unaided_games_first_then_points_moves_and_time(tmp_
     records.rename(records.add_score("", Score("other")), "'); DROP TABLE scores; --")
     assert names(records) == ["王小明", "short", "quick", "slow", "aided"]
     assert names(records, "other") == ["'); DROP TABLE scores; --"]
-    assert sql(records.path, "PRAGMA user_version") == [(2,)]
+    assert sql(records.path, "PRAGMA user_version") == [(3,)]
 
 
 def test_a_level_keeps_its_most_stars(tmp_path):
@@ -98,7 +98,7 @@ def test_values_of_the_wrong_type_are_read_as_their_columns_type(tmp_path):
 
 def test_files_of_a_newer_version_are_left_alone(tmp_path):
     path, troubles = Records(tmp_path, untroubled).path, []
-    sql(path, "PRAGMA user_version = 3")
+    sql(path, "PRAGMA user_version = 4")
     (tmp_path / "settings.json").write_text('{"version": 3, "theme": "neon"}')
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     records, settings = Records(tmp_path, troubles.append), SettingsFile(tmp_path, troubles.append)
@@ -197,7 +197,7 @@ def test_the_first_releases_database_is_migrated_whole_by_its_first_write_and_no
     assert {entry.kind: records.stored_text(entry.id) for entry in records.history()} == dict(before["games"])
     assert path.read_bytes() == (SAMPLES / path.name).read_bytes()
     records.claim_rating(840)
-    assert (sql(path, "PRAGMA user_version"), records.rated_games()) == ([(2,)], [("claim", 840, 0)])
+    assert (sql(path, "PRAGMA user_version"), records.rated_games()) == ([(3,)], [("claim", 840, 0)])
     assert {table: sql(path, f"SELECT * FROM {table}") for table in before} == before
     assert dict(sql(path, "SELECT kind, saved FROM history")) == dict(before["games"])
 
@@ -229,3 +229,12 @@ def test_the_files_of_version_2_open(open_desk, tmp_path):
     for kind, line in (("puzzle", 0), ("gomoku", 1)):
         desk.press("menu", "history", f"kind.{kind}", f"line.{line}", "replay")
         assert desk.screen.replay().ending in ("solved", "White wins")
+
+
+def test_the_files_of_version_3_keep_a_studys_marks_and_who_was_stood_in_for(open_desk, tmp_path):
+    shutil.copytree(DATA / "desktop-3", tmp_path / "数据 folder")
+    desk = open_desk()
+    desk.press("history", "open")
+    assert (desk.screen.tree.moves, "TR[ee]" in desk.screen.study.as_sgf()) == ([40, 0], True)
+    desk.press("menu", "continue.gomoku")
+    assert desk.screen.replay().info == {"swap2_stand_ins": ["black"]}

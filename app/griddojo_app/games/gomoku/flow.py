@@ -49,6 +49,7 @@ class GomokuFlow(Flow):
         super().__init__(saved, now)
         self.names, self.start, self.is_drawn = saved.names, saved.start, saved.is_drawn
         self.opening, self.adds_two, self.is_swapped = saved.opening, saved.adds_two, saved.is_swapped
+        self.stand_ins = saved.stand_ins
         if self.opening > len(self.actions) or (self.is_negotiating and len(self.actions) > _ALL_STONES):
             raise BrokenGameError("The saved game's opening does not fit its moves.")
         if self.setup.rule == "renju" and not (self.actions or self.start or self.setup.swap2):
@@ -294,8 +295,10 @@ class GomokuFlow(Flow):
         if self.is_over:
             self._announce_end()
 
-    def _take(self, reply: Reply) -> None:
+    def _take(self, reply: Reply, is_stand_ins: bool = False) -> None:
         """Carry out a reply in Swap2."""
+        if is_stand_ins and self.mover not in self.stand_ins:
+            self.stand_ins += (self.mover,)
         if isinstance(reply, str):
             self.is_swapped, self.opening = COLOURS[reply] != self.mover, len(self.actions)
             self.players = {-seat if self.is_swapped else seat: player for seat, player in self.players.items()}
@@ -325,7 +328,7 @@ class GomokuFlow(Flow):
         elif job.done() and self.now() - asked_at >= (_WATCHING_SECONDS if self.is_watching else _REPLY_SECONDS):
             self._request = None
             try:
-                self._take(job.result()) if self.is_negotiating else self._place(self._checked(job.result()))
+                self._take(*job.result()) if self.is_negotiating else self._place(self._checked(job.result()))
             except ForfeitError as error:
                 self._concede(self.mover)
                 self.fault = describe(error)

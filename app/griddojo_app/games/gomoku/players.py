@@ -52,10 +52,15 @@ class Player:
         """Ask for the agent's move."""
         return self._worker.submit(lambda: self.load().act(*_observation_and_mask(state)))
 
-    def swap2(self, game: Gomoku, moves: Sequence[int], seed: int) -> Future[Reply]:
-        """Ask for its reply to the stones of a Swap2 opening."""
+    def swap2(self, game: Gomoku, moves: Sequence[int], seed: int) -> Future[tuple[Reply, bool]]:
+        """Ask for its reply to the stones of a Swap2 opening, and whether our engine had to stand in for it."""
         moves = tuple(moves)
-        return self._worker.submit(lambda: own_reply(self.load(), game, moves) or stand_in_reply(game, moves, seed))
+
+        def reply() -> tuple[Reply, bool]:
+            own = own_reply(self.load(), game, moves)
+            return own or stand_in_reply(game, moves, seed), not own
+
+        return self._worker.submit(reply)
 
     def analyse(self, state: State) -> Future[Analysis]:
         """Ask for the agent's analysis, cut down to what can be drawn."""

@@ -16,6 +16,7 @@ from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE
 from griddojo_agents.agent.names import LLM, absolute_name, check_trusted, parse_name
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.playing import set_up
+from griddojo_agents.tournaments.swap2 import with_stand_ins
 from griddojo_app.games.gomoku.rating import RATINGS
 from griddojo_app.games.saved import Saved, Say, Setup
 
@@ -74,6 +75,7 @@ class SavedGomoku(Saved):
     opening: int = Field(default=0, ge=0, le=5)  # the stones of a settled Swap2, or Renju's first
     adds_two: bool = False  # in Swap2, whether the second player has chosen to place two stones
     is_swapped: bool = False  # in Swap2, whether the opener has White
+    stand_ins: tuple[int, ...] = ()  # in Swap2, the seats of the setup for which our engine has answered
     clocks: tuple[Seconds, Seconds] | None = None  # what is left to Black and to White
 
     @classmethod
@@ -99,7 +101,9 @@ class SavedGomoku(Saved):
         people = self.names if len(self.names) == 2 else (you, you) if agents else ("", "")
         names = [short_name(agents[c]) if c in agents else people[c == WHITE] or SIDES[c].title() for c in SIDES]
         details = {"start": self.start, "players": names, "winner": winner, "opening": self.opening}
-        return Replay.of_moves(self.setup.game(), self.actions, **details)
+        replay = Replay.of_moves(self.setup.game(), self.actions, **details)
+        stood_in = [(-colour if self.is_swapped else colour) in self.stand_ins for colour in (BLACK, WHITE)]
+        return with_stand_ins(replay, stood_in) if self.stand_ins else replay
 
     def title(self, say: Say) -> str:
         agents = [agent_title(say, self.agents[colour]) for colour in SIDES if colour in self.agents]
@@ -108,7 +112,7 @@ class SavedGomoku(Saved):
 
     def practice(self, count: int) -> Self:
         """It has no clocks, and a settled opening stays."""
-        kept = {name: getattr(self, name) for name in ("start", "names", "opening", "is_swapped")}
+        kept = {name: getattr(self, name) for name in ("start", "names", "opening", "is_swapped", "stand_ins")}
         setup = self.setup.model_copy(update={"minutes": 0})
         return super().practice(max(count, self.opening)).model_copy(update=kept | {"setup": setup})
 

@@ -301,6 +301,15 @@ def test_the_ai_takes_black_in_swap2_when_the_opener_has_made_it_too_good(begin,
     assert (flow.person, flow.is_persons_turn, flow.saved().replay("me").players) == (WHITE, True, (opponent, "me"))
 
 
+@pytest.mark.parametrize(("opponent", "stood_in"), [("random", ["black"]), ("threat:3", None)])
+def test_the_replay_says_when_our_engine_stood_in_for_an_agent(begin, opponent, stood_in):
+    flow = begin(white=opponent, size=15, swap2=True)
+    for cell in parse_moves("h8a1i8", 15):
+        flow.click(cell)
+    polled(flow, lambda: not flow.is_negotiating)
+    assert flow.saved().replay("me").info.get("swap2_stand_ins") == stood_in
+
+
 def test_the_ai_opens_swap2_and_chooses_after_two_more_stones(begin):
     flow = begin(black="threat:3", size=15, swap2=True)
     polled(flow, lambda: flow.choices)
