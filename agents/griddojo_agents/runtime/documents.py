@@ -14,6 +14,7 @@ from griddojo import InputError
 from griddojo.core.errors import check_choice
 from griddojo.files.folders import atomic_path
 from griddojo.files.paths import user_path
+from griddojo.files.versions import check_version
 
 Place = str | os.PathLike[str] | None
 
@@ -38,13 +39,7 @@ class Document(BaseModel):
             fields = None
         if not isinstance(fields, dict) or fields.pop("format", None) != f"griddojo-{cls.kind}":
             raise InputError(f'This is no {cls.kind} file: it lacks "format": "griddojo-{cls.kind}".')
-        if type(version := fields.pop("version", None)) is not int or version < 1:
-            raise InputError('Its "version" must be a whole number from 1.')
-        if version > cls.version:
-            raise InputError(
-                f"It has a newer format version, {version}, and this release reads up to {cls.version}. "
-                "Upgrade griddojo."
-            )
+        version = check_version(fields.pop("version", None), cls.version)
         try:
             return cls.model_validate(cls.migrate(fields, version))
         except ValidationError as error:

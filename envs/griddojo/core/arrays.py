@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from griddojo.core.errors import InputError
+from griddojo.core.errors import InputError, Message
 
 Array: TypeAlias = NDArray[Any]
 
@@ -15,9 +15,11 @@ def as_numbers(what: str, value: Any) -> Array:
     try:
         array = np.asarray(value)
     except ValueError:
-        raise InputError(f"The rows of {what} must all have the same length.") from None
+        raise InputError("The rows of {what} must all have the same length.", what=Message(what)) from None
     if array.dtype.kind not in "biuf":
-        raise InputError(f"Expected whole numbers for {what}, not {array.dtype.name} values.")
+        raise InputError(
+            "Expected whole numbers for {what}, not {kind} values.", what=Message(what), kind=array.dtype.name
+        )
     return array
 
 
@@ -25,14 +27,20 @@ def check_range(what: str, array: Array, low: int, high: int) -> None:
     """Refuse an array that has a value below `low` or above `high`."""
     if array.size and (array.min() < low or array.max() > high):
         wrong = array[(array < low) | (array > high)][0]
-        raise InputError(f"Values in {what} must be from {low} to {high}, but one is {wrong}.")
+        raise InputError(
+            "Values in {what} must be from {low} to {high}, but one is {wrong}.",
+            what=Message(what),
+            low=low,
+            high=high,
+            wrong=wrong,
+        )
 
 
 def as_integers(what: str, value: Any, low: int, high: int, dtype: Any) -> Array:
     """`value` as a contiguous, writable array, all of whose entries lie from `low` to `high`."""
     array = as_numbers(what, value)
     if array.dtype.kind == "f" and not np.array_equal(array, np.round(array)):
-        raise InputError(f"Expected whole numbers for {what}, not fractions or NaN.")
+        raise InputError("Expected whole numbers for {what}, not fractions or NaN.", what=Message(what))
     check_range(what, array, low, high)
     return np.require(array, dtype, ["C", "W"])
 
@@ -46,7 +54,12 @@ def as_board(value: Any, shape: tuple[int, int], low: int, high: int) -> Array:
     """One board of this shape, as a flat copy."""
     board = as_int8("the board", value, low, high)
     if board.shape != shape:
-        raise InputError(f"The board must be {shape[0]} rows of {shape[1]}, but its shape is {board.shape}.")
+        raise InputError(
+            "The board must be {rows} rows of {columns}, but its shape is {shape}.",
+            rows=shape[0],
+            columns=shape[1],
+            shape=board.shape,
+        )
     return board.flatten()
 
 

@@ -9,8 +9,58 @@ from typing import Any
 import numpy as np
 
 
+class Message(str):
+    """English words that keep the template and the arguments that made them, so that they can be translated.
+
+    The template is for `str.format`, as in `Message("Move {number} is on a stone.", number=3)`. Without arguments it
+    is plain text, braces and all. An argument that is a message, or one of the library's errors, is translated with
+    it. Any other argument stays as it is, so that is where a user's own text belongs.
+    """
+
+    template: str
+    arguments: dict[str, Any]
+
+    def __new__(cls, template: object, /, **arguments: object) -> "Message":
+        if isinstance(template, Message | GriddojoError) and not arguments:
+            return template if isinstance(template, Message) else template.message
+        kept = {name: _kept(value) for name, value in arguments.items()}
+        message = super().__new__(cls, str(template).format(**kept) if kept else template)
+        message.template, message.arguments = str(template), kept
+        return message
+
+
+class _Shown(str):
+    """How a value prints. Unlike the value, it never changes and can always be pickled."""
+
+    representation: str
+
+    def __repr__(self) -> str:
+        return self.representation
+
+
+def _kept(value: object) -> object:
+    if isinstance(value, GriddojoError):
+        return value.message
+    if isinstance(value, str | numbers.Number):
+        return value
+    shown = _Shown(value)
+    shown.representation = repr(value)
+    return shown
+
+
 class GriddojoError(Exception):
-    """An error whose message is meant for the user. Commands print it without a traceback."""
+    """An error whose message is meant for the user. Commands print it without a traceback.
+
+    It takes plain text, or a template and its arguments, as in `InputError("{name} is taken.", name=name)`.
+    """
+
+    def __init__(self, template: object = "", /, **arguments: object) -> None:
+        super().__init__(Message(template, **arguments))
+
+    @property
+    def message(self) -> Message:
+        """What it says, with the template and the arguments."""
+        return Message(self.args[0])
 
 
 class InputError(GriddojoError, ValueError):
@@ -25,13 +75,21 @@ class ForfeitError(GriddojoError):
     """Raised by an agent's `act` to give up the game in hand, with the reason."""
 
 
+def reason(error: BaseException) -> Message:
+    """What any error says, as a message. The system's errors give their bare cause, such as "Permission denied"."""
+    return Message(getattr(error, "strerror", None) or error)
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """An error that names the nearest valid choice, and then all of them."""
     by_lower = {choice.lower(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(name).lower(), by_lower, n=1, cutoff=0.5)
-    hint = f" Did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
-    listed = f"Choose from: {', '.join(by_lower.values())}." if by_lower else "There are none to choose from."
-    return InputError(f"Unknown {what} {name!r}.{hint} {listed}")
+    cause = Message("Unknown {what} {name!r}.", what=Message(what), name=name)
+    if nearest:
+        cause = Message("{cause} Did you mean {nearest!r}?", cause=cause, nearest=by_lower[nearest[0]])
+    if not by_lower:
+        return InputError("{cause} There are none to choose from.", cause=cause)
+    return InputError("{cause} Choose from: {choices}.", cause=cause, choices=", ".join(by_lower.values()))
 
 
 def check_choice(what: str, value: Any, choices: Iterable[str]) -> str:
@@ -51,28 +109,38 @@ def check_names(what: str, names: Iterable[str], choices: Iterable[str]) -> None
 
 def check_int(what: str, value: Any, low: int, high: float = math.inf) -> int:
     """`value` as an int, if it is a Python or NumPy integer from `low` to `high`."""
-    span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise InputError(f"{what} must be a whole number {span}, not {value!r}.")
-    if not low <= int(value) <= high:
-        nearest = low if int(value) < low else high
-        raise InputError(f"{what} must be a whole number {span}, not {value}. The nearest is {nearest}.")
-    return int(value)
+    is_whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if is_whole and low <= int(value) <= high:
+        return int(value)
+    span = _span(str(low), None if high == math.inf else f"{high:,}")
+    given = int(value) if is_whole else value
+    fault = InputError(
+        "{what} must be a whole number {span}, not {given!r}.", what=Message(what), span=span, given=given
+    )
+    if is_whole:
+        raise InputError("{cause} The nearest is {nearest}.", cause=fault, nearest=low if given < low else high)
+    raise fault
 
 
 def check_number(what: str, value: Any, low: float, high: float = math.inf) -> float:
     """`value` as a float, if it is a finite number from `low` to `high`."""
     is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not (is_real and math.isfinite(value) and low <= value <= high):
-        span = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
-        raise InputError(f"{what} must be a number {span}, not {value!r}.")
+        span = _span(f"{low:g}", None if high == math.inf else f"{high:g}")
+        raise InputError("{what} must be a number {span}, not {value!r}.", what=Message(what), span=span, value=value)
     return float(value)
+
+
+def _span(low: str, high: str | None) -> Message:
+    return (
+        Message("of at least {low}", low=low) if high is None else Message("from {low} to {high}", low=low, high=high)
+    )
 
 
 def check_flag(what: str, value: Any) -> bool:
     """`value` as a bool, if it is a Python or NumPy bool."""
     if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{what} must be True or False, not {value!r}.")
+        raise InputError("{what} must be True or False, not {value!r}.", what=Message(what), value=value)
     return bool(value)
 
 
@@ -86,7 +154,9 @@ def check_arguments(names: Iterable[str], choices: Iterable[str]) -> None:
     for name in names:
         if name not in choices:
             cause = unknown("argument", name, choices)
-            raise UnknownArgumentError(f"{cause} (The env got an unexpected keyword argument {name!r}.)")
+            raise UnknownArgumentError(
+                "{cause} (The env got an unexpected keyword argument {name!r}.)", cause=cause, name=name
+            )
 
 
 def as_items(value: Any) -> list[Any] | None:
@@ -100,7 +170,7 @@ def check_int_or_pair(what: str, value: Any, low: int, high: int, pair: str) -> 
     if (items := as_items(value)) is None:
         return check_int(what, value, low, high)
     if len(items) != 2:
-        raise InputError(f"{what} is one number or {pair}, not {value!r}.")
+        raise InputError("{what} is one number or {pair}, not {value!r}.", what=what, pair=pair, value=value)
     return check_int(what, items[0], low, high), check_int(what, items[1], low, high)
 
 
@@ -110,5 +180,7 @@ def check_keys(value: Any) -> tuple[str, str] | None:
         return None
     items = as_items(value) or []
     if len(items) != 2 or not all(isinstance(key, str) and key for key in items) or items[0] == items[1]:
-        raise InputError(f"observation_keys must be two different names, such as ('obs', 'mask'), not {value!r}.")
+        raise InputError(
+            "observation_keys must be two different names, such as ('obs', 'mask'), not {value!r}.", value=value
+        )
     return str(items[0]), str(items[1])

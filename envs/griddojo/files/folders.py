@@ -11,6 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
+from griddojo.core.errors import Message
 from griddojo.files.paths import user_path
 
 FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -68,4 +69,7 @@ def _replace(partial: Path, path: Path) -> None:
                 _spare(path).unlink()
             return
     partial.replace(_spare(path))
-    warnings.warn(f"{path} is open in another program, so its new content is in {_spare(path).name}.", stacklevel=1)
+    moved = Message(
+        "{path} is open in another program, so its new content is in {spare}.", path=path, spare=_spare(path).name
+    )
+    warnings.warn(moved, stacklevel=1)
