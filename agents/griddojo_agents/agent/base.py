@@ -1,11 +1,13 @@
 """What an agent is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from griddojo import InputError
+from griddojo.core.agent_calls import CanAct, CanReset
 from griddojo.core.arrays import Array, as_int8, as_numbers
 from griddojo.core.errors import check_int
 from griddojo.core.game import Game
@@ -21,14 +23,28 @@ class Analysis(NamedTuple):
     line: tuple[int, ...] = ()  # the best actions from here on, both sides' in Gomoku
 
 
-class Agent(Protocol):
-    """Anything with these two methods can play. `act_batch`, `analyse` and `close` are optional."""
+class Agent(CanReset, CanAct, Protocol):
+    """Anything with `reset` and `act` can play. Each `Can...` protocol is an ability that it may add."""
 
-    def reset(self, seed: int | None = None) -> None:
-        """Called at the start of each episode."""
 
-    def act(self, observation: Array, action_mask: Array) -> int:
-        """Choose one of the actions that the mask offers."""
+class CanAnalyse(Protocol):
+    def analyse(self, observation: Array, action_mask: Array) -> Analysis:
+        """Say what it makes of a position, for overlays and reviews."""
+
+
+class CanAdvise(Protocol):
+    def advise(self, observations: Array, masks: Array, seeds: Any) -> "Advice":
+        """Say how good each action is on many boards at once. The arguments are those of `act_seeded`."""
+
+
+class CanInterrupt(Protocol):
+    def interrupt(self) -> None:
+        """From any thread: end the search or the request that is under way."""
+
+
+class CanSwap2(Protocol):
+    def swap2(self, moves: list[int]) -> str | Sequence[int] | None:
+        """After 0, 3 or 5 stones: the actions that it places, or a colour. With None, our engine answers for it."""
 
 
 class BuiltInAgent(ABC):

@@ -8,6 +8,7 @@ import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import gymnasium as gym
@@ -16,11 +17,11 @@ import safetensors
 import griddojo
 from griddojo.core.planning import game_of
 from griddojo.files.paths import user_path
+from griddojo_agents.agent.baselines import scripted_agents
 from griddojo_agents.agent.digests import WEIGHTS_SUFFIXES, file_digest, source_digests, state_digest
-from griddojo_agents.agent.names import LLM, parse_name
-from griddojo_agents.agent.registry import BUILT_INS, agents_in_use, resolve
-from griddojo_agents.agent.user_code import PYTHON
-from griddojo_agents.pretrained import PREFIX, pretrained_path
+from griddojo_agents.agent.kinds import BUILT_IN, FILE, GOMOCUP, PYTHON
+from griddojo_agents.agent.names import parse_name
+from griddojo_agents.agent.registry import agents_in_use
 
 Fingerprint = dict[str, str]
 
@@ -35,19 +36,19 @@ def fingerprint(agent: Any, env: Any) -> Fingerprint:
     """
     if not isinstance(agent, str | os.PathLike):
         return _of_objects(agent)
-    head, options, _ = parse_name(agent)
-    if head in BUILT_INS:  # only the timed engine may play otherwise in another release
-        return {"version of griddojo": griddojo.__version__} if head == "threat" else {}
-    if head.startswith(PYTHON):
+    name = parse_name(agent)
+    if name.kind is BUILT_IN:
+        if not (baseline := scripted_agents(game_of(env).name)[name.head]).is_ours:
+            return _of_sources([baseline.factory.partition(":")[0]])
+        return {"version of griddojo": griddojo.__version__} if baseline.is_timed else {}
+    if name.kind is PYTHON:
         with agents_in_use(agent, env, 0) as [(_, made)]:
-            return _of_objects(made, options, modules=(head.split(":")[1],))
-    if head.startswith(LLM):
-        return {}
-    if head.startswith("gomocup:"):
+            return _of_objects(made, name.options, modules=(name.target.partition(":")[0],))
+    if (path := name.path) is None:
         return {f"file {path.name}": file_digest(path) for path in files_of(agent)}
-    path = pretrained_path(head.removeprefix(PREFIX)) if head.startswith(PREFIX) else user_path(head)
     if path.is_dir():
-        path = resolve("learning.stored.runs:Run.open")(path).find_weights(options.get("checkpoint"))
+        run = resolve_name("griddojo_agents.learning.stored.runs:Run").open(path)
+        path = run.find_weights(name.options.get("checkpoint"))
     return {"weights": file_digest(path), **_of_sources(_network_modules(path))}
 
 
@@ -77,18 +78,17 @@ def files_of(agent: Any) -> list[Path]:
     """The files that an agent's name leads to, which no output may replace. This loads none of them."""
     if not isinstance(agent, str | os.PathLike):
         return []
-    head, options, _ = parse_name(agent)
-    if head in BUILT_INS:
+    name = parse_name(agent)
+    if name.kind is BUILT_IN or name.kind.contacts_server:
         return []
-    if head.startswith("gomocup:"):
-        given = head.removeprefix("gomocup:")
-        if not (found := shutil.which(user_path(given).absolute()) or shutil.which(given)):
+    if name.kind is GOMOCUP:
+        if not (found := shutil.which(user_path(name.target).absolute()) or shutil.which(name.target)):
             return []
         beside = (path for path in Path(found).parent.iterdir() if path.suffix in _ENGINE_SUFFIXES and path.is_file())
         return [Path(found), *sorted(beside)]
-    if head and os.path.isdir(user_path(head)):  # noqa: PTH112 - Path's may raise
-        return [path for pattern in _RUN_FILES for path in user_path(head).rglob(pattern)]
-    return list(_argument_files({**options, "": head}).values())
+    if name.kind is FILE and (folder := name.path) and folder.is_dir():
+        return [path for pattern in _RUN_FILES for path in folder.rglob(pattern)]
+    return list(_argument_files({**name.options, "": name.head}).values())
 
 
 def env_files(arguments: Mapping[str, Any]) -> list[Path]:

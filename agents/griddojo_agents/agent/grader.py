@@ -9,11 +9,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from griddojo import GriddojoError
-from griddojo.core.agent_calls import get_actions
+from griddojo.core.agent_calls import get_actions, offers
 from griddojo.core.arrays import Array
 from griddojo.core.game import Game
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
+from griddojo_agents.agent.base import CanInterrupt
 
 VERDICTS = BEST, GOOD, INACCURACY, MISTAKE, BLUNDER = "best", "good", "inaccuracy", "mistake", "blunder"
 #: The verdict of an action that completes no move.
@@ -150,7 +151,8 @@ class Grader(ABC):
     def stop(self) -> None:
         """From any thread: end the search that is running, and refuse all later ones."""
         self.stop_flag[0] = True
-        getattr(self.analyst, "interrupt", lambda: None)()
+        if offers(self.analyst, CanInterrupt):
+            self.analyst.interrupt()
 
     def check_stop(self) -> None:
         """Raise `StoppedError` once `stop` has been called."""

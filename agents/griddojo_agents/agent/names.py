@@ -8,22 +8,24 @@ import threading
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from griddojo import InputError
 from griddojo.files.lines import plain
 from griddojo.files.paths import user_path
+from griddojo_agents.agent.baselines import games_played_by
 from griddojo_agents.agent.keys import has_hidden, hidden, keys_in, without_keys, without_texts
-
-LLM = "llm:"
+from griddojo_agents.agent.kinds import BUILT_IN, FILE, KINDS, LLM, Kind
+from griddojo_agents.runtime.trust import is_trusting
 
 _COMMAS = ",\N{FULLWIDTH COMMA}"
 _KEY = r"\s*+([A-Za-z_]\w*+)\s*+="
 _FIRST_OPTION = re.compile(f"[:{_COMMAS}]{_KEY}")
 _TABLE = r"""\{(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|[^"'])*?\}"""  # whose texts may hold what looks like an option
 _OPTION = re.compile(rf"""{_KEY}\s*+("[^"]*"|'[^']*'|{_TABLE}|.*?)\s*(?:[{_COMMAS}](?={_KEY})|\Z)""", re.DOTALL)
-_PROGRAM = re.compile(rf"^\s*(python|gomocup):|[:{_COMMAS}]\s*trust\s*=")
-_SERVER = re.compile(rf"\s*llm(:|[{_COMMAS}]\s*url\s*=)")
+_TRUST_OPTION = re.compile(rf"[:{_COMMAS}]\s*trust\s*=")
+_NO_MODEL = re.compile(rf"llm[:{_COMMAS}](.*[{_COMMAS}])?\s*url\s*=", re.DOTALL)
 #: The options of an `llm:` agent that say how its server is asked, and so cannot change how it plays.
 _CONNECTION_OPTIONS = ("concurrency", "timeout", "max_retries", "key_env")
 #: What an `llm:` agent's options look like when they hold no key.
@@ -42,6 +44,25 @@ class AgentName(NamedTuple):
     head: str  # all before the options
     options: dict[str, Any]
     label: str
+
+    @property
+    def kind(self) -> Kind:
+        """Built-in names win over paths."""
+        if self.head == "llm" and "url" in self.options:  # whose model has been left out
+            return LLM
+        kind = _kind_by_prefix(self.head)
+        return BUILT_IN if kind is FILE and games_played_by(self.head) else kind
+
+    @property
+    def target(self) -> str:
+        """What follows the prefix: a baseline, a path, a model or `MODULE:NAME`."""
+        return self.head[len(self.kind.prefix) :]
+
+    @property
+    def path(self) -> Path | None:
+        """The run folder or the file of a network, if there is one."""
+        locate = self.kind.locate
+        return path if locate and self.head and _exists(str(path := locate(self.target))) else None
 
 
 def parse_name(name: str | os.PathLike[str]) -> AgentName:
@@ -68,10 +89,11 @@ def parse_name(name: str | os.PathLike[str]) -> AgentName:
 
 def public_name(name: str) -> str:
     """The name as it may be shown, also if it is malformed. A digest stands for each part that may be a key."""
-    is_server, end = bool(_SERVER.match(name)), _end_of_head(text := name.strip())
+    kind, end = _kind_by_prefix(text := name.strip()), _end_of_head(text)
+    is_server = kind.contacts_server
     head = _AFTER_MODEL.sub(lambda rest: f" {hidden(rest[0])}", text[:end]) if is_server else text[:end]
     options = _OPTION.sub(lambda option: _public_option(option, is_server), text[end + 1 :])
-    shown = (head if _exists(head.removeprefix("gomocup:")) else without_keys(head)) + text[end : end + 1] + options
+    shown = (head if _names_path(head) else without_keys(head)) + text[end : end + 1] + options
     return name if shown == text else shown
 
 
@@ -111,17 +133,14 @@ def check_no_key(name: str) -> None:
 
 def absolute_name(name: str) -> str:
     """The name as a recipe or a saved game stores it: with its path made absolute, and refused if it holds a key."""
-    from griddojo_agents.agent.registry import BUILT_INS  # which imports this module
-
-    head, options, _ = parse_name(name)
-    if _SERVER.match(name):
+    parsed = parse_name(name)
+    if _kind_by_prefix(name).contacts_server:
         check_no_key(name)
-    if keys_in(options):
+    if keys_in(parsed.options):
         raise InputError(f"{public_name(name)!r} would be saved with the key that it holds. {_USE_KEY_ENV}")
-    path = head.removeprefix("gomocup:")
-    if head in BUILT_INS or not (path and _exists(path)):
+    if not (parsed.kind.has_path and parsed.target and _exists(parsed.target)):
         return name
-    return name.strip().replace(head, head.removesuffix(path) + str(user_path(path).absolute()), 1)
+    return name.strip().replace(parsed.head, parsed.kind.prefix + str(user_path(parsed.target).absolute()), 1)
 
 
 def label_of(agent: Any) -> str:
@@ -134,7 +153,7 @@ def name_to_compare(name: str) -> str:
 
     It leaves its own result as it is, so it also brings a name that was stored whole into this form.
     """
-    if not _SERVER.match(name := public_name(name)):
+    if not _kind_by_prefix(name := public_name(name)).contacts_server:
         return name
     end = _end_of_head(name := name.strip())
     kept = (
@@ -143,33 +162,48 @@ def name_to_compare(name: str) -> str:
     return ",".join([name[:end], *kept])
 
 
+def _kind_by_prefix(text: str) -> Kind:
+    """Of a name or its head, however malformed. It is `FILE` if there is no prefix."""
+    if _NO_MODEL.match(text := text.lstrip()):
+        return LLM
+    return next((kind for kind in KINDS if kind.prefix and text.startswith(kind.prefix)), FILE)
+
+
 def _end_of_head(text: str) -> int:
     """At the first option, unless a path that exists reaches further. Built-in names win over paths."""
-    from griddojo_agents.agent.registry import BUILT_INS  # which imports this module
-
     ends = [*(match.start() for match in _FIRST_OPTION.finditer(text)), len(text)]
-    if text[: ends[0]] in BUILT_INS:
+    if games_played_by(text[: ends[0]]):
         return ends[0]
-    return next((end for end in reversed(ends) if _exists(text[:end].removeprefix("gomocup:"))), ends[0])
+    return next((end for end in reversed(ends) if _names_path(text[:end])), ends[0])
+
+
+def _names_path(head: str) -> bool:
+    kind = _kind_by_prefix(head)
+    return kind.has_path and _exists(head.removeprefix(kind.prefix))
 
 
 def _exists(path: str) -> bool:
     return "\0" not in path and os.path.exists(user_path(path))  # noqa: PTH110 - Path's may raise
 
 
-def check_trusted(value: Any, source: object, trust: bool) -> None:
-    """Refuse data from a file if any text in it, however deeply nested, names a program or a server."""
+def needs_trust(name: str) -> bool:
+    """Whether a file may give this name only with trust: it runs a program, contacts a server, or trusts itself."""
+    kind = _kind_by_prefix(name)
+    return kind.runs_program or kind.contacts_server or bool(_TRUST_OPTION.search(name))
+
+
+def check_trusted(value: Any, source: object, trust: bool = False) -> None:
+    """Unless it `is_trusting`, refuse data from a file if any text in it, however deeply nested, `needs_trust`."""
     if isinstance(value, Mapping):
         value = list(value.values())
     if isinstance(value, list | tuple):
         for item in value:
             check_trusted(item, source, trust)
-    elif isinstance(value, str) and _PROGRAM.search(value) and not trust:
-        raise InputError(f"{source} names {public_name(value)!r}, which runs a program. If you trust it, add --trust.")
-    elif isinstance(value, str) and _SERVER.match(value) and not trust:
-        raise InputError(
-            f"{source} names {public_name(value)!r}, which contacts a server. If you trust it, add --trust."
-        )
+    elif isinstance(value, str) and needs_trust(value) and not (trust or is_trusting()):
+        name = public_name(value)
+        if _kind_by_prefix(value).contacts_server:
+            raise InputError(f"{source} names {name!r}, which contacts a server. If you trust it, add --trust.")
+        raise InputError(f"{source} names {name!r}, which runs a program. If you trust it, add --trust.")
 
 
 def parse_value(text: str) -> Any:

@@ -20,6 +20,7 @@ from griddojo_agents.datasets.store import PROVENANCE_KEY, VERSION, VERSION_KEY,
 from griddojo_agents.episodes.provenance import Provenance
 from griddojo_agents.episodes.seeds import MAX_EPISODES
 from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.runtime.trust import is_trusting
 
 MAX_EPISODE_BYTES = 2**30
 
@@ -126,7 +127,7 @@ def open_dataset(name: str | os.PathLike[str], trust: bool = False) -> Dataset:
     text = read_text(data / "metadata.json")
     try:
         metadata = json.loads(text)
-        if not (trust or (metadata.get("observation_space") and metadata.get("action_space"))):
+        if not (trust or is_trusting() or (metadata.get("observation_space") and metadata.get("action_space"))):
             raise InputError(
                 "It lacks its spaces, so Minari would run the code that it names. If you trust it, add --trust."
             )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from griddojo_agents.agent.kinds import PYTHON
 from griddojo_agents.episodes.specs import AgentSpec
 from griddojo_agents.runtime.workers.pool import InProcess, Pool
 from griddojo_agents.runtime.workers.threads import ThreadedPool
@@ -18,7 +19,7 @@ def concurrency_of(specs: Iterable[AgentSpec], *, is_wrapped: bool = False) -> i
     specs = list(specs)
     if not (limits := [spec.concurrency for spec in specs if spec.concurrency]):
         return 0
-    is_safe = all(spec.name is not None and not spec.head.startswith("python:") for spec in specs)
+    is_safe = all(spec.kind not in (None, PYTHON) for spec in specs)
     return min(limits) if is_safe and not is_wrapped else 1
 
 

@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 
 from griddojo import ForfeitError
-from griddojo.core.agent_calls import is_seeded, move_seeds, start_episode, tell_opening
+from griddojo.core.agent_calls import CanActSeeded, move_seeds, offers, start_episode, tell_opening
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
 from griddojo.core.stepping import RESIGN
 from griddojo_agents.agent.grader import StoppedError
+from griddojo_agents.agent.kinds import PYTHON
 from griddojo_agents.agent.remote import RemoteAgent, ServerError, transcript_of
 from griddojo_agents.agent.swap2 import Reply, own_reply
 from griddojo_agents.agent.transcripts import Exchange
@@ -42,7 +43,7 @@ class GuardedPlayer:
         """If it `is_strict`, an illegal action forfeits too. Otherwise the env deals with that."""
         self._is_strict = is_strict
         self._server = server = _AgentServer(spec, task)
-        self._agent = _IsolatedServer(server, time_limit) if spec.head.startswith("python:") else server
+        self._agent = _IsolatedServer(server, time_limit) if spec.kind is PYTHON else server
         self._time_limit, self._game = time_limit, task.make().game
         self.seconds, self.fault, self._first_ply = 0.0, "", 0
 
@@ -156,7 +157,7 @@ class _AgentServer:
 
     def _move(self, observation: Array, mask: Array, ply: int) -> tuple[int, float]:
         started = time.perf_counter()
-        if is_seeded(self.agent):
+        if offers(self.agent, CanActSeeded):
             action = self.agent.act_seeded(observation[None], mask[None], move_seeds(self._seed, np.array([ply])))[0]
         else:
             action = self.agent.act(observation, mask)

@@ -6,22 +6,21 @@ plans or an unseeded generator's place, can make a result depend on which worker
 
 import copy
 import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from griddojo.core.agent_calls import is_seeded
+from griddojo.core.agent_calls import agent_seed, close_agent, takes_batches
 from griddojo.core.errors import check_int
 from griddojo_agents.agent.base import BuiltInAgent
-from griddojo_agents.agent.names import LLM, parse_name
-from griddojo_agents.agent.registry import BUILT_INS, agents_in_use, make_agent
+from griddojo_agents.agent.kinds import PYTHON, Kind
+from griddojo_agents.agent.names import AgentName, parse_name
+from griddojo_agents.agent.registry import agents_in_use, make_agent
 from griddojo_agents.agent.remote import RemoteAgent
+from griddojo_agents.agent.user_code import import_callable
 
 MAX_AGENTS = 64
-
-_AGENT_SEEDS = 2**32  # the most that `np.random.seed` takes, which a user's agent may call
 
 
 class AgentSpec(NamedTuple):
@@ -29,56 +28,52 @@ class AgentSpec(NamedTuple):
 
     label: str
     name: str | None  # None for an agent that was given as an object, which is neither made again nor closed
+    parsed: AgentName | None
     make: Callable[..., Any]  # called as make(env, seed=seed)
     takes_batches: bool
     is_built_in: bool  # and so takes the observation and its mask apart, also where an env hands them out in a dict
     concurrency: int = 0  # for an agent behind a server, how many of its episodes may be under way at once
 
     @property
-    def head(self) -> str:
-        return "" if self.name is None else parse_name(self.name).head
+    def kind(self) -> Kind | None:
+        return None if self.parsed is None else self.parsed.kind
 
     @property
     def is_ours(self) -> bool:
         """Whether it is a baseline, a network or a client of ours, and no code of somebody else's."""
-        return self.name is not None and not self.head.startswith(("python:", "gomocup:"))
+        return self.kind is not None and not self.kind.runs_program
 
     @contextmanager
     def made(self, env: Any, seed: int) -> Iterator[Any]:
-        agent = self.make(env, seed=seed % _AGENT_SEEDS)
+        agent = self.make(env, seed=agent_seed(seed))
         try:
             yield agent
         finally:
-            if self.name is not None and hasattr(agent, "close"):
-                agent.close()
+            if self.name is not None:
+                close_agent(agent)
 
 
 def agent_specs(agents: Any, env: Any, seed: int, most: int = MAX_AGENTS) -> list[AgentSpec]:
     """One or several names or agent objects. Each is made once here, so that mistakes show before any play."""
     listed = list(agents) if isinstance(agents, list | tuple) else [agents]
     check_int("The number of agents", len(listed) or 1, 1, most)
-    with agents_in_use(listed, env, seed % _AGENT_SEEDS) as made:
-        return [
-            AgentSpec(
-                label,
-                os.fspath(given) if isinstance(given, str | os.PathLike) else None,
-                _maker(given, agent),
-                is_seeded(agent) or hasattr(agent, "act_batch"),
-                isinstance(agent, BuiltInAgent),
-                agent.concurrency if isinstance(agent, RemoteAgent) else 0,
-            )
-            for given, (label, agent) in zip(listed, made, strict=True)
-        ]
+    with agents_in_use(listed, env, agent_seed(seed)) as made:
+        return [_spec(given, label, agent) for given, (label, agent) in zip(listed, made, strict=True)]
 
 
-def _maker(given: Any, agent: Any) -> Callable[..., Any]:
-    """A user's code and a network's weights travel with it, as a worker may not have their files."""
+def _spec(given: Any, label: str, agent: Any) -> AgentSpec:
+    concurrency = agent.concurrency if isinstance(agent, RemoteAgent) else 0
+    traits = takes_batches(agent), isinstance(agent, BuiltInAgent), concurrency
     if not isinstance(given, str | os.PathLike):
-        return lambda env, seed: agent
-    head, options, _ = parse_name(given)
-    if head in BUILT_INS or head.startswith(("gomocup:", LLM)):
-        return partial(make_agent, given)
-    if head.startswith("python:"):
-        _, module, name = head.split(":")
-        return partial(getattr(sys.modules[module], name), **options)
-    return lambda env, seed: copy.deepcopy(agent)
+        return AgentSpec(label, None, None, lambda env, seed: agent, *traits)
+    name = parse_name(given)
+    # A user's code and a network's weights travel with the spec, as a worker may not have their files.
+    if name.kind is PYTHON:
+        make = partial(import_callable(name.head, "agent"), **name.options)
+    else:
+        make = partial(_copy, agent) if name.kind.locate else partial(make_agent, given)
+    return AgentSpec(label, os.fspath(given), name, make, *traits)
+
+
+def _copy(agent: Any, env: Any, seed: int) -> Any:
+    return copy.deepcopy(agent)

@@ -4,9 +4,7 @@ import os
 from typing import Any, NamedTuple
 
 from griddojo.core.errors import check_int
-from griddojo.files.paths import user_path
 from griddojo_agents.agent.names import parse_name, public_name
-from griddojo_agents.agent.registry import BUILT_INS
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec
 from griddojo_agents.runtime.folders import seed_folders
@@ -44,8 +42,7 @@ def members_of(agent: Any) -> list[Any]:
 
 def _runs_of(agent: Any) -> dict[str, Any]:
     """The name of each run in a folder of seeds, with the options that the folder was given."""
-    if not isinstance(agent, str | os.PathLike) or not (head := parse_name(agent).head) or head in BUILT_INS:
+    if not isinstance(agent, str | os.PathLike) or (folder := (name := parse_name(agent)).path) is None:
         return {}
-    runs = seed_folders(user_path(head)) if os.path.isdir(user_path(head)) else []  # noqa: PTH112 - never raises
-    options = agent.strip()[len(head) :] if isinstance(agent, str) else ""
-    return {run.name: f"{run}{options}" if options else run for run in runs}
+    options = agent.strip()[len(name.head) :] if isinstance(agent, str) else ""
+    return {run.name: f"{run}{options}" if options else run for run in seed_folders(folder)}

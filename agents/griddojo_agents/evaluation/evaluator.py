@@ -12,7 +12,8 @@ from griddojo.core.errors import check_int
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.text.rules import text_rules_of
-from griddojo_agents.agent.registry import BUILT_INS, OPTIMAL_SOLVERS, resolve
+from griddojo_agents.agent.baselines import games_with, load_part
+from griddojo_agents.agent.kinds import BUILT_IN
 from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.episodes.concurrency import by_concurrency, pool_for
 from griddojo_agents.episodes.loop import EPISODE
@@ -54,7 +55,9 @@ class Evaluator:
         self._max_steps, self._seen = max_steps, set[bytes]()
         self._seconds, self._reused = np.zeros(len(entries)), [0] * len(entries)
         self._shortest = np.full(starts.count, np.nan)
-        self._boards = np.zeros((starts.count if game.name in OPTIMAL_SOLVERS else 0, *game.shape), np.int8)
+        self._boards = np.zeros(
+            (starts.count if game.name in games_with("optimal_solver") else 0, *game.shape), np.int8
+        )
 
     def play(
         self,
@@ -80,7 +83,7 @@ class Evaluator:
 
         def work(keys: list[Key], largest: int) -> Iterator[tuple[Key, Job, JobResult | None]]:
             for key in keys:
-                in_batches = specs[key].takes_batches and specs[key].head not in BUILT_INS
+                in_batches = specs[key].takes_batches and specs[key].kind is not BUILT_IN
                 for job in self.starts.jobs(in_batches=in_batches, largest=largest):
                     yield key, job, stored(folder, key, job) if folder else None
 
@@ -112,7 +115,7 @@ class Evaluator:
             return
         solved = np.concatenate(self.results)["success"].max(axis=0)
         with progress_bar("optimal lengths", max(1, solved.sum()), show=progress) as update:
-            self._shortest = resolve(OPTIMAL_SOLVERS[self.game.name])(self._boards, solved, pool, update)
+            self._shortest = load_part(self.game.name, "optimal_solver")(self._boards, solved, pool, update)
 
     def summary(self) -> list[Evaluation]:
         parts = zip(self.entries, self.results, self._seconds, self.reviews, strict=True)

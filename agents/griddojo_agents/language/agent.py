@@ -62,7 +62,7 @@ class LanguageModelAgent(RemoteAgent):
         timeout: float = 300,
         max_retries: int = 4,
     ) -> None:
-        if not model:
+        if not (model := model.strip()):
             raise InputError("Name the model as its server does, as in llm:MODEL,url=http://127.0.0.1:8000/v1.")
         self.label = without_keys(f"llm:{model}")
         self.concurrency = check_int("concurrency", concurrency, 1, MAX_CONCURRENCY)

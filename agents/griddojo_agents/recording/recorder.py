@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from griddojo import InputError
-from griddojo.core.agent_calls import get_actions
+from griddojo.core.agent_calls import get_actions, offers
 from griddojo.core.arrays import Array
 from griddojo.core.catalogue import game_types
 from griddojo.core.env import single_env
@@ -18,7 +18,7 @@ from griddojo.core.errors import check_choice, check_flag, check_int, check_name
 from griddojo.files.folders import newest_copy
 from griddojo.files.paths import user_path
 from griddojo.rendering.themes import DEFAULT_THEME, MAX_RENDER_SIZE, MIN_RENDER_SIZE, THEMES, check_render_size
-from griddojo_agents.agent.base import Analysis
+from griddojo_agents.agent.base import Analysis, CanAnalyse
 from griddojo_agents.agent.fingerprints import env_files, files_of
 from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.episodes.playing import TaskSpec
@@ -100,7 +100,7 @@ def record(
             return newest_copy(tracks[0].replay.save(path))
         if overlay is not True and overlay:
             tracks = [track._replace(analyst=_analyst(overlay, track.replay, seed, stack)) for track in tracks]
-        if overlay and not any(hasattr(track.analyst, "analyse") for track in tracks):
+        if overlay and not any(offers(track.analyst, CanAnalyse) for track in tracks):
             raise InputError(
                 "An overlay needs an agent that has `analyse`, as a network or an engine does. "
                 "For a replay, or to show any other agent's moves, name the agent with --analyst."
@@ -166,7 +166,7 @@ def _with_cosmetics(replay: Replay, arguments: dict[str, Any]) -> Replay:
 def _analyst(agent: Any, replay: Replay, seed: int, stack: ExitStack) -> Any:
     env = stack.enter_context(single_env(replay.game))
     analyst = stack.enter_context(agents_in_use([agent], env, seed))[0][1]
-    return analyst if hasattr(analyst, "analyse") else _ByItsMove(analyst, seed)
+    return analyst if offers(analyst, CanAnalyse) else _ByItsMove(analyst, seed)
 
 
 class _ByItsMove:

@@ -6,10 +6,11 @@ from array import array
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from griddojo.core.agent_calls import offers
 from griddojo.core.planning import legal_mask, observe
 from griddojo.core.state import State
 from griddojo.rendering.view import View
-from griddojo_agents.agent.base import Analysis
+from griddojo_agents.agent.base import Analysis, CanAnalyse
 from griddojo_agents.replays import Replay
 
 _OPENING_SECONDS = 0.6
@@ -104,7 +105,7 @@ class Timeline:
         replay, analyst, colour = self.track
         is_position = not self.moves and replay.winner is None  # whose next move is still to be found
         is_chosen = replay.opening <= moves < len(self.moves) or is_position
-        return hasattr(analyst, "analyse") and is_chosen and (not colour or self._state.position.to_play[0] == colour)
+        return offers(analyst, CanAnalyse) and is_chosen and (not colour or self._state.position.to_play[0] == colour)
 
     def _rewind(self) -> None:
         self._states, self._made = self.track.replay.positions(), 0

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from griddojo.core.agent_calls import offers
 from griddojo.core.notation import Start
 from griddojo.core.rng import seed_words
 from griddojo.core.two_sided.hooks import FIRST, SECOND
+from griddojo_agents.agent.base import CanSwap2
 from griddojo_agents.episodes.boards import Boards
 from griddojo_agents.episodes.concurrency import by_concurrency, concurrency_of, pool_for
 from griddojo_agents.episodes.guarded import GuardedPlayer
@@ -76,7 +78,7 @@ class GameRunner:
         needs_one = {}
         for index in {index for fixture in silent for index in fixture.sides}:
             with self._task.make() as env, self._specs[index].made(env, 0) as agent:
-                needs_one[index] = not hasattr(agent, "swap2")
+                needs_one[index] = not offers(agent, CanSwap2)
         told = {key: with_stand_ins(game, [needs_one[i] for i in seats(key, game)]) for key, game in silent.items()}
         return {**games, **told}
 

@@ -13,9 +13,9 @@ from griddojo.core.notation import Start
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.files.paths import user_path
+from griddojo_agents.agent.baselines import games_with
 from griddojo_agents.agent.fingerprints import Fingerprint, env_files, env_fingerprint, files_of, fingerprint
 from griddojo_agents.agent.names import name_to_compare
-from griddojo_agents.agent.registry import SWAP2_STAND_INS
 from griddojo_agents.agent.remote import advice_on_resuming
 from griddojo_agents.episodes.boards import refuse_wrappers
 from griddojo_agents.episodes.guarded import check_time_limit
@@ -95,8 +95,8 @@ def tournament(
     anchored = _find_anchor(specs, anchor)
     pairs = pairings(check_int("The number of agents", len(specs), 2, MAX_AGENTS), gauntlet)
     given = None if openings is None else _read_openings(openings, game)
-    if check_flag("swap2", swap2) and game.name not in SWAP2_STAND_INS:
-        raise InputError(f"Swap2 is for {', '.join(SWAP2_STAND_INS)}, not {game.name}.")
+    if check_flag("swap2", swap2) and game.name not in (games := games_with("swap2_stand_in")):
+        raise InputError(f"Swap2 is for {', '.join(games)}, not {game.name}.")
     if swap2 and given:
         raise InputError("With Swap2 the players make their own openings. Leave out either swap2 or openings.")
     if test and len(specs) != 2:

@@ -69,9 +69,9 @@ def evaluate(
 ) -> None:
     """Compare agents on the same episodes."""
     import griddojo_agents
-    from griddojo_agents.agent.trust import trusting
     from griddojo_agents.evaluation.settings import Settings
     from griddojo_agents.runtime.folders import numbered
+    from griddojo_agents.runtime.trust import trusting
 
     is_free = seed is None and (out is None or Settings.read(user_path(out)) is None)
     if review and not (mistakes or out):
@@ -138,8 +138,8 @@ def tournament(
     """Rate agents by playing them against each other, in Gomoku or another game of two sides."""
     import griddojo_agents
     from griddojo_agents.agent.names import parse_value
-    from griddojo_agents.agent.trust import trusting
     from griddojo_agents.runtime.folders import claim_folder
+    from griddojo_agents.runtime.trust import trusting
 
     folder = out or claim_folder(Path("tournaments", str(number)) for number in itertools.count(1))
     try:

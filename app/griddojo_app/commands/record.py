@@ -56,7 +56,7 @@ def record(
 ) -> None:
     """Write a video or a still of agents' episodes, or of replays."""
     import griddojo_agents
-    from griddojo_agents.agent.trust import trusting
+    from griddojo_agents.runtime.trust import trusting
 
     with trusting(trust):
         path = griddojo_agents.record(
@@ -93,7 +93,7 @@ def dataset(
 ) -> None:
     """Write an agent's episodes, with their masks, as a Minari dataset."""
     import griddojo_agents
-    from griddojo_agents.agent.trust import trusting
+    from griddojo_agents.runtime.trust import trusting
 
     arguments = assignments(env_args)
     with trusting(trust):

@@ -27,9 +27,9 @@ def review(
 ) -> None:
     """Judge each move of a game: the best moves, the loss, and whether that is proved."""
     from griddojo_agents import Judge, load_replay
-    from griddojo_agents.agent.trust import trusting
     from griddojo_agents.evaluation.review.tables import move_rows, summary_table
     from griddojo_agents.runtime.documents import refuse_overwriting
+    from griddojo_agents.runtime.trust import trusting
 
     refuse_overwriting([report], [file])
     replay = load_replay(file, game, size=size, rule=rule, rows_from=rows_from)

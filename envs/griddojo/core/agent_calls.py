@@ -1,22 +1,78 @@
-"""Asks an agent for moves in the best way that it offers."""
+"""What an env may ask of an agent, with a protocol for each ability, and how it asks in the best way on offer."""
 
+import functools
 import warnings
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeGuard, TypeVar
 
 import numpy as np
 
 from griddojo.core.arrays import Array, as_actions
-from griddojo.core.errors import ForfeitError, InputError
+from griddojo.core.errors import ForfeitError, InputError, check_int
 from griddojo.core.stepping import RESIGN
+
+Ability = TypeVar("Ability")
+
+
+class CanAct(Protocol):
+    def act(self, observation: Array, action_mask: Array) -> int:
+        """Choose one of the actions that the mask offers."""
+
+
+class CanReset(Protocol):
+    def reset(self, seed: int | None = None) -> None:
+        """Called at the start of each episode."""
+
+
+class CanActBatch(Protocol):
+    def act_batch(self, observations: Array, masks: Array) -> Array:
+        """Choose an action for each row."""
+
+
+class CanActSeeded(Protocol):
+    def act_seeded(self, observations: Array, masks: Array, seeds: Any) -> Array:
+        """Like `act_batch`, with a uint64 for each row, and a pure function of its arguments, row by row.
+
+        So a board's game does not depend on which other boards share its batch, and the agent needs no `reset`.
+        """
+
+
+class CanNoteOpening(Protocol):
+    def note_opening(self, moves: Sequence[int]) -> None:
+        """Learn the moves that a game starts from, whose order no observation shows."""
+
+
+class CanClose(Protocol):
+    def close(self) -> None:
+        """Let go of processes and connections."""
+
+
+def offers(agent: object, ability: type[Ability]) -> TypeGuard[Ability]:
+    """Whether the agent has the one method of this protocol.
+
+    `isinstance` would be slower, and would miss a method that a wrapper forwards by `__getattr__`.
+    """
+    return callable(getattr(agent, _method_of(ability), None))
+
+
+@functools.cache
+def _method_of(ability: type) -> str:
+    [name] = (name for name in vars(ability) if not name.startswith("_"))
+    return name
 
 
 def is_seeded(agent: Any) -> bool:
-    """Whether the agent has `act_seeded(observations, masks, seeds)`.
+    return offers(agent, CanActSeeded)
 
-    That method is a pure function of its arguments, row by row. So a board's game does not depend on
-    which other boards share its batch, and the agent needs no `reset`.
-    """
-    return hasattr(agent, "act_seeded")
+
+def takes_batches(agent: object) -> bool:
+    """Whether one agent can play many episodes at once. One that has only `act` may remember its episode."""
+    return offers(agent, CanActSeeded) or offers(agent, CanActBatch)
+
+
+def is_thread_safe(agent: object) -> bool:
+    """Whether a batch with `num_threads` may ask the agent about several parts of its boards at once."""
+    return getattr(agent, "is_thread_safe", False)
 
 
 def takes_planes(agent: Any) -> bool:
@@ -31,9 +87,9 @@ def move_seeds(episode_seeds: Array, steps: Array) -> Array:
 
 def get_actions(agent: Any, observations: Any, masks: Array, seeds: Array) -> Array:
     """One int64 action for each row of the bool `masks`. `observations` may be dicts, or a dict of arrays."""
-    if is_seeded(agent):
+    if offers(agent, CanActSeeded):
         actions = agent.act_seeded(_batched(observations), masks, seeds)
-    elif hasattr(agent, "act_batch"):
+    elif offers(agent, CanActBatch):
         actions = agent.act_batch(_batched(observations), masks)
     else:
         if isinstance(observations, dict):
@@ -62,13 +118,24 @@ def _act_or_resign(agent: Any, observation: Array, mask: Array) -> Any:
         return RESIGN
 
 
+def agent_seed(seed: int | None) -> int | None:
+    """The seed as a user's agent is handed it: below 2**32, which is all that `np.random.seed` takes."""
+    return None if seed is None else check_int("seed", seed, 0) % 2**32
+
+
+def close_agent(agent: object) -> None:
+    """Call the agent's `close`, if it has one."""
+    if offers(agent, CanClose):
+        agent.close()
+
+
 def start_episode(agent: Any, episode_seed: np.uint64) -> None:
     """Call the agent's `reset`, if it has one, with a seed that any library accepts."""
-    if hasattr(agent, "reset"):
+    if offers(agent, CanReset):
         agent.reset(seed=int(episode_seed) % 2**31)
 
 
 def tell_opening(agent: Any, game: Any, start: Any) -> None:
     """Give an agent that has `note_opening` the moves of a checked start, whose order no observation shows."""
-    if start and "moves" in start and "board" not in start and hasattr(agent, "note_opening"):
+    if start and "moves" in start and "board" not in start and offers(agent, CanNoteOpening):
         agent.note_opening(game.parse_moves(start["moves"]) if isinstance(start["moves"], str) else start["moves"])

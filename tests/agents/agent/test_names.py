@@ -6,8 +6,8 @@ import pytest
 
 from griddojo import InputError
 from griddojo_agents import make_agent
+from griddojo_agents.agent.baselines import scripted_agents
 from griddojo_agents.agent.names import parse_name
-from griddojo_agents.agent.registry import BUILT_INS, names_for
 from helpers import make, make_vec
 
 GAME_IDS = {"lianliankan": "LianliankanSmall", "puzzle": "Puzzle8", "gomoku": "Gomoku9"}
@@ -73,7 +73,7 @@ def test_a_users_agent_is_found_in_the_current_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("game", "name"), [(g, n) for g in GAME_IDS for n in names_for(g) if n in BUILT_INS.keys() - {"threat"}]
+    ("game", "name"), [(g, n) for g in GAME_IDS for n, agent in scripted_agents(g).items() if not agent.is_timed]
 )
 @pytest.mark.parametrize("observation", ["planes", "board"])
 def test_every_built_in_agent_keeps_the_contract(game, name, observation):
@@ -91,7 +91,7 @@ def test_every_built_in_agent_keeps_the_contract(game, name, observation):
     for bad in ((observations[0][:-1], masks[0]), (observations[0], masks[0][:-1]), (observations[0], 0 * masks[0])):
         with pytest.raises(InputError):
             agent.act(*bad)
-    assert BUILT_INS[name].summary
+    assert scripted_agents(game)[name].summary
 
 
 def test_random_is_uniform_over_the_mask():

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from griddojo.core.agent_calls import close_agent
 from griddojo.core.arrays import Array, as_numbers
 from griddojo.core.errors import InputError, check_number
 from griddojo.core.observations import as_batch
@@ -111,7 +112,7 @@ class EngineAgent(BuiltInAgent):
 
     def close(self) -> None:
         """Close the engine, if it has a `close`."""
-        getattr(self.engine, "close", lambda: None)()
+        close_agent(self.engine)
 
     def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
         return self._moves_and_values(observations, masks, rng)[0]

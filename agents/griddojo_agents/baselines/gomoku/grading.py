@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from griddojo.core.agent_calls import offers
 from griddojo.core.arrays import Array
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, RULES, WHITE
+from griddojo_agents.agent.base import CanAnalyse
 from griddojo_agents.agent.grader import BEST, BLUNDER, GOOD, INACCURACY, MISTAKE, Grader, Judgement, Move, Wanted
 from griddojo_agents.baselines.gomoku.interface import Limits
 from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE, UNLIMITED
@@ -217,7 +219,7 @@ class GomokuGrader(Grader):
 
     def _ask_analyst(self, state: State) -> tuple[int | None, float | None]:
         """Its move and its expected score, as far as it gives them."""
-        if not hasattr(self.analyst, "analyse"):
+        if not offers(self.analyst, CanAnalyse):
             return None if self.analyst is None else self.analysts_action(state), None
         mask = legal_mask(state)[0]
         analysis = self.analyst.analyse(observe(state, self.game.observation)[0], mask.copy())

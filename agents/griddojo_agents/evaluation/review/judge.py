@@ -18,8 +18,9 @@ from griddojo.core.game import Game
 from griddojo.core.planning import game_of, legal_mask
 from griddojo.core.state import State
 from griddojo.files.records import PASS
+from griddojo_agents.agent.baselines import games_with, load_part
 from griddojo_agents.agent.grader import Grader, Grades, Move, Wanted
-from griddojo_agents.agent.registry import GRADERS, agents_in_use, resolve
+from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.evaluation.review.moves import ReviewedMove
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting
@@ -50,15 +51,15 @@ class Judge:
 
     def __init__(self, env: Any, *, nodes: int | None = None, analyst: Any = None, remember: bool = False) -> None:
         self.game = game = game_of(env)
-        if game.name not in GRADERS:
-            raise InputError(f"{game.title()} has no grader. Moves can be graded in: {', '.join(GRADERS)}.")
+        if game.name not in (graded := games_with("grader")):
+            raise InputError(f"{game.title()} has no grader. Moves can be graded in: {', '.join(graded)}.")
         limit = None if nodes is None else check_int("nodes", nodes, 1, MAX_NODES)
         self._remembers = check_flag("remember", remember)
         self._analyst_label = ""
         with ExitStack() as stack:
             if analyst is not None:
                 ((self._analyst_label, analyst),) = stack.enter_context(agents_in_use([analyst], single_env(game), 0))
-            self.grader: Grader = resolve(GRADERS[game.name])(game, limit, analyst)
+            self.grader: Grader = load_part(game.name, "grader")(game, limit, analyst)
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:

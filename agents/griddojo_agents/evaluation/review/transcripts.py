@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.text.rules import text_rules_of
+from griddojo_agents.agent.baselines import games_with
 from griddojo_agents.agent.grader import BEST, GOOD, Grader
-from griddojo_agents.agent.registry import GRADERS
 from griddojo_agents.agent.transcripts import Exchange, shortened
 from griddojo_agents.evaluation.review.judge import Judge
 from griddojo_agents.evaluation.review.moves import ReviewedMove
@@ -20,7 +20,7 @@ def transcripts(games: Iterable[tuple[str, Replay]]) -> list[Transcript]:
     """Those of the titled games that have one. Their moves are graded here, if the game has a grader."""
     found = []
     for title, replay in games:
-        if replay.transcript and replay.game.name in GRADERS:
+        if replay.transcript and replay.game.name in games_with("grader"):
             sides = {exchange.side for exchange in replay.transcript}
             with Judge(replay.game) as judge:
                 moves = judge.review(replay, side=sides.pop() if len(sides) == 1 else None)

@@ -21,7 +21,6 @@ from griddojo.files.folders import atomic_path
 from griddojo.files.paths import user_path
 from griddojo_agents.agent.fingerprints import env_files, files_of
 from griddojo_agents.agent.names import parse_name
-from griddojo_agents.agent.trust import is_trusting
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.devices import kept_generators
 from griddojo_agents.learning.networks import Network
@@ -35,6 +34,7 @@ from griddojo_agents.learning.stored.runs import Run
 from griddojo_agents.learning.stored.weights import find_weights, load_weights, read_weights
 from griddojo_agents.pretrained import PREFIX
 from griddojo_agents.runtime.documents import output_path, refuse_overwriting
+from griddojo_agents.runtime.trust import is_trusting
 
 _OPSET = 18
 _TOLERANCE = 1e-3  # for the check of each file, which is there to catch a wrong graph

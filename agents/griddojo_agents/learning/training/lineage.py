@@ -10,8 +10,8 @@ from pydantic import Field
 from griddojo import InputError
 from griddojo.files.paths import user_path
 from griddojo.files.text import parse_file, read_text
+from griddojo_agents.agent.kinds import FILE
 from griddojo_agents.agent.names import parse_name
-from griddojo_agents.agent.registry import BUILT_INS
 from griddojo_agents.datasets import open_dataset
 from griddojo_agents.episodes.provenance import Provenance, Spans
 from griddojo_agents.episodes.tasks import Task
@@ -77,7 +77,7 @@ def of_folder(folder: Path, visited: tuple[Path, ...] = ()) -> Provenance:
 def _of_name(name: str, visited: tuple[Path, ...]) -> Provenance:
     """Of a teacher or of first weights. This makes no agent, so it runs nobody's code."""
     head = parse_name(name).head
-    if head in BUILT_INS or head.startswith(("pretrained:", "python:", "gomocup:", "llm:")):
+    if parse_name(name).kind is not FILE:
         return Provenance()
     with suppress(ValueError, OSError):
         path = user_path(head).resolve()

@@ -12,7 +12,6 @@ from griddojo.core.errors import check_int
 from griddojo.files.paths import user_path
 from griddojo_agents.agent.fingerprints import env_files, files_of
 from griddojo_agents.agent.names import check_trusted
-from griddojo_agents.agent.trust import trusting
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.provenance import Provenance
 from griddojo_agents.episodes.seeds import MAX_EPISODES, MAX_SEED, first_seed
@@ -34,6 +33,7 @@ from griddojo_agents.reports.page import Page, Plot
 from griddojo_agents.reports.tables import Cell, Table
 from griddojo_agents.runtime.documents import output_path, refuse_overwriting
 from griddojo_agents.runtime.folders import seed_folders
+from griddojo_agents.runtime.trust import trusting
 from griddojo_agents.runtime.workers import open_pool
 
 MAX_RUNS = 64

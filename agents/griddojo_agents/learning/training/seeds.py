@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from griddojo.files.folders import atomic_path, newest_copy
-from griddojo_agents.agent.trust import trusting
 from griddojo_agents.learning.stored.recipes import load_recipe
 from griddojo_agents.learning.stored.runs import Run
 from griddojo_agents.learning.training.checkpoints import OnMetrics, carry_on, restore
 from griddojo_agents.runtime.progress import progress_bar
+from griddojo_agents.runtime.trust import trusting
 from griddojo_agents.runtime.workers import Pool
 from griddojo_agents.runtime.workers.pool import InProcess
 

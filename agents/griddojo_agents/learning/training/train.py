@@ -9,7 +9,6 @@ from typing import Any
 from griddojo import InputError
 from griddojo.core.errors import check_int, check_number
 from griddojo.files.paths import user_path
-from griddojo_agents.agent.trust import trusting
 from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
 from griddojo_agents.learning.stored.runs import Run, being_made, check_made, check_unused
 from griddojo_agents.learning.training.checkpoints import OnMetrics, carry_on, restore, save
@@ -17,6 +16,7 @@ from griddojo_agents.learning.training.seeds import train_side_by_side
 from griddojo_agents.learning.training.sweeps import Sweep, run_folders, write_results
 from griddojo_agents.learning.training.trainer import Trainer
 from griddojo_agents.runtime.folders import claim_folder, numbered
+from griddojo_agents.runtime.trust import trusting
 from griddojo_agents.runtime.workers import open_pool
 
 MAX_RUNS = 1000

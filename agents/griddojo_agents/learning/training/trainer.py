@@ -14,7 +14,6 @@ from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.base import Agent
 from griddojo_agents.agent.names import parse_name
-from griddojo_agents.agent.trust import trusting
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.provenance import Provenance
 from griddojo_agents.episodes.starts import Starts
@@ -38,6 +37,7 @@ from griddojo_agents.learning.stored.runs import Row
 from griddojo_agents.learning.stored.weights import find_weights, load_weights
 from griddojo_agents.learning.training.curves import SCORE
 from griddojo_agents.learning.training.lineage import of_recipe
+from griddojo_agents.runtime.trust import trusting
 from griddojo_agents.runtime.workers import Pool, open_pool
 
 _ROWS = 200

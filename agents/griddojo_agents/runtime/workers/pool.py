@@ -9,9 +9,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from griddojo import GriddojoError
+from griddojo_agents.runtime.trust import is_trusting, trusting
 from griddojo_agents.runtime.workers.packing import pack
 
 Job = TypeVar("Job")
@@ -55,7 +57,7 @@ class RemotePool(ABC):
     _has_our_files = True
 
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Finished[Result]:
-        key, parcel = secrets.token_hex(8), self._share(self._pack(function))
+        key, parcel = secrets.token_hex(8), self._share(self._pack(partial(_call, is_trusting(), function)))
         waiting = ((index, self._pack(job), 0) for index, job in enumerate(jobs))
         running: dict[Future[bytes], tuple[int, bytes, int]] = {}
 
@@ -98,6 +100,11 @@ class RemotePool(ABC):
 
     @abstractmethod
     def _cancel(self, futures: list[Future[bytes]]) -> None: ...
+
+
+def _call(trust: bool, function: Callable[[Job], Result], job: Job) -> Result:
+    with trusting(trust):
+        return function(job)
 
 
 def lost_worker() -> WorkerLostError:

@@ -12,8 +12,8 @@ from griddojo.gomoku.rules import BLACK, WHITE
 from griddojo.gomoku.view import GomokuView
 from griddojo.rendering.paint import mix
 from griddojo_agents.agent.grader import Move
-from griddojo_agents.agent.trust import trusting
 from griddojo_agents.replays import PASS
+from griddojo_agents.runtime.trust import trusting
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.skill import SkillDialog
 from griddojo_app.desktop.game_screen import GameScreen

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from griddojo.core.agent_calls import CanReset, agent_seed, close_agent, offers
 from griddojo.core.arrays import Array
 from griddojo.core.planning import from_observation, legal_mask, observe
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku, GomokuEnv
 from griddojo_agents import Analysis, make_agent
-from griddojo_agents.agent.base import BuiltInAgent
+from griddojo_agents.agent.base import BuiltInAgent, CanAnalyse, CanInterrupt
 from griddojo_agents.agent.remote import RemoteAgent
 from griddojo_agents.agent.swap2 import Reply, own_reply, stand_in_reply
 from griddojo_agents.baselines.gomoku.agent import EngineAgent, LevelAgent, TimedAgent
@@ -36,7 +37,7 @@ class Player:
     @property
     def has_own_analysis(self) -> bool:
         """Whether it can show something that the adviser cannot."""
-        return hasattr(self._agent, "analyse") and not isinstance(self._agent, LevelAgent | TimedAgent)
+        return offers(self._agent, CanAnalyse) and not isinstance(self._agent, LevelAgent | TimedAgent)
 
     def load(self) -> Any:
         """Make the agent, which may take seconds, on the calling thread."""
@@ -46,7 +47,7 @@ class Player:
 
     def start_game(self, seed: int) -> None:
         """Reset the agent for a new game."""
-        self._worker.submit(lambda: getattr(self.load(), "reset", lambda seed: None)(seed=seed))
+        self._worker.submit(lambda: offers(agent := self.load(), CanReset) and agent.reset(seed=agent_seed(seed)))
 
     def move(self, state: State) -> Future[int]:
         """Ask for the agent's move."""
@@ -72,13 +73,13 @@ class Player:
 
     def close(self) -> None:
         """Close the agent once its jobs have ended."""
-        self._worker.close(lambda: getattr(self._agent, "close", lambda: None)())
+        self._worker.close(lambda: close_agent(self._agent))
 
     def _interrupt(self) -> None:
         """Any other kind of agent thinks on to its move, which is then dropped."""
         if isinstance(self._agent, GomocupAgent):
             self._agent.close()  # the protocol cannot stop a search, and the next move starts the engine again
-        elif isinstance(self._agent, BuiltInAgent | RemoteAgent) and hasattr(self._agent, "interrupt"):
+        elif isinstance(self._agent, BuiltInAgent | RemoteAgent) and offers(self._agent, CanInterrupt):
             self._agent.interrupt()
 
 

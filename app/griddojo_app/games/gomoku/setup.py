@@ -13,7 +13,8 @@ from griddojo.files.lines import plain
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE
-from griddojo_agents.agent.names import LLM, absolute_name, check_trusted, parse_name
+from griddojo_agents.agent.kinds import LLM
+from griddojo_agents.agent.names import absolute_name, check_trusted, parse_name
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.playing import set_up
 from griddojo_agents.tournaments.swap2 import with_stand_ins
@@ -130,8 +131,8 @@ def agent_title(say: Say, name: str) -> str:
 def short_name(name: str) -> str:
     """An agent's label, or else its name without the folders that lead to it, or a language model's own name."""
     head, _, label = parse_name(name)
-    if label == name and head.startswith(LLM):
-        return head.removeprefix(LLM).rpartition("/")[2]
+    if label == name and head.startswith(LLM.prefix):
+        return head.removeprefix(LLM.prefix).rpartition("/")[2]
     return label if label != name else label.strip().replace(head, Path(head).name, 1)
 
 

@@ -6,7 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from griddojo.core.agent_calls import get_actions, is_seeded, move_seeds, start_episode, takes_planes, tell_opening
+from griddojo.core.agent_calls import (
+    CanActSeeded,
+    CanNoteOpening,
+    get_actions,
+    is_thread_safe,
+    move_seeds,
+    offers,
+    start_episode,
+    takes_planes,
+    tell_opening,
+)
 from griddojo.core.arrays import Array
 from griddojo.core.batch import Batch
 from griddojo.core.env import single_env
@@ -68,7 +78,7 @@ class TwoSidedBatch(Batch):
     def reset(self, boards: Array, seeds: Any = None, starts: Any = None) -> StepOutput:
         mix = self._mixes[self._newest]
         for agent in mix.agents if mix and starts else ():
-            for start in filter(None, starts) if hasattr(agent, "note_opening") else ():
+            for start in filter(None, starts) if offers(agent, CanNoteOpening) else ():
                 self.game.checked_start(start, self._rules)
                 tell_opening(agent, self.game, start)
         return super().reset(boards, seeds, starts)
@@ -148,7 +158,7 @@ class TwoSidedBatch(Batch):
             self.spectator.show(self._snapshot(self.all[:1]))
         try:
             for agent, meets in self._opponents_of(boards):
-                if not is_seeded(agent):
+                if not offers(agent, CanActSeeded):
                     for i in boards[meets & (self.episodes.steps[boards] == 0)]:
                         start_episode(agent, self.position.opponent_seed[i])
                 if len(rows := np.flatnonzero(waiting & meets)):
@@ -190,7 +200,7 @@ class TwoSidedBatch(Batch):
 
         if self.spectator is not None:
             self.spectator.wait_for(think)
-        elif getattr(agent, "is_thread_safe", False):
+        elif is_thread_safe(agent):
             self.threads.map(think, len(rows))
         else:
             think()

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from griddojo.core.agent_calls import CanAct, close_agent, offers
 from griddojo.core.arrays import Array
 from griddojo.core.errors import GriddojoError, InputError, check_int, check_number
 
@@ -40,7 +41,7 @@ class OpponentMix:
         for agent, _ in entries:
             if isinstance(agent, str | os.PathLike):
                 self._own.append(_agent_factory()(agent, make_env(), seed=0))
-            elif not callable(getattr(agent, "act", None)):
+            elif not offers(agent, CanAct):
                 raise InputError(f"An opponent is a name or has act(observation, action_mask), unlike {agent!r}.")
             self.agents.append(self._own[-1] if isinstance(agent, str | os.PathLike) else agent)
 
@@ -51,4 +52,4 @@ class OpponentMix:
     def close(self) -> None:
         """Close the agents that were made here. Those that were passed in belong to the caller."""
         while self._own:
-            getattr(self._own.pop(), "close", lambda: None)()
+            close_agent(self._own.pop())

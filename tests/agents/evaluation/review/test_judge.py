@@ -55,7 +55,7 @@ def test_bad_input_is_refused(monkeypatch):
     ]:
         with pytest.raises(InputError, match=message):
             call()
-    monkeypatch.delitem(judge.GRADERS, "puzzle")
+    monkeypatch.setattr(judge, "games_with", lambda part: ["gomoku", "lianliankan"])
     with pytest.raises(InputError, match="Puzzle has no grader"):
         grade(state, [UP])
 

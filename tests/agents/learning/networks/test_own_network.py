@@ -9,8 +9,8 @@ import torch
 
 from griddojo import InputError
 from griddojo_agents import evaluate, make_agent, record, train
-from griddojo_agents.agent.trust import trusting
 from griddojo_agents.learning.stored.weights import find_weights, read_weights
+from griddojo_agents.runtime.trust import trusting
 from helpers import make
 
 CURVES = False

@@ -6,13 +6,13 @@ import numpy as np
 
 from griddojo import InputError
 from griddojo.core.planning import checked_observations
-from griddojo_agents.agent.trust import is_trusting
 from griddojo_agents.datasets import Dataset, Episode, open_dataset
 from griddojo_agents.learning.algorithms.interface import TrainingSetup
 from griddojo_agents.learning.algorithms.supervised.algorithm import SupervisedAlgorithm
 from griddojo_agents.learning.algorithms.supervised.buffer import Samples
 from griddojo_agents.learning.algorithms.supervised.rollouts import Rollouts
 from griddojo_agents.learning.observations import converted
+from griddojo_agents.runtime.trust import is_trusting
 from griddojo_agents.runtime.workers import Pool
 
 

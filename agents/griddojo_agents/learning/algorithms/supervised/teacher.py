@@ -14,13 +14,13 @@ from griddojo.core.rng import seed_words
 from griddojo.core.state import State
 from griddojo_agents.agent.base import Advice
 from griddojo_agents.agent.registry import agents_in_use
-from griddojo_agents.agent.trust import is_trusting, trusting
 from griddojo_agents.episodes.provenance import provenance_of
 from griddojo_agents.learning.algorithms.interface import TrainingSetup
 from griddojo_agents.learning.algorithms.supervised.algorithm import SupervisedAlgorithm
 from griddojo_agents.learning.algorithms.supervised.rollouts import Rollouts, roll_out, self_play_task
 from griddojo_agents.learning.playing.agents import PolicyAgent
 from griddojo_agents.learning.policy import Policy
+from griddojo_agents.runtime.trust import is_trusting, trusting
 from griddojo_agents.runtime.workers import Pool
 
 
