@@ -95,8 +95,8 @@ def tournament(
     anchored = _find_anchor(specs, anchor)
     pairs = pairings(check_int("The number of agents", len(specs), 2, MAX_AGENTS), gauntlet)
     given = None if openings is None else _read_openings(openings, game)
-    if check_flag("swap2", swap2) and game.name not in (games := games_with("swap2_stand_in")):
-        raise InputError(f"Swap2 is for {', '.join(games)}, not {game.name}.")
+    if check_flag("swap2", swap2) and game.name not in (able := games_with("swap2_stand_in")):
+        raise InputError(f"Swap2 is for {', '.join(able)}, not {game.name}.")
     if swap2 and given:
         raise InputError("With Swap2 the players make their own openings. Leave out either swap2 or openings.")
     if test and len(specs) != 2:
