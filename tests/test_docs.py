@@ -12,8 +12,9 @@ import pytest
 from helpers import ROOT
 from manual import blocks, run_command_examples, run_python_examples, write_files
 
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
-TRAINING = ("experiments", "research", "training")  # pages whose examples train
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
+TRAINING = ("experiments", "guide", "research", "training")  # pages whose examples train
 
 
 def pages_with(language):
@@ -46,3 +47,19 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8").lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
+
+
+def test_every_image_is_used():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [path.name for path in (ROOT / "docs" / "images").iterdir() if f"images/{path.name}" not in text] == []
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_the_scripts_that_a_page_names_exist(page):
+    named = re.findall(r"\b(?:benchmarks|checks|fitting|manual)/\w+\.py", page.read_text("utf-8"))
+    assert [name for name in named if not (ROOT / "scripts" / name).exists()] == []

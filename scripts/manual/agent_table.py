@@ -1,9 +1,8 @@
-"""Play every shipped agent on every env that it fits, and write the table into docs/agents.md.
+"""Play every shipped agent on every env of its game that it fits, and write the tables into docs/figures.md.
 
     python scripts/manual/agent_table.py --workers 2
 
-An agent fits an env if `make_agent` takes the two together. With --only, just new agents and those whose names begin so
-are played.
+With --only, just new agents and those whose names begin so are played. With --game, just that game's agents are.
 """
 
 import re
@@ -15,12 +14,10 @@ from griddojo import ENV_IDS, GriddojoError, InputError
 from griddojo_agents import evaluate, make_agent
 from griddojo_agents.agent.registry import names_for
 from griddojo_agents.episodes.tasks import Task
-from griddojo_agents.evaluation import Evaluation, wilson_interval
 from griddojo_agents.pretrained import PREFIX
 
-PAGE = Path(__file__).parents[2] / "docs" / "agents.md"
-HEADINGS = ("env", "agent", "episodes", "result", "95% interval", "mean length")
-EPISODES, FEWER = 200, 20
+PAGE = Path(__file__).parents[2] / "docs" / "figures.md"
+EPISODES, FEWER = {"lianliankan": 1000, "puzzle": 200, "gomoku": 200}, 20
 #: These think for a tenth of a second or more a move, or for seconds an episode.
 SLOW = (
     "threat:5",
@@ -46,44 +43,45 @@ def fits(name: str, task: Task) -> bool:
     return True
 
 
-def cells(result: Evaluation) -> tuple[str, ...]:
-    is_duel = result.score is not None
-    share = result.score if is_duel else result.success_rate
-    assert share is not None
-    interval = wilson_interval(share * result.episodes, result.episodes)
-    return str(result.episodes), f"{share:.1%}", f"{interval[0]:.0%} to {interval[1]:.0%}", f"{result.mean_length:.1f}"
-
-
-def row(task: Task, name: str, workers: int) -> tuple[str, ...]:
-    episodes = FEWER if name in SLOW or (task.id, name) == ("griddojo/Puzzle24-v0", "quick") else EPISODES
+def cell(task: Task, name: str, workers: int) -> str:
+    """The agent's result, with its mean length in the puzzle, and a dagger if it has played few episodes."""
+    if not fits(name, task):
+        return ""
+    game = task.game_type.name
+    is_slow = name in SLOW or (task.id, name) == ("griddojo/Puzzle24-v0", "quick")
     try:
-        return cells(evaluate(task.id, name, episodes=episodes, workers=workers)[0])
+        (result,) = evaluate(task.id, name, episodes=FEWER if is_slow else EPISODES[game], seed=0, workers=workers)
     except InputError:
         raise
     except GriddojoError:  # a solver has reached its limit
-        return "", "gives up", "", ""
+        return "gives up"
+    share = result.success_rate if result.score is None else result.score
+    length = f" ({result.mean_length:.1f})" if game == "puzzle" and share == 1 else ""
+    return f"{share:.1%}{'†' * is_slow}{length}"
 
 
-def listed() -> dict[tuple[str, str], tuple[str, ...]]:
-    """The page's results, by env and agent."""
-    results, env = {}, ""
-    for line in re.findall(r"^\|(.*)\|$", PAGE.read_text("utf-8"), flags=re.M):
-        title, name, *figures = (cell.strip(" `") for cell in line.split("|"))
-        results[env := title or env, name] = tuple(figures)
-    return results
+def line(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |\n".replace("|  ", "| ")
 
 
-def main(workers: int = 1, only: list[str] | None = None) -> None:
-    rows, known = [HEADINGS, ("---",) * len(HEADINGS)], listed()
-    for task in map(Task.of, ENV_IDS):
-        names = [name for name in contestants(task.game_type.name) if fits(name, task)]
-        for name in names:
-            env = task.id.removeprefix("griddojo/")
-            kept = known.get((env, name)) if only and not name.startswith(tuple(only)) else None
-            rows.append((f"`{env}`" if name == names[0] else "", f"`{name}`", *(kept or row(task, name, workers))))
-            print(*rows[-1], flush=True)
-    table = "".join(f"| {' | '.join(each)} |\n".replace("|  ", "| ") for each in rows)
-    PAGE.write_text(re.sub(r"(^\|.*\n)+", lambda _: table, PAGE.read_text("utf-8"), count=1, flags=re.M), "utf-8")
+def rewrite(game: str, only: tuple[str, ...], workers: int) -> None:
+    tasks = [task for task in map(Task.of, ENV_IDS) if task.game_type.name == game]
+    heading = line("agent", *(f"`{task.id.removeprefix('griddojo/')}`" for task in tasks))
+    table = re.compile(re.escape(heading) + r"(\|.*\n)+")
+    old = table.search(PAGE.read_text("utf-8"))
+    assert old, f"{PAGE} has no table with the heading {heading}"
+    known = {row.split("`")[1]: row for row in old[0].splitlines(keepends=True)[2:]}
+    rows = [heading, line(*["---"] * (len(tasks) + 1))]
+    for name in contestants(game):
+        kept = known.get(name) if only and not name.startswith(only) else None
+        rows.append(kept or line(f"`{name}`", *(cell(task, name, workers) for task in tasks)))
+        print(rows[-1], end="", flush=True)
+    PAGE.write_text(table.sub(lambda _: "".join(rows), PAGE.read_text("utf-8")), "utf-8")
+
+
+def main(workers: int = 1, only: list[str] | None = None, game: str | None = None) -> None:
+    for each in [game] if game else EPISODES:
+        rewrite(each, tuple(only or ()), workers)
 
 
 if __name__ == "__main__":
