@@ -18,9 +18,9 @@ import typer
 from torch import Tensor, nn
 
 from griddojo.puzzle import Puzzle
-from griddojo_agents.learning.networks import build_network
 from griddojo_agents.learning.networks.boards.mlp import Mlp
-from griddojo_agents.learning.observations import sample_inputs
+from griddojo_agents.learning.networks.build import build_network
+from griddojo_agents.learning.policy import sample_inputs
 from griddojo_agents.learning.stored.recipes import load_recipe
 
 

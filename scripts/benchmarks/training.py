@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 import typer
 
-from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
 from griddojo_agents.learning.training.trainer import Trainer
 from griddojo_agents.runtime.workers import Pool, open_pool

@@ -17,9 +17,10 @@ import tactics
 from griddojo.core.errors import check_choice
 from griddojo_agents import evaluate, train
 from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.learning.networks.build import load_weights, save_weights
 from griddojo_agents.learning.stored.recipes import load_recipe
 from griddojo_agents.learning.stored.runs import Run
-from griddojo_agents.learning.stored.weights import find_weights, load_weights, save_weights
+from griddojo_agents.learning.stored.weights import find_weights
 from griddojo_agents.pretrained import FOLDER
 
 

@@ -1,13 +1,18 @@
-"""The device that a run trains on, and the global generators that it seeds."""
+"""torch's settings for the whole process: the device, the global generators, and the number of threads."""
 
 import random
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 
 from griddojo import InputError
+from griddojo.core.arrays import Array
+from griddojo_agents.learning.policy import Predict
 
 CPU = torch.device("cpu")
 
@@ -58,3 +63,45 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
             backend = getattr(torch, device.type)
             getattr(backend, "manual_seed_all", backend.manual_seed)(seed)  # Apple's has one device, and no "all"
         yield
+
+
+class _OneThread:
+    """torch starts a thread a core, and they spin while they wait for each other. If another program holds one of
+    those cores, each small operation waits for a time slice there, and a move takes many times as long.
+
+    torch hands its latest setting to each new thread, so overlapping blocks must all restore the user's own.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._blocks, self._users_setting = threading.Lock(), 0, 1
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            setting = torch.get_num_threads()
+            self._users_setting = self._users_setting if self._blocks else setting
+            self._blocks += 1
+            if setting != 1:
+                torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._blocks -= 1
+                if self._users_setting != 1:
+                    torch.set_num_threads(self._users_setting)
+
+
+#: `with one_thread():` runs torch on the calling thread alone, and puts the user's setting back afterwards.
+one_thread = _OneThread()
+
+
+@dataclass(frozen=True)
+class OnOneThread:
+    """A `predict` that runs torch on one thread."""
+
+    predict: Predict
+
+    def __call__(self, observations: Array, masks: Array) -> tuple[Any, Any]:
+        with one_thread():
+            return self.predict(observations, masks)

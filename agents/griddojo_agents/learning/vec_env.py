@@ -1,6 +1,7 @@
 """The native batch as a stable-baselines3 VecEnv."""
 
 import array
+import copy
 import dataclasses
 import time
 from collections.abc import Sequence
@@ -59,16 +60,25 @@ class BatchVecEnv(VecEnv):
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.metadata = {**env.metadata, **self.metadata}
         self._returns, self._lengths = np.zeros(env.num_envs), np.zeros(env.num_envs, np.int64)
+        self._next_reset: dict[str, Any] = {}
         self._started = time.monotonic()
         self._episodes: dict[str, list[array.array[Any]]]
         self._episodes = {key: [array.array(code) for _ in range(env.num_envs)] for key, code in _EPISODE_TYPES.items()}
 
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Seed board `i` with `seed + i` at the next reset."""
+        seeds = self._next_reset["seed"] = super().seed(seed)
+        return seeds
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """Give the next reset these options, for all boards or for each."""
+        each = options if isinstance(options, list) else [options] * self.num_envs
+        self._next_reset["options"] = copy.deepcopy(each) if any(each) else None
+
     def reset(self) -> Any:
         """Start a new episode on every board, and return the observations."""
-        seeds, options = cast(Any, self._seeds), cast(Any, self._options if any(self._options) else None)
-        observations, info = self.env.reset(seed=seeds, options=options)
-        self._reset_seeds()
-        self._reset_options()
+        observations, info = self.env.reset(**self._next_reset)
+        self._next_reset = {}
         self._returns[:] = self._lengths[:] = 0
         self.reset_infos = _per_board(info)
         return observations
@@ -106,7 +116,7 @@ class BatchVecEnv(VecEnv):
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """The attribute for each board. A method that answers board by board is given for that board alone."""
-        boards = list(self._get_indices(indices))
+        boards = self._boards(indices)
         if attr_name in (*_PER_BOARD_METHODS, *_MONITOR_METHODS):
             return [partial(self._call_for, attr_name, i) for i in boards]
         if attr_name in ("observation_space", "action_space"):
@@ -120,7 +130,7 @@ class BatchVecEnv(VecEnv):
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         """Call a method, and return its result for each board. One that changes a setting is called once for all."""
-        boards = list(self._get_indices(indices))
+        boards = self._boards(indices)
         if method_name in _PER_BOARD_METHODS:
             results = self._find(method_name)(*args, **kwargs)
             return [results[i] for i in boards]
@@ -137,7 +147,10 @@ class BatchVecEnv(VecEnv):
     ) -> list[bool]:
         """Whether the batch is inside such a wrapper. It counts as `Monitor`ed."""
         is_wrapped = wrapper_class is Monitor or any(isinstance(env, wrapper_class) for env in self._layers()[:-1])
-        return [is_wrapped for _ in self._get_indices(indices)]
+        return [is_wrapped for _ in self._boards(indices)]
+
+    def _boards(self, indices: VecEnvIndices) -> list[int]:
+        return [indices] if isinstance(indices, int) else list(range(self.num_envs) if indices is None else indices)
 
     def _layers(self) -> list[Any]:
         """The wrappers from the outermost inwards, and then the batch."""
@@ -169,7 +182,7 @@ class BatchVecEnv(VecEnv):
         return [is_set] * len(boards)
 
     def _require_all(self, what: str, indices: VecEnvIndices) -> None:
-        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+        if set(self._boards(indices)) != set(range(self.num_envs)):
             raise InputError(f"{what} applies to all boards of a batch at once. Leave `indices` out.")
 
 

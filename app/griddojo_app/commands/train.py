@@ -93,7 +93,7 @@ def _evaluate_command(recipe: "Recipe", folder: Path, flags: list[str]) -> str:
     from griddojo_agents.agent.names import format_value
     from griddojo_agents.episodes.tasks import Task
     from griddojo_agents.evaluation.overlap import on_unseen_levels
-    from griddojo_agents.learning.training.lineage import of_recipe
+    from griddojo_agents.learning.stored.lineage import of_recipe
 
     arguments = {key: value for key, value in recipe.env_args.items() if (key, value) != ("opponent", "none")}
     task, seen = Task.of(recipe.env, recipe.env_args), of_recipe(recipe)

@@ -14,8 +14,8 @@ from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation.entries import Entry
 from griddojo_agents.evaluation.overlap import unseen_seed
 from griddojo_agents.learning.stored.archives import read_archive, write_archive
+from griddojo_agents.learning.stored.lineage import of_folder
 from griddojo_agents.learning.training import trainer
-from griddojo_agents.learning.training.lineage import of_folder
 from helpers import DATA, make
 
 pytestmark = pytest.mark.filterwarnings("error:.*was trained on")

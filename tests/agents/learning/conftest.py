@@ -53,4 +53,4 @@ def resumed(monkeypatch, tmp_path):
 def _no_curves(request, monkeypatch):
     """Drawing a run's curve takes longer than a tiny run. A module that never looks at one sets `CURVES = False`."""
     if not getattr(request.module, "CURVES", True):
-        monkeypatch.setattr("griddojo_agents.learning.training.checkpoints.save_curve", lambda run: None)
+        monkeypatch.setattr("griddojo_agents.learning.training.trainer.save_curve", lambda run: None)

@@ -10,7 +10,7 @@ from griddojo.core.planning import legal_mask, observe
 from griddojo_agents import dataset, evaluate, train
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.algorithms.optimizer import Optimizer
-from griddojo_agents.learning.networks import build_network
+from griddojo_agents.learning.networks.build import build_network
 from griddojo_agents.learning.stored.recipes import load_recipe, shipped_recipes
 from griddojo_agents.learning.stored.runs import Run
 from helpers import pick

@@ -11,8 +11,7 @@ from sb3_contrib import MaskablePPO
 from torch.nn.modules.module import register_module_forward_hook
 
 from griddojo_agents import make_agent, train
-from griddojo_agents.learning.devices import find_device, seeded
-from griddojo_agents.learning.playing.threads import one_thread
+from griddojo_agents.learning.devices import find_device, one_thread, seeded
 from helpers import make
 
 CURVES = False

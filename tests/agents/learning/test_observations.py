@@ -10,7 +10,7 @@ from griddojo import InputError
 from griddojo.core.observations import OBSERVATIONS
 from griddojo_agents import dataset, evaluate, make_agent, policy_agent, report, train
 from griddojo_agents.agent.registry import names_for
-from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.stored.recipes import load_recipe
 from griddojo_agents.learning.stored.weights import find_weights, read_weights
 from helpers import make, tiles

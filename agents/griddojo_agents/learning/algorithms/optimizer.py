@@ -8,9 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from griddojo.core.game import Game
-from griddojo_agents.learning.networks import Network
 from griddojo_agents.learning.networks.layers import BuiltInModule
-from griddojo_agents.learning.networks.network import as_array
+from griddojo_agents.learning.networks.network import Network, as_array
 from griddojo_agents.learning.networks.symmetry import symmetries_of
 from griddojo_agents.learning.stored.recipes import Recipe
 

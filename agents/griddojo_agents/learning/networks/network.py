@@ -66,6 +66,11 @@ class Network(nn.Module):
         """Where the weights are."""
         return next(self.parameters()).device
 
+    @property
+    def fits_any_size(self) -> bool:
+        """Whether the weights also fit the game's other boards. A module says so with `any_size = True`."""
+        return getattr(self.module, "any_size", False) is True
+
     def is_finite(self) -> bool:
         """Whether all weights are numbers. A buffer, such as an attention mask, may hold infinities."""
         are_numbers = not any(buffer.isnan().any() for buffer in self.buffers())

@@ -1,4 +1,4 @@
-"""An ONNX file as an agent, from any framework. This needs no torch."""
+"""An ONNX file as an agent, from any framework."""
 
 from pathlib import Path
 
@@ -8,12 +8,11 @@ from griddojo import InputError
 from griddojo.core.game import Game
 from griddojo_agents.agent.base import Agent
 from griddojo_agents.episodes.provenance import Provenance, with_provenance
-from griddojo_agents.learning.observations import sample_inputs
 from griddojo_agents.learning.onnx.model import DESCRIPTION_KEY, OnnxModel, Shape
-from griddojo_agents.learning.playing.agents import agent_of
-from griddojo_agents.learning.policy import CheckedPredict, Policy, default_discount
-from griddojo_agents.learning.stored.description import Description
+from griddojo_agents.learning.playing.agents import agent_of, chosen_play
+from griddojo_agents.learning.policy import CheckedPredict, Policy, check_stock_shown, default_discount, sample_inputs
 from griddojo_agents.learning.stored.recipes import PlaySettings
+from griddojo_agents.learning.stored.weights import Description
 
 MAX_BYTES = 256 * 2**20
 
@@ -37,8 +36,9 @@ def load_onnx_agent(
         try:
             description = Description.model_validate_json(model.metadata[DESCRIPTION_KEY])
         except ValidationError:
-            raise InputError(f"{path} is damaged: its description of the network is not valid.") from None
+            raise InputError("{path} is damaged: its description of the network is not valid.", path=path) from None
         description.check_fits(game, path)
+        description.check_sees(game, path)
         description.check_mask(game, path, mask)
         policy = description.policy(CheckedPredict(model, str(path), description.reward_scale), game)
         defaults, provenance = description.play, description.provenance
@@ -46,6 +46,8 @@ def load_onnx_agent(
         # The env's own observation comes first. Planes and boards can be made from any other.
         kinds = (game.observing(kind) for kind in (game.observation, "planes", "board"))
         seen = next((each for each in kinds if _fits(model.shapes["observations"], each.observations.shape)), game)
+        if seen.observation != game.observation:
+            check_stock_shown(game, path)
         policy = Policy(CheckedPredict(model, str(path)), seen, discount=default_discount(game))
         defaults, provenance = PlaySettings(temperature=0), Provenance()
     for key, shape in (("observations", policy.game.observations.shape), ("masks", (game.num_actions,))):
@@ -55,8 +57,8 @@ def load_onnx_agent(
                 "Use the env that it was exported for."
             )
     policy.predict(*sample_inputs(policy.game, 2))  # so that wrong outputs show now
-    agent = agent_of(policy, game, seed, defaults, temperature=temperature, beam=beam, sims=sims, search=search)
-    return with_provenance(agent, provenance)
+    play = chosen_play(defaults, policy.game, temperature=temperature, beam=beam, sims=sims, search=search)
+    return with_provenance(agent_of(policy, game, seed, play), provenance)
 
 
 def _fits(declared: Shape | None, shape: tuple[int, ...]) -> bool:

@@ -1,11 +1,12 @@
 """Checks an ONNX model, and runs it on one thread. A model can name other files, and none of them is ever read."""
 
+import importlib
+import os
 from collections.abc import Iterator
 from typing import Any
 
 from griddojo import InputError
 from griddojo.core.arrays import Array
-from griddojo_agents.learning.onnx.libraries import library
 
 INPUTS, OUTPUTS = ("observations", "masks"), ("logits", "values")
 #: The entry of a model's metadata in which `export` leaves the network's `Description`.
@@ -15,6 +16,17 @@ Shape = tuple[int | None, ...]  # None for an axis of any length
 
 _TYPES = {"observations": ("tensor(float)", "float32"), "masks": ("tensor(bool)", "bool")}
 _FATAL_ONLY = 4  # a log level: errors reach the user as exceptions
+
+
+def library(name: str) -> Any:
+    """`onnx`, `onnxruntime` or `onnxscript`. A missing one is named with its install command."""
+    # ONNX Runtime reports to its maker over the network, unless this is set before it starts. Its own
+    # `disable_telemetry_events` comes too late for the first report.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise InputError(f"{name} is not installed. Install griddojo with its extra: pip install '.[onnx]'.") from None
 
 
 class OnnxModel:

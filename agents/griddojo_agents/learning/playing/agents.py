@@ -1,4 +1,4 @@
-"""Any policy as an agent: bare, with a beam search, or with a tree search. Nothing here needs torch."""
+"""Any policy as an agent: bare, with a beam search, or with a tree search."""
 
 import math
 from typing import Any, get_args
@@ -13,11 +13,9 @@ from griddojo.core.game import Game
 from griddojo.core.observations import without_mask
 from griddojo.core.planning import game_of
 from griddojo_agents.agent.base import Advice, Adviser, Agent
-from griddojo_agents.learning.observations import converted
-from griddojo_agents.learning.policy import CheckedPredict, Policy, Predict, default_discount
+from griddojo_agents.learning.policy import CheckedPredict, Policy, Predict, converted, default_discount, perturbed
 from griddojo_agents.learning.search.beam import BeamAgent
 from griddojo_agents.learning.search.gumbel import TreeAgent
-from griddojo_agents.learning.search.noise import perturbed
 from griddojo_agents.learning.search.puct import PuctAgent
 from griddojo_agents.learning.stored.recipes import MAX_BEAM, MAX_SIMS, PlaySettings, Search
 
@@ -61,38 +59,48 @@ def policy_agent(
                 "A search cannot put the positions that it reaches through the env's wrappers. Use the bare env."
             )
         return _WrappedAgent(game, seed, policy, check_number("temperature", temperature, 0))
-    return agent_of(policy, game, seed, PlaySettings(), temperature=temperature, beam=beam, sims=sims, search=search)
+    play = chosen_play(PlaySettings(), game, temperature=temperature, beam=beam, sims=sims, search=search)
+    return agent_of(policy, game, seed, play)
 
 
-def agent_of(
-    policy: Policy,
-    game: Game,
-    seed: int | None,
+def chosen_play(
     defaults: PlaySettings,
+    game: Game,
     *,
-    temperature: float | None,
-    beam: int | None,
-    sims: int | None,
-    search: str | None,
-) -> Agent:
-    """The agent that these options ask for. One that is None comes from `defaults`."""
-    search = check_choice("search", defaults.search if search is None else search, get_args(Search))
+    temperature: float | None = None,
+    beam: int | None = None,
+    sims: int | None = None,
+    search: str | None = None,
+) -> PlaySettings:
+    """An agent's options, checked for the game as its policy sees it. One that is None comes from `defaults`."""
     if beam is None:  # a beam has no use for the other two options
         beam = defaults.beam if sims is None and temperature is None else 0
-    size = max(game.num_planes * game.cells, math.prod(policy.game.observations.shape))
-    if width := check_int("beam", beam, 0, min(MAX_BEAM, _BEAM_BYTES // size)):
-        if sims:
-            raise InputError("beam= and sims= are two kinds of search. Give one of them.")
-        if game.two_sided:
-            raise InputError("A beam search takes no account of an opponent. With one, use sims=, as in sims=400.")
-        return BeamAgent(game, policy, width)
-    sims = check_int("sims", defaults.sims if sims is None else sims, 0, MAX_SIMS)
-    temperature = check_number("temperature", defaults.temperature if temperature is None else temperature, 0)
-    if sims and search == "puct":
-        return PuctAgent(game, seed, policy, sims=sims, temperature=temperature)
-    if sims:
-        return TreeAgent(game, seed, policy, sims=sims, temperature=temperature)
-    return PolicyAgent(game, seed, policy, temperature)
+    size = max(game.num_planes * game.cells, math.prod(game.observations.shape))
+    play = PlaySettings(
+        search=check_choice("search", defaults.search if search is None else search, get_args(Search)),
+        beam=check_int("beam", beam, 0, min(MAX_BEAM, _BEAM_BYTES // size)),
+        sims=check_int("sims", defaults.sims if sims is None else sims, 0, MAX_SIMS),
+        temperature=check_number("temperature", defaults.temperature if temperature is None else temperature, 0),
+    )
+    if play.beam and sims:
+        raise InputError("beam= and sims= are two kinds of search. Give one of them.")
+    if play.beam and game.two_sided:
+        raise InputError("A beam search takes no account of an opponent. With one, use sims=, as in sims=400.")
+    if play.sims and not play.beam and play.search == "puct" and not game.two_sided:
+        raise InputError(
+            "search=puct is for games of two sides. In {game}, use beam= or search=gumbel.", game=game.name
+        )
+    return play
+
+
+def agent_of(policy: Policy, game: Game, seed: int | None, play: PlaySettings) -> Agent:
+    """The agent with these options from `chosen_play`."""
+    if play.beam:
+        return BeamAgent(game, policy, play.beam)
+    if play.sims:
+        searcher = PuctAgent if play.search == "puct" else TreeAgent
+        return searcher(game, seed, policy, sims=play.sims, temperature=play.temperature)
+    return PolicyAgent(game, seed, policy, play.temperature)
 
 
 class PolicyAgent(Adviser):

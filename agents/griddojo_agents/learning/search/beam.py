@@ -11,8 +11,7 @@ from griddojo.core.observations import as_batch
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
 from griddojo_agents.agent.base import Analysis
-from griddojo_agents.learning.observations import state_in, withheld_actions
-from griddojo_agents.learning.policy import Policy
+from griddojo_agents.learning.policy import Policy, state_in, withheld_actions
 
 _PRIOR = 0.05  # what a line's log-probability counts for, beside the value in the network's own units
 _LOOKED_AT = 4  # children for each place in the beam, since some are repeats

@@ -11,10 +11,8 @@ from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State, put, take
 from griddojo.core.stepping import Episodes
 from griddojo_agents.agent.base import Advice, Adviser, Analysis, softmax
-from griddojo_agents.learning.observations import state_in, withheld_actions
-from griddojo_agents.learning.policy import MASKED, Policy
-from griddojo_agents.learning.search.noise import perturbed
-from griddojo_agents.learning.search.tree import NO_CHILD, allocate, back_up, complete_roots, descend
+from griddojo_agents.learning.policy import MASKED, Policy, perturbed, state_in, withheld_actions
+from griddojo_agents.learning.search.gumbel_tree import NO_CHILD, allocate, back_up, complete_roots, descend
 
 _MOST_EDGES = 2**23  # in memory at once
 

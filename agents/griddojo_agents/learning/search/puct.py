@@ -5,7 +5,6 @@ import math
 
 import numpy as np
 
-from griddojo import InputError
 from griddojo.core.arrays import Array, as_numbers
 from griddojo.core.batch import MAX_STEPS
 from griddojo.core.game import Game
@@ -15,10 +14,8 @@ from griddojo.core.planning import legal_mask, observe
 from griddojo.core.state import State, put, take
 from griddojo.core.stepping import IS_TERMINATED, LEAVE, RAISE, Episodes, StepConfig
 from griddojo_agents.agent.base import Advice, Adviser, Analysis
-from griddojo_agents.learning.observations import sample_inputs, state_in
-from griddojo_agents.learning.policy import Policy
-from griddojo_agents.learning.search import graph
-from griddojo_agents.learning.search.noise import perturbed
+from griddojo_agents.learning.policy import Policy, perturbed, sample_inputs, state_in
+from griddojo_agents.learning.search import puct_graph
 
 _MOST_LOGITS = 2**24  # in memory at once
 
@@ -30,11 +27,9 @@ class PuctAgent(Adviser):
     stops before `sims` are spent if the result is proved, or if the leading move cannot be overtaken.
     """
 
-    constants = graph.Constants()
+    constants = puct_graph.Constants()
 
     def __init__(self, game: Game, seed: int | None, policy: Policy, *, sims: int, temperature: float) -> None:
-        if not game.two_sided:
-            raise InputError(f"search=puct is for games of two sides. In {game.name}, use beam= or search=gumbel.")
         super().__init__(game, seed)
         self.takes_planes = policy.game.observation != "pixels"
         self.policy, self.sims, self.temperature = policy, sims, temperature
@@ -71,7 +66,7 @@ class _Search:
     def __init__(self, agent: PuctAgent, observations: Array, masks: Array, seen: Game, sims: int) -> None:
         self._agent, self._sims, self._roots = agent, sims, np.arange(len(masks))
         self._game = game = agent.policy.game
-        self._graph = graph.allocate(
+        self._graph = puct_graph.allocate(
             len(masks),
             sims,
             game.num_actions,
@@ -97,8 +92,8 @@ class _Search:
     def run(self) -> tuple[Array, Array]:
         """Each root's shares of the visits, and its value."""
         size = roots = len(self._roots)
-        descend = pinned(graph.descend, self._graph, roots, self._sims, size)
-        back_up = pinned(graph.back_up, self._graph, size)
+        descend = pinned(puct_graph.descend, self._graph, roots, self._sims, size)
+        back_up = pinned(puct_graph.back_up, self._graph, size)
         while not self._agent.is_stopping:
             first, (count, size) = size, descend(self._graph, roots, self._sims, size)
             if not count:
@@ -113,18 +108,18 @@ class _Search:
         """The best moves of both sides on the first board, as far as they have been searched."""
         line: list[int] = []
         slot, edges = 0, self._graph.edges
-        while not line or self._graph.nodes["last_edge"][slot] != graph.NONE:
+        while not line or self._graph.nodes["last_edge"][slot] != puct_graph.NONE:
             line.append(int(self._weights(np.array([slot])).argmax()))
             edge = self._graph.nodes["last_edge"][slot]
-            while edge != graph.NONE and edges["action"][edge] != line[-1]:
+            while edge != puct_graph.NONE and edges["action"][edge] != line[-1]:
                 edge = edges["sibling"][edge]
-            if edge == graph.NONE:
+            if edge == puct_graph.NONE:
                 break
             slot = int(edges["child"][edge])
         return tuple(line)
 
     def _weights(self, slots: Array) -> Array:
-        graph.rate_moves(self._graph, slots, weights := np.zeros((len(slots), self._game.num_actions)))
+        puct_graph.rate_moves(self._graph, slots, weights := np.zeros((len(slots), self._game.num_actions)))
         return weights
 
     def _play(self, first: int, end: int) -> None:
@@ -140,7 +135,7 @@ class _Search:
             array[new] = array.take(parents, axis=0)
         self._step(slots, actions, out)
         arguments = self._graph, first, out.observation, out.reward, out.flags[IS_TERMINATED], is_new
-        pinned(graph.link, *arguments)(*arguments)
+        pinned(puct_graph.link, *arguments)(*arguments)
         if len(slots := slots[is_new]):
             if game.observation == "pixels":
                 observations = observe(State.unchecked(game, take(self._position, slots), take(self._episodes, slots)))
@@ -156,4 +151,4 @@ class _Search:
             slots,
             *(np.array(a, np.float32, order="C") for a in (logits, values / policy.reward_scale)),
         )
-        pinned(graph.expand, *arguments)(*arguments)
+        pinned(puct_graph.expand, *arguments)(*arguments)

@@ -15,7 +15,8 @@ from safetensors import SafetensorError
 from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.files.folders import atomic_path
-from griddojo.files.text import MAX_TEXT_BYTES
+from griddojo.files.text import MAX_TEXT_BYTES, in_file
+from griddojo.files.versions import check_version
 
 _HEADER, _ARRAY = "griddojo", "$array"
 
@@ -42,9 +43,11 @@ def write_archive(path: Path, kind: str, version: int, content: dict[str, Any]) 
 def read_archive(path: Path, kind: str, version: int, most_bytes: float = math.inf) -> dict[str, Any]:
     """The content of a file of this kind, in a format from version 1 to `version`."""
     if not path.is_file():
-        raise InputError(f"There is no file {path}.")
+        raise InputError("There is no file {path}.", path=path)
     if path.stat().st_size > most_bytes:
-        raise InputError(f"{path} is larger than {most_bytes / 2**20:.0f} MB, which is the limit for {kind}.")
+        raise InputError(
+            "{path} is larger than {megabytes} MB, which is the limit.", path=path, megabytes=int(most_bytes) // 2**20
+        )
     try:
         with safetensors.safe_open(path, "np") as file:
             header, unread = (file.metadata() or {})[_HEADER], set(file.keys())
@@ -62,13 +65,11 @@ def read_archive(path: Path, kind: str, version: int, most_bytes: float = math.i
     except InputError:
         raise
     except (SafetensorError, KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
-        raise InputError(f"{path} is damaged, or is not a .safetensors file from `griddojo train`.") from None
+        raise InputError("{path} is damaged, or is not a .safetensors file from `griddojo train`.", path=path) from None
 
 
 def _check_label(header: dict[str, Any], path: Path, kind: str, version: int) -> None:
-    if not 1 <= (found := int(header["version"])) <= version:
-        raise InputError(
-            f"{path} has format version {found}, and this release reads up to {version}. Upgrade griddojo."
-        )
+    with in_file(path):
+        check_version(header["version"], version)
     if header["kind"] != kind:
-        raise InputError(f"{path} holds {header['kind']}, not {kind}.")
+        raise InputError("{path} holds {found}, not {kind}.", path=path, found=header["kind"], kind=kind)

@@ -12,22 +12,20 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, Va
 
 from griddojo import InputError
 from griddojo.core.errors import unknown
+from griddojo.core.game import Game
 from griddojo.files.paths import user_path
-from griddojo.files.text import read_text
-from griddojo_agents.agent.names import check_trusted
-from griddojo_agents.agent.user_code import PYTHON, split_python_name
+from griddojo.files.text import in_file, read_text
+from griddojo.files.versions import check_version
+from griddojo_agents.agent.kinds import PYTHON
+from griddojo_agents.agent.names import check_trusted, parse_name
+from griddojo_agents.agent.user_code import import_callable, split_python_name
+from griddojo_agents.learning.kinds import ALGORITHMS, NETWORKS, network_options
 from griddojo_agents.learning.stored.recipe_paths import with_absolute_paths
+from griddojo_agents.runtime.trust import is_trusting, trusting
 
+VERSION = 1
 MAX_SIMS, MAX_BEAM = 30_000, 65_536
 
-_NETWORKS = ("mlp", "sparse", "slides", "conv", "lines", "codebook", "pairs", "links", "patches")
-#: Our algorithms, and the tables that each reads.
-_TABLES = {
-    "ppo": ("ppo", "curriculum", "pool"),
-    "imitation": ("imitation",),
-    "alphazero": ("alphazero",),
-    "value_iteration": ("value_iteration",),
-}
 
 Search = Literal["gumbel", "puct"]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -36,7 +34,7 @@ Positive = Annotated[float, Field(gt=0)]
 
 def _ours_or_python(what: str, *ours: str) -> AfterValidator:
     def check(name: str) -> str:
-        if name.startswith(PYTHON):
+        if parse_name(name).kind is PYTHON:
             split_python_name(name, what)
         elif name not in ours:
             raise InputError(f"{unknown(what, name, ours)} Your own is python:MODULE:NAME.")
@@ -65,7 +63,7 @@ class _Section(BaseModel):
 class NetworkSettings(_Section):
     """The `[network]` table. A network of the user's own gets `options`, and not `layers`."""
 
-    kind: Annotated[str, _ours_or_python("network", *_NETWORKS)] = "mlp"
+    kind: Annotated[str, _ours_or_python("network", *NETWORKS)] = "mlp"
     layers: list[Annotated[int, Field(ge=1, le=4096)]] = Field(default=[256, 128], min_length=1, max_length=64)
     symmetric: bool = True
     options: Options = {}
@@ -73,7 +71,14 @@ class NetworkSettings(_Section):
     @property
     def is_users(self) -> bool:
         """Whether the network is the user's own code."""
-        return self.kind.startswith(PYTHON)
+        return self.kind not in NETWORKS
+
+    def check(self, game: Game) -> None:
+        """Refuse a network that cannot be made for this game, as far as that shows before it is made."""
+        if self.is_users:
+            import_callable(self.kind, "network")
+        else:
+            network_options(self.kind, game, self.layers, self.options)
 
 
 class PlaySettings(_Section):
@@ -164,8 +169,8 @@ class ValidationSettings(_Section):
 class Recipe(_Section):
     """All settings of a training run. docs/training.md explains each key."""
 
-    version: Literal[1] = 1
-    algorithm: Annotated[str, _ours_or_python("algorithm", *_TABLES)] = "ppo"
+    version: int = VERSION
+    algorithm: Annotated[str, _ours_or_python("algorithm", *ALGORITHMS)] = "ppo"
     env: str
     steps: int = Field(ge=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -205,7 +210,7 @@ class Recipe(_Section):
     def as_toml(self) -> str:
         """With every key filled in, except in the tables that its algorithms do not read."""
         used = {algorithm for algorithm, _ in self.phases}
-        unused = {table for algorithm, tables in _TABLES.items() if algorithm not in used for table in tables}
+        unused = {table for name, kind in ALGORITHMS.items() if name not in used for table in kind.tables}
         values = self.model_dump(exclude=unused)
         for table, key in ((values, "algorithm_options"), (values["network"], "options")):
             if not table[key]:
@@ -247,7 +252,7 @@ def load_recipe(
 ) -> Recipe:
     """A shipped recipe by name, or a file. `overrides` has dotted keys such as `ppo.envs`.
 
-    Without `trust`, the file must name no program: no `python:` or `gomocup:` agent, network or algorithm.
+    Without trust, the file must name no program: no `python:` or `gomocup:` agent, network or algorithm.
     Relative paths in it start from the current folder, and come back absolute.
     """
     shipped, path = shipped_recipes(), user_path(source)
@@ -261,7 +266,8 @@ def load_recipe(
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     except RecursionError:
         raise InputError(f"{path} nests its tables or lists too deeply to be a recipe.") from None
-    check_trusted(values, path, trust)
+    with trusting(trust or is_trusting()):
+        check_trusted(values, path)
     for name in ("alphazero", "value_iteration"):
         if name in values and "algorithm" not in {*values, *(overrides or ())}:
             raise InputError(f"{path} has a table [{name}], which PPO would ignore. Add algorithm = '{name}'.")
@@ -273,16 +279,16 @@ def load_recipe(
             if not isinstance(table, dict):
                 raise InputError(f"Cannot set {key}: {section} is a value, not a table.")
         table[last] = _plain(value)
+    with in_file(source):
+        check_version(values.get("version", VERSION), VERSION)
     try:
         recipe = Recipe.model_validate(values)
     except ValidationError as error:
-        # A newer format has keys that are unknown here, and a misspelt key also shows up as a missing one.
-        fault = min(
-            error.errors(), key=lambda fault: (fault["loc"] != ("version",), fault["type"] != "extra_forbidden")
-        )
+        # A misspelt key also shows up as a missing one.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         raise InputError(f"{source}: {_explain(fault)}") from None
     _check_imitation(recipe, source)
-    if recipe.algorithm_options and not recipe.algorithm.startswith(PYTHON):
+    if recipe.algorithm_options and recipe.algorithm in ALGORITHMS:
         raise InputError(f"{source}: [algorithm_options] is for your own algorithm. Use [{recipe.algorithm}].")
     values = with_absolute_paths(recipe.model_dump())
     return recipe if values == recipe.model_dump() else Recipe.model_validate(values)
@@ -317,6 +323,4 @@ def _explain(fault: Any) -> str:
         return f"The key {key!r} is missing."
     if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
         return f"{key}: {cause}"
-    if key == "version":
-        return f"It has format version {fault['input']!r}, and this release reads version 1. Upgrade griddojo."
     return f"{key} is {fault['input']!r}. {fault['msg']}."

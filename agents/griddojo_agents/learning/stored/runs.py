@@ -1,4 +1,4 @@
-"""Run folders. docs/training.md lists what is in one. Reading one does not import torch."""
+"""Run folders. docs/training.md lists what is in one."""
 
 import csv
 import itertools
@@ -12,18 +12,23 @@ from pathlib import Path
 from typing import Any
 
 from griddojo import InputError
-from griddojo.core.errors import unknown
+from griddojo.core.errors import Message, unknown
 from griddojo.files.folders import atomic_path, newest_copy
 from griddojo.files.paths import user_path
-from griddojo.files.text import read_text
+from griddojo.files.text import in_file, read_text
+from griddojo.files.versions import check_version
+from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
 from griddojo_agents.runtime.documents import refuse_overwriting
 from griddojo_agents.runtime.folders import LOCK, locked_folder, seed_folders
+from griddojo_agents.runtime.trust import trusting
 
 VERSION = 1  # of run.json
 STATE_VERSION = 2  # which adds the provenance
 WEIGHTS_VERSION = 3
 
+#: A line of metrics.csv. In a game of two sides, `SCORE` and an opponent's label name one of its columns.
 Row = dict[str, float]
+SCORE = "validation/score against "
 
 _LIBRARIES = ("griddojo", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 _PARTIAL = ".*.partial*"
@@ -38,6 +43,9 @@ def check_unused(folder: Path, recipe: str | os.PathLike[str] | None = None) -> 
         raise InputError(
             f"{folder} is in use already, and a run overwrites nothing. Choose another folder, or --resume this one."
         )
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot write to {folder}. Choose a folder that you may write to.")
     refuse_overwriting(files, [recipe])
 
 
@@ -83,11 +91,15 @@ class Run:
     def open(cls, folder: str | Path) -> "Run":
         run = cls(user_path(folder))
         if seeds := seed_folders(run.folder):
-            raise InputError(f"{folder} holds a run for each of several seeds. Give one of them, such as {seeds[0]}.")
+            raise InputError(
+                "{folder} holds a run for each of several seeds. Give one of them, such as {first}.",
+                folder=folder,
+                first=seeds[0],
+            )
         if (run.folder / "sweep.json").is_file():
-            raise InputError(f"{folder} holds a sweep. Give one of the folders in it.")
+            raise InputError("{folder} holds a sweep. Give one of the folders in it.", folder=folder)
         if not run.recipe_path.is_file() and not run._status_path.is_file():
-            raise InputError(f"{folder} has no run.json. Give a folder that `griddojo train` wrote.")
+            raise InputError("{folder} has no run.json. Give a folder that `griddojo train` wrote.", folder=folder)
         run.status()
         return run
 
@@ -106,12 +118,17 @@ class Run:
             status = json.loads(read_text(newest_copy(self._status_path)))
             version = status["version"]
         except (json.JSONDecodeError, KeyError, TypeError, RecursionError):
-            raise InputError(f"{self._status_path} is damaged. Delete it: `train --resume` writes it anew.") from None
-        if version != VERSION:
             raise InputError(
-                f"{self._status_path} has format version {version}, and this release reads {VERSION}. Upgrade griddojo."
-            )
+                "{path} is damaged. Delete it: `train --resume` writes it anew.", path=self._status_path
+            ) from None
+        with in_file(self._status_path):
+            check_version(version, VERSION)
         return status
+
+    def recipe(self) -> Recipe:
+        """To be looked at, which starts nothing and so needs no trust. To carry it out, use `load_recipe`."""
+        with trusting(True):
+            return load_recipe(self.recipe_path)
 
     def recipe_text(self) -> str:
         return read_text(self.recipe_path)
@@ -144,7 +161,11 @@ class Run:
             if name in kept:
                 return self.weights_path(name)
         if checkpoint in (None, "best", "latest"):
-            raise InputError(f"{self.folder} has no {checkpoint or 'saved'} checkpoint yet. Let it train for longer.")
+            raise InputError(
+                "{folder} has no {name} checkpoint yet. Let it train for longer.",
+                folder=self.folder,
+                name=checkpoint or Message("saved"),
+            )
         raise unknown("checkpoint", checkpoint, sorted(kept, key=lambda name: (len(name), name)))
 
     def write_recipe(self, text: str) -> None:

@@ -1,17 +1,20 @@
-"""Learning curves."""
+"""A run's learning curves: as pictures, and as events for TensorBoard."""
 
 import math
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
+from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from griddojo.files.folders import atomic_path
-from griddojo_agents.learning.stored.runs import Row, Run
-
-SCORE = "validation/score against "
+from griddojo_agents.learning.stored.runs import SCORE, Row, Run
 
 _ALONE = {"validation/success_rate": "success rate", "validation/mean_length": "mean length"}
 _MOST_PANELS = 4
@@ -73,3 +76,31 @@ def _style(axes: Axes, title: str, *, is_share: bool) -> None:
 def save_curve(run: Run) -> None:
     with atomic_path(run.folder / "curve.png") as partial:
         curve_figure({"": run}).savefig(partial, dpi=100)
+
+
+class EventLog:
+    """It starts over from the checkpoint's rows, so steps that were lost and played again appear once.
+
+    torch's `SummaryWriter` writes from a thread, where a full disk would go unnoticed.
+    """
+
+    def __init__(self, folder: Path, rows: list[Row]) -> None:
+        folder.mkdir(exist_ok=True)
+        for earlier in folder.glob("events.out.tfevents.*.griddojo"):
+            with suppress(PermissionError):  # on Windows, while TensorBoard reads it
+                earlier.unlink()
+        self._path = folder / f"events.out.tfevents.{time.time_ns()}.griddojo"
+        self._started = time.time() - (rows[-1]["seconds"] if rows else 0)
+        self._append([Event(wall_time=self._started, file_version="brain.Event:2"), *map(self._event, rows)])
+
+    def add(self, row: Row) -> None:
+        self._append([self._event(row)])
+
+    def _event(self, row: Row) -> Event:
+        values = [{"tag": name, "simple_value": value} for name, value in row.items() if "/" in name]
+        return Event(wall_time=self._started + row["seconds"], step=int(row["steps"]), summary={"value": values})
+
+    def _append(self, events: list[Event]) -> None:
+        with self._path.open("ab") as file:
+            for event in events:
+                RecordWriter(file).write(event.SerializeToString())

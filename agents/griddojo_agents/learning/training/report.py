@@ -11,7 +11,7 @@ from griddojo import InputError
 from griddojo.core.errors import check_int
 from griddojo.files.paths import user_path
 from griddojo_agents.agent.fingerprints import env_files, files_of
-from griddojo_agents.agent.names import check_trusted
+from griddojo_agents.agent.names import check_trusted, parse_name
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.provenance import Provenance
 from griddojo_agents.episodes.seeds import MAX_EPISODES, MAX_SEED, first_seed
@@ -23,7 +23,8 @@ from griddojo_agents.evaluation.jobs import Example
 from griddojo_agents.evaluation.overlap import on_unseen_starts, overlaps, unseen_seed
 from griddojo_agents.evaluation.report import example_clips
 from griddojo_agents.evaluation.tables import evaluation_tables
-from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
+from griddojo_agents.learning.playing.loading import check_agent
+from griddojo_agents.learning.stored.recipes import Recipe
 from griddojo_agents.learning.stored.runs import Run
 from griddojo_agents.learning.stored.weights import read_weights
 from griddojo_agents.learning.training.curves import curve_figure, variants_figure
@@ -64,9 +65,11 @@ def report(
     refuse_overwriting([path], [file for run in opened.values() for file in files_of(run.folder)])
     episodes = check_int("episodes", episodes, 0, MAX_EPISODES)
     seed = None if seed is None else check_int("seed", seed, 0, MAX_SEED)
-    recipes = {label: load_recipe(run.recipe_path, trust=True) for label, run in opened.items()}  # this starts nothing
+    recipes = {label: run.recipe() for label, run in opened.items()}
     for label, run in opened.items():
-        check_trusted(recipes[label].env_args if episodes else None, run.recipe_path, trust)
+        if episodes:
+            with trusting(trust):
+                _check_playable(run, recipes[label])
         refuse_overwriting([path], env_files(recipes[label].env_args))
     groups: dict[tuple[str, str], dict[str, list[Run]]] = defaultdict(dict)
     for label, members in rows.items():
@@ -111,6 +114,13 @@ def _open(runs: Any) -> dict[str, list[Run]]:
             rows[str(folder)] = seed_folders(folder) or [folder]
     check_int("The number of runs", sum(map(len, rows.values())), 1, MAX_RUNS)
     return {label: list(map(Run.open, folders)) for label, folders in rows.items()}
+
+
+def _check_playable(run: Run, recipe: Recipe) -> None:
+    """Each run is checked before the first one loads torch."""
+    check_trusted(recipe.env_args, run.recipe_path)
+    if run.weights_path("latest").exists():
+        check_agent(parse_name(run.find_weights(None)), Task.of(recipe.env, recipe.env_args).game())
 
 
 def _task_name(recipe: Recipe) -> str:

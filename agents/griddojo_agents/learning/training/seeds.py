@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from griddojo.files.folders import atomic_path, newest_copy
-from griddojo_agents.learning.stored.recipes import load_recipe
 from griddojo_agents.learning.stored.runs import Run
-from griddojo_agents.learning.training.checkpoints import OnMetrics, carry_on, restore
+from griddojo_agents.learning.training.plan import Plan
+from griddojo_agents.learning.training.trainer import OnMetrics, Trainer
 from griddojo_agents.runtime.progress import progress_bar
-from griddojo_agents.runtime.trust import trusting
 from griddojo_agents.runtime.workers import Pool
 from griddojo_agents.runtime.workers.pool import InProcess
 
@@ -26,21 +25,20 @@ class _Segment(NamedTuple):
 
     files: Files
     seconds: float
-    trust: bool
 
 
 def train_side_by_side(
-    runs: list[Run], pool: Pool, time_limit: float | None, trust: bool, progress: bool, on_metrics: OnMetrics | None
+    runs: list[Run], pool: Pool, time_limit: float | None, progress: bool, on_metrics: OnMetrics | None
 ) -> None:
     """`on_metrics` is called in this process, with a run's new rows each time that a worker hands the run back."""
-    recipes = {run: load_recipe(run.recipe_path, trust=True) for run in runs}
+    recipes = {run: run.recipe() for run in runs}
     total = sum(recipe.total_steps for recipe in recipes.values())
     deadline = time.monotonic() + (math.inf if time_limit is None else time_limit)
 
     def segment(run: Run) -> _Segment:
         seconds = min(max(recipes[run].checkpoint_seconds, _SHORTEST_SEGMENT), deadline - time.monotonic())
         return _Segment(
-            {path.name: newest_copy(path).read_bytes() for path in (run.recipe_path, run.state_path)}, seconds, trust
+            {path.name: newest_copy(path).read_bytes() for path in (run.recipe_path, run.state_path)}, seconds
         )
 
     with ExitStack() as stack:
@@ -56,11 +54,11 @@ def train_side_by_side(
 
 
 def _work(segment: _Segment) -> Files:
-    with tempfile.TemporaryDirectory() as name, trusting(segment.trust):
+    with tempfile.TemporaryDirectory() as name:
         run = Run(Path(name))
         _unpack(segment.files, run)
-        with closing(restore(run, load_recipe(run.recipe_path, trust=True), segment.trust)) as trainer:
-            carry_on(trainer, run, InProcess(), segment.seconds, progress=False)
+        with closing(Trainer.restored(Plan(run.recipe(), fresh=False), run)) as trainer:
+            trainer.carry_on(run, InProcess(), segment.seconds, progress=False)
         files = (path for path in run.folder.rglob("*") if path.is_file())
         return {path.relative_to(run.folder).as_posix(): path.read_bytes() for path in files}
 

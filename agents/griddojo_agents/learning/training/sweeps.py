@@ -18,7 +18,6 @@ from griddojo_agents.agent.names import format_value, parse_value
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation.aggregates import interquartile_mean, probability_of_improvement
 from griddojo_agents.evaluation.intervals import mean_interval
-from griddojo_agents.learning.stored.recipes import load_recipe
 from griddojo_agents.learning.stored.runs import Row, Run
 from griddojo_agents.reports.tables import Cell, Interval, Table, figure_cell
 from griddojo_agents.runtime.documents import Document, write_csv, write_text
@@ -180,7 +179,7 @@ def _improvement_cell(row: VariantResult) -> Cell:
 
 def _return_range(run: Run) -> Interval | None:
     """Of the run's task. This makes no opponent, and reads no file that the recipe names."""
-    recipe = load_recipe(run.recipe_path, trust=True)
+    recipe = run.recipe()
     task = Task.of(recipe.env, recipe.env_args)
     unused = ("boards", *task.game_type.cosmetic_options)
     arguments = {name: None if name == "opponent" else v for name, v in task.arguments.items() if name not in unused}

@@ -1,7 +1,7 @@
 """`train`: from a recipe to a run folder, or on from where a run stopped."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,10 @@ from griddojo.core.errors import check_int, check_number
 from griddojo.files.paths import user_path
 from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
 from griddojo_agents.learning.stored.runs import Run, being_made, check_made, check_unused
-from griddojo_agents.learning.training.checkpoints import OnMetrics, carry_on, restore, save
-from griddojo_agents.learning.training.seeds import train_side_by_side
+from griddojo_agents.learning.training.checkpoints import check_edits, has_started, remedy
+from griddojo_agents.learning.training.plan import Plan
 from griddojo_agents.learning.training.sweeps import Sweep, run_folders, write_results
-from griddojo_agents.learning.training.trainer import Trainer
-from griddojo_agents.runtime.folders import claim_folder, numbered
+from griddojo_agents.runtime.folders import LOCK, claim_folder, numbered
 from griddojo_agents.runtime.trust import trusting
 from griddojo_agents.runtime.workers import open_pool
 
@@ -32,7 +31,7 @@ def train(
     overrides: Mapping[str, Any] | None = None,
     seeds: int | None = None,
     sweep: Mapping[str, Any] | None = None,
-    on_metrics: OnMetrics | None = None,
+    on_metrics: Callable[[int, dict[str, Any]], object] | None = None,
     workers: int = 1,
     ray: str | None = None,
     time_limit: float | None = None,
@@ -61,89 +60,91 @@ def train(
     with ExitStack() as stack:
         stack.enter_context(trusting(trust))
         if recipe is not None:
-            plan = None if sweep is None else Sweep.of(sweep)
-            variants = _variants(recipe, dict(overrides or {}), plan, seeds, trust)
+            swept = None if sweep is None else Sweep.of(sweep)
+            variants = _variants(recipe, dict(overrides or {}), swept, seeds)
             if out is not None:
-                check_unused(user_path(out), recipe)
-        pool = stack.enter_context(open_pool(workers, ray))
-        if recipe is not None:
-            trainer = _checked(variants, trust, stack)
-            folder = claim_folder(numbered(Path("runs", Path(recipe).stem))) if out is None else user_path(out)
-            recipes = _create(folder, variants, plan, seeds, trust, stack)
+                _check_free(user_path(out), recipe)
+            planned = {name: Plan(each) for name, each in variants.items()}
         else:
             check_made(folder := user_path(str(resume)))
-            plan = Sweep.read(folder)
-            recipes = {run: _changed(run, overrides or {}, trust) for run in map(Run.open, run_folders(folder))}
-            for run in recipes:
-                stack.enter_context(run.locked())
-        if (run := next(iter(recipes))).folder == folder:
-            if recipe is None:
-                trainer = stack.enter_context(closing(_restored(run, recipes[run], trust)))
-            carry_on(trainer, run, pool, time_limit, progress, on_metrics)
-        else:
-            for run, each in recipes.items():
-                with closing(_restored(run, each, trust)) as restored:
-                    save(restored, run)
-            train_side_by_side(list(recipes), pool, time_limit, trust, progress, on_metrics)
-        if plan is not None:
-            write_results(folder, plan)
+            swept, plans = Sweep.read(folder), _resumed(folder, overrides or {}, stack)
+        pool = stack.enter_context(open_pool(workers, ray))
+
+        from griddojo_agents.learning.training.seeds import train_side_by_side
+        from griddojo_agents.learning.training.trainer import Trainer
+
+        latest = stack.enter_context(ExitStack())  # holds one trainer at a time
+        if recipe is not None:
+            for plan in planned.values():  # so that what only torch can tell shows before anything is written
+                latest.close()
+                trainer = latest.enter_context(closing(Trainer(plan)))
+            folder = claim_folder(numbered(Path("runs", Path(recipe).stem))) if out is None else user_path(out)
+            plans = _create(folder, planned, swept, seeds, stack)
+        is_single = next(iter(plans)).folder == folder
+        for run, plan in plans.items():
+            if recipe is None or not is_single:
+                latest.close()
+                trainer = latest.enter_context(closing(Trainer.restored(plan, run)))
+                run.write_recipe(plan.recipe.as_toml())
+            if is_single:
+                trainer.carry_on(run, pool, time_limit, progress, on_metrics)
+            else:
+                trainer.save(run)
+        if not is_single:
+            latest.close()
+            train_side_by_side(list(plans), pool, time_limit, progress, on_metrics)
+        if swept is not None:
+            write_results(folder, swept)
     return folder
 
 
 def _variants(
-    source: str | os.PathLike[str], overrides: dict[str, Any], plan: Sweep | None, seeds: int | None, trust: bool
+    source: str | os.PathLike[str], overrides: dict[str, Any], sweep: Sweep | None, seeds: int | None
 ) -> dict[str, Recipe]:
     """The recipe for each of a sweep's folders. Without a sweep there is one, for the folder itself."""
-    variants = {"": {}} if plan is None else plan.variants
+    variants = {"": {}} if sweep is None else sweep.variants
     if seeds is not None:
         check_int("seeds", seeds, 1, MAX_RUNS // len(variants))
     if both := [key for values in variants.values() for key in values if key in overrides]:
         raise InputError(f"{both[0]} is both set and swept. Leave one of the two out.")
-    return {name: load_recipe(source, overrides | values, trust=trust) for name, values in variants.items()}
+    return {name: load_recipe(source, overrides | values) for name, values in variants.items()}
 
 
-def _checked(variants: dict[str, Recipe], trust: bool, stack: ExitStack) -> Trainer:
-    """Check and complete each recipe by making its trainer, before anything is written. Returns the last trainer."""
-    latest = stack.enter_context(ExitStack())
-    for name, recipe in variants.items():
-        latest.close()
-        trainer = latest.enter_context(closing(Trainer(recipe, fresh=True, trust=trust)))
-        variants[name] = trainer.recipe
-    return trainer
+def _check_free(folder: Path, recipe: str | os.PathLike[str]) -> None:
+    """This creates nothing. `_create` asks again, and then keeps the lock."""
+    check_unused(folder, recipe)
+    if (folder / LOCK).exists():
+        with Run(folder).locked():
+            pass
 
 
 def _create(
-    folder: Path, variants: dict[str, Recipe], plan: Sweep | None, seeds: int | None, trust: bool, stack: ExitStack
-) -> dict[Run, Recipe]:
+    folder: Path, variants: dict[str, Plan], sweep: Sweep | None, seeds: int | None, stack: ExitStack
+) -> dict[Run, Plan]:
     """Write each run's recipe. The folder stays locked while `stack` is open, so that no other command adds to it."""
-    recipes = {
-        Run(folder / name / ("" if seeds is None else f"seed-{seed}")): recipe.model_copy(update={"seed": seed})
-        for name, recipe in variants.items()
-        for seed in ((recipe.seed + more) % 2**32 for more in range(seeds or 1))
+    plans = {
+        Run(folder / name / ("" if seeds is None else f"seed-{seed}")): plan.with_seed(seed)
+        for name, plan in variants.items()
+        for seed in ((plan.recipe.seed + more) % 2**32 for more in range(seeds or 1))
     }
     stack.enter_context(Run(folder).locked())
     with being_made(folder):
-        for run, recipe in recipes.items():
+        for run, plan in plans.items():
             if run.folder != folder:
                 stack.enter_context(run.locked())
-            run.write_recipe(recipe.as_toml())
-        if plan is not None:
-            plan.write(folder)
-    return recipes
+            run.write_recipe(plan.recipe.as_toml())
+        if sweep is not None:
+            sweep.write(folder)
+    return plans
 
 
-def _changed(run: Run, overrides: Mapping[str, Any], trust: bool) -> Recipe:
-    recipe = load_recipe(run.recipe_path, overrides, trust=trust)
-    for key in overrides:
-        if key not in _CHANGEABLE:
-            raise InputError(
-                f"A resumed run can change {', '.join(_CHANGEABLE)}, but not {key}. "
-                f"A new run can start from its weights, with --set start_from={run.folder}"
-            )
-    return recipe
-
-
-def _restored(run: Run, recipe: Recipe, trust: bool) -> Trainer:
-    trainer = restore(run, recipe, trust)
-    run.write_recipe(trainer.recipe.as_toml())
-    return trainer
+def _resumed(folder: Path, overrides: Mapping[str, Any], stack: ExitStack) -> dict[Run, Plan]:
+    """The runs in a folder, which stay locked while `stack` is open."""
+    recipes = {run: load_recipe(run.recipe_path, overrides) for run in map(Run.open, run_folders(folder))}
+    for run in recipes:
+        if fixed := [key for key in overrides if key not in _CHANGEABLE]:
+            raise InputError(f"A resumed run can change {', '.join(_CHANGEABLE)}, but not {fixed[0]}. {remedy(run)}")
+        stack.enter_context(run.locked())
+    for run in filter(has_started, recipes):
+        check_edits(run)
+    return {run: Plan(recipe, fresh=not has_started(run)) for run, recipe in recipes.items()}

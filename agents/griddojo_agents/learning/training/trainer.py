@@ -1,77 +1,118 @@
-"""A recipe in the middle of being carried out, in memory."""
+"""Carries a plan out, an iteration at a time, and keeps its run folder up to date."""
 
 import math
-from collections.abc import Iterator
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 
-from griddojo import InputError
-from griddojo.core.errors import check_flag
-from griddojo.core.game import Game
-from griddojo.core.two_sided.game import TwoSidedGame
-from griddojo_agents.agent.base import Agent
+from griddojo import GriddojoError, InputError
+from griddojo.files.folders import FULL_DISK
 from griddojo_agents.agent.names import parse_name
-from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.provenance import Provenance
-from griddojo_agents.episodes.starts import Starts
-from griddojo_agents.episodes.tasks import Task
-from griddojo_agents.evaluation.entries import Entry
-from griddojo_agents.evaluation.evaluator import Evaluator
-from griddojo_agents.evaluation.overlap import on_unseen_levels
-from griddojo_agents.evaluation.results import Evaluation
-from griddojo_agents.learning.algorithms.capacity import build_within_limits, check_batches
-from griddojo_agents.learning.algorithms.catalogue import CheckedAlgorithm
-from griddojo_agents.learning.algorithms.interface import VALIDATION_SEED, Metrics, TrainingSetup
+from griddojo_agents.learning.algorithms.interface import CheckedAlgorithm, Metrics, TrainingSetup
 from griddojo_agents.learning.algorithms.optimizer import Optimizer
 from griddojo_agents.learning.devices import find_device, has_bfloat16, seeded
-from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.networks.build import build_within_limits, load_weights, save_weights
 from griddojo_agents.learning.networks.compiled import CompiledModule
-from griddojo_agents.learning.playing.agents import agent_of
-from griddojo_agents.learning.policy import default_discount
-from griddojo_agents.learning.stored.description import Description, cosmetics_of
-from griddojo_agents.learning.stored.recipes import NetworkSettings, Recipe
-from griddojo_agents.learning.stored.runs import Row
-from griddojo_agents.learning.stored.weights import find_weights, load_weights
-from griddojo_agents.learning.training.curves import SCORE
-from griddojo_agents.learning.training.lineage import of_recipe
-from griddojo_agents.runtime.trust import trusting
-from griddojo_agents.runtime.workers import Pool, open_pool
+from griddojo_agents.learning.networks.network import Network
+from griddojo_agents.learning.playing.loading import trusting_name
+from griddojo_agents.learning.stored.runs import Row, Run
+from griddojo_agents.learning.training.checkpoints import has_started, read_state, remedy, write_state
+from griddojo_agents.learning.training.curves import EventLog, save_curve
+from griddojo_agents.learning.training.plan import Plan
+from griddojo_agents.learning.training.validation import summary
+from griddojo_agents.runtime.progress import progress_bar
+from griddojo_agents.runtime.workers import Pool
 
-_ROWS = 200
+OnMetrics = Callable[[int, dict[str, Any]], object]
+
+_ROWS = 200  # in metrics.csv, besides the validations
 
 
 class Trainer:
-    """A run in memory, an iteration at a time. Making one checks everything in the recipe, and writes nothing."""
+    """A run in memory. Making one checks what only torch can tell, and writes nothing."""
 
-    def __init__(self, recipe: Recipe, *, fresh: bool, trust: bool) -> None:
-        """A `fresh` run takes its network from `start_from`. Any other is about to be given its state."""
-        task, self._device, self._trust = Task.of(recipe.env, recipe.env_args), find_device(recipe.device), trust
-        training, self.recipe = task.changed(recipe.train_args), recipe
+    def __init__(self, plan: Plan) -> None:
+        self.recipe, self._validation, self._device = plan.recipe, plan.validation, find_device(plan.recipe.device)
         with self._isolated(0):
-            with training.make() as env:
-                network, game, self.recipe, inherited = _first_network(recipe, env.game, fresh, trust)
-            self._validation_tasks = _validation_tasks(recipe, task, game)
-            check_batches(self.recipe, game)
+            network = _first_network(plan)
             has_kernels = isinstance(network.module, CompiledModule)  # which are float32
-            network.trains_in_bfloat16 = recipe.bfloat16 and has_bfloat16(self._device) and not has_kernels
-            optimizer = Optimizer(network.to(self._device), self.recipe, game)
-            description, own = _describe(self.recipe, task, game, network), of_recipe(recipe)
-            description.model_copy(update={"provenance": own}).check_mask(task.game(), "The network of this recipe")
-            self.setup = TrainingSetup(self.recipe, training, game, description, network, optimizer)
-            self._validation_agent()  # so that a beam that does not suit the game shows now
-            self._algorithms = [CheckedAlgorithm(name, self.setup) for name, _ in recipe.phases]
-        self.provenance = own.including(inherited, *(each.provenance for each in self._algorithms))
+            network.trains_in_bfloat16 = self.recipe.bfloat16 and has_bfloat16(self._device) and not has_kernels
+            optimizer = Optimizer(network.to(self._device), self.recipe, plan.game)
+            description = plan.description.model_copy(update={"any_size": network.fits_any_size})
+            self.setup = TrainingSetup(self.recipe, plan.task, plan.game, description, network, optimizer)
+            self._algorithms = [CheckedAlgorithm(name, self.setup) for name, _ in self.recipe.phases]
+            self.provenance = plan.load_agents()
         self.steps, self.seconds, self.cpu_seconds = 0, 0.0, 0.0
         self.rows: list[Row] = []
         self.best: Row | None = None
+
+    @classmethod
+    def restored(cls, plan: Plan, run: Run) -> "Trainer":
+        """The trainer as it was at the run's last checkpoint, or a new one if there is none."""
+        trainer = cls(plan)
+        if has_started(run):
+            state = read_state(run)
+            try:
+                trainer._set_state(state)
+            except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError):
+                trainer.close()
+                raise InputError(
+                    f"{run.state_path} is damaged, or does not go with recipe.toml. {remedy(run)}"
+                ) from None
+        return trainer
 
     @property
     def is_finished(self) -> bool:
         """Whether all steps of the recipe are done."""
         return self.steps >= self.recipe.total_steps
+
+    def carry_on(
+        self, run: Run, pool: Pool, time_limit: float | None, progress: bool, on_metrics: OnMetrics | None = None
+    ) -> None:
+        """Train to the end or the limit. Ctrl-C, SIGTERM and errors in `on_metrics` wait for a last checkpoint."""
+        recipe, title = self.recipe, f"Training on {self.setup.task.id}"
+        with ExitStack() as stack:
+            stack.enter_context(_explaining_a_full_disk(run))
+            signals = stack.enter_context(_held_signals())
+            update = stack.enter_context(progress_bar(title, recipe.total_steps, show=progress, keep=True))
+            self.save(run)
+            events, note = EventLog(run.folder / "tensorboard", self.rows), ""
+            started = saved = time.monotonic()
+            origin, deadline = started - self.seconds, started + (math.inf if time_limit is None else time_limit)
+            cpu_origin = time.process_time() - self.cpu_seconds
+            while not (self.is_finished or signals) and time.monotonic() < deadline:
+                before, metrics = self.steps, self.advance(pool)
+                self.seconds, self.cpu_seconds = time.monotonic() - origin, time.process_time() - cpu_origin
+                if metrics is not None:
+                    self.rows.append({"steps": self.steps, "seconds": round(self.seconds, 1), **metrics})
+                    events.add(self.rows[-1])
+                if self.best and self.best["steps"] == self.steps:
+                    self._save_weights(run, "best")
+                if recipe.keep_every and self.steps // recipe.keep_every > before // recipe.keep_every:
+                    self._save_weights(run, self.steps)
+                if metrics and "validation/mean_return" in metrics:
+                    note = summary(metrics)
+                    run.write_metrics(self.rows)
+                    save_curve(run)
+                if time.monotonic() - saved >= recipe.checkpoint_seconds:
+                    self.save(run)
+                    saved = time.monotonic()
+                update(self.steps, note)
+                if on_metrics and metrics is not None:
+                    try:
+                        on_metrics(self.steps, dict(self.rows[-1]))
+                    except BaseException:
+                        self.save(run, "stopped")
+                        raise
+            self.save(run, "stopped")
+            save_curve(run)
 
     def advance(self, pool: Pool) -> Metrics | None:
         """One iteration. Returns its metrics if a row of them is due, with a validation's if that is due too."""
@@ -92,8 +133,28 @@ class Trainer:
                 return None
         return {name: float(f"{value:.6g}") for name, value in metrics.items() if math.isfinite(value)}
 
-    def get_state(self) -> dict[str, Any]:
-        """All that a resumed run needs besides its recipe, as arrays and JSON values."""
+    def save(self, run: Run, status: str = "running") -> None:
+        """A resume reads the state alone. The other files follow from it, so a kill between two loses nothing."""
+        write_state(run, self.recipe, self._get_state())
+        self._save_weights(run, "latest")
+        run.write_metrics(self.rows)
+        run.write_status(
+            env=self.setup.task.id,
+            algorithm=self.recipe.algorithm,
+            seed=self.recipe.seed,
+            status="finished" if self.is_finished else status,
+            steps=self.steps,
+            seconds=round(self.seconds, 1),
+            cpu_seconds=round(self.cpu_seconds, 1),
+            best=self.best,
+        )
+
+    def close(self) -> None:
+        """Close the algorithms' boards and agents."""
+        for algorithm in self._algorithms:
+            algorithm.close()
+
+    def _get_state(self) -> dict[str, Any]:
         return {
             "steps": self.steps,
             "seconds": self.seconds,
@@ -106,21 +167,21 @@ class Trainer:
             "learner": self._algorithms[self._phase()[0]].get_state(),
         }
 
-    def set_state(self, state: dict[str, Any]) -> None:
-        """Go on from what `get_state` gave."""
+    def _set_state(self, state: dict[str, Any]) -> None:
         self.steps, self.best = max(0, int(state["steps"])), state["best"]
         self.seconds, self.cpu_seconds = float(state["seconds"]), float(state["cpu_seconds"])
         self.rows = [{name: value + 0 for name, value in row.items()} for row in state["rows"]]
         self.provenance = self.provenance.including(Provenance.model_validate(state["provenance"]))
+        if state["version"] == 1 and not self.is_finished and self._validation.leaves_out(self.provenance):
+            self.best = None  # it was measured on starts that the run trains on, so no later one could be compared
         self.setup.network.set_arrays(state["network"])
         self.setup.optimizer.set_state(state["optimizer"])
         with self._isolated(0):
             self._algorithms[self._phase()[0]].set_state(state["learner"])
 
-    def close(self) -> None:
-        """Close the algorithms' boards and agents."""
-        for algorithm in self._algorithms:
-            algorithm.close()
+    def _save_weights(self, run: Run, checkpoint: str | int) -> None:
+        description = self.setup.description.model_copy(update={"steps": self.steps, "provenance": self.provenance})
+        save_weights(run.weights_path(checkpoint), self.setup.network, description)
 
     def _phase(self) -> tuple[int, float]:
         """The phase under way, and the share of it that is done."""
@@ -131,24 +192,8 @@ class Trainer:
             left -= length
         return phase, 1
 
-    def _validation_agent(self) -> Agent:
-        """The bare network, unless the recipe asks for a beam."""
-        setup, beam = self.setup, self.recipe.validation.beam
-        return agent_of(
-            setup.policy(), setup.game, 0, self.recipe.play, temperature=None, beam=beam, sims=0, search=None
-        )
-
     def _validate(self) -> Metrics:
-        """Play the task itself, with none of the training's easier starts or other rewards, and none of its levels."""
-        results = {
-            opponent: _validation(on_unseen_levels(task, self.provenance), self._validation_agent(), self.recipe)
-            for opponent, task in self._validation_tasks.items()
-        }
-        metrics = {
-            f"validation/{name}": float(np.mean([getattr(result, name) for result in results.values()]))
-            for name in ("success_rate", "mean_return", "mean_length")
-        }
-        metrics |= {SCORE + name: (1 + result.mean_return) / 2 for name, result in results.items() if name}
+        metrics = self._validation.measure(self.setup.policy(), self.provenance)
         if self.best is None or metrics["validation/mean_return"] >= self.best["mean_return"]:
             self.best = {"steps": self.steps, **{name.partition("/")[2]: value for name, value in metrics.items()}}
         return metrics
@@ -159,75 +204,52 @@ class Trainer:
         seed = int(np.random.SeedSequence([self.recipe.seed, count]).generate_state(1, np.uint64)[0])
         with ExitStack() as stack:
             stack.enter_context(seeded(seed, self._device))
-            stack.enter_context(trusting(self._trust))
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(self.recipe.threads or torch.get_num_threads())
             yield seed
 
 
-def _validation(given: Task, agent: Agent, recipe: Recipe) -> Evaluation:
-    """An evaluation on starts that neither training nor `evaluate` deals."""
-    with (task := given.varied()).make() as env:
-        task_spec, starts = TaskSpec.of(task), Starts.dealt(task, recipe.validation.episodes, VALIDATION_SEED)
-    entry = Entry("validation", "validation", task_spec.agent_specs(agent, 0), [])
-    evaluator = Evaluator(task_spec, env.game, [entry], starts, env.max_steps)
-    with open_pool(1, None) as pool:
-        evaluator.play(pool, with_examples=False)
-    return evaluator.summary()[0]
+def _first_network(plan: Plan) -> Network:
+    if plan.first_weights is None:
+        return build_within_limits(plan.recipe.network, plan.game)
+    with trusting_name(parse_name(plan.recipe.start_from)):
+        return load_weights(plan.first_weights, plan.game)[0]
 
 
-def _validation_tasks(recipe: Recipe, task: Task, game: Game) -> dict[str, Task]:
-    """The tasks to validate on, by their opponents' labels. A game for one has a single task, with no label."""
-    size = {"pixel_size": game.pixel_size} if game.observation == "pixels" else {}
-    task, tasks = task.changed({"observation": game.observation, "observation_keys": None, **size}), {}
-    if issubclass(task.game_type, TwoSidedGame):
-        for opponent in recipe.validation.opponents or [
-            task.arguments.get("opponent") or task.game_type.default_opponent
-        ]:
-            label = parse_name(opponent).label if isinstance(opponent, str) else "the lineup"
-            tasks[label] = task.changed({"opponent": opponent})
-    elif recipe.validation.opponents:
-        raise InputError(f"validation.opponents is for games of two sides: {task.id} has no opponent.")
-    for each in tasks.values() or [task]:
-        each.make().close()
-    return tasks or {"": task}
+@contextmanager
+def _explaining_a_full_disk(run: Run) -> Iterator[None]:
+    """In the block, a full disk gives a message that says how to go on with this run."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in FULL_DISK:
+            raise
+        raise GriddojoError(
+            f"Cannot write to {run.folder}: {error.strerror}. The last checkpoint is whole. "
+            f'Make room, and go on with: griddojo train --resume "{run.folder}"'
+        ) from error
 
 
-def _first_network(recipe: Recipe, game: Game, fresh: bool, trust: bool) -> tuple[Network, Game, Recipe, Provenance]:
-    """The network, and the game as it sees that. `start_from` brings its `[network]` table and its provenance."""
-    if not (fresh and recipe.start_from):
-        game = _seen_by(recipe.network, game)
-        return build_within_limits(recipe.network, game), game, recipe, Provenance()
-    head, options, _ = parse_name(recipe.start_from)
-    path = find_weights(head, options.get("checkpoint"))
-    network, description = load_weights(path, game, check_flag("trust", options.get("trust", trust)))
-    game = _seen_by(description.network, game)
-    if game.observations.shape != description.as_trained(game).observations.shape:
-        raise InputError(
-            f"{recipe.start_from} was trained with observation = {description.observation!r}. Give the recipe that too."
-        )
-    return network, game, recipe.model_copy(update={"network": description.network}), description.provenance
+@contextmanager
+def _held_signals() -> Iterator[list[int]]:
+    """Collects the first Ctrl-C or SIGTERM, and delivers it after the block. A second one is delivered at once."""
+    held: list[int] = []
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {n: signal.getsignal(n) for n in numbers if signal.getsignal(n) not in (None, signal.SIG_IGN)}
 
+    def release() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
-def _seen_by(network: NetworkSettings, game: Game) -> Game:
-    """A user's network takes the env's observation. Ours take planes in place of any but pixels."""
-    return game if network.is_users or game.observation == "pixels" else game.observing("planes")
+    def hold(number: int, _: object) -> None:
+        held.append(number)
+        release()
 
-
-def _describe(recipe: Recipe, task: Task, game: Game, network: Network) -> Description:
-    sees_pixels, cosmetics = game.observation == "pixels", cosmetics_of(game)
-    return Description(
-        env=task.id,
-        game=game.name,
-        planes=(game.num_planes, *game.shape),
-        any_size=getattr(network.module, "any_size", False) is True,
-        network=recipe.network,
-        play=recipe.play,
-        reward=getattr(game, "reward", None),
-        kinds=getattr(game, "kinds", None),
-        reward_scale=recipe.reward_scale,
-        discount=recipe.ppo.gamma if recipe.algorithm == "ppo" else default_discount(game),
-        observation=game.observation,
-        frame_size=game.pictures.frame_size if sees_pixels else None,
-        drawing=cosmetics if sees_pixels and game.portable(cosmetics).keys() == cosmetics.keys() else None,
-    )
+    for number in handlers:
+        signal.signal(number, hold)
+    try:
+        yield held
+    finally:
+        release()
+    if held:
+        signal.raise_signal(held[0])

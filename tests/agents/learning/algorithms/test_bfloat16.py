@@ -5,8 +5,8 @@ import torch
 from griddojo.puzzle import Puzzle
 from griddojo_agents import train
 from griddojo_agents.learning.devices import CPU, has_bfloat16
-from griddojo_agents.learning.networks import build_network
-from griddojo_agents.learning.observations import sample_inputs
+from griddojo_agents.learning.networks.build import build_network
+from griddojo_agents.learning.policy import sample_inputs
 from griddojo_agents.learning.stored.recipes import load_recipe, shipped_recipes
 from griddojo_agents.learning.stored.runs import Run
 from griddojo_agents.learning.stored.weights import find_weights

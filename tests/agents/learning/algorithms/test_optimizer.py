@@ -7,7 +7,8 @@ import torch
 from griddojo.gomoku import Gomoku
 from griddojo.puzzle import Puzzle
 from griddojo_agents.learning.algorithms.optimizer import Optimizer, _orthogonalised, scheduled
-from griddojo_agents.learning.networks import Network, build_network
+from griddojo_agents.learning.networks.build import build_network
+from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.stored.recipes import Recipe
 
 

@@ -10,7 +10,7 @@ import torch
 from griddojo import InputError
 from griddojo.core.planning import legal_mask, observe, symmetries
 from griddojo_agents.episodes.tasks import Task
-from griddojo_agents.learning.networks import build_network
+from griddojo_agents.learning.networks.build import build_network
 from griddojo_agents.learning.stored.recipes import NetworkSettings
 from helpers import pick
 

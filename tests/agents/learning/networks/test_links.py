@@ -7,7 +7,7 @@ import torch
 from griddojo import InputError
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.lianliankan import Lianliankan, from_observation
-from griddojo_agents.learning.networks import build_network
+from griddojo_agents.learning.networks.build import build_network
 from griddojo_agents.learning.networks.kernels.sums import RowSums
 from griddojo_agents.learning.stored.recipes import NetworkSettings
 from helpers import make_vec, pick, tiles

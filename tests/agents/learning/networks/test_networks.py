@@ -7,9 +7,9 @@ from griddojo import InputError
 from griddojo.core.planning import legal_mask, observe, symmetries
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.algorithms.optimizer import Optimizer
-from griddojo_agents.learning.networks import build_network
 from griddojo_agents.learning.networks.boards.patches import Patches
 from griddojo_agents.learning.networks.boards.slides import Slides
+from griddojo_agents.learning.networks.build import build_network
 from griddojo_agents.learning.networks.symmetry import symmetries_of
 from griddojo_agents.learning.stored.recipes import Recipe
 from helpers import pick

@@ -9,10 +9,9 @@ from griddojo.core.planning import from_observation, next_state
 from griddojo.core.rng import seed_words
 from griddojo.gomoku import Gomoku
 from griddojo.puzzle import Puzzle
-from griddojo_agents.learning.policy import MASKED, Policy
+from griddojo_agents.learning.policy import MASKED, Policy, perturbed
 from griddojo_agents.learning.search.gumbel import TreeAgent
-from griddojo_agents.learning.search.noise import perturbed
-from griddojo_agents.learning.search.tree import allocate, back_up, complete_roots, descend
+from griddojo_agents.learning.search.gumbel_tree import allocate, back_up, complete_roots, descend
 
 
 def small_tree(discount=0.5):

@@ -6,7 +6,7 @@ import pytest
 from griddojo import InputError
 from griddojo.gomoku import format_moves
 from griddojo_agents import policy_agent
-from griddojo_agents.learning.search import graph
+from griddojo_agents.learning.search import puct_graph as graph
 from helpers import make
 
 CONSTANTS = graph.Constants(exploration=1, untried_loss=0.5, virtual_loss=1, softening=1, sharpness=2)

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.batch import Batch
-from griddojo.core.two_sided.batch import TwoSidedBatch
+from griddojo_agents.learning.algorithms.checks import curriculum_stages
 from griddojo_agents.learning.algorithms.interface import TrainingSetup
-from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.playing.agents import PolicyAgent
 
 _WINDOW = 512
@@ -23,21 +22,10 @@ class Curriculum:
     """
 
     def __init__(self, setup: TrainingSetup, batch: Batch) -> None:
-        self._setup, self._batch, recipe = setup, batch, setup.recipe
-        stages, has_opponent = recipe.curriculum.stages, isinstance(batch, TwoSidedBatch)
-        if recipe.pool.share and not has_opponent:
-            raise InputError(f"A pool of past versions needs an opponent's seat, and {batch.game.name} has none.")
-        defaults = {key: getattr(batch.game, key, None) for stage in stages for key in stage}
-        defaults |= {"opponent": batch.game.default_opponent} if isinstance(batch, TwoSidedBatch) else {}
-        self._stages = [
-            {key: setup.task.changed(stage).arguments.get(key, value) for key, value in defaults.items()}
-            for stage in [*stages, {}]
-        ]
-        if any(stage.get("opponent", "") is None for stage in self._stages):
-            raise InputError("PPO needs an opponent. For self-play, name one and set pool.share, as gomoku9-ppo does.")
-        for stage in reversed(self._stages):  # so that a mistake in a late stage shows now
-            batch.set_difficulty(**stage)
-        self.stage, self._since_joining = 0, recipe.pool.every
+        self._setup, self._batch = setup, batch
+        self._stages = curriculum_stages(setup.recipe, setup.task, batch.game)
+        batch.set_difficulty(**self._stages[0])
+        self.stage, self._since_joining = 0, setup.recipe.pool.every
         self._recent: Array = np.zeros(0)
         self._past: list[Network] = []
 

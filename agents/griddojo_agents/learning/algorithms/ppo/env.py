@@ -14,7 +14,7 @@ from griddojo.core.planning import from_observation, observe
 from griddojo.core.state import State
 from griddojo.core.stepping import Episodes, StepOutput
 from griddojo_agents.learning.algorithms.interface import TrainingSetup
-from griddojo_agents.learning.observations import with_pictures
+from griddojo_agents.learning.policy import with_pictures
 
 #: The columns of `TrainingEnv.ended`.
 RETURN, LENGTH, SUCCESS = range(3)
@@ -42,7 +42,7 @@ class TrainingEnv(VecEnv):
         self.batch.reset(self.batch.all, range(seed, seed + self.num_envs))
 
     def reset(self) -> Array:
-        """The boards as they stand."""
+        """The boards as they stand, since `learn` calls this before each rollout."""
         self._report = self.batch.look()
         return self._observations()
 

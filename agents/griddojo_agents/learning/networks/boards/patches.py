@@ -7,8 +7,6 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from griddojo import InputError
-from griddojo.core.errors import check_int
 from griddojo_agents.learning.networks.boards.mlp import Mlp
 from griddojo_agents.learning.networks.layers import BuiltInModule, centred, shape_of
 
@@ -25,19 +23,14 @@ class Patches(BuiltInModule):
         observation_space: spaces.Space[Any],
         action_space: spaces.Discrete,
         layers: list[int],
-        patch: int = 12,
-        shrink: int = 1,
+        patch: int,
+        shrink: int,
     ) -> None:
         super().__init__()
         height, width, colours = shape_of(observation_space)
-        self._patch = check_int("network.options.patch", patch, 1, max(height, width))
-        self._shrink = check_int("network.options.shrink", shrink, 1, patch)
-        if patch % shrink:
-            raise InputError(f"network.options.shrink must divide the patch's side of {patch}, and {shrink} does not.")
+        self._patch, self._shrink = patch, shrink
         if 255 * shrink**2 < 2**15:  # a frame is so large that its conversion is much of the work
             self.input_dtype = torch.int16
-        if len(layers) < 2:
-            raise InputError("'patches' needs two or more network.layers: a patch's features, and a dense layer.")
         self._padding = (0, 0, 0, -width % patch, 0, -height % patch)
         self._rows, self._cols = -(-height // patch), -(-width // patch)
         self.reader = nn.Linear((patch // shrink) ** 2 * colours, layers[0])

@@ -16,12 +16,10 @@ from griddojo.core.intrinsics import lowest_bit
 from griddojo.core.jit import inline, kernel
 from griddojo_agents.learning.networks.compiled import (
     CompiledModule,
-    Kernel,
     aligned,
-    check_widths,
-    dense,
     dense_matrix,
 )
+from griddojo_agents.learning.networks.kernels.dense import Kernel, dense
 from griddojo_agents.learning.networks.kernels.vectors import LANES, load, maximum, repeated, store, total
 from griddojo_agents.learning.networks.layers import near_zero, shape_of
 
@@ -41,7 +39,6 @@ class Sparse(CompiledModule):
 
     def __init__(self, observation_space: spaces.Space[Any], action_space: spaces.Discrete, layers: list[int]) -> None:
         super().__init__()
-        check_widths("sparse", layers)
         planes, *board = shape_of(observation_space)
         self.rows = nn.Parameter(torch.randn(planes * math.prod(board), layers[0]) * 0.3 / math.sqrt(math.prod(board)))
         self.shortcut = nn.Parameter(torch.zeros(layers[0]))

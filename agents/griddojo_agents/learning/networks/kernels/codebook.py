@@ -13,10 +13,14 @@ import numpy as np
 from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import copy_into, flatten
 from griddojo.core.jit import inline, kernel, pinned, subroutine
-from griddojo_agents.learning.networks.compiled import aligned_zeros, dense
+from griddojo_agents.learning.networks.kernels.dense import aligned_zeros, dense
 from griddojo_agents.learning.networks.kernels.vectors import LANES, is_above, load, maximum, repeated, store, total
-from griddojo_agents.learning.networks.kernels.windows import LENGTH, OTHER, OTHER_PLANE, OWN, OWN_PLANE, REACH, WALL
 
+OWN_PLANE, OTHER_PLANE = 0, 1
+#: A *window* is the cells of a line that lie within this reach of one cell. Its *code* has two bits for each.
+REACH = 4
+LENGTH = 2 * REACH + 1
+EMPTY, OWN, OTHER, WALL = range(4)
 #: How many of a cell's features are spread along its lines, and the share that goes one, two and three cells far.
 SPREAD, STAR = LANES // 2, (3 / 12, 2 / 12, 1 / 12)
 #: Means over the board are multiplied by this, since few cells matter.

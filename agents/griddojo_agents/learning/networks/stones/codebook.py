@@ -9,20 +9,20 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from griddojo import InputError
 from griddojo.core.arrays import Array
-from griddojo_agents.learning.networks.compiled import CompiledModule, Kernel, aligned, check_widths, dense_matrix
+from griddojo_agents.learning.kinds import STONE_PLANES
+from griddojo_agents.learning.networks.compiled import CompiledModule, aligned, dense_matrix
 from griddojo_agents.learning.networks.kernels import codebook as kernels
 from griddojo_agents.learning.networks.kernels.codebook import MEAN_GAIN, SPREAD, STAR, Weights
+from griddojo_agents.learning.networks.kernels.dense import Kernel
 from griddojo_agents.learning.networks.kernels.vectors import LANES
-from griddojo_agents.learning.networks.kernels.windows import (
+from griddojo_agents.learning.networks.layers import LayerPermutation, near_zero
+from griddojo_agents.learning.networks.stones.windows import (
     AXES,
-    LINES_PLANES,
     WindowReader,
     all_windows,
     window_numbers,
 )
-from griddojo_agents.learning.networks.layers import LayerPermutation, near_zero
 from griddojo_agents.learning.networks.symmetry import PlaneSymmetry
 
 _CPU = torch.device("cpu")
@@ -41,11 +41,8 @@ class Codebook(CompiledModule):
 
     def __init__(self, observation_space: spaces.Space[Any], action_space: spaces.Discrete, layers: list[int]) -> None:
         super().__init__()
-        check_widths("codebook", layers)
-        if len(layers) != 2:
-            raise InputError(f"A codebook network has two layers, as in [128, 64], not {layers}.")
         self.reader, self.mix = WindowReader(layers[0], LANES), nn.Linear(LANES, LANES)
-        self.summary = nn.Linear(2 * LANES + len(LINES_PLANES), layers[1])
+        self.summary = nn.Linear(2 * LANES + len(STONE_PLANES), layers[1])
         self.policy, self.value = nn.Linear(layers[1], LANES), near_zero(nn.Linear(layers[1], 1))
 
     def forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""The network for Gomoku, and for other games of stones in lines that have its planes."""
+"""A convolutional network for Gomoku, and for other games of stones in lines that have its planes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,8 +10,8 @@ from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
 from griddojo_agents.learning.networks.boards.conv import ConvStack, pooled
-from griddojo_agents.learning.networks.kernels.windows import AXES, WindowReader
 from griddojo_agents.learning.networks.layers import LayerPermutation, near_zero, with_skip
+from griddojo_agents.learning.networks.stones.windows import AXES, WindowReader
 from griddojo_agents.learning.networks.symmetry import PlaneSymmetry, in_blocks, joined
 
 _HIDDEN, _FEATURES, _PLANES = 64, 12, 4

@@ -8,7 +8,6 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from griddojo import InputError
 from griddojo_agents.learning.networks.kernels.sums import RowSums
 from griddojo_agents.learning.networks.layers import BuiltInModule, near_zero
 
@@ -68,8 +67,6 @@ class Links(BuiltInModule):
         self, observation_space: spaces.Space[Any], action_space: spaces.Discrete, layers: list[int], kinds: int
     ) -> None:
         super().__init__()
-        if len(layers) < 2:
-            raise InputError(f"The network 'links' needs two or more layers, as in [32, 96, 96], not {layers}.")
         self._kinds, width, rating = kinds, layers[0], layers[1]
         # The tables are kept flat, so that Muon does not take them for a layer's matrix.
         self.tables = nn.Parameter(0.15 * torch.randn(_STARTS[-1] * 2 * width))

@@ -1,4 +1,4 @@
-"""The network for Lianliankan."""
+"""A network for Lianliankan that convolves the board, and joins the tiles of each kind."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,9 +12,6 @@ from griddojo.core.arrays import Array
 from griddojo_agents.learning.networks.boards.conv import ConvStack, by_cell
 from griddojo_agents.learning.networks.layers import LayerPermutation, near_zero, with_skip
 from griddojo_agents.learning.networks.symmetry import LEFT_RIGHT, PlaneSymmetry, in_blocks, joined
-
-#: The `plane_names` of a game that this network can play.
-PAIRS_PLANES = ("tile", "selected", "first kind")
 
 _TILE_PLANE, _SELECTED_PLANE, _FIRST_KIND_PLANE = range(3)
 _ROWS, _COLS = 7, 3  # the patch around a tile in which it sees its twins

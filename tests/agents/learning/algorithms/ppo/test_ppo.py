@@ -11,6 +11,7 @@ from griddojo_agents.learning.algorithms.ppo.algorithm import Ppo
 from griddojo_agents.learning.algorithms.ppo.curriculum import Curriculum
 from griddojo_agents.learning.algorithms.ppo.env import TrainingEnv
 from griddojo_agents.learning.stored.recipes import load_recipe
+from griddojo_agents.learning.training.plan import Plan
 from griddojo_agents.learning.training.trainer import Trainer
 from griddojo_agents.runtime.workers.pool import InProcess
 from helpers import tiles
@@ -20,7 +21,7 @@ SMALL |= {"ppo": {"envs": 1, "rollout": 4, "batch": 4, "gamma": 0.5, "gae_lambda
 
 
 def setup_of(recipe, **overrides):
-    with closing(Trainer(load_recipe(recipe, SMALL | overrides), fresh=True, trust=False)) as trainer:
+    with closing(Trainer(Plan(load_recipe(recipe, SMALL | overrides)))) as trainer:
         return trainer.setup
 
 

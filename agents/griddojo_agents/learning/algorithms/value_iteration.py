@@ -9,10 +9,9 @@ from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
 from griddojo_agents.agent.base import Advice, softmax
 from griddojo_agents.learning.algorithms.interface import TrainingSetup
-from griddojo_agents.learning.algorithms.supervised.algorithm import SupervisedAlgorithm
-from griddojo_agents.learning.algorithms.supervised.rollouts import Rollouts, roll_out, self_play_task
-from griddojo_agents.learning.policy import Policy
-from griddojo_agents.learning.search.noise import perturbed
+from griddojo_agents.learning.algorithms.samples import Rollouts, roll_out, self_play_task
+from griddojo_agents.learning.algorithms.supervised import SupervisedAlgorithm
+from griddojo_agents.learning.policy import Policy, perturbed
 from griddojo_agents.runtime.workers import Pool
 
 

@@ -8,13 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-#: The `plane_names` of a game whose windows can be read.
-LINES_PLANES = ("own", "other", "black", "white")
+from griddojo_agents.learning.networks.kernels.codebook import (
+    EMPTY,
+    LENGTH,
+    OTHER,
+    OTHER_PLANE,
+    OWN,
+    OWN_PLANE,
+    REACH,
+    WALL,
+)
 
-OWN_PLANE, OTHER_PLANE = 0, 1
-REACH = 4
-LENGTH = 2 * REACH + 1
-EMPTY, OWN, OTHER, WALL = range(4)
 AXES = ((1, 1), (1, 0), (1, -1), (0, 1))  # in the order of `PlaneSymmetry.axes`
 
 

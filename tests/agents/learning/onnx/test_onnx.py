@@ -12,8 +12,8 @@ import torch
 from griddojo import InputError
 from griddojo_agents import evaluate, export, make_agent, train
 from griddojo_agents.episodes.tasks import Task
-from griddojo_agents.learning.onnx.libraries import library
-from griddojo_agents.learning.stored.weights import load_weights
+from griddojo_agents.learning.networks.build import load_weights
+from griddojo_agents.learning.onnx.model import library
 from griddojo_agents.pretrained import cards, pretrained_path
 from griddojo_app.cli import main
 from helpers import make, pick, python

@@ -40,7 +40,7 @@ def of_recipe(recipe: Recipe) -> Provenance:
     task = Task.of(recipe.env, recipe.env_args)
     training = task.changed(recipe.train_args)
     game, stages = training.game(), list[dict[str, Any]]([{}, *recipe.curriculum.stages])
-    own = Provenance.of_task(task.changed({"mask": game.options()["mask"]} if hasattr(game, "mask") else {}))
+    own = Provenance.of_task(task.changed({"mask": game.options()["mask"]} if "mask" in game.option_names() else {}))
     return own.including(*(Provenance.of_starts(training.changed(stage).arguments, game) for stage in stages))
 
 
@@ -76,11 +76,10 @@ def of_folder(folder: Path, visited: tuple[Path, ...] = ()) -> Provenance:
 
 def _of_name(name: str, visited: tuple[Path, ...]) -> Provenance:
     """Of a teacher or of first weights. This makes no agent, so it runs nobody's code."""
-    head = parse_name(name).head
-    if parse_name(name).kind is not FILE:
+    if (parsed := parse_name(name)).kind is not FILE:
         return Provenance()
     with suppress(ValueError, OSError):
-        path = user_path(head).resolve()
+        path = user_path(parsed.target).resolve()
         weights = Run(path).find_weights(None) if path.is_dir() else path
         if stored := read_archive(weights, "weights", WEIGHTS_VERSION).get("provenance"):
             return Provenance.model_validate(stored)

@@ -1,4 +1,4 @@
-"""The search trees of many boards in one set of arrays, and the kernels that walk them.
+"""The Gumbel search's trees of many boards in one set of arrays, and the kernels that walk them.
 
 The rules for choosing and for valuing moves are those of Danihelka et al., "Policy improvement by planning with
 Gumbel" (2022). Values are in the network's units, for the side to act at a node.

@@ -7,7 +7,7 @@ from griddojo.core.planning import from_observation, legal_mask
 from griddojo.gomoku import Gomoku
 from griddojo.puzzle import Puzzle, is_solvable
 from griddojo_agents import make_agent, train
-from griddojo_agents.learning.algorithms.supervised.value_iteration import look_ahead
+from griddojo_agents.learning.algorithms.value_iteration import look_ahead
 from griddojo_agents.learning.policy import Policy
 from helpers import make
 

@@ -1,4 +1,4 @@
-"""The loop that imitation, AlphaZero and value iteration share."""
+"""The loop of imitation, AlphaZero and value iteration: play episodes into a buffer, and fit the network to that."""
 
 import copy
 import math
@@ -14,11 +14,9 @@ from griddojo.core.arrays import Array
 from griddojo.core.planning import observe
 from griddojo_agents.learning.algorithms.interface import TRAINING_SEED, Metrics, TrainingSetup
 from griddojo_agents.learning.algorithms.optimizer import scheduled
-from griddojo_agents.learning.algorithms.supervised.buffer import Buffer
-from griddojo_agents.learning.algorithms.supervised.rollouts import Rollouts
+from griddojo_agents.learning.algorithms.samples import Buffer, Rollouts
 from griddojo_agents.learning.networks.symmetry import symmetries_of
-from griddojo_agents.learning.observations import state_in, with_pictures
-from griddojo_agents.learning.policy import Policy
+from griddojo_agents.learning.policy import Policy, state_in, with_pictures
 from griddojo_agents.learning.stored.recipes import SupervisedSettings
 from griddojo_agents.runtime.workers import Pool
 

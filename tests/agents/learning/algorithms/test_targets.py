@@ -12,13 +12,12 @@ from griddojo.puzzle import Puzzle
 from griddojo_agents import dataset
 from griddojo_agents.agent.base import Advice
 from griddojo_agents.episodes.tasks import Task
-from griddojo_agents.learning.algorithms.supervised.algorithm import SupervisedAlgorithm
-from griddojo_agents.learning.algorithms.supervised.buffer import Buffer, Samples
-from griddojo_agents.learning.algorithms.supervised.dataset import DatasetImitation
-from griddojo_agents.learning.algorithms.supervised.rollouts import Rollouts, roll_out, self_play_task
-from griddojo_agents.learning.algorithms.supervised.teacher import TeacherImitation
-from griddojo_agents.learning.networks import Network
+from griddojo_agents.learning.algorithms.imitation import DatasetImitation, TeacherImitation
+from griddojo_agents.learning.algorithms.samples import Buffer, Rollouts, Samples, roll_out, self_play_task
+from griddojo_agents.learning.algorithms.supervised import SupervisedAlgorithm
+from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.stored.recipes import load_recipe
+from griddojo_agents.learning.training.plan import Plan
 from griddojo_agents.learning.training.trainer import Trainer
 from griddojo_agents.runtime.workers.pool import InProcess
 
@@ -28,7 +27,7 @@ THREE_AWAY = [[1, 2, 3], [0, 4, 5], [7, 8, 6]]
 
 def setup_of(**overrides):
     settings = {"network.layers": [4], "train_args": {}, "reward_scale": 0.1} | overrides
-    with closing(Trainer(load_recipe("puzzle8-ppo", settings), fresh=True, trust=False)) as trainer:
+    with closing(Trainer(Plan(load_recipe("puzzle8-ppo", settings)))) as trainer:
         return trainer.setup
 
 

@@ -7,8 +7,8 @@ from griddojo.core.planning import observe
 from griddojo.core.state import State
 from griddojo_agents.agent.base import Advice, Adviser
 from griddojo_agents.learning.algorithms.interface import TrainingSetup
-from griddojo_agents.learning.algorithms.supervised.algorithm import SupervisedAlgorithm
-from griddojo_agents.learning.algorithms.supervised.rollouts import Rollouts, roll_out, self_play_task
+from griddojo_agents.learning.algorithms.samples import Rollouts, roll_out, self_play_task
+from griddojo_agents.learning.algorithms.supervised import SupervisedAlgorithm
 from griddojo_agents.learning.search.gumbel import TreeAgent
 from griddojo_agents.learning.search.puct import PuctAgent
 from griddojo_agents.runtime.workers import Pool

@@ -1,1 +1,0 @@
-"""Imitation, AlphaZero and value iteration. All play episodes into a buffer, and fit the network to that."""
