@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+import griddojo_agents as agents
 from griddojo.core.errors import check_int
-from griddojo_agents import evaluate, record, train
 from griddojo_agents.runtime.folders import claim_folder, numbered
 from griddojo_app.output import print_evaluations, print_text
 
@@ -12,7 +12,7 @@ RECIPE = "puzzle8-ppo"
 
 def run_demo(folder: Path, seed: int) -> None:
     check_int("seed", seed, 0, 2**32 - 1)
-    run = train(RECIPE, claim_folder(numbered(folder / RECIPE)), overrides={"seed": seed}, progress=True)
+    run = agents.train(RECIPE, claim_folder(numbered(folder / RECIPE)), overrides={"seed": seed}, progress=True)
     trained = f"{run.absolute()},label=trained"
     shows = (
         ("puzzle", "Puzzle8-v0", 1000, ["random", trained, "astar", "idastar"], [trained, "astar"]),
@@ -21,8 +21,8 @@ def run_demo(folder: Path, seed: int) -> None:
     )
     videos = []
     for game, env, episodes, compared, filmed in shows:
-        results = evaluate(env, compared, episodes=episodes, seed=seed, progress=True)
+        results = agents.evaluate(env, compared, episodes=episodes, seed=seed, progress=True)
         print_evaluations(results[0].task or env, results)
-        videos.append(record(env, filmed, folder / f"{game}.mp4", seed=seed, resolution=560, progress=True))
+        videos.append(agents.record(env, filmed, folder / f"{game}.mp4", seed=seed, resolution=560, progress=True))
     print_text("\n  ".join([f"The trained agent is {run}. The videos are:", *map(str, videos)]))
     print_text("To play against the engine yourself: griddojo play gomoku")

@@ -39,7 +39,7 @@ class Baselines:
 
     game: str | None  # the game's `name`, or None for agents that play every game
     agents: Mapping[str, Baseline] = field(default_factory=dict)
-    #: Gives `evaluate` the lengths of the shortest solutions. See `OptimalSolver`.
+    #: From `(game, boards)`, the fewest steps that solve each of an array of boards, or None if any is beyond it.
     optimal_solver: str | None = None
     #: Makes a `Grader` from `(game, nodes, analyst)`.
     grader: str | None = None

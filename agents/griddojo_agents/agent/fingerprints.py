@@ -6,7 +6,8 @@ A fingerprint maps each part, in words that fit a message, to a digest. It is em
 import json
 import os
 import shutil
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -26,6 +27,7 @@ from griddojo_agents.agent.registry import agents_in_use
 Fingerprint = dict[str, str]
 
 _ENGINE_SUFFIXES = (*WEIGHTS_SUFFIXES, ".cfg", ".ini", ".lz4", ".nnue", ".toml")
+_PLAYING = {"act", "act_batch", "act_seeded"}
 _RUN_FILES = ("recipe.toml", "run.json", "starts.json", "metrics.csv", "*.safetensors")
 
 
@@ -35,7 +37,7 @@ def fingerprint(agent: Any, env: Any) -> Fingerprint:
     A `python:` agent is made once, since what it loads then counts too.
     """
     if not isinstance(agent, str | os.PathLike):
-        return _of_objects(agent)
+        return _of_objects(agent, modules=_homes(agent))
     name = parse_name(agent)
     if name.kind is BUILT_IN:
         if not (baseline := scripted_agents(game_of(env).name)[name.head]).is_ours:
@@ -43,7 +45,7 @@ def fingerprint(agent: Any, env: Any) -> Fingerprint:
         return {"version of griddojo": griddojo.__version__} if baseline.is_timed else {}
     if name.kind is PYTHON:
         with agents_in_use(agent, env, 0) as [(_, made)]:
-            return _of_objects(made, name.options, modules=(name.target.partition(":")[0],))
+            return _of_objects(made, name.options, modules=[name.target.partition(":")[0], *_homes(made)])
     if (path := name.path) is None:
         return {f"file {path.name}": file_digest(path) for path in files_of(agent)}
     if path.is_dir():
@@ -55,18 +57,10 @@ def fingerprint(agent: Any, env: Any) -> Fingerprint:
 def env_fingerprint(env: Any, arguments: Mapping[str, Any]) -> Fingerprint:
     """Of an env that was made with these arguments: the files that they name, its opponents, and a user's code."""
     parts = {f"file behind {name}=": file_digest(path) for name, path in _argument_files(arguments).items()}
-    for number, opponent in enumerate(_opponents(arguments), 1):
+    for number, opponent in enumerate(opponents_in(arguments), 1):
         whose = "opponent's" if number == 1 else f"opponent {number}'s"
         parts |= {f"{whose} {part}": digest for part, digest in fingerprint(opponent, env).items()}
-    wrappers = []
-    while isinstance(env, gym.Wrapper):
-        if type(env) not in (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker):
-            settings = getattr(env, "_saved_kwargs", None)  # as Gymnasium's own wrappers record theirs
-            wrappers.append((type(env), settings or {k: v for k, v in vars(env).items() if not k.startswith("_")}))
-        env = env.env
-    if wrappers:
-        parts |= {f"wrappers' {part}": digest for part, digest in _of_objects(wrappers).items()}
-    return parts | _of_sources([home for home in [type(game_of(env)).__module__] if home != "__main__"])
+    return parts | _of_wrappers(env) | _of_sources(_homes(game_of(env)))
 
 
 def changes(old: Fingerprint, new: Fingerprint) -> list[str]:
@@ -93,12 +87,38 @@ def files_of(agent: Any) -> list[Path]:
 
 def env_files(arguments: Mapping[str, Any]) -> list[Path]:
     """The files that an env's arguments name, its opponents' included."""
-    return [*_argument_files(arguments).values(), *(path for each in _opponents(arguments) for path in files_of(each))]
+    return [
+        *_argument_files(arguments).values(),
+        *(path for each in opponents_in(arguments) for path in files_of(each)),
+    ]
 
 
-def _of_objects(*values: Any, modules: tuple[str, ...] = ()) -> Fingerprint:
+def _of_objects(*values: Any, modules: Iterable[str] = ()) -> Fingerprint:
     state, needed = state_digest(*values)
     return {**_of_sources([*modules, *needed]), "data or code in memory": state}
+
+
+def _of_wrappers(env: Any) -> Fingerprint:
+    """Those that record their arguments count by the env's spec, since the rest of their state changes in play."""
+    spec, wrappers = env.spec, []
+    while isinstance(env, gym.Wrapper):
+        wrappers += [] if type(env) in (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker) else [env]
+        env = env.env
+    if not wrappers:
+        return {}
+    settings = [spec.max_episode_steps, *(each.kwargs for each in spec.additional_wrappers)]
+    for wrapper in wrappers:
+        public = {name: value for name, value in vars(wrapper).items() if name != "env" and not name.startswith("_")}
+        settings += [type(wrapper), None if isinstance(wrapper, gym.utils.RecordConstructorArgs) else public]
+    homes = [home for wrapper in wrappers for home in _homes(wrapper)]
+    return {f"wrappers' {part}": digest for part, digest in _of_objects(settings, modules=homes).items()}
+
+
+def _homes(value: object) -> list[str]:
+    """The modules of an object's class and of the bases that play for it. They count even if they are installed."""
+    classes = (each for each in type(value).__mro__ if each is type(value) or vars(each).keys() & _PLAYING)
+    others = {"__main__", "gymnasium", *sys.stdlib_module_names}
+    return [each.__module__ for each in classes if each.__module__.partition(".")[0] not in others]
 
 
 def _of_sources(modules: list[str]) -> Fingerprint:
@@ -119,6 +139,8 @@ def _argument_files(arguments: Mapping[str, Any]) -> dict[str, Path]:
     return {name: path for name, path in named.items() if os.path.isfile(path)}  # noqa: PTH113 - Path's may raise
 
 
-def _opponents(arguments: Mapping[str, Any]) -> list[Any]:
-    opponent = arguments.get("opponent")
-    return [each for each, _ in opponent] if isinstance(opponent, list | tuple) else [opponent] * (opponent is not None)
+def opponents_in(arguments: Mapping[str, Any]) -> list[Any]:
+    """The agents that an env's arguments name. What is malformed is left for the env to refuse."""
+    if isinstance(opponent := arguments.get("opponent"), list | tuple):
+        return [entry[0] for entry in opponent if isinstance(entry, list | tuple) and entry]
+    return [] if opponent is None else [opponent]

@@ -1,6 +1,8 @@
 """What a game supplies so that its moves can be graded, and what a grade is."""
 
+import dataclasses
 import itertools
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from enum import IntEnum
@@ -49,6 +51,34 @@ class Judgement(NamedTuple):
     allowed_win: tuple[int, ...] = ()
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ReviewedMove:
+    """One move of a game, with its grade. A Lianliankan move is a pair, and its `action` is the second click."""
+
+    move: int  # its number in the game, from 1
+    action: int
+    best: tuple[int, ...]  # the last action of each of `best_moves`. `action` is among them if the verdict is "best"
+    loss: float
+    exact: bool  # whether the loss is proved
+    verdict: str  # "best", "good", "inaccuracy", "mistake" or "blunder"
+    index: int  # how many of the replay's actions were played before it began: its position's place in `states()`
+    side: int  # 1 or -1, or 0 in a game for one
+    actions: Move  # all the actions that make it
+    best_moves: tuple[Move, ...]
+    #: The position's value to the mover: the moves from the goal, 1 if the board can be cleared and else 0, or the
+    #: expected score.
+    before: float
+    after: float
+    #: A proved win that the mover had, and that is no longer proved after the move, as both sides' actions.
+    missed_win: tuple[int, ...] = ()
+    #: A proved win that the move gives to the other side, beginning with that side's reply.
+    allowed_win: tuple[int, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        """The fields as a dict for `json.dumps`. A value that is not known is None."""
+        return {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in vars(self).items()}
+
+
 class Grades(NamedTuple):
     """What `grade` returns. Each array has a row for each board."""
 
@@ -77,7 +107,7 @@ class Grader(ABC):
     #: The loss of the worst move.
     max_loss: ClassVar[float] = 1
     #: What `before` and `after` measure, as the title of a graph's axis.
-    value_name: ClassVar[str]
+    value_name: ClassVar[str] = "value"
     #: Whether a player can go on for ever with legal actions that complete no move.
     has_idle_actions = False
 
@@ -87,16 +117,15 @@ class Grader(ABC):
         #: Set by `stop`, and read by the kernels.
         self.stop_flag = np.zeros(1, np.uint8)
 
-    @abstractmethod
     def default_nodes(self) -> int:
         """The limit of one search, unless the user gives another."""
+        return 100_000
 
     @abstractmethod
     def judge(self, state: State, row: int, action: int, wanted: Wanted) -> Judgement:
         """Grade an action on one board."""
 
-    @abstractmethod
-    def forget(self) -> None:
+    def forget(self) -> None:  # noqa: B027 - one that remembers nothing needs none
         """Drop all that earlier searches found, so that later results do not depend on them."""
 
     def completed_move(self, state: State, row: int, action: int) -> Move:

@@ -2,22 +2,23 @@
 
 import inspect
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from griddojo import InputError
 from griddojo.core.agent_calls import CanAct, agent_seed, close_agent, offers
-from griddojo.core.errors import check_names, unknown
+from griddojo.core.errors import check_flag, check_names, unknown
 from griddojo.core.planning import game_of
 from griddojo_agents.agent.base import Agent
 from griddojo_agents.agent.baselines import Baseline, games_played_by, scripted_agents
 from griddojo_agents.agent.keys import without_keys
 from griddojo_agents.agent.kinds import BUILT_IN, PRETRAINED, PYTHON
 from griddojo_agents.agent.names import AgentName, check_no_key, label_of, parse_name, public_name
-from griddojo_agents.agent.user_code import call_checked, import_callable
+from griddojo_agents.agent.user_code import check_call, import_callable
 from griddojo_agents.pretrained import pretrained_names
 from griddojo_agents.runtime.trust import is_trusting, trusting
 
@@ -38,31 +39,27 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
     """
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent's name is text such as 'random', not {without_keys(repr(name))}.")
-    game, parsed = game_of(env), parse_name(name)
-    kind, (head, options, _) = parsed.kind, parsed
-    if kind is BUILT_IN:
-        baseline = _baseline(head, game.name)
-        return _call(
-            head, baseline.factory, (game, seed if baseline.is_ours else agent_seed(seed), *baseline.arguments), options
-        )
-    if kind is PYTHON:
-        factory = import_callable(head, "agent")
-        return _checked(call_checked(head, factory, {"env": env}, **{"seed": agent_seed(seed), **options}), head)
-    if kind.contacts_server:
-        check_no_key(os.fspath(name))
-    if kind.client:
-        return _call(kind.prefix.rstrip(":"), kind.client, (game, parsed.target), options)
-    path = _network_path(parsed, game.name)
-    loader = _LOADERS.get("" if path.is_dir() else path.suffix.lower(), _LOADERS[""])
-    with trusting(options.pop("trust", is_trusting())):
-        if "trust" in inspect.signature(resolve_name(loader)).parameters:
-            options["trust"] = is_trusting()
-        return _call(head, loader, (game, seed, head if kind.prefix else path), options, "trust")
+    return _checked(_maker(name, env, seed)(), public_name(os.fspath(name)))
+
+
+def check_agents(agents: Iterable[Any], env: Any) -> None:
+    """Refuse a mistake in any of these names before the first network is loaded, which takes seconds."""
+    kinds = {agent: parse_name(agent).kind for agent in agents if isinstance(agent, str | os.PathLike)}
+    has_network = any(kind.locate for kind in kinds.values())
+    for name in sorted(kinds, key=lambda name: kinds[name] is PYTHON):  # a user's module may import torch too
+        make = _maker(name, env, 0, dry_run=True)
+        if has_network and kinds[name] is not PYTHON:
+            close_agent(make())
 
 
 def names_for(game: str) -> list[str]:
     """The names of the scripted and the pretrained agents that play this game."""
     return [*scripted_agents(game), *(PRETRAINED.prefix + name for name in pretrained_names(game))]
+
+
+def as_list(agents: Any) -> list[Any]:
+    """One agent or several, as a list."""
+    return list(agents) if isinstance(agents, list | tuple) else [agents]
 
 
 @contextmanager
@@ -71,8 +68,7 @@ def agents_in_use(agents: Any, env: Any, seed: int | None) -> Iterator[list[tupl
 
     All are made before any plays, so that a mistake in the last name does not cost a long wait.
     """
-    listed = list(agents) if isinstance(agents, list | tuple) else [agents]
-    if not listed:
+    if not (listed := as_list(agents)):
         raise InputError("Name at least one agent, such as 'random'.")
     with ExitStack() as stack:
         players = []
@@ -84,6 +80,34 @@ def agents_in_use(agents: Any, env: Any, seed: int | None) -> Iterator[list[tupl
             else:
                 players.append((label_of(agent), _checked(agent, repr(agent))))
         yield players
+
+
+def _maker(given: str | os.PathLike[str], env: Any, seed: int | None, dry_run: bool = False) -> Callable[[], Any]:
+    """What makes the agent, once its name and the names of its options have been checked."""
+    game, name, own_seed = game_of(env), parse_name(given), agent_seed(seed)
+    kind, (head, options, _) = name.kind, name
+    if kind is BUILT_IN:
+        baseline = _baseline(head, game.name)
+        arguments = game, seed if baseline.is_ours else own_seed, *baseline.arguments
+        return _bound(head, baseline.factory, arguments, options)
+    if kind is PYTHON:
+        factory, options = import_callable(head, "agent"), {"seed": own_seed, **options}
+        check_call(head, factory, {"env": env}, **options)
+        return partial(factory, env, **options)
+    if kind.contacts_server:
+        check_no_key(os.fspath(given))
+    if kind.client:
+        return _bound(kind.prefix.rstrip(":"), kind.client, (game, name.target), options)
+    path, trust = _network_path(name, game.name), check_flag("trust", options.pop("trust", is_trusting()))
+    loader = _LOADERS.get("" if path.is_dir() else path.suffix.lower(), _LOADERS[""])
+    parameters = inspect.signature(resolve_name(loader)).parameters
+    if "trust" in parameters:
+        options["trust"] = trust
+    if dry_run and "dry_run" not in parameters:
+        _bound(head, loader, (), options, "trust")
+        return lambda: None
+    arguments = game, seed, head if kind.prefix else path, *[True] * dry_run
+    return trusting(trust)(_bound(head, loader, arguments, options, "trust"))
 
 
 def _baseline(name: str, game: str) -> Baseline:
@@ -100,11 +124,13 @@ def _network_path(name: AgentName, game: str) -> Path:
     return path
 
 
-def _call(head: str, maker: str, arguments: tuple[Any, ...], options: dict[str, Any], *others: str) -> Agent:
+def _bound(
+    head: str, maker: str, arguments: tuple[Any, ...], options: dict[str, Any], *others: str
+) -> Callable[[], Any]:
     parameters = inspect.signature(factory := resolve_name(maker)).parameters.values()
     known = [*(p.name for p in parameters if p.kind is p.KEYWORD_ONLY), *others, "label"]
     check_names(f"{head} option", options, known)
-    return factory(*arguments, **options)
+    return partial(factory, *arguments, **options)
 
 
 def _checked(agent: Any, name: str) -> Any:

@@ -37,11 +37,16 @@ def import_callable(name: str, what: str) -> Callable[..., Any]:
     return found
 
 
-def call_checked(name: str, function: Callable[..., Any], arguments: Mapping[str, Any], /, **options: Any) -> Any:
-    """Call `function` with the values of `arguments` and with `options`, or explain why they do not fit it."""
+def check_call(name: str, function: Callable[..., Any], arguments: Mapping[str, Any], /, **options: Any) -> None:
+    """Explain why the values of `arguments`, and `options`, do not fit `function`."""
     try:
         inspect.signature(function).bind(*arguments.values(), **options)
     except TypeError as error:
         call = ", ".join([*arguments, *(f"{option}=..." for option in options)])
         raise InputError(f"{name} cannot be called as {name.rpartition(':')[2]}({call}): {error}.") from None
+
+
+def call_checked(name: str, function: Callable[..., Any], arguments: Mapping[str, Any], /, **options: Any) -> Any:
+    """Call `function` with the values of `arguments` and with `options`, after `check_call`."""
+    check_call(name, function, arguments, **options)
     return function(*arguments.values(), **options)

@@ -27,7 +27,7 @@ BASELINES = [
             "quick": Baseline(f"{_PUZZLE}.solvers:Quick", "a short solution at any size; option width="),
             "descent": Baseline(f"{_PUZZLE}.descent:DescentAgent", "follows the tables; a cheap teacher"),
         },
-        optimal_solver=f"{_PUZZLE}.optimum:shortest_lengths",
+        optimal_solver=f"{_PUZZLE}.given_boards:shortest_lengths",
         grader=f"{_PUZZLE}.grading:make_grader",
     ),
     Baselines(

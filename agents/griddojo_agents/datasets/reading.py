@@ -15,6 +15,7 @@ from griddojo.core.errors import check_int
 from griddojo.core.observations import without_mask
 from griddojo.files.paths import user_path
 from griddojo.files.text import read_text
+from griddojo.files.versions import check_version
 from griddojo_agents.agent.names import check_trusted
 from griddojo_agents.datasets.store import PROVENANCE_KEY, VERSION, VERSION_KEY, folder_of, require_minari
 from griddojo_agents.episodes.provenance import Provenance
@@ -131,10 +132,7 @@ def open_dataset(name: str | os.PathLike[str], trust: bool = False) -> Dataset:
             raise InputError(
                 "It lacks its spaces, so Minari would run the code that it names. If you trust it, add --trust."
             )
-        if (version := metadata.get(VERSION_KEY, VERSION)) not in range(1, VERSION + 1):
-            raise InputError(
-                f"It has format version {version!r}, and this release reads up to {VERSION}. Upgrade griddojo."
-            )
+        check_version(metadata.get(VERSION_KEY, VERSION), VERSION)
         check_int("Its number of episodes", metadata["total_episodes"], 0, MAX_EPISODES)
         spec = json.loads(metadata["env_spec"])
         check_trusted(spec["kwargs"], "It", trust)

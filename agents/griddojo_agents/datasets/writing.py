@@ -17,17 +17,16 @@ from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRU
 from griddojo_agents.agent.names import public_name
 from griddojo_agents.datasets.store import PROVENANCE_KEY, VERSION, VERSION_KEY, built_aside, check_room, unused_folder
 from griddojo_agents.episodes.boards import refuse_wrappers
-from griddojo_agents.episodes.concurrency import pool_for
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.provenance import Provenance, provenance_of
-from griddojo_agents.episodes.replaying import agent_replay
 from griddojo_agents.episodes.seeds import training_seed
-from griddojo_agents.episodes.specs import AgentSpec, agent_specs
+from griddojo_agents.episodes.specs import AgentSpec, pool_for
 from griddojo_agents.episodes.starts import Job, Starts
 from griddojo_agents.episodes.tasks import Task, public_arguments
+from griddojo_agents.episodes.traces import agent_replay
 from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.progress import progress_bar
-from griddojo_agents.runtime.workers import open_pool
+from griddojo_agents.runtime.workers import check_pool, open_pool
 
 _BYTES_A_JOB = 2**27
 _COMPRESSED = ("observations", "infos/action_mask")
@@ -63,13 +62,15 @@ def dataset(
     starts = Starts(episodes, first)
     env_spec = dataclasses.replace(task.spec, kwargs=public_arguments(task.arguments, public_name))
     refuse_wrappers(env, "a dataset holds the game's own observations and rewards")
-    with task.make() as single:
-        (spec,) = agent_specs([agent], single, seed)
-    used = Provenance.of_starts(task.arguments, single.game, range(first, first + episodes))
+    with task.alone().make() as single:
+        used = Provenance.of_starts(task.arguments, single.game, range(first, first + episodes))
     if any("/" in key or key == "." for key in single.batch.observation_keys or ()):
         raise InputError("In a dataset, observation_keys name HDF5 entries, so they cannot hold '/' or be '.'.")
     longest = single.max_steps * (single.game.observations.nbytes + single.game.num_actions)
-    concurrency = (task_spec := TaskSpec.of(task)).concurrency(spec)
+    check_pool(workers, ray)
+    TaskSpec.check(task, None, [agent])
+    (spec,) = (task_spec := TaskSpec.of(task)).agent_specs([agent], seed)
+    concurrency = task_spec.concurrency(spec)
     jobs = starts.jobs(in_batches=True, largest=1 if concurrency else max(1, _BYTES_A_JOB // longest))
     play = partial(_play, task_spec, spec, single.batch.observation_keys)
     import h5py

@@ -13,7 +13,7 @@ from griddojo.core.batch import Batch
 from griddojo.core.rng import seed_words
 from griddojo.core.state import History, State
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, RESIGN
-from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.core.two_sided.batch import TwoSidedBatch
 from griddojo.core.two_sided.hooks import SECOND
 from griddojo_agents.episodes.boards import Boards, Step
 from griddojo_agents.episodes.starts import Job
@@ -26,6 +26,7 @@ EPISODE = np.dtype(
         ("illegal_actions", "i8"),
         ("success", "?"),
         ("forfeit", "?"),
+        ("opponent_forfeit", "?"),
         ("colour", "i1"),
         ("points", "f4"),
     ]
@@ -71,6 +72,7 @@ def play(boards: Boards, players: Sequence[Player], job: Job, detail: Detail = "
     """Play an episode on each board. If there are two players, each moves for one side, in their order."""
     batch, results = boards.batch, np.zeros(boards.batch.size, EPISODE)
     batch.history, log = None if detail == "none" else History(), _StepLog(batch, detail == "steps")
+    forfeits = batch.opponent_forfeits.copy() if isinstance(batch, TwoSidedBatch) else None
     running, step = batch.all, boards.reset(job)
     first, observations, masks = batch.get_state(), step.observations, step.masks
     log.add(running, np.zeros(batch.size, np.int64), step)
@@ -86,7 +88,8 @@ def play(boards: Boards, players: Sequence[Player], job: Job, detail: Detail = "
         results["success"][running] = step.flags[IS_SUCCESS]
         goes_on = ~(step.flags[IS_TERMINATED] | step.flags[IS_TRUNCATED])
         running, observations, masks = running[goes_on], step.observations[goes_on], step.masks[goes_on]
-    if isinstance(batch.game, TwoSidedGame):
+    if isinstance(batch, TwoSidedBatch):
+        results["opponent_forfeit"] = batch.opponent_forfeits != forfeits
         results["colour"] = batch.position.seat
         results["points"] = (1 + batch.position.seat * batch.position.winner) / 2
     return Rollout(job, results, first, batch.get_state(), batch.history, log.by_episode())

@@ -12,13 +12,15 @@ from griddojo.core.rng import seed_words
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.batch import TwoSidedBatch
 from griddojo.core.two_sided.opponents import MAX_OPPONENTS
+from griddojo.text.rules import text_rules_of
+from griddojo_agents.agent.fingerprints import opponents_in
+from griddojo_agents.agent.registry import check_agents
 from griddojo_agents.agent.remote import transcript_of
 from griddojo_agents.agent.transcripts import Exchange
 from griddojo_agents.episodes.boards import Boards, WrappedBoard, refuse_wrappers, rewrapped
-from griddojo_agents.episodes.concurrency import concurrency_of
 from griddojo_agents.episodes.guarded import GuardedPlayer
 from griddojo_agents.episodes.loop import AgentPlayer, Detail, Rollout, play
-from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec, agent_specs
+from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec, agent_specs, concurrency_of
 from griddojo_agents.episodes.starts import Job
 from griddojo_agents.episodes.tasks import Task, wrappers_of
 
@@ -42,11 +44,13 @@ class TaskSpec(NamedTuple):
 
     @classmethod
     def of(cls, task: Task, env: Any = None) -> "TaskSpec":
-        """`task` has been made once, which checks its arguments. `env` is what it was made from."""
+        """`task` has passed `check`, or has been made once. `env` is what it was made from."""
         if (boards := task.arguments.get("boards")) is not None:  # a worker may not have their file
             with task.make() as single:
                 task = task.changed({"boards": read_starts(boards, single.game)})
-        task, opponents = task._replace(arguments=task.game_type.portable(task.arguments)), []
+        written = text_rules_of(task.game()).notation_options  # which a language model's prompts follow
+        notation = {name: value for name, value in task.arguments.items() if name in written}
+        task, opponents = task._replace(arguments=task.game_type.portable(task.arguments) | notation), []
         if (opponent := task.arguments.get("opponent")) is not None:
             names, weights = zip(*(opponent if isinstance(opponent, list | tuple) else [(opponent, 1)]), strict=True)
             task = task.changed({"opponent": None})
@@ -55,6 +59,13 @@ class TaskSpec(NamedTuple):
         if not isinstance(env, gym.Env):
             refuse_wrappers(env, "only those around a single env can be played through")
         return cls(task, opponents, env if isinstance(env, gym.Env) and wrappers_of(env) else None)
+
+    @classmethod
+    def check(cls, task: Task, env: Any, agents: list[Any]) -> None:
+        """Refuse a mistake in the name of any agent or opponent, before one of them is loaded."""
+        with cls.of(task.alone(), env).env() as alone:
+            check_agents([*agents, *opponents_in(task.arguments)], alone)
+        task.make().close()
 
     def agent_specs(self, agents: Any, seed: int, most: int = MAX_AGENTS) -> list[AgentSpec]:
         with self.env() as env:

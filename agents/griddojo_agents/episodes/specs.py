@@ -1,4 +1,4 @@
-"""Agents in a form that any worker can set up, on any machine, as often as it likes.
+"""Agents in a form that any worker can set up, on any machine, as often as it likes, and where they are played.
 
 Each job plays with agents that are made afresh for it. So nothing that an agent remembers, such as a solver's
 plans or an unseeded generator's place, can make a result depend on which worker had which job before.
@@ -6,21 +6,25 @@ plans or an unseeded generator's place, can make a result depend on which worker
 
 import copy
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from griddojo.core.agent_calls import agent_seed, close_agent, takes_batches
 from griddojo.core.errors import check_int
 from griddojo_agents.agent.base import BuiltInAgent
 from griddojo_agents.agent.kinds import PYTHON, Kind
 from griddojo_agents.agent.names import AgentName, parse_name
-from griddojo_agents.agent.registry import agents_in_use, make_agent
+from griddojo_agents.agent.registry import agents_in_use, as_list, make_agent
 from griddojo_agents.agent.remote import RemoteAgent
 from griddojo_agents.agent.user_code import import_callable
+from griddojo_agents.runtime.workers.pool import InProcess, Pool
+from griddojo_agents.runtime.workers.threads import ThreadedPool
 
 MAX_AGENTS = 64
+
+T = TypeVar("T")
 
 
 class AgentSpec(NamedTuple):
@@ -55,7 +59,7 @@ class AgentSpec(NamedTuple):
 
 def agent_specs(agents: Any, env: Any, seed: int, most: int = MAX_AGENTS) -> list[AgentSpec]:
     """One or several names or agent objects. Each is made once here, so that mistakes show before any play."""
-    listed = list(agents) if isinstance(agents, list | tuple) else [agents]
+    listed = as_list(agents)
     check_int("The number of agents", len(listed) or 1, 1, most)
     with agents_in_use(listed, env, agent_seed(seed)) as made:
         return [_spec(given, label, agent) for given, (label, agent) in zip(listed, made, strict=True)]
@@ -77,3 +81,28 @@ def _spec(given: Any, label: str, agent: Any) -> AgentSpec:
 
 def _copy(agent: Any, env: Any, seed: int) -> Any:
     return copy.deepcopy(agent)
+
+
+def concurrency_of(specs: Iterable[AgentSpec], *, is_wrapped: bool = False) -> int:
+    """How many episodes with these agents may be under way at once, or 0 if none of them sets a limit.
+
+    A user's own agent or wrapper may not be safe on threads, so with one of those it is 1.
+    """
+    specs = list(specs)
+    if not (limits := [spec.concurrency for spec in specs if spec.concurrency]):
+        return 0
+    is_safe = all(spec.kind not in (None, PYTHON) for spec in specs)
+    return min(limits) if is_safe and not is_wrapped else 1
+
+
+def pool_for(concurrency: int, pool: Pool) -> Pool:
+    """A model is always asked from this process, so that its limit holds and its key goes nowhere else."""
+    return pool if not concurrency else InProcess() if concurrency == 1 else ThreadedPool(concurrency)
+
+
+def by_concurrency(items: Iterable[T], concurrency: Callable[[T], int]) -> list[tuple[int, list[T]]]:
+    """The items in groups, those that need no server first."""
+    groups: dict[int, list[T]] = {}
+    for item in items:
+        groups.setdefault(concurrency(item), []).append(item)
+    return sorted(groups.items())

@@ -61,6 +61,10 @@ class Task(NamedTuple):
         varied = self.game_type.varied_levels if has_levels else self.game_type.varied_starts
         return Task(self.spec, {**varied, **self.arguments})
 
+    def alone(self) -> "Task":
+        """Without any opponent, so that making it loads no agent."""
+        return self.changed({"opponent": None}) if self.game_type.two_sided else self
+
     def title(self) -> str:
         """What tables call it, as in "Gomoku9-v0 (size=8) against threat:1".
 

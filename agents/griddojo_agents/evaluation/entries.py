@@ -4,7 +4,7 @@ import os
 from typing import Any, NamedTuple
 
 from griddojo.core.errors import check_int
-from griddojo_agents.agent.names import parse_name, public_name
+from griddojo_agents.agent.names import label_of, name_to_compare, parse_name, public_name
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec
 from griddojo_agents.runtime.folders import seed_folders
@@ -19,11 +19,21 @@ class Entry(NamedTuple):
     runs: list[str]  # the name of each spec's folder, or none for a single agent
 
 
-def entries_of(listed: list[Any], task: TaskSpec) -> list[Entry]:
+def all_members(listed: list[Any]) -> list[Any]:
+    """The agent of each spec that `entries_of` would make."""
     check_int("The number of agents", len(listed) or 1, 1, MAX_AGENTS)
+    return [member for agent in listed for member in members_of(agent)]
+
+
+def stored_name(agent: Any) -> str:
+    """What an evaluation's folder knows an entry by."""
+    name = public_name(os.fspath(agent)) if isinstance(agent, str | os.PathLike) else label_of(agent)
+    return name_to_compare(" ".join([name, *_runs_of(agent)]))
+
+
+def entries_of(listed: list[Any], task: TaskSpec) -> list[Entry]:
     runs = [_runs_of(agent) for agent in listed]
-    members = [name for agent, found in zip(listed, runs, strict=True) for name in found.values() or [agent]]
-    specs, entries = iter(task.agent_specs(members, 0, MAX_RUNS)), []
+    specs, entries = iter(task.agent_specs(all_members(listed), 0, MAX_RUNS)), []
     for agent, found in zip(listed, runs, strict=True):
         if found:
             label = parse_name(agent).label

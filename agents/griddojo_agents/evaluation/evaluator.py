@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,10 @@ from griddojo.text.rules import text_rules_of
 from griddojo_agents.agent.baselines import games_with, load_part
 from griddojo_agents.agent.kinds import BUILT_IN
 from griddojo_agents.agent.transcripts import Usage
-from griddojo_agents.episodes.concurrency import by_concurrency, pool_for
 from griddojo_agents.episodes.loop import EPISODE
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.seeds import MAX_EPISODES
+from griddojo_agents.episodes.specs import by_concurrency, pool_for
 from griddojo_agents.episodes.starts import BATCH_SIZE, Job, Starts
 from griddojo_agents.evaluation.entries import Entry
 from griddojo_agents.evaluation.folder import Folder
@@ -32,6 +33,7 @@ from griddojo_agents.runtime.workers import Pool
 
 _EXAMPLES = 3  # of each agent's failures, and of its successes
 _MANY_BOARDS = 1000
+_SOLVED_A_JOB = 25
 _USAGE = [field.name for field in dataclasses.fields(Usage)]
 
 
@@ -110,12 +112,25 @@ class Evaluator:
                 update(count := count + len(done.numbers), specs[key].label)
 
     def find_optimum(self, pool: Pool, progress: bool = False) -> None:
-        """Solve the starts that any agent has solved, if the game has an optimal solver."""
+        """Solve the starts that any agent has solved, if the game has an optimal solver.
+
+        If one is beyond the solver, none counts: a mean over the easy ones would mislead.
+        """
         if not len(self._boards):
             return
-        solved = np.concatenate(self.results)["success"].max(axis=0)
-        with progress_bar("optimal lengths", max(1, solved.sum()), show=progress) as update:
-            self._shortest = load_part(self.game.name, "optimal_solver")(self._boards, solved, pool, update)
+        solved, done = np.flatnonzero(np.concatenate(self.results)["success"].max(axis=0)), 0
+        jobs = [solved[start : start + _SOLVED_A_JOB] for start in range(0, len(solved), _SOLVED_A_JOB)]
+        solve = partial(load_part(self.game.name, "optimal_solver"), self.task.game())
+        with (
+            progress_bar("optimal lengths", max(1, len(solved)), show=progress) as update,
+            closing(pool.map(solve, (self._boards[job] for job in jobs))) as found,
+        ):
+            for index, lengths in found:
+                if lengths is None:
+                    self._shortest[:] = np.nan
+                    return
+                self._shortest[jobs[index]] = lengths
+                update(done := done + len(lengths))
 
     def summary(self) -> list[Evaluation]:
         parts = zip(self.entries, self.results, self._seconds, self.reviews, strict=True)
@@ -146,13 +161,15 @@ class Evaluator:
         headings += ["colour", "points"] if self.results[0]["colour"].all() else []
         headings += [] if np.isnan(self._shortest).all() else ["optimal_length"]
         headings += ["run"] if any(entry.runs for entry in self.entries) else []
-        write_csv(path, [*headings, "forfeit", *(_USAGE if any(self._usage) else ())], self._rows())
+        forfeits = ["forfeit", "opponent_forfeit"] if self._task_spec.opponents else ["forfeit"]
+        write_csv(path, [*headings, *forfeits, *(_USAGE if any(self._usage) else ())], self._rows())
 
     def _empty_review(self) -> JobReview:
-        """Workers play a game without its cosmetic options, but mistakes are written as the user's files are read."""
-        ours, theirs = self.game.options(), self.task.game().options()
+        """It notes the options by which its mistakes are written, where they are not the usual ones."""
+        ours = self.game.options()
+        usual = type(self.game)(**self.game.portable(ours)).options()
         names = text_rules_of(self.game).notation_options
-        return JobReview(notation={name: ours[name] for name in names if ours[name] != theirs[name]})
+        return JobReview(notation={name: ours[name] for name in names if ours[name] != usual[name]})
 
     def _few_boards(self) -> list[str]:
         starts = self.starts.different
@@ -202,8 +219,7 @@ class Evaluator:
                     "run": entry.runs[run] if entry.runs else "",
                     "episode": number,
                     "seed": self.starts.seed_of(number),
-                    "success": int(row["success"]),
-                    "forfeit": int(row["forfeit"]),
+                    **{name: int(row[name]) for name in ("success", "forfeit", "opponent_forfeit")},
                     "return": round(row["reward"], 9),
                     "colour": names.get(row["colour"], ""),
                     "optimal_length": "" if np.isnan(shortest) else int(shortest),

@@ -16,8 +16,8 @@ from griddojo import InputError
 from griddojo.files.text import parse_file
 from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.episodes.loop import EPISODE
-from griddojo_agents.episodes.replaying import Trace
 from griddojo_agents.episodes.starts import Job
+from griddojo_agents.episodes.traces import Trace
 from griddojo_agents.evaluation.entries import Entry
 from griddojo_agents.evaluation.jobs import JobResult, Key
 from griddojo_agents.evaluation.mistakes import JobReview
@@ -39,10 +39,10 @@ _KINDS = ("jobs", "transcripts", "examples")
 
 
 class _StoredJob(Document):
-    """Version 2 added `usage`, and 3 `traces`. So older files are read as they are."""
+    """Version 2 added `usage`, 3 `traces`, and 4 the column `opponent_forfeit`."""
 
     kind: ClassVar[str] = "episodes"
-    version: ClassVar[int] = 3
+    version: ClassVar[int] = 4
 
     numbers: list[int]
     results: dict[str, list[Any]]  # a column for each field of EPISODE
@@ -55,6 +55,8 @@ class _StoredJob(Document):
 
     @classmethod
     def migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        if version < 4 and isinstance(results := fields.get("results"), dict) and "forfeit" in results:
+            results["opponent_forfeit"] = np.zeros_like(results["forfeit"], bool).tolist()
         return {name: value for name, value in fields.items() if name not in ("examples", "replays")}
 
 

@@ -1,7 +1,6 @@
 """What a worker does for an evaluation."""
 
 import copy
-import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,9 +10,9 @@ from griddojo.core.arrays import Array
 from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.episodes.guarded import GuardedPlayer
 from griddojo_agents.episodes.playing import AgentRollout, TaskSpec
-from griddojo_agents.episodes.replaying import Trace, agent_replay, agent_trace
 from griddojo_agents.episodes.specs import AgentSpec
 from griddojo_agents.episodes.starts import Job
+from griddojo_agents.episodes.traces import Trace, agent_replay, agent_trace
 from griddojo_agents.evaluation.mistakes import JobReview
 from griddojo_agents.evaluation.review import Judge
 from griddojo_agents.replays import Replay
@@ -93,7 +92,7 @@ class JobRunner:
                 left[is_success] -= 1
                 examples.append(Example(is_success, episode, replay))
             if review:
-                self._judge = self._judge or Judge(dataclasses.replace(game, **review.notation))
+                self._judge = self._judge or Judge(game)
                 review.add(self._judge, replay, episode, int(done.results["colour"][row]))
         return done._replace(review=review or done.review, examples=examples)
 

@@ -1,21 +1,24 @@
 """The page that `evaluate` writes."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from griddojo_agents.agent.baselines import games_with
 from griddojo_agents.episodes.tasks import public_arguments
 from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.jobs import Example
 from griddojo_agents.evaluation.results import Evaluation
-from griddojo_agents.evaluation.review.transcripts import transcripts
+from griddojo_agents.evaluation.review import Judge
+from griddojo_agents.evaluation.review.transcripts import graded_transcript
 from griddojo_agents.evaluation.tables import evaluation_tables
+from griddojo_agents.replays import Replay
 from griddojo_agents.reports import plots
 from griddojo_agents.reports.clips import MAX_CLIPS, clip
-from griddojo_agents.reports.page import Clip, Page
+from griddojo_agents.reports.page import Clip, Page, Transcript
 
 
 def write_evaluation(path: Path, evaluator: Evaluator, results: list[Evaluation], arguments: dict[str, Any]) -> None:
@@ -52,6 +55,20 @@ def write_evaluation(path: Path, evaluator: Evaluator, results: list[Evaluation]
             for _, episode, replay in examples
         ),
     ).write(path)
+
+
+def transcripts(games: Iterable[tuple[str, Replay]]) -> list[Transcript]:
+    """Those of the titled games that have one. Their moves are graded here, if the game has a grader."""
+    found = []
+    for title, replay in games:
+        if replay.transcript and replay.game.name in games_with("grader"):
+            sides = {exchange.side for exchange in replay.transcript}
+            with Judge(replay.game) as judge:
+                moves = judge.review(replay, side=sides.pop() if len(sides) == 1 else None)
+            found.append(graded_transcript(title, replay, moves, judge.grader))
+        elif replay.transcript:
+            found.append(graded_transcript(title, replay, [], None))
+    return found
 
 
 def example_clips(labels: Sequence[str], examples: Sequence[Sequence[Example]]) -> list[Clip]:

@@ -96,6 +96,7 @@ class Evaluation:
     score: float | None = None
     score_interval: Interval | None = None
     by_colour: dict[str, Tally] | None = None
+    opponent_forfeits: int | None = None  # those of the wins that the opponent gave up, as by crashing or being late
 
     # The puzzle's solved episodes, if the optimal length of each is known
     mean_excess: float | None = None

@@ -1,13 +1,10 @@
 """`evaluate`."""
 
 import dataclasses
-import hashlib
-import json
 import os
-import uuid
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,24 +14,24 @@ from griddojo.core.game import Game
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.files.paths import user_path
-from griddojo_agents.agent.digests import WEIGHTS_SUFFIXES
-from griddojo_agents.agent.fingerprints import env_files, env_fingerprint, files_of, fingerprint
-from griddojo_agents.agent.names import name_to_compare
+from griddojo_agents.agent.fingerprints import env_files, files_of
+from griddojo_agents.agent.registry import as_list
 from griddojo_agents.agent.remote import advice_on_resuming
 from griddojo_agents.episodes.guarded import check_time_limit
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.seeds import first_seed
 from griddojo_agents.episodes.starts import Starts
-from griddojo_agents.episodes.tasks import Task, as_json, public_arguments, wrappers_of
-from griddojo_agents.evaluation.entries import entries_of, members_of
+from griddojo_agents.episodes.tasks import Task, wrappers_of
+from griddojo_agents.evaluation.entries import all_members, entries_of
 from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.folder import MISTAKES, TABLE, claim_replays, open_folder
 from griddojo_agents.evaluation.overlap import overlaps, unseen_seed
 from griddojo_agents.evaluation.results import Evaluation
 from griddojo_agents.evaluation.review import Judge
-from griddojo_agents.evaluation.settings import Settings, name_of
+from griddojo_agents.evaluation.settings import Settings, weights_ages
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting, write_text
-from griddojo_agents.runtime.workers import open_pool
+from griddojo_agents.runtime.folders import check_folder, check_resumable
+from griddojo_agents.runtime.workers import check_pool, open_pool
 
 DEFAULT_EPISODES = 100
 
@@ -91,22 +88,26 @@ def evaluate(
     page, table = output_path(report, ".html"), output_path(csv, ".csv")
     positions, review = output_path(mistakes, ".txt"), check_flag("review", review) or mistakes is not None
     task, time_limit = _task(env, env_args), check_time_limit(time_limit)
-    agents = list(agents) if isinstance(agents, list | tuple) else [agents]
+    agents, first = as_list(agents), None if seed is None else first_seed(seed)
     file, boards, restore = boards if isinstance(boards, ConvertedBoards) else (boards, boards, str)
     inputs = [*env_files(task.arguments), *(path for agent in agents for path in files_of(agent))]
     refuse_overwriting([page, table, positions, replays, out], [file, openings, *inputs])
-    stored, ages = None if out is None else Settings.read(user_path(out)), _ages(inputs)
-    with task.make() as single:
+    stored, ages = None if out is None else Settings.read(user_path(out)), weights_ages(inputs)
+    with task.alone().make() as single:
         starts = _starts(task, single.game, episodes, boards, openings)
     if review:
         Judge(single).close()  # which refuses a game that has no grader
+    if stored and stored.has_seed(seed):
+        seed, first = stored.seed, stored.first_seed
+    _check_outputs(out, replays)
+    if stored:
+        Settings.of(task, env, agents, starts, seed or 0, time_limit).check_resumes(stored, user_path(out or ""))
+    check_pool(workers, ray)
+    TaskSpec.check(task, env, all_members(agents))
     task_spec = TaskSpec.of(task, env)
     entries = entries_of(agents, task_spec)
-    if stored and stored.has_seed(seed):
-        seed, starts.seed = stored.seed, stored.first_seed
-    else:
-        seed = unseen_seed(entries, task, single.game, starts.different) if seed is None else seed
-        starts.seed, seed = first_seed(seed), int(seed)
+    seed = unseen_seed(entries, task, single.game, starts.different) if seed is None else int(seed)
+    starts.seed = first_seed(seed) if first is None else first
     evaluator = Evaluator(task_spec, single.game, entries, starts, single.max_steps, review=review)
     for row, caution in overlaps(entries, task, single.game, starts):
         evaluator.cautions[row].append(caution)
@@ -116,8 +117,8 @@ def evaluate(
         stack.enter_context(advice_on_resuming(out))
         folder = None
         if out is not None:
-            settings = _settings(evaluator, task, env, seed, time_limit)
-            _add_fingerprints(settings, agents, task, task_spec, ages)
+            settings = Settings.of(task, env, agents, starts, seed, time_limit)
+            settings.add_fingerprints(agents, task, task_spec, ages)
             folder = stack.enter_context(open_folder(user_path(out), settings, entries))
         games = None if replays is None else claim_replays(user_path(replays), folder, stack)
         evaluator.play(
@@ -161,47 +162,11 @@ def _title(env: Any, env_args: Mapping[str, Any] | None, given: Any) -> str:
     return f"{title}, from {os.fspath(given) if isinstance(given, str | os.PathLike) else 'given starts'}"
 
 
-def _settings(evaluator: Evaluator, task: Task, env: Any, seed: int, time_limit: float | None) -> Settings:
-    starts = evaluator.starts
-    return Settings(
-        env=task.id,
-        arguments=public_arguments(task.arguments),
-        wrappers=wrappers_of(env),
-        agents=[name_to_compare(" ".join([entry.name, *entry.runs])) for entry in evaluator.entries],
-        episodes=starts.count,
-        seed=seed,
-        first_seed=starts.seed,
-        starts=hashlib.sha256(json.dumps(as_json(starts.given)).encode()).hexdigest() if starts.given else None,
-        time_limit=time_limit,
-    )
-
-
-def _add_fingerprints(
-    settings: Settings, agents: list[Any], task: Task, task_spec: TaskSpec, ages: Mapping[Path, float]
-) -> None:
-    """`ages` are from before the networks were loaded. A run that is still training may have saved others since."""
-
-    def unsettled(files: list[Path]) -> dict[str, str]:
-        is_new = any(ages.get(path) != age for path, age in _ages(files).items())
-        return {"weights that were being saved": uuid.uuid4().hex} if is_new else {}
-
-    with task_spec.env() as env:
-        settings.env_fingerprint = env_fingerprint(env, task.arguments) | unsettled(env_files(task.arguments))
-        settings.fingerprints = {
-            name_of((row, run)): fingerprint(member, env) | unsettled(files_of(member))
-            for row, agent in enumerate(agents)
-            for run, member in enumerate(members_of(agent))
-        }
-
-
-def _ages(files: list[Path]) -> dict[Path, float]:
-    """When each of the weights among these files was written."""
-    ages: dict[Path, float] = {}
-    for path in files:
-        if path.suffix in WEIGHTS_SUFFIXES:
-            with suppress(FileNotFoundError):  # a checkpoint that its run has just dropped
-                ages[path.resolve()] = path.stat().st_mtime_ns
-    return ages
+def _check_outputs(out: Place, replays: Place) -> None:
+    if out is not None:
+        check_resumable(user_path(out), "evaluation")
+    if replays is not None:
+        check_folder(user_path(replays))
 
 
 def _starts(task: Task, game: Game, episodes: int | None, boards: Any, openings: Any) -> Starts:

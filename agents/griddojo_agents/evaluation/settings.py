@@ -1,15 +1,23 @@
 """What the results in an evaluation's folder depend on, and which of them still hold."""
 
-from collections.abc import Iterator
+import hashlib
+import json
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from griddojo import InputError
 from griddojo.files.text import parse_file
-from griddojo_agents.agent.fingerprints import Fingerprint, changes
+from griddojo_agents.agent.digests import WEIGHTS_SUFFIXES
+from griddojo_agents.agent.fingerprints import Fingerprint, changes, env_files, env_fingerprint, files_of, fingerprint
 from griddojo_agents.agent.names import name_to_compare
+from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.seeds import first_seed
-from griddojo_agents.episodes.tasks import public_arguments
+from griddojo_agents.episodes.starts import Starts
+from griddojo_agents.episodes.tasks import Task, as_json, public_arguments, wrappers_of
+from griddojo_agents.evaluation.entries import members_of, stored_name
 from griddojo_agents.evaluation.jobs import Key
 from griddojo_agents.runtime.documents import Document, write_text
 
@@ -44,6 +52,21 @@ class Settings(Document):
         return {**fields, "first_seed": fields.get("seed")} if version == 1 else fields
 
     @classmethod
+    def of(cls, task: Task, env: Any, agents: list[Any], starts: Starts, seed: int, time_limit: float | None) -> Self:
+        """Without the fingerprints. No agent need have been made."""
+        return cls(
+            env=task.id,
+            arguments=public_arguments(task.arguments),
+            wrappers=wrappers_of(env),
+            agents=list(map(stored_name, agents)),
+            episodes=starts.count,
+            seed=int(seed),
+            first_seed=starts.seed,
+            starts=hashlib.sha256(json.dumps(as_json(starts.given)).encode()).hexdigest() if starts.given else None,
+            time_limit=time_limit,
+        )
+
+    @classmethod
     def read(cls, folder: Path) -> Self | None:
         if not (folder / _FILE).is_file():
             return None
@@ -54,6 +77,21 @@ class Settings(Document):
 
     def write(self, folder: Path) -> None:
         write_text(folder / _FILE, self.text())
+
+    def add_fingerprints(self, agents: list[Any], task: Task, task_spec: TaskSpec, ages: Mapping[Path, float]) -> None:
+        """`ages` are from before the networks were loaded. A run that is still training may have saved others since."""
+
+        def unsettled(files: list[Path]) -> dict[str, str]:
+            is_new = any(ages.get(path) != age for path, age in weights_ages(files).items())
+            return {"weights that were being saved": uuid.uuid4().hex} if is_new else {}
+
+        with task_spec.env() as env:
+            self.env_fingerprint = env_fingerprint(env, task.arguments) | unsettled(env_files(task.arguments))
+            self.fingerprints = {
+                name_of((row, run)): fingerprint(member, env) | unsettled(files_of(member))
+                for row, agent in enumerate(agents)
+                for run, member in enumerate(members_of(agent))
+            }
 
     def has_seed(self, seed: int | None) -> bool:
         """Whether an evaluation that is given this seed, or none, goes on with the starts of this one."""
@@ -77,6 +115,16 @@ class Settings(Document):
             if row < len(stored.agents) and (parts := changes((stored.fingerprints or {}).get(name, {}), ours) + task):
                 fault = "the folder does not record" if stored.fingerprints is None else "of a change in"
                 yield (row, run), f"because {fault} the {' and the '.join(parts)}"
+
+
+def weights_ages(files: list[Path]) -> dict[Path, float]:
+    """When each of the weights among these files was written."""
+    ages: dict[Path, float] = {}
+    for path in files:
+        if path.suffix in WEIGHTS_SUFFIXES:
+            with suppress(FileNotFoundError):  # a checkpoint that its run has just dropped
+                ages[path.resolve()] = path.stat().st_mtime_ns
+    return ages
 
 
 def name_of(key: Key) -> str:

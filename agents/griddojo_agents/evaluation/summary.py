@@ -113,6 +113,7 @@ class Summary:
         points = own["points"].astype(float)
         by_side = {name: np.where(own["colour"] == side, points, np.nan) for name, side in self._sides.items()}
         totals = {name: value for name, value in vars(tally(points)).items() if name != "games"}
+        totals["opponent_forfeits"] = int(own["opponent_forfeit"].sum())
         return {**totals, "by_colour": {name: tally(p) for name, p in by_side.items() if not np.isnan(p).all()}}
 
     def _excess(self, own: Array, shortest: Array) -> dict[str, Any]:

@@ -46,10 +46,13 @@ def _solitaires(results: Sequence[Evaluation]) -> Table:
 
 
 def _with_forfeits(table: Table, results: Sequence[Evaluation]) -> Table:
-    if not any(result.forfeits for result in results):
-        return table
-    rows = [[*row, Cell(f"{result.forfeits:,}")] for row, result in zip(table.rows, results, strict=True)]
-    return table._replace(headings=[*table.headings, "forfeits"], rows=rows)
+    """A column for each kind that has occurred."""
+    own, others = zip(*((result.forfeits, result.opponent_forfeits or 0) for result in results), strict=True)
+    for heading, counts in (("forfeits", own), ("won by forfeit", others)):
+        if any(counts):
+            rows = [[*row, Cell(f"{count:,}")] for row, count in zip(table.rows, counts, strict=True)]
+            table = table._replace(headings=[*table.headings, heading], rows=rows)
+    return table
 
 
 def _over_runs(results: Sequence[Evaluation]) -> Table:

@@ -1,8 +1,13 @@
 """The `llm:` agent."""
 
+import base64
+import io
 import json
+import threading
 import time
 from typing import Any
+
+from PIL import Image
 
 from griddojo import ForfeitError, InputError
 from griddojo.core.arrays import Array
@@ -10,6 +15,7 @@ from griddojo.core.errors import check_choice, check_int, check_number
 from griddojo.core.game import Game
 from griddojo.core.planning import next_state, observe
 from griddojo.core.state import State
+from griddojo.rendering.themes import DEFAULT_THEME, check_render_size
 from griddojo.text.answers import after_reasoning
 from griddojo.text.prompts import DEFAULT_RETRIES, FULL, MAX_RETRIES, Prompter
 from griddojo.text.rules import Move
@@ -25,6 +31,7 @@ BOARDS = ("text", "picture", "both")
 MAX_CONCURRENCY = 256
 
 _OUR_ENTRIES = ("model", "messages", "stream", "n")
+_drawing = threading.Lock()  # all views share their fonts
 _ECHOED_LENGTH = 160  # of a failed reply, so that a small context keeps room for the next
 
 
@@ -148,9 +155,7 @@ class LanguageModelAgent(RemoteAgent):
     def _with_picture(self, text: str, state: State) -> Any:
         if self._board == "text":
             return text
-        from griddojo_agents.language.pictures import picture_part
-
-        return [{"type": "text", "text": text}, picture_part(state)]
+        return [{"type": "text", "text": text}, _picture_part(state)]
 
     def _check_stop(self) -> None:
         if self._is_interrupted or is_cancelled():
@@ -174,3 +179,14 @@ def _settings(temperature: Any, max_tokens: Any, extra: Any) -> dict[str, Any]:
     if max_tokens is not None:
         settings["max_tokens"] = check_int("max_tokens", max_tokens, 1)
     return settings
+
+
+def _picture_part(state: State) -> dict[str, Any]:
+    """The part of a message's content that shows a state of one board, as `render` draws it."""
+    from griddojo.rendering.camera import Camera  # which brings pygame
+
+    with _drawing:
+        frame = Camera(state.game.view(DEFAULT_THEME), check_render_size(None)).capture(state)
+    Image.fromarray(frame).save(data := io.BytesIO(), "PNG")
+    url = f"data:image/png;base64,{base64.b64encode(data.getvalue()).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}

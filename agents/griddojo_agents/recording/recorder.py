@@ -20,18 +20,18 @@ from griddojo.files.paths import user_path
 from griddojo.rendering.themes import DEFAULT_THEME, MAX_RENDER_SIZE, MIN_RENDER_SIZE, THEMES, check_render_size
 from griddojo_agents.agent.base import Analysis, CanAnalyse
 from griddojo_agents.agent.fingerprints import env_files, files_of
-from griddojo_agents.agent.registry import agents_in_use
+from griddojo_agents.agent.registry import agents_in_use, as_list
 from griddojo_agents.episodes.playing import TaskSpec
-from griddojo_agents.episodes.replaying import agent_replay
 from griddojo_agents.episodes.seeds import MAX_SEED, first_seed
 from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.episodes.traces import agent_replay
 from griddojo_agents.recording.film import MAX_TRACKS, Film, Style
 from griddojo_agents.recording.timeline import Track
 from griddojo_agents.recording.video import MAX_GIF_FPS, PICTURE_SUFFIXES, write_still, write_video
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.files import READING_OPTIONS, replay_suffixes
-from griddojo_agents.runtime.documents import refuse_overwriting
+from griddojo_agents.runtime.documents import output_path, refuse_overwriting
 from griddojo_agents.runtime.progress import progress_bar
 
 MAX_FPS, MAX_SPEED = 120, 100
@@ -82,14 +82,19 @@ def record(
     speed = check_number("speed", speed, 1 / MAX_SPEED, MAX_SPEED)
     if move is not None and suffix != ".png":
         raise InputError("A move can be chosen only for a still. Write a .png.")
+    if move is not None:
+        check_int("move", move, 0)
     task = None if env is None else Task.of(env, env_args).varied()
     arguments = dict(env_args or {}) if task is None else task.arguments
-    refuse_overwriting([path], _inputs(replay, [*_listed(agents), overlay], arguments))
+    refuse_overwriting([path], _inputs(replay, [*as_list(agents), overlay], arguments))
     if resolution is not None:
         check_int("resolution", resolution, MIN_RENDER_SIZE, MAX_RENDER_SIZE)
     size = check_render_size(resolution or arguments.get("render_size"))
     theme = check_choice("theme", arguments.get("theme", DEFAULT_THEME), THEMES)
     style = Style(size, theme, caption, numbers, check_flag("tile_numbers", arguments.get("tile_numbers", True)))
+    output_path(path, suffix)
+    if task is not None:
+        _check_played(task, env, [] if agents is None else as_list(agents), overlay, suffix)
     with ExitStack() as stack:
         if task is None:
             tracks = _shown(replay, game, arguments)
@@ -114,20 +119,23 @@ def record(
     return newest_copy(path)
 
 
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
 def _inputs(replays: Any, agents: list[Any], arguments: Mapping[str, Any]) -> Iterator[Any]:
     """All that may name a file to be read. Pictures can be given as a list, and as folders."""
-    yield from (*_listed(replays), *env_files(arguments))
+    yield from (*as_list(replays), *env_files(arguments))
     for agent in agents:
         yield from files_of(agent)
-    for value in _listed(arguments.get("image")):
+    for value in as_list(arguments.get("image")):
         yield value
         if value and isinstance(value, str | os.PathLike):
             with suppress(OSError, ValueError):
                 yield from user_path(value).iterdir()
+
+
+def _check_played(task: Task, env: Any, agents: list[Any], overlay: Any, suffix: str) -> None:
+    if suffix not in PICTURE_SUFFIXES:
+        check_choice("file type", suffix, [*PICTURE_SUFFIXES, *replay_suffixes(task.game_type)])
+        check_int(f"The number of games for a {suffix} file", len(agents) or 1, 1, 1)
+    TaskSpec.check(task, env, [*agents, overlay or None])
 
 
 def _played(task: Task, given: Any, agents: Any, seed: int, with_analysis: bool, stack: ExitStack) -> list[Track]:
@@ -147,7 +155,7 @@ def _shown(replays: Any, game: int, arguments: dict[str, Any]) -> list[Track]:
     cosmetics = (name for game_type in game_types() for name in game_type.cosmetic_options) if arguments else ()
     check_names("argument for a replay", arguments, [*_STYLE_ARGUMENTS, *cosmetics, *READING_OPTIONS])
     tracks = []
-    for replay in _listed(replays):
+    for replay in as_list(replays):
         if isinstance(replay, str | os.PathLike):
             replay = load_replay(replay, game, **{name: arguments.get(name) for name in READING_OPTIONS})
         if not isinstance(replay, Replay):

@@ -1,6 +1,7 @@
 """Folders for results: how they are claimed, so that two commands never share one, and how runs are found in them."""
 
 import itertools
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,12 +47,29 @@ def locked_folder(folder: Path, activity: str) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def resumable_folder(path: Path, kind: str) -> Iterator[Path]:
-    """Lock a folder that is new or has the settings of this `kind` of work, and yield the path of those."""
+def check_folder(path: Path) -> None:
+    """Refuse a path at which no folder can be made or written to."""
+    nearest = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot write to {path}. Choose a folder that you may write to.")
+
+
+def check_resumable(path: Path, kind: str) -> Path:
+    """Refuse a folder that `resumable_folder` would, without changing it. Returns the path of its settings."""
     file = path / f"{kind}.json"
     if path.exists() and not file.exists() and (not path.is_dir() or any(path.glob("[!.]*"))):
         raise InputError(f"{path} is in use, and holds no {kind}. Choose a new folder.")
+    check_folder(path)
+    if (path / LOCK).exists():
+        with locked_folder(path, f"playing the {kind} in {path}"):
+            pass
+    return file
+
+
+@contextmanager
+def resumable_folder(path: Path, kind: str) -> Iterator[Path]:
+    """Lock a folder that is new or has the settings of this `kind` of work, and yield the path of those."""
+    file = check_resumable(path, kind)
     with locked_folder(path, f"playing the {kind} in {path}"):
         for leftover in path.rglob(".*.partial.*"):
             leftover.unlink()

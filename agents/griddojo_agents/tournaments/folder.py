@@ -16,7 +16,7 @@ from griddojo_agents.agent.names import name_to_compare
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.records import record_of
 from griddojo_agents.runtime.documents import Document, write_csv, write_text
-from griddojo_agents.runtime.folders import claim_folder, resumable_folder
+from griddojo_agents.runtime.folders import check_resumable, claim_folder, resumable_folder
 from griddojo_agents.tournaments.schedule import Fixture
 from griddojo_agents.tournaments.standings import Games, Standing
 from griddojo_agents.tournaments.swap2 import STAND_INS
@@ -68,7 +68,6 @@ class Folder:
 
     def go_on_from(self, stored: Settings, game: type[Game]) -> None:
         """Take over the stored seeds, and set aside the games whose agents or rules are no longer the same."""
-        stored = stored.model_copy(update={"agents": list(map(name_to_compare, stored.agents))})
         _check_same(self.path, stored, self.settings)
         self.settings = self.settings.model_copy(update={"seed": stored.seed, "first_seed": stored.first_seed})
         reasons = _reasons(stored, self.settings)
@@ -113,13 +112,20 @@ class Folder:
         return game
 
 
+def check_folder(path: Path, settings: Settings) -> bool:
+    """Refuse a folder that `open_folder` would, without changing it. Returns whether it holds a tournament."""
+    if is_resumed := (file := check_resumable(path, "tournament")).exists():
+        _check_same(path, _stored(file), settings)
+    return is_resumed
+
+
 @contextmanager
 def open_folder(path: Path, settings: Settings, game: type[Game]) -> Iterator[Folder]:
     """A new folder, or one that holds this tournament, perhaps with fewer agents. No other process may use it."""
     with resumable_folder(path, "tournament") as file:
         folder = Folder(path, settings)
         if file.exists():
-            folder.go_on_from(parse_file(file, Settings.parse), game)
+            folder.go_on_from(_stored(file), game)
         write_text(file, folder.settings.text())  # only now, so that no kill leaves old games under new fingerprints
         yield folder
 
@@ -128,6 +134,11 @@ def result_files(path: Path, game: type[Game]) -> list[Path]:
     """The files that are written anew from the games, at the end of each run in this folder."""
     records = (f"games{suffix}" for suffix, form in game.record_formats.items() if form.is_collection and form.format)
     return [path / name for name in (_STANDINGS, _GAMES, *records)]
+
+
+def _stored(file: Path) -> Settings:
+    stored = parse_file(file, Settings.parse)
+    return stored.model_copy(update={"agents": list(map(name_to_compare, stored.agents))})
 
 
 def _reasons(stored: Settings, settings: Settings) -> dict[int, str]:

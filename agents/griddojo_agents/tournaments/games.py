@@ -12,13 +12,12 @@ from griddojo.core.rng import seed_words
 from griddojo.core.two_sided.hooks import FIRST, SECOND
 from griddojo_agents.agent.base import CanSwap2
 from griddojo_agents.episodes.boards import Boards
-from griddojo_agents.episodes.concurrency import by_concurrency, concurrency_of, pool_for
 from griddojo_agents.episodes.guarded import GuardedPlayer
 from griddojo_agents.episodes.loop import play
-from griddojo_agents.episodes.replaying import replay_of, with_transcripts
-from griddojo_agents.episodes.specs import AgentSpec
+from griddojo_agents.episodes.specs import AgentSpec, by_concurrency, concurrency_of, pool_for
 from griddojo_agents.episodes.starts import Job
 from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.episodes.traces import replay_of, with_transcripts
 from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.workers import Pool
 from griddojo_agents.tournaments.schedule import Fixture

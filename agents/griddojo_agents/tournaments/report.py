@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from griddojo.core.two_sided.game import TwoSidedGame
-from griddojo_agents.evaluation.review.transcripts import transcripts
+from griddojo_agents.evaluation.report import transcripts
 from griddojo_agents.reports import plots
 from griddojo_agents.reports.clips import MAX_CLIPS, clip
 from griddojo_agents.reports.page import Clip, Page

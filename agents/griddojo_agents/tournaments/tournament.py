@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -15,18 +16,19 @@ from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.files.paths import user_path
 from griddojo_agents.agent.baselines import games_with
 from griddojo_agents.agent.fingerprints import Fingerprint, env_files, env_fingerprint, files_of, fingerprint
-from griddojo_agents.agent.names import name_to_compare
+from griddojo_agents.agent.names import label_of, name_to_compare, parse_name
+from griddojo_agents.agent.registry import as_list, check_agents
 from griddojo_agents.agent.remote import advice_on_resuming
 from griddojo_agents.episodes.boards import refuse_wrappers
 from griddojo_agents.episodes.guarded import check_time_limit
 from griddojo_agents.episodes.seeds import first_seed
-from griddojo_agents.episodes.specs import MAX_AGENTS, AgentSpec, agent_specs
+from griddojo_agents.episodes.specs import MAX_AGENTS, agent_specs
 from griddojo_agents.episodes.tasks import Task, as_json
 from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting
 from griddojo_agents.runtime.progress import progress_bar
-from griddojo_agents.runtime.workers import open_pool
-from griddojo_agents.tournaments.folder import Folder, Settings, open_folder, result_files
+from griddojo_agents.runtime.workers import check_pool, open_pool
+from griddojo_agents.tournaments.folder import Folder, Settings, check_folder, open_folder, result_files
 from griddojo_agents.tournaments.games import GameRunner
 from griddojo_agents.tournaments.schedule import Fixture, fixtures, pairings, random_openings
 from griddojo_agents.tournaments.sprt import Sprt
@@ -84,28 +86,31 @@ def tournament(
     anchor_elo = check_number("anchor_elo", anchor_elo, -100_000, 100_000)
     time_limit, test = check_time_limit(time_limit), None if sprt is None else Sprt.of(sprt)
     task = _task(env, size, rule, env_args or {})
-    listed = list(agents) if isinstance(agents, list | tuple) else [agents]
+    listed = as_list(agents)
     outputs = [] if out is None else [out, *result_files(user_path(out), task.game_type)]
     inputs = [openings, *env_files(task.arguments), *(path for agent in listed for path in files_of(agent))]
     refuse_overwriting([page, *outputs], inputs)
     with task.make() as single:
-        game, specs = single.game, _distinct(agent_specs(listed, single, first))
-        fingerprints = None if out is None else _fingerprints(task, single, listed)
+        game = single.game
     assert isinstance(game, TwoSidedGame)
-    anchored = _find_anchor(specs, anchor)
-    pairs = pairings(check_int("The number of agents", len(specs), 2, MAX_AGENTS), gauntlet)
+    names = [os.fspath(agent) if isinstance(agent, str | os.PathLike) else None for agent in listed]
+    pairs = pairings(check_int("The number of agents", len(listed), 2, MAX_AGENTS), gauntlet)
+    labels = _distinct(
+        [label_of(a) if name is None else parse_name(a).label for a, name in zip(listed, names, strict=True)]
+    )
+    anchored = _find_anchor(labels, names, anchor)
     given = None if openings is None else _read_openings(openings, game)
     if check_flag("swap2", swap2) and game.name not in (able := games_with("swap2_stand_in")):
         raise InputError(f"Swap2 is for {', '.join(able)}, not {game.name}.")
     if swap2 and given:
         raise InputError("With Swap2 the players make their own openings. Leave out either swap2 or openings.")
-    if test and len(specs) != 2:
-        raise InputError(f"An SPRT is a match between two agents, not {len(specs)}.")
+    if test and len(listed) != 2:
+        raise InputError(f"An SPRT is a match between two agents, not {len(listed)}.")
     games = _count_games(SPRT_GAMES if test and games is None and not given else games, given, len(pairs))
     schedule = fixtures(pairs, games)
     portable = type(game)(**game.portable(game.options()))  # which writes its moves as every other run does
     settings = Settings(
-        agents=[name_to_compare(spec.name or spec.label) for spec in specs],
+        agents=[name_to_compare(name or label) for name, label in zip(names, labels, strict=True)],
         game=game.name,
         options={name: value for name, value in game.portable(game.options()).items() if name not in _SET_BY_US},
         seed=int(seed),
@@ -113,9 +118,15 @@ def tournament(
         time_limit=time_limit,
         openings=None if given is None else [portable.format_moves(start["moves"]) for start in given],
         swap2=swap2,
-        fingerprints=fingerprints,
     )
-    title, labels = task.title() + ", Swap2" * swap2, [spec.label for spec in specs]
+    is_resumed = out is not None and check_folder(user_path(out), settings)
+    check_pool(workers, ray, is_needed=not is_resumed)
+    with task.make() as single:
+        check_agents(listed, single)
+        made = agent_specs(listed, single, first)
+        settings.fingerprints = None if out is None else _fingerprints(task, single, listed)
+    specs = [spec._replace(label=label) for spec, label in zip(made, labels, strict=True)]
+    title = task.title() + ", Swap2" * swap2
     with ExitStack() as stack:
         folder = None if out is None else stack.enter_context(open_folder(user_path(out), settings, task.game_type))
         settings = folder.settings if folder else settings
@@ -207,21 +218,19 @@ def _task(env: Any, size: int, rule: str, env_args: Mapping[str, Any]) -> Task:
     return task._replace(arguments=kept).changed({**env_args, "opponent": None})
 
 
-def _distinct(specs: list[AgentSpec]) -> list[AgentSpec]:
+def _distinct(labels: list[str]) -> list[str]:
     """An agent may meet itself: the second is labelled `name #2`."""
-    found: dict[str, AgentSpec] = {}
-    for spec in specs:
-        labels = (spec.label, *(f"{spec.label} #{n}" for n in range(2, len(specs) + 1)))
-        label = next(label for label in labels if label not in found)
-        found[label] = spec._replace(label=label)
-    return list(found.values())
+    found: list[str] = []
+    for label in labels:
+        choices = (label, *(f"{label} #{n}" for n in range(2, len(labels) + 1)))
+        found.append(next(choice for choice in choices if choice not in found))
+    return found
 
 
-def _find_anchor(specs: list[AgentSpec], anchor: str | None) -> int:
+def _find_anchor(labels: list[str], names: list[str | None], anchor: str | None) -> int:
     """It may be given by its label or by its name."""
     if anchor is None:
         return 0
-    labels, names = [spec.label for spec in specs], [spec.name for spec in specs]
     if anchor in names and anchor not in labels:
         return names.index(anchor)
     return labels.index(check_choice("anchor", anchor, labels))

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from griddojo_app.options import EnvArgs, Trust, assignments
+from griddojo_app.output import print_text
 
 app = typer.Typer()
 
@@ -23,4 +24,4 @@ def export(
     """Write a network as an ONNX file, which other frameworks can run and which is an agent's name too."""
     import griddojo_agents
 
-    print(f"Wrote {griddojo_agents.export(agent, out, env, env_args=assignments(env_args), trust=trust)}")
+    print_text(f"Wrote {griddojo_agents.export(agent, out, env, env_args=assignments(env_args), trust=trust)}")

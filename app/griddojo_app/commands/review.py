@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from griddojo_app.options import AsJson, RowsFrom, Trust
-from griddojo_app.output import print_json, print_table, print_tables, results_only
+from griddojo_app.output import print_json, print_table, print_tables, print_text, results_only
 
 app = typer.Typer()
 
@@ -28,10 +28,10 @@ def review(
     """Judge each move of a game: the best moves, the loss, and whether that is proved."""
     from griddojo_agents import Judge, load_replay
     from griddojo_agents.evaluation.review.tables import move_rows, summary_table
-    from griddojo_agents.runtime.documents import refuse_overwriting
+    from griddojo_agents.runtime.documents import output_path, refuse_overwriting
     from griddojo_agents.runtime.trust import trusting
 
-    refuse_overwriting([report], [file])
+    refuse_overwriting([output_path(report, ".html")], [file])
     replay = load_replay(file, game, size=size, rule=rule, rows_from=rows_from)
     with (
         results_only(as_json),
@@ -51,6 +51,6 @@ def review(
         print_table(f"{replay.game.title()}: {replay.ending}", *move_rows(replay, moves, judge.grader.describe))
         print_tables([summary_table(replay, moves)])
     else:
-        print("This game has no move that a player chose, so there is nothing to judge.")
+        print_text("This game has no move that a player chose, so there is nothing to judge.")
     if report is not None:
-        print(f"Wrote {report}")
+        print_text(f"Wrote {report}")

@@ -85,7 +85,7 @@ def puzzle(
 ) -> None:
     """Print the blank's moves (U, D, L, R) that solve a sliding puzzle."""
     from griddojo.puzzle.notation import GOALS, board_readers, format_moves, parse_size, why_unsolvable
-    from griddojo_agents.baselines.puzzle.solving import solve_boards
+    from griddojo_agents.baselines.puzzle.given_boards import solve_boards
     from griddojo_agents.runtime.trust import trusting
 
     read = functools.partial(board_readers, size=parse_size(size) if size else None, goal=goal)

@@ -1,31 +1,8 @@
-"""Gomoku engines: the interface, ours behind it, the agent and the Gomocup brain around any, and the prover."""
+"""Gomoku engines: the interface, ours behind it, the agent and the Gomocup brain around any, and the prover.
 
-import importlib
-from typing import TYPE_CHECKING, Any
+`__init__.pyi` lists the public names. Each is imported on first use, so an env's opponent never waits for the prover.
+"""
 
-if TYPE_CHECKING:
-    from griddojo_agents.baselines.gomoku.agent import EngineAgent
-    from griddojo_agents.baselines.gomoku.gomocup.brain import serve_gomocup
-    from griddojo_agents.baselines.gomoku.interface import Engine, Limits, SearchResult
-    from griddojo_agents.baselines.gomoku.prover.prover import ForcedWin, Prover
-    from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
+import lazy_loader
 
-__all__ = ["Engine", "EngineAgent", "ForcedWin", "Limits", "Prover", "SearchEngine", "SearchResult", "serve_gomocup"]
-
-# Importing the prover loads its kernels, which an env's opponent must not wait for.
-_LAZY = {
-    "Engine": "interface",
-    "EngineAgent": "agent",
-    "ForcedWin": "solving",
-    "Limits": "interface",
-    "Prover": "solving",
-    "SearchEngine": "engine",
-    "SearchResult": "interface",
-    "serve_gomocup": "brain",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name in _LAZY:
-        return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,8 +1,7 @@
 """Judges single moves and whole games: what each move lost, and whether that is proved."""
 
-from griddojo_agents.agent.grader import VERDICTS, Grades, StoppedError
+from griddojo_agents.agent.grader import VERDICTS, Grades, ReviewedMove, StoppedError
 from griddojo_agents.evaluation.review.judge import Judge, grade, review
-from griddojo_agents.evaluation.review.moves import ReviewedMove
 from griddojo_agents.evaluation.review.rewards import LossReward, VectorLossReward
 
 __all__ = [

@@ -19,9 +19,8 @@ from griddojo.core.planning import game_of, legal_mask
 from griddojo.core.state import State
 from griddojo.files.records import PASS
 from griddojo_agents.agent.baselines import games_with, load_part
-from griddojo_agents.agent.grader import Grader, Grades, Move, Wanted
+from griddojo_agents.agent.grader import Grader, Grades, Move, ReviewedMove, Wanted
 from griddojo_agents.agent.registry import agents_in_use
-from griddojo_agents.evaluation.review.moves import ReviewedMove
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting
 from griddojo_agents.runtime.progress import progress_bar
@@ -193,6 +192,7 @@ def review(
     with each move as it is graded, the last move first. `report` is an `.html` file to write, and `progress` shows a
     bar. `nodes` and `analyst` are those of `Judge`.
     """
+    output_path(report, ".html")
     if not isinstance(replay, Replay):
         refuse_overwriting([report], [replay])
         replay = load_replay(replay, number)

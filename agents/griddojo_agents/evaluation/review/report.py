@@ -16,8 +16,7 @@ from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.rendering.paint import to_pixels
 from griddojo.rendering.themes import DEFAULT_THEME, Colour
 from griddojo.rendering.view import ADVISED, PLAYED, View
-from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE, Grader, Move
-from griddojo_agents.evaluation.review.moves import ReviewedMove
+from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE, Grader, Move, ReviewedMove
 from griddojo_agents.evaluation.review.tables import (
     forced_wins,
     loss_text,

@@ -7,9 +7,11 @@ import numpy as np
 
 from griddojo import InputError
 from griddojo.core.arrays import Array
+from griddojo.core.env import GameEnv
 from griddojo.core.errors import check_number
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
+from griddojo.core.vector import GameVectorEnv
 from griddojo_agents.evaluation.review.judge import Judge
 
 
@@ -19,7 +21,7 @@ class _LossPayer:
     env: Any
 
     def _open(self, env_weight: float, nodes: int | None, analyst: Any) -> None:
-        if not hasattr(self.env.unwrapped, "get_state"):
+        if not isinstance(self.env.unwrapped, GameEnv | GameVectorEnv):
             raise InputError(f"Expected a griddojo env from gym.make or gym.make_vec, not {self.env!r}.")
         self._env_weight = check_number("env_weight", env_weight, 0)
         self.judge = Judge(self.env, nodes=nodes, analyst=analyst, remember=True)

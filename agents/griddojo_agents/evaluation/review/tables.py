@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from griddojo.core.two_sided.game import TwoSidedGame
-from griddojo_agents.agent.grader import BEST, VERDICTS, Move
-from griddojo_agents.evaluation.review.moves import ReviewedMove
+from griddojo_agents.agent.grader import BEST, VERDICTS, Move, ReviewedMove
 from griddojo_agents.replays import Replay
 from griddojo_agents.reports.tables import Cell, Table
 

@@ -1,33 +1,16 @@
 """The part of a report that shows a language model's words beside each board, with the grade of each move."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.text.rules import text_rules_of
-from griddojo_agents.agent.baselines import games_with
-from griddojo_agents.agent.grader import BEST, GOOD, Grader
+from griddojo_agents.agent.grader import BEST, GOOD, Grader, ReviewedMove
 from griddojo_agents.agent.transcripts import Exchange, shortened
-from griddojo_agents.evaluation.review.judge import Judge
-from griddojo_agents.evaluation.review.moves import ReviewedMove
 from griddojo_agents.evaluation.review.tables import loss_text
 from griddojo_agents.replays import Replay
 from griddojo_agents.reports.page import Transcript, Turn
 
 MAX_TURNS_SHOWN, MAX_LENGTH_SHOWN = 200, 10_000
-
-
-def transcripts(games: Iterable[tuple[str, Replay]]) -> list[Transcript]:
-    """Those of the titled games that have one. Their moves are graded here, if the game has a grader."""
-    found = []
-    for title, replay in games:
-        if replay.transcript and replay.game.name in games_with("grader"):
-            sides = {exchange.side for exchange in replay.transcript}
-            with Judge(replay.game) as judge:
-                moves = judge.review(replay, side=sides.pop() if len(sides) == 1 else None)
-            found.append(graded_transcript(title, replay, moves, judge.grader))
-        elif replay.transcript:
-            found.append(graded_transcript(title, replay, [], None))
-    return found
 
 
 def graded_transcript(title: str, replay: Replay, moves: Sequence[ReviewedMove], grader: Grader | None) -> Transcript:

@@ -19,21 +19,25 @@ from griddojo_agents.runtime.workers.pool import ONE_THREAD, RETRIES, RemotePool
 _CONNECT_SECONDS = 5
 
 
+def check_cluster(address: str) -> None:
+    """Refuse an address that `ray_pool` cannot use."""
+    if importlib.util.find_spec("ray") is None:
+        raise InputError("Ray is not installed. Install griddojo with its extra: pip install '.[ray]'.")
+    if address == "local" and _is_connected():
+        raise InputError("This process is connected to a Ray cluster already. To use it, say ray='auto'.")
+    if address not in ("local", "auto") and not _is_connected():
+        _check_reachable(address)
+
+
 @contextmanager
 def ray_pool(address: str, size: int | None) -> Iterator["RayPool"]:
     """If this process is connected to a cluster already, that connection is used and left open."""
-    if importlib.util.find_spec("ray") is None:
-        raise InputError("Ray is not installed. Install griddojo with its extra: pip install '.[ray]'.")
-    is_connected = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    is_connected = _is_connected()
     with ExitStack() as stack:
         variables = dict(ONE_THREAD)
         if address == "local":
-            if is_connected:
-                raise InputError("This process is connected to a Ray cluster already. To use it, say ray='auto'.")
             address = stack.enter_context(loopback_cluster([size or usable_cores()])).address
             variables["HOME"] = str(Path.home())  # the nodes have a temporary one, without our caches
-        elif not is_connected:
-            _check_reachable(address)
         import ray
 
         if not is_connected:
@@ -84,10 +88,12 @@ class RayPool(RemotePool):
                 self._ray.cancel(reference, force=True)
 
 
+def _is_connected() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
+
+
 def _check_reachable(address: str) -> None:
     """Ray itself would keep trying for minutes."""
-    if address == "auto":
-        return
     remedy = "Give the HOST:PORT that `ray start --head` printed, 'auto' or 'local'."
     try:
         parts = urlsplit(address if "://" in str(address) else f"//{address}")

@@ -51,6 +51,8 @@ class TwoSidedBatch(Batch):
         self._mix_of = np.zeros(self.size, np.int64)
         self._level_seeds = np.zeros(self.size, np.uint64)  # for an opponent's first move on a level, until made
         self._holds_forfeits = False
+        #: How many games the opponents have forfeited on each board so far.
+        self.opponent_forfeits = np.zeros(self.size, np.int64)
         self.set_opponent(opponent)
 
     def set_opponent(self, opponent: Any) -> None:
@@ -205,6 +207,7 @@ class TwoSidedBatch(Batch):
         else:
             think()
         if (resigned := actions == RESIGN).any():
+            self.opponent_forfeits[boards[resigned]] += 1
             held = resigned & (self.episodes.steps[boards] == 0) if is_step else resigned
             actions[held] = NO_REPLY
             self._holds_forfeits |= bool(held.any())

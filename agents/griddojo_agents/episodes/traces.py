@@ -58,12 +58,14 @@ def replay_of(rollout: Rollout, row: int, **details: Any) -> Replay:
 
 
 def agent_trace(played: AgentRollout, row: int, label: str) -> Trace:
-    """With the players' names, and a note of the agent's faults."""
+    """With the players' names, and a note of their faults."""
     result = played.rollout.results[row]
     illegal = int(result["illegal_actions"])
     note = f"{label} made {illegal:,} illegal action{'s' * (illegal > 1)}." if illegal else ""
     if result["forfeit"]:
         note = f"{label} forfeited{played.fault and f': {played.fault}'}."
+    elif result["opponent_forfeit"]:
+        note = f"{note} {played.players[row][int(result['colour'] > 0)]} forfeited.".lstrip()
     return Trace.of(played.rollout, row, players=list(played.players[row]), note=note)
 
 

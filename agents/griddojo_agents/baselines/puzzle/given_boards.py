@@ -1,4 +1,4 @@
-"""Solves given boards with any agent."""
+"""Solves given boards: with any agent for `solve`, and optimally for `evaluate`."""
 
 import functools
 import threading
@@ -9,12 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from griddojo.core.agent_calls import CanReset, agent_seed, offers
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
-from griddojo.puzzle import PuzzleEnv, is_solvable, parse_board
+from griddojo.puzzle import Puzzle, PuzzleEnv, is_solvable, parse_board
 from griddojo.puzzle.notation import check_board, why_unsolvable
+from griddojo_agents.agent.base import CanInterrupt
 from griddojo_agents.agent.registry import agents_in_use
-from griddojo_agents.baselines.puzzle.solvers import Solution, Solver
+from griddojo_agents.baselines.puzzle.solvers import IdaStar, Solution, Solver
+
+_NODES_BEYOND_4X4 = 20_000_000
 
 
 def solve_puzzle(board: Any, agent: Any = "idastar", *, time_limit: float | None = None, seed: int = 0) -> Solution:
@@ -53,12 +57,24 @@ def solve_boards(boards: Iterable[Array], agent: Any, *, time_limit: float | Non
                 yield solution
 
 
+def shortest_lengths(game: Puzzle, boards: Array) -> list[int] | None:
+    """The optimal length of each of `(count, rows, cols)` boards, or None if one is beyond the solver."""
+    nodes = None if game.shape == (4, 4) or game.cells <= 12 else _NODES_BEYOND_4X4
+    solver, lengths = IdaStar(Puzzle(rows=game.rows, cols=game.cols), 0, nodes=nodes), []
+    for board in boards:
+        if (solution := solver.solve(board)).status != "solved":
+            return None
+        lengths.append(len(solution.moves))
+    return lengths
+
+
 @contextmanager
 def _interrupted_after(agent: Any, seconds: float | None) -> Iterator[None]:
     """A network's beam search does all its work within one move."""
-    timer = threading.Timer(min(seconds or 0, threading.TIMEOUT_MAX), getattr(agent, "interrupt", lambda: None))
-    if seconds is not None:
-        timer.start()
+    if seconds is None or not offers(agent, CanInterrupt):
+        yield
+        return
+    (timer := threading.Timer(min(seconds, threading.TIMEOUT_MAX), agent.interrupt)).start()
     try:
         yield
     finally:
@@ -68,8 +84,8 @@ def _interrupted_after(agent: Any, seconds: float | None) -> Iterator[None]:
 def _play_out(env: PuzzleEnv, agent: Any, board: Array, time_limit: float | None, seed: int) -> Solution:
     started, moves, steps, over = time.perf_counter(), [], 0, False
     observation, info = env.reset(options={"board": board})
-    if hasattr(agent, "reset"):
-        agent.reset(seed=seed)
+    if offers(agent, CanReset):
+        agent.reset(seed=agent_seed(seed))
     while not over and (time_limit is None or time.perf_counter() - started < time_limit):
         action = agent.act(observation, env.action_masks())
         observation, _, terminated, truncated, info = env.step(action)
