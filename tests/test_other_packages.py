@@ -100,3 +100,35 @@ def test_the_guides_games_work_with_every_command(guide, install, tmp_path):
     assert {game["winner"] for game in games} <= {"red", "yellow", "draw"}
     assert json.loads((work / "ladder" / "tournament.json").read_text("utf-8"))["game"] == "connect_four"
     assert all((work / name).stat().st_size for name in ("lights.png", "four.gif"))
+
+
+BASELINES_TRIAL = """
+import contextlib, io, json
+import pytest
+from griddojo_agents import text_reward, text_tasks
+from griddojo_app.cli import main
+
+def griddojo(line):
+    with contextlib.redirect_stdout(io.StringIO()) as printed, pytest.raises(SystemExit) as ending:
+        main([*line.split(), "--json"])
+    assert ending.value.code == 0, line
+    return [json.loads(each) for each in printed.getvalue().splitlines()]
+
+assert [each["game"] for each in griddojo("list") if each.get("name") == "chase"] == ["lights_out"]
+chase, random = griddojo("evaluate LightsOut-v0 chase random --review --episodes 3 --out out --replays games")
+assert (chase["success_rate"], chase["optimal_rate"], chase["accuracy"]) == (1, 1, 1)
+assert random["accuracy"] < 0.9
+assert "code in mybaselines.chasing" in json.load(open("out/evaluation.json"))["fingerprints"]["1-1"]
+assert {move["verdict"] for move in griddojo("review games/1-0-success.json --report review.html")} == {"best"}
+tasks = text_tasks("LightsOut-v0", 3, answers=True)
+assert text_reward([task["completion"] for task in tasks], task=[task["task"] for task in tasks]) == [1, 1, 1]
+"""
+
+
+@pytest.mark.slow
+def test_a_package_brings_baselines_and_a_grader(install, tmp_path):
+    for guide in (GUIDES["now"], ROOT / "tests" / "baselines_guide.md"):
+        write_files(guide, tmp_path / "source")
+    install(tmp_path / "source")
+    install(tmp_path / "source" / "mybaselines")
+    python(BASELINES_TRIAL, cwd=tmp_path)

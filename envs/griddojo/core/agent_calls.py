@@ -129,10 +129,15 @@ def close_agent(agent: object) -> None:
         agent.close()
 
 
-def start_episode(agent: Any, episode_seed: np.uint64) -> None:
-    """Call the agent's `reset`, if it has one, with a seed that any library accepts."""
+def reset_agent(agent: object, seed: int) -> None:
+    """Call the agent's `reset`, if it has one."""
     if offers(agent, CanReset):
-        agent.reset(seed=int(episode_seed) % 2**31)
+        agent.reset(seed=agent_seed(seed))
+
+
+def start_episode(agent: Any, episode_seed: np.uint64) -> None:
+    """Reset the agent with a seed that any library accepts."""
+    reset_agent(agent, int(episode_seed) % 2**31)
 
 
 def tell_opening(agent: Any, game: Any, start: Any) -> None:

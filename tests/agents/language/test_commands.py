@@ -230,3 +230,13 @@ def test_a_tournament_that_stored_a_whole_name_resumes(server, tmp_path):
     path.write_text(json.dumps({**stored, "agents": agents}))
     server.requests = []
     assert (tournament(agents, size=5, games=2, out=tmp_path)[0].games, server.requests) == (2, [])
+
+
+@pytest.mark.parametrize("rows_from", ["top", "bottom"])
+def test_prompts_count_rows_as_the_env_does(server, tmp_path, rows_from):
+    arguments = SMALL | {"rows_from": rows_from, "color": "black", "opening": 0}
+    evaluate("Gomoku9-v0", server.agent(), episodes=1, env_args=arguments, replays=tmp_path)
+    replay = load_replay(next(tmp_path.glob("*.json")))
+    asked, game = replay.transcript[0], Gomoku(size=5, rows_from=rows_from)
+    assert game.text_rules("en").rules() in asked.prompt
+    assert asked.move == game.format_moves(replay.actions[:1])

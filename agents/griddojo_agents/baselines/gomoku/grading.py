@@ -225,8 +225,8 @@ class GomokuGrader(Grader):
         analysis = self.analyst.analyse(observe(state, self.game.observation)[0], mask.copy())
         is_usable = len(analysis.line) and analysis.line[0] in np.flatnonzero(mask)
         move = int(analysis.line[0]) if is_usable else self.analysts_action(state)
-        has_value = analysis.value is not None and math.isfinite(analysis.value)
-        return move, _doubted((1 + float(analysis.value)) / 2) if has_value else None
+        value = analysis.value
+        return move, _doubted((1 + float(value)) / 2) if value is not None and math.isfinite(value) else None
 
     def _refutation(self, state: State, action: int) -> tuple[int, ...]:
         return self._winning_line(next_state(state, [action]).state, []) if legal_mask(state)[0, action] else ()

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from griddojo.core.agent_calls import CanReset, agent_seed, offers
+from griddojo.core.agent_calls import offers, reset_agent
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_number
 from griddojo.puzzle import Puzzle, PuzzleEnv, is_solvable, parse_board
@@ -84,8 +84,7 @@ def _interrupted_after(agent: Any, seconds: float | None) -> Iterator[None]:
 def _play_out(env: PuzzleEnv, agent: Any, board: Array, time_limit: float | None, seed: int) -> Solution:
     started, moves, steps, over = time.perf_counter(), [], 0, False
     observation, info = env.reset(options={"board": board})
-    if offers(agent, CanReset):
-        agent.reset(seed=agent_seed(seed))
+    reset_agent(agent, seed)
     while not over and (time_limit is None or time.perf_counter() - started < time_limit):
         action = agent.act(observation, env.action_masks())
         observation, _, terminated, truncated, info = env.step(action)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from griddojo.core.agent_calls import CanReset, agent_seed, close_agent, offers
+from griddojo.core.agent_calls import close_agent, offers, reset_agent
 from griddojo.core.arrays import Array
 from griddojo.core.planning import from_observation, legal_mask, observe
 from griddojo.core.state import State
@@ -47,7 +47,7 @@ class Player:
 
     def start_game(self, seed: int) -> None:
         """Reset the agent for a new game."""
-        self._worker.submit(lambda: offers(agent := self.load(), CanReset) and agent.reset(seed=agent_seed(seed)))
+        self._worker.submit(lambda: reset_agent(self.load(), seed))
 
     def move(self, state: State) -> Future[int]:
         """Ask for the agent's move."""
