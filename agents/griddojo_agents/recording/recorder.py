@@ -30,7 +30,8 @@ from griddojo_agents.recording.film import MAX_TRACKS, Film, Style
 from griddojo_agents.recording.timeline import Track
 from griddojo_agents.recording.video import MAX_GIF_FPS, PICTURE_SUFFIXES, write_still, write_video
 from griddojo_agents.replays import Replay, load_replay
-from griddojo_agents.replays.files import READING_OPTIONS, replay_suffixes
+from griddojo_agents.replays.files import READING_OPTIONS
+from griddojo_agents.replays.replay import replay_suffixes
 from griddojo_agents.runtime.documents import output_path, refuse_overwriting
 from griddojo_agents.runtime.progress import progress_bar
 

@@ -1,4 +1,4 @@
-"""Loads and saves replays, in our JSON and in the notations that each game has."""
+"""Loads replays, from our JSON and from the notations that each game has."""
 
 import os
 import re
@@ -6,22 +6,18 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from griddojo import InputError
 from griddojo.core.catalogue import find_game_type, game_types
-from griddojo.core.errors import check_choice, check_int
+from griddojo.core.errors import Message, check_int
 from griddojo.core.game import Game
-from griddojo.files.folders import atomic_path
 from griddojo.files.formats import find_format, numbered, read_plain_text
 from griddojo.files.lines import at_line
 from griddojo.files.records import Entry, RecordFile, open_records
 from griddojo.files.text import in_file
-from griddojo_agents.replays.records import record_of, replay_from
-from griddojo_agents.replays.replay import Replay
-from griddojo_agents.replays.stored import format_json, make_game, parse_json
-from griddojo_agents.runtime.documents import write_text
+from griddojo_agents.replays.records import replay_from
+from griddojo_agents.replays.replay import Replay, make_game, parse_json
 
 #: The arguments of `load_replay` that say how to read a file.
 READING_OPTIONS = ("size", "rule", "rows_from", "goal", "empty", "game")
@@ -49,12 +45,17 @@ def load_replay(
     Lianliankan. `game`, such as "lianliankan", says whose text it is, where that could be read in two ways.
     """
     options, count = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, empty=empty, game=game), 0
-    check_int(f"The number of a game in {path}", number, 1)
+    check_int(Message("The number of a game in {path}", path=path), number, 1)
     with closing(games_in(path, options)) as games:
         for count, load in games:
             if count == number:
                 return load()
-    raise InputError(f"The number of a game in {path} must be from 1 to {count:,}, not {number}.")
+    raise InputError(
+        "The number of a game in {path} must be from 1 to {count:,}, not {number}.",
+        path=path,
+        count=count,
+        number=number,
+    )
 
 
 def load_replays(
@@ -107,23 +108,6 @@ def iter_replays(
             yield number, replay
 
 
-def replay_suffixes(game: Game | type[Game]) -> list[str]:
-    """The kinds of file that a replay of this game can be saved as."""
-    return [".json", *(suffix for suffix, form in game.record_formats.items() if form.format)]
-
-
-def save_replay(replay: Replay, path: Path) -> Path:
-    """Write a replay in the notation of the path's suffix."""
-    suffix = check_choice("file type", path.suffix.lower(), replay_suffixes(replay.game))
-    write = None if suffix == ".json" else replay.game.record_formats[suffix].format
-    content = write(record_of(replay)) if write else format_json(replay)
-    if isinstance(content, str):
-        return write_text(path, content)
-    with atomic_path(path) as partial_file:
-        partial_file.write_bytes(content)
-    return path
-
-
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
@@ -147,7 +131,9 @@ def games_in(
         for number, place, entry in numbered(entries, path):
             yield number, partial(_load, place, entry, game_type, options)
     if not number:
-        raise InputError(f"{path} holds no game. Give a replay's .json, a record such as an .sgf, or moves as in h8i9.")
+        raise InputError(
+            "{path} holds no game. Give a replay's .json, a record such as an .sgf, or moves as in h8i9.", path=path
+        )
 
 
 def _entries(file: RecordFile, options: Mapping[str, Any]) -> tuple[type[Game], Iterable[Entry]] | None:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from griddojo import InputError
-from griddojo.core.errors import check_int, check_names
+from griddojo.core.errors import Message, check_int, check_names
 from griddojo.core.game import Game
+from griddojo.core.notation import name_move
 from griddojo.core.planning import next_state
 from griddojo.core.state import State, clone
 from griddojo.core.stepping import Episodes
@@ -22,7 +23,7 @@ Setup = Mapping[str, Any]
 def play_action(state: State, action: Any, number: int) -> State:
     """The state after a legal action. The error for any other calls it move `number`."""
     game = state.game
-    action = check_int(f"Move {number}", action, 0, game.num_actions - 1)
+    action = check_int(name_move(number), action, 0, game.num_actions - 1)
     if not state.terminated[0]:
         with suppress(InputError):
             return next_state(state, [action]).state
@@ -32,9 +33,12 @@ def play_action(state: State, action: Any, number: int) -> State:
 def play_move(state: State, move: Any, number: int) -> State:
     """The state after a legal action, or in a game that has them, after `PASS` or a foul."""
     game = state.game
-    if check_int(f"Move {number}", move, PASS, game.num_actions - 1) == PASS:
-        when = "after the end of the game" if state.terminated[0] else f"which {game.title()} does not have"
-        fault = InputError(f"Move {number} is a pass, {when}.")
+    if check_int(name_move(number), move, PASS, game.num_actions - 1) == PASS:
+        if state.terminated[0]:
+            raise InputError("Move {number} is a pass, after the end of the game.", number=number)
+        fault = InputError(
+            "Move {number} is a pass, which {game} does not have.", number=number, game=Message(game.title())
+        )
     else:
         try:
             return play_action(state, move, number)
@@ -78,12 +82,14 @@ def reshuffled(ours: State, board: Any, number: int) -> State:
     That is used so that a replay does not depend on how any release draws its random numbers.
     """
     if board is None:
-        raise InputError(f"Move {number} is a reshuffle, but the board that it gave is not stored.")
+        raise InputError("Move {number} is a reshuffle, but the board that it gave is not stored.", number=number)
     try:
         stored = set_up(ours.game, {**setup_of(ours), "board": board}, number)
     except InputError as error:
-        raise InputError(f"Move {number} is a reshuffle, and the board stored for it is wrong. {error}") from None
+        raise InputError(
+            "Move {number} is a reshuffle, and the board stored for it is wrong. {cause}", number=number, cause=error
+        ) from None
     first, second = ours.position.board[0], stored.position.board[0]
     if not (np.array_equal(first == 0, second == 0) and np.array_equal(np.sort(first), np.sort(second))):
-        raise InputError(f"Move {number} is a reshuffle, but the board stored for it has other tiles.")
+        raise InputError("Move {number} is a reshuffle, but the board stored for it has other tiles.", number=number)
     return stored

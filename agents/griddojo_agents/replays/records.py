@@ -1,27 +1,15 @@
-"""Converts between replays and the records of other programs' notations."""
+"""Plays the records of other programs' notations, which makes them replays."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
 
 from griddojo import InputError
 from griddojo.core.game import Game
 from griddojo.files.lines import at_line
 from griddojo.files.records import Record
-from griddojo_agents.replays.playing import set_up
 from griddojo_agents.replays.replay import Replay
 from griddojo_agents.replays.variations import checked_variations
-
-
-def record_of(replay: Replay) -> Record:
-    """What a notation's `format` writes. A start that is set up becomes its board and the side to move."""
-    start: Mapping[str, Any] = {}
-    if replay.start:
-        first = set_up(replay.game, replay.start)
-        start = {"board": first.board[0].tolist(), "to_play": int(first.position.to_play[0])}
-    facts = (replay.players, replay.winner, replay.note, start, replay.comments, replay.variations, replay.info)
-    return Record(replay.game.options(), replay.moves, *facts)
 
 
 def replay_from(record: Record, game: Game, report: Callable[[str], object]) -> Replay:
@@ -69,7 +57,6 @@ def _with_opening(record: Record, game: Game) -> tuple[Record, int]:
 def _ending(replay: Replay, claim: str) -> str:
     """Why a game is over, if the board does not show it."""
     if replay.foul is not None:
-        return str(
-            replay.game.notation.illegal_move(replay.final.position, replay.foul, len(replay.moves), is_over=False)
-        )
+        position, number = replay.final.position, len(replay.moves)
+        return replay.game.notation.illegal_move(position, replay.foul, number, is_over=False).message
     return "" if replay.final.terminated[0] else claim

@@ -1,6 +1,7 @@
-"""A replay: one game, with its variations and comments."""
+"""A replay: one game, with its variations and comments, and the forms in which it is saved."""
 
 import dataclasses
+import functools
 import itertools
 import os
 from collections import deque
@@ -9,19 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from griddojo import InputError
-from griddojo.core.errors import check_int
+from griddojo.core.catalogue import find_game_type
+from griddojo.core.errors import Message, check_choice, check_int, check_names
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING, SUCCEEDED
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo.core.two_sided.game import TwoSidedGame
+from griddojo.files.folders import atomic_path
 from griddojo.files.paths import user_path
-from griddojo.files.records import PASS, Variation
+from griddojo.files.records import PASS, Record, Variation
 from griddojo_agents.agent.transcripts import Exchange
 from griddojo_agents.replays.playing import Setup, play_action, play_move, reshuffled, set_up, setup_of
+from griddojo_agents.replays.stored import MAX_ACTIONS, StoredReplay, StoredVariation
 from griddojo_agents.replays.variations import checked_comments, checked_variations, lineage
-
-MAX_ACTIONS = 1_000_000
+from griddojo_agents.runtime.documents import write_text
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -57,10 +60,16 @@ class Replay:
         check_int("opening", self.opening, 0, len(self.actions))
         sides = 2 if self.is_duel else 1
         if isinstance(self.players, str) or len(self.players) not in (0, sides):
-            raise InputError(f"players is a list of {sides} for {self.game.name}, not {self.players!r}.")
+            raise InputError(
+                "players is a list of {sides} for {name}, not {players!r}.",
+                sides=sides,
+                name=self.game.name,
+                players=self.players,
+            )
         if self.winner not in ((None, 0, 1, -1) if self.is_duel else (None,)):
             raise InputError(
-                f"winner is for a game of two sides: 1 for the first, -1 for the second or 0, not {self.winner!r}."
+                "winner is for a game of two sides: 1 for the first, -1 for the second or 0, not {winner!r}.",
+                winner=self.winner,
             )
         self._set(passes=tuple(sorted({check_int("The number of a pass", each, 1, count) for each in self.passes})))
         self._set(final=deque(self.states(), 1)[0], actions=tuple(map(int, self.actions)), players=tuple(self.players))
@@ -72,7 +81,9 @@ class Replay:
             check_int("The index of an entry in the transcript", exchange.index, 0, len(self.actions))
             if bool(exchange.side) != self.is_duel:
                 raise InputError(
-                    f"In {self.game.title()}, an entry in the transcript cannot have side {exchange.side}."
+                    "In {game}, an entry in the transcript cannot have side {side}.",
+                    game=Message(self.game.title()),
+                    side=exchange.side,
                 )
 
     @classmethod
@@ -130,8 +141,14 @@ class Replay:
 
     @property
     def outcome(self) -> str:
-        """The `ending`, and for one player the number of its actions, as in "solved at move 6"."""
-        return self.ending if self.is_duel else f"{self.ending} at move {len(self.actions)}"
+        """The `ending`, and for one player the number of its whole moves, as in "solved at move 6" or "at pair 6"."""
+        return self.ending if self.is_duel else f"{self.ending} at {self.game.move_name} {len(self.move_ends) - 1}"
+
+    @functools.cached_property
+    def move_ends(self) -> tuple[int, ...]:
+        """How many of `moves` make 0, 1, 2 and so on whole moves. A pair in Lianliankan takes two clicks."""
+        positions = enumerate(self.positions())
+        return tuple(count for count, state in positions if not count or self.game.completed_move(state.position))
 
     def states(self) -> Iterator[State]:
         """Yield the start, and then the state after each action. Each has the turn that any passes after it leave."""
@@ -180,9 +197,15 @@ class Replay:
 
         Only `.json` and `.sgf` keep variations and comments, and only `.json` keeps a transcript.
         """
-        from griddojo_agents.replays.files import save_replay
-
-        return save_replay(self, user_path(path))
+        path = user_path(path)
+        suffix = check_choice("file type", path.suffix.lower(), replay_suffixes(self.game))
+        write = None if suffix == ".json" else self.game.record_formats[suffix].format
+        content = write(record_of(self)) if write else format_json(self)
+        if isinstance(content, str):
+            return write_text(path, content)
+        with atomic_path(path) as partial:
+            partial.write_bytes(content)
+        return path
 
     def _set(self, **checked: Any) -> None:
         for name, value in checked.items():
@@ -207,8 +230,99 @@ class Replay:
         """What the board shows counts before what is claimed. Two passes at the end claim a draw."""
         if self.foul is not None:
             if not self._is_foul(self.foul):
-                raise InputError(f"The foul, action {self.foul}, is no forbidden move.")
+                raise InputError("The foul, action {foul}, is no forbidden move.", foul=self.foul)
             return -int(self.final.position.to_play[0])
         if self.is_duel and self.final.terminated[0]:
             return int(self.final.position.winner[0])
         return 0 if self.winner is None and self.moves[-2:] == (PASS, PASS) else self.winner
+
+
+def replay_suffixes(game: Game | type[Game]) -> list[str]:
+    """The kinds of file that a replay of this game can be saved as."""
+    return [".json", *(suffix for suffix, form in game.record_formats.items() if form.format)]
+
+
+def record_of(replay: Replay) -> Record:
+    """What a notation's `format` writes. A start that is set up becomes its board and the side to move."""
+    start: Mapping[str, Any] = {}
+    if replay.start:
+        first = set_up(replay.game, replay.start)
+        start = {"board": first.board[0].tolist(), "to_play": int(first.position.to_play[0])}
+    facts = (replay.players, replay.winner, replay.note, start, replay.comments, replay.variations, replay.info)
+    return Record(replay.game.options(), replay.moves, *facts)
+
+
+def format_json(replay: Replay) -> str:
+    """The text of a replay's `.json` file."""
+    game = replay.game
+    return StoredReplay(
+        game=game.name,
+        options=_portable(type(game), game.options()),
+        players=list(replay.players),
+        start=dict(replay.start),
+        opening=replay.opening,
+        actions=list(replay.actions),
+        reshuffles=_with_text_keys(replay.reshuffles),
+        winner=next(name for name, winner in _winners(type(game)).items() if winner == replay.winner),
+        note=replay.note,
+        info=dict(replay.info),
+        passes=list(replay.passes),
+        foul=replay.foul,
+        comments=_with_text_keys(replay.comments),
+        variations=[
+            StoredVariation(parent=parent, branch=branch, moves=list(moves), comments=_with_text_keys(comments))
+            for parent, branch, moves, comments in replay.variations
+        ],
+        transcript=list(replay.transcript),
+    ).text()
+
+
+def parse_json(text: str, given: Mapping[str, Any]) -> Replay:
+    """The replay in the text of a `.json` file. Of the caller's options, only those on how it is shown count."""
+    stored = StoredReplay.parse(text)
+    game_type = find_game_type(stored.game)
+    check_names("option", stored.options, game_type.option_names())
+    if stored.winner not in (winners := _winners(game_type)):
+        choices = " or ".join(map(repr, filter(None, winners)))
+        raise InputError("The entry winner is wrong: it must be {choices}.", choices=choices)
+    return Replay(
+        game=make_game(game_type, _portable(game_type, stored.options), given),
+        start=stored.start,
+        actions=tuple(stored.actions),
+        reshuffles={key: board for key, board in _with_number_keys(stored.reshuffles).items() if isinstance(key, int)},
+        players=tuple(stored.players),
+        opening=stored.opening,
+        winner=winners[stored.winner],
+        note=stored.note,
+        info=stored.info,
+        passes=tuple(stored.passes),
+        foul=stored.foul,
+        comments=_with_number_keys(stored.comments),
+        variations=tuple(
+            Variation(each.parent, each.branch, tuple(each.moves), _with_number_keys(each.comments))
+            for each in stored.variations
+        ),
+        transcript=tuple(stored.transcript),
+    )
+
+
+def make_game(game_type: type[Game], options: Mapping[str, Any], given: Mapping[str, Any]) -> Game:
+    """The game of a file's options, and of those of the caller's that change how it is shown."""
+    return game_type(**{**options, **{name: given[name] for name in game_type.cosmetic_options if name in given}})
+
+
+def _portable(game_type: type[Game], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that change no rule and mean nothing elsewhere: the observation, and a picture's path."""
+    return game_type.portable({name: value for name, value in options.items() if name != "observation"})
+
+
+def _winners(game_type: type[Game]) -> dict[Any, int | None]:
+    return {**(game_type.sides() if issubclass(game_type, TwoSidedGame) else {}), "draw": 0, None: None}
+
+
+def _with_text_keys(by_move: Mapping[int, Any]) -> dict[str, Any]:
+    return {str(number): value for number, value in by_move.items()}
+
+
+def _with_number_keys(by_move: Mapping[str, Any]) -> dict[Any, Any]:
+    return {int(key) if key.isdecimal() and len(key) < 9 else key: value for key, value in by_move.items()}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from griddojo import InputError
-from griddojo.core.errors import check_int
+from griddojo.core.errors import Message, check_int
 from griddojo.core.state import State
 from griddojo.files.records import Variation
 from griddojo_agents.replays.playing import play_move
@@ -15,7 +15,9 @@ MAX_VARIATION_MOVES = 100_000
 def checked_comments(comments: Any, first: int, last: int) -> dict[int, str]:
     """The comments in order, once each is known to be text that follows from `first` to `last` moves."""
     if not (isinstance(comments, Mapping) and all(isinstance(text, str) for text in comments.values())):
-        raise InputError(f"comments maps a number of moves to a text, as in {{1: 'the centre'}}, not {comments!r}.")
+        raise InputError(
+            "comments maps a number of moves to a text, as in {{1: 'the centre'}}, not {comments!r}.", comments=comments
+        )
     numbered = {check_int("The move of a comment", ply, first, last): text for ply, text in comments.items() if text}
     return dict(sorted(numbered.items()))
 
@@ -30,10 +32,10 @@ def checked_variations(
     if not variations:
         return ()
     if sum(len(each.moves) or 1 for each in variations) > MAX_VARIATION_MOVES:
-        fault = f"A game's variations may have {MAX_VARIATION_MOVES:,} moves in all."
+        fault = InputError("A game's variations may have {limit:,} moves in all.", limit=MAX_VARIATION_MOVES)
         if not report:
-            raise InputError(fault)
-        report(f"{fault} These have more, and are left out.")
+            raise fault
+        report(Message("{cause} These have more, and are left out.", cause=fault))
         return ()
     positions = list(main_line)
     if not positions[0].game.two_sided:
@@ -41,19 +43,22 @@ def checked_variations(
     lines = {0: (0, 0, positions)}  # by each line's given number: its new one, its branch, and its positions from there
     kept: list[Variation] = []
     for number, (parent, branch, moves, comments) in enumerate(variations, 1):
-        check_int(f"The parent of variation {number}", parent, 0, number - 1)
+        check_int(Message("The parent of variation {number}", number=number), parent, 0, number - 1)
         if report and (parent not in lines or branch >= lines[parent][1] + len(lines[parent][2])):
             continue
         parent, first, positions = lines[parent]
-        branch = check_int(f"The branch of variation {number}", branch, first, first + len(positions) - 1)
+        branch = check_int(
+            Message("The branch of variation {number}", number=number), branch, first, first + len(positions) - 1
+        )
         positions = [positions[branch - first]]
         try:
             for ply, move in enumerate(moves, branch + 1):
                 positions.append(play_move(positions[-1], move, ply))
         except InputError as error:
+            fault = InputError("Variation {number}: {cause}", number=number, cause=error)
             if not report:
-                raise InputError(f"Variation {number}: {error}") from None
-            report(f"Variation {number}: {error} The rest of it is left out.")
+                raise fault from None
+            report(Message("{cause} The rest of it is left out.", cause=fault))
             moves = moves[: len(positions) - 1]
             comments = {ply: text for ply, text in comments.items() if ply <= branch + len(moves)}
         lines[number] = len(kept) + 1, branch, positions

@@ -12,7 +12,7 @@ from griddojo_agents.recording.film import Film, Style
 from griddojo_agents.recording.timeline import Track
 from griddojo_agents.recording.video import write_video
 from griddojo_agents.replays import Replay
-from griddojo_agents.replays.stored import format_json
+from griddojo_agents.replays.replay import format_json
 from griddojo_agents.reports.page import Clip
 
 MAX_CLIPS = 6

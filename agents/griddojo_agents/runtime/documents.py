@@ -14,6 +14,7 @@ from griddojo import InputError
 from griddojo.core.errors import check_choice
 from griddojo.files.folders import atomic_path
 from griddojo.files.paths import user_path
+from griddojo.files.text import name_line
 from griddojo.files.versions import check_version
 
 Place = str | os.PathLike[str] | None
@@ -32,19 +33,23 @@ class Document(BaseModel):
         try:
             fields = json.loads(text, object_pairs_hook=_unique)
         except json.JSONDecodeError as error:
-            raise InputError(f"Line {error.lineno} is damaged or cut short: {error.msg}.") from None
+            raise InputError(
+                "{line} is damaged or cut short: {msg}.", line=name_line(error.lineno), msg=error.msg
+            ) from None
         except InputError:
             raise
         except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict) or fields.pop("format", None) != f"griddojo-{cls.kind}":
-            raise InputError(f'This is no {cls.kind} file: it lacks "format": "griddojo-{cls.kind}".')
+            raise InputError('This is no {kind} file: it lacks "format": "griddojo-{kind}".', kind=cls.kind)
         version = check_version(fields.pop("version", None), cls.version)
         try:
             return cls.model_validate(cls.migrate(fields, version))
         except ValidationError as error:
             fault = error.errors()[0]
-            raise InputError(f"The entry {'.'.join(map(str, fault['loc']))} is wrong: {fault['msg']}.") from None
+            raise InputError(
+                "The entry {entry} is wrong: {fault}.", entry=".".join(map(str, fault["loc"])), fault=fault["msg"]
+            ) from None
 
     @classmethod
     def migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
@@ -63,7 +68,7 @@ class Document(BaseModel):
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(fields := dict(pairs)) < len(pairs):
         repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise InputError(f"The entry {repeated[:40]!r} occurs twice. Remove one.")
+        raise InputError("The entry {repeated!r} occurs twice. Remove one.", repeated=repeated[:40])
     return fields
 
 
@@ -75,7 +80,7 @@ def output_path(given: Place, suffix: str) -> Path | None:
     check_choice("file type", path.suffix.lower(), [suffix])
     nearest = next(folder for folder in path.absolute().parents if folder.exists())
     if path.is_dir() or not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"Cannot write {path}. Choose a file in a folder that you may write to.")
+        raise InputError("Cannot write {path}. Choose a file in a folder that you may write to.", path=path)
     return path
 
 
@@ -90,9 +95,11 @@ def refuse_overwriting(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
     )
     for number, output in enumerate(written):
         if any(_is_same(output, path) for path in read):
-            raise InputError(f"{output} is also an input, which writing it would destroy. Choose another name.")
+            raise InputError(
+                "{output} is also an input, which writing it would destroy. Choose another name.", output=output
+            )
         if any(_is_same(output, path) for path in written[:number]):
-            raise InputError(f"Two outputs would be written to {output}. Choose another name for one.")
+            raise InputError("Two outputs would be written to {output}. Choose another name for one.", output=output)
 
 
 def _is_same(first: Path, second: Path) -> bool:

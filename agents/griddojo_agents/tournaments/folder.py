@@ -14,7 +14,7 @@ from griddojo.files.text import parse_file
 from griddojo_agents.agent.fingerprints import Fingerprint, changes
 from griddojo_agents.agent.names import name_to_compare
 from griddojo_agents.replays import Replay, load_replay
-from griddojo_agents.replays.records import record_of
+from griddojo_agents.replays.replay import record_of
 from griddojo_agents.runtime.documents import Document, write_csv, write_text
 from griddojo_agents.runtime.folders import check_resumable, claim_folder, resumable_folder
 from griddojo_agents.tournaments.schedule import Fixture

@@ -20,7 +20,8 @@ from griddojo_app.desktop.texts import LANGUAGES, texts_in
 from griddojo_app.desktop.texts.errors import translate
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
-from griddojo_app.games.jobs import describe, in_background
+from griddojo_app.games.flow import describe
+from griddojo_app.games.jobs import in_background
 from griddojo_app.storage.folder import Trouble
 from griddojo_app.storage.records import Records
 from griddojo_app.storage.settings import SettingsFile

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from griddojo import GriddojoError
+from griddojo.core.errors import Message
 from griddojo_agents.agent.names import format_value
 from griddojo_agents.replays import Replay
+from griddojo_agents.runtime.documents import output_path
 
 
 class Filming:
@@ -26,6 +28,7 @@ class Filming:
         self._is_cancelled, self._lock = False, threading.Lock()
 
     def run(self) -> None:
+        output_path(self._path, self._path.suffix.lower())  # here, since the recorder's own errors come as English text
         with tempfile.TemporaryDirectory() as folder:
             source = self._replay.save(Path(folder) / "replay.json")
             command = [
@@ -51,9 +54,8 @@ class Filming:
                 )
             errors = self._process.communicate()[1].strip()
         if status := self._process.returncode:
-            raise GriddojoError(
-                errors.rpartition("\n")[2].removeprefix("Error: ") or f"The recorder ended with {status}."
-            )
+            said = errors.rpartition("\n")[2].removeprefix("Error: ")
+            raise GriddojoError(said or Message("The recorder ended with {status}.", status=status))
 
     def cancel(self) -> None:
         """As by Ctrl-C where that can be sent, so that the recorder removes its unfinished file."""

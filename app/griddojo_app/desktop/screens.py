@@ -85,5 +85,7 @@ class Screens:
         if isinstance(opened, Study):
             return self.study(opened)
         if opened.game.name not in _SCREENS:
-            raise InputError(f"The window does not show {opened.game.name}. Make a video of it with `griddojo record`.")
+            raise InputError(
+                "The window does not show {name}. Make a video of it with `griddojo record`.", name=opened.game.name
+            )
         return ReplayScreen(self._app, opened, path.name)

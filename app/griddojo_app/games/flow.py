@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from griddojo import GriddojoError, InputError
+from griddojo.core.errors import Message, reason
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo_app.games.saved import Saved
@@ -15,6 +16,17 @@ Now = Callable[[], float]
 
 class BrokenGameError(GriddojoError):
     """A saved game's actions cannot be played."""
+
+
+def describe(error: BaseException) -> Message:
+    """An error in words for the player. Ours are already that; others keep their type's name."""
+    if isinstance(error, GriddojoError):
+        return error.message
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return Message("{place}: {cause}.", place=error.filename, cause=reason(error))
+    if isinstance(error, OSError) and error.strerror:
+        return reason(error)
+    return Message(f"{type(error).__name__}: {error}".rstrip(": "))
 
 
 class Stopwatch:
@@ -64,7 +76,7 @@ class Flow(ABC):
                     raise BrokenGameError("The saved game goes on after its end.")
                 self._act(action)
         except (InputError, OverflowError) as error:
-            raise BrokenGameError(str(error)) from None
+            raise BrokenGameError(error) from None
 
     @property
     def state(self) -> State:

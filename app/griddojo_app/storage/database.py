@@ -10,8 +10,10 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from griddojo.core.errors import reason
+from griddojo.files.versions import NewerVersionError
 from griddojo_app.storage.folder import Report, Trouble, set_aside
-from griddojo_app.storage.schema import DamagedError, NewerError, begin_writing, check, prepare_to_read
+from griddojo_app.storage.schema import DamagedError, begin_writing, check, prepare_to_read
 
 T = TypeVar("T")
 
@@ -80,10 +82,10 @@ class Database:
             except DamagedError:
                 self._replace_damaged()
                 return self._connected(work)
-        except NewerError:
+        except NewerVersionError:
             self._report(Trouble("newer", self.path))
         except (OSError, sqlite3.Error, DamagedError) as error:
-            self._report(Trouble("unwritable", self.path, getattr(error, "strerror", None) or str(error)))
+            self._report(Trouble("unwritable", self.path, reason(error)))
         return None
 
     def _connected(self, work: Callable[[sqlite3.Connection], T]) -> T:
@@ -110,4 +112,4 @@ class Database:
                 aside = set_aside(self.path)
                 with suppress(FileNotFoundError):
                     Path(f"{self.path}-journal").rename(f"{aside}-journal")
-                self._report(Trouble("damaged", self.path, str(error), aside.name))
+                self._report(Trouble("damaged", self.path, error.message, aside.name))

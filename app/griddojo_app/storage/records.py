@@ -4,6 +4,7 @@ import datetime
 import uuid
 from typing import NamedTuple
 
+from griddojo.core.errors import reason
 from griddojo_app.storage.database import Database
 from griddojo_app.storage.folder import Trouble, unused_path
 from griddojo_app.storage.schema import typed
@@ -80,7 +81,7 @@ class Records(Database):
         try:
             path.write_text(str(self.saved_games().get(game)), "utf-8")
         except OSError as error:
-            self._report(Trouble("unwritable", path, error.strerror or str(error)))
+            self._report(Trouble("unwritable", path, reason(error)))
         else:
             self.drop_game(game)
             self._report(Trouble("broken_game", path))

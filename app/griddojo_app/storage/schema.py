@@ -2,6 +2,9 @@
 
 import sqlite3
 
+from griddojo import GriddojoError
+from griddojo.files.versions import check_version
+
 VERSION = 3  # SQLite's `user_version`. 3 only added entries to the texts of games and studies
 TABLES = {
     "scores": """id TEXT PRIMARY KEY, name TEXT NOT NULL, date TEXT NOT NULL, board TEXT NOT NULL,
@@ -18,11 +21,7 @@ _NEW_IN_2 = ("history", "ratings")
 _ADOPT_GAMES = "INSERT INTO history SELECT game, game, datetime('now', 'localtime'), '', saved FROM games"
 
 
-class NewerError(Exception):
-    """The file is of a later version."""
-
-
-class DamagedError(Exception):
+class DamagedError(GriddojoError):
     """The file is no sound database of ours."""
 
 
@@ -68,9 +67,9 @@ def _version(database: sqlite3.Connection) -> int:
     """0 for an empty database."""
     state = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
     version, tables = database.execute(state).fetchone()
-    if version > VERSION:
-        raise NewerError
-    if version < 1 and tables:
+    if version > 0:
+        check_version(version, VERSION)
+    elif tables:
         raise DamagedError("it is not one of ours")
     return version if tables else 0
 

@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from griddojo.core.errors import check_choice
+from griddojo.core.errors import Message, check_choice, reason
 from griddojo.files.folders import atomic_path
 from griddojo.files.text import read_text
+from griddojo.files.versions import NewerVersionError, check_version
 from griddojo.rendering.themes import DEFAULT_THEME, THEMES
 from griddojo_app.storage.folder import Report, Trouble, set_aside
 
@@ -69,7 +70,7 @@ class SettingsFile:
                 partial.write_text(text + "\n", "utf-8", "backslashreplace")
             self._unsaved.clear()
         except OSError as error:
-            self._report(Trouble("unwritable", self.path, error.strerror or str(error)))
+            self._report(Trouble("unwritable", self.path, reason(error)))
 
     def _read(self) -> Settings | None:
         """None if there is a file that must be left as it is."""
@@ -79,15 +80,16 @@ class SettingsFile:
             self.path.open("rb").close()  # a file that may not be read is not a damaged one
             try:
                 stored = json.loads(read_text(self.path))
-                if stored["version"] > VERSION:
-                    self._report(Trouble("newer", self.path))
-                    return None
+                check_version(stored["version"], VERSION)
                 return Settings(**{key: value for key, value in stored.items() if key != "version"})
+            except NewerVersionError:
+                self._report(Trouble("newer", self.path))
+                return None
             except (ValueError, TypeError, KeyError, RecursionError) as error:
                 self._report(Trouble("damaged", self.path, _cause(error), set_aside(self.path).name))
                 return Settings()
         except OSError as error:
-            self._report(Trouble("unwritable", self.path, error.strerror or str(error)))
+            self._report(Trouble("unwritable", self.path, reason(error)))
             return None
 
 
@@ -95,4 +97,6 @@ def _cause(error: Exception) -> str:
     if isinstance(error, ValidationError):
         fault = error.errors()[0]
         return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-    return str(error) if isinstance(error, ValueError) else 'it is no JSON object with a number as its "version"'
+    if isinstance(error, ValueError):
+        return reason(error)
+    return Message('it is no JSON object with a number as its "version"')

@@ -1,21 +1,128 @@
-"""The single Gymnasium environment."""
+"""The single Gymnasium environment, and what it shares with the batched and the PettingZoo one."""
 
 import inspect
 import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import gymnasium as gym
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.base_env import SHARED_ARGUMENTS, BaseEnv
-from griddojo.core.batch import MAX_STEPS, refusal
-from griddojo.core.errors import InputError, check_int
+from griddojo.core.batch import Batch, refusal
+from griddojo.core.errors import InputError, check_arguments, check_choice, check_int
 from griddojo.core.game import Game
 from griddojo.core.state import State
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, StepOutput
+from griddojo.rendering.themes import DEFAULT_THEME, THEMES, check_render_size
+
+if TYPE_CHECKING:
+    from griddojo.rendering.camera import Camera
+    from griddojo.rendering.window import Window
+
+RENDER_MODES = ["human", "rgb_array", "ansi"]
+
+#: The end of each game's env's docstring.
+SHARED_ARGUMENTS = """\
+Arguments of every game:
+    observation: "planes" (the default), "box" (the planes as float32), "board" (int8, a number for each cell), or
+        "pixels" (uint8 `(height, width, 3)`).
+    pixel_size: The side of a "pixels" observation, or `(width, height)`. The default is 84.
+    observation_keys: `(A, B)` makes the observation a dict, with the observation under A and the mask under B.
+    num_levels, start_level: Each reset draws one of `num_levels` fixed starts, numbered from `start_level`.
+    boards: Each reset draws one of these starts, from a list or a file.
+    max_steps: The game's step limit.
+    max_episode_steps: The step limit under Gymnasium's name. As with `TimeLimit`, reaching it changes no reward.
+        `gym.make` keeps it for that wrapper, which can only shorten episodes. There, `max_steps` makes them longer.
+    illegal_action: "penalize" (the default) keeps the board as it is, "terminate" ends the episode, and "raise"
+        raises `IllegalActionError`.
+    render_mode: "human", "rgb_array" or "ansi".
+    render_size: The longer side of a rendered frame, or `(width, height)`. The default is 640.
+    theme: The colours of a rendered frame: "light" (the default), "dark" or "jade".
+
+Info:
+    `action_mask` (int8; `action_masks()` gives it as bool), `illegal_action` and `is_success`."""
 
 _ENV_OF_GAME: dict[type[Game], type["GameEnv"]] = {}
+
+
+class BaseEnv:
+    """Owns a `Batch`, built from an env's keyword arguments, and draws it."""
+
+    game_type: ClassVar[type[Game]]
+    batch_type: ClassVar[type[Batch]] = Batch
+    metadata: dict[str, Any]
+    render_mode: str | None
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if hasattr(cls, "game_type"):
+            cls.metadata = {"render_modes": RENDER_MODES, "render_fps": cls.game_type.render_fps}
+
+    def _open(self, size: int, autoreset: bool, options: dict[str, Any]) -> None:
+        game_names, batch_names = self.game_type.option_names(), self.batch_type.option_names
+        check_arguments(options, [*game_names, *batch_names, "render_mode", "render_size", "theme"])
+        mode = options.get("render_mode")
+        self.render_mode = None if mode is None else check_choice("render_mode", mode, RENDER_MODES)
+        self.render_size = check_render_size(options.get("render_size"))
+        self.theme = check_choice("theme", options.get("theme", DEFAULT_THEME), THEMES)
+        self.metadata = dict(self.metadata)
+        if options.get("num_levels") is not None:
+            options = {**self.game_type.varied_levels, **options}
+        self.game = self.game_type(**{name: options[name] for name in game_names if name in options})
+        batch_options = {name: options[name] for name in batch_names if name in options}
+        self.batch = self.batch_type(self.game, size, autoreset=autoreset, **batch_options)
+        self._camera: Camera | None = None
+        self._window: Window | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_camera": None, "_window": None}
+
+    @property
+    def max_steps(self) -> int:
+        """The step limit in force."""
+        return min(self.batch.config.max_steps, self.batch.max_episode_steps or self.batch.config.max_steps)
+
+    def get_state(self) -> State:
+        """A snapshot for `set_state` and the planning functions, with one board for each env."""
+        return self.batch.get_state()
+
+    def set_difficulty(self, **difficulty: Any) -> None:
+        """Change how games start, from the next reset on. The spaces stay as they are."""
+        self.batch.set_difficulty(**difficulty)
+
+    def _frames(self) -> list[Any]:
+        """What `render` returns for each board."""
+        if self.render_mode in (None, "human"):
+            if self.render_mode:
+                self._open_window().draw(self.get_state()[0])
+            return [None] * self.batch.size
+        state = self.get_state()
+        if self.render_mode == "ansi":
+            return [self.game.text(state[i].position) for i in range(len(state))]
+        if self._camera is None:
+            from griddojo.rendering.camera import Camera
+
+            self._camera = Camera(self.game.view(self.theme), self.render_size)
+        return [self._camera.capture(state[i]) for i in range(len(state))]
+
+    def _open_window(self) -> "Window":
+        if self._window is None:
+            from griddojo.rendering.window import Window
+
+            view = self.game.view(self.theme)
+            self._window = Window(view, self.render_size, self.game.name, self.metadata)
+            self.batch.spectator = self._window
+        return self._window
+
+    def _show(self) -> None:
+        """In the human mode, put the first board on the screen for one frame's time."""
+        self._open_window().show(self.get_state()[0])
+
+    def _shut(self) -> None:
+        if self._window is not None:
+            self._window.close()
+            self._window = self.batch.spectator = None
+        self.batch.close()
 
 
 class GameEnv(BaseEnv, gym.Env[Any, Any]):
@@ -30,8 +137,6 @@ class GameEnv(BaseEnv, gym.Env[Any, Any]):
 
     def __init__(self, **options: Any) -> None:
         self._open(1, False, options)
-        if options.get("max_steps") is None and (limit := _limit_given_to_make(self)) > self.max_steps:
-            self.batch.config = self.batch.config._replace(max_steps=min(limit, MAX_STEPS))
         self.observation_space = self.batch.observation_space()
         self.action_space = gym.spaces.Discrete(self.game.num_actions)
         self._shape = self.game.observations.shape
@@ -100,23 +205,6 @@ class GameEnv(BaseEnv, gym.Env[Any, Any]):
             return report.observation.reshape(self._shape).copy(), info
         observation = self.batch.observations(self.batch.all, report.observation.copy())[0]
         return self.batch.keyed(observation, report.mask[0]), info
-
-
-def _limit_given_to_make(env: GameEnv) -> int:
-    """The `max_episode_steps` of the `gym.make` call that is making this env, or 0.
-
-    `gym.make` keeps that argument for its `TimeLimit` wrapper and tells the env nothing. A wrapper can only shorten
-    episodes, so a limit above the game's own would be ignored without a word.
-    """
-    frame = inspect.currentframe()
-    frame = frame and frame.f_back
-    while frame is not None and frame.f_code.co_name == "__init__" and frame.f_locals.get("self") is env:
-        frame = frame.f_back
-    if frame is None or frame.f_code is not gym.make.__code__:
-        return 0
-    given = frame.f_locals
-    limit = given.get("max_episode_steps") or getattr(given.get("env_spec"), "max_episode_steps", None)
-    return int(limit) if isinstance(limit, int | np.integer) else 0
 
 
 def describe_game(game_type: type[Game]) -> str:

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import InputError, check_choice, check_int, check_int_or_pair, check_names
+from griddojo.core.errors import InputError, Message, check_choice, check_int, check_int_or_pair, check_names
 from griddojo.core.grid import grid_symmetries
-from griddojo.core.notation import Notation
+from griddojo.core.notation import Notation, name_move
 from griddojo.core.observations import OBSERVATIONS, Observations
 from griddojo.core.pictures import Pictures
 from griddojo.core.stepping import Kernels
@@ -153,10 +153,21 @@ class Game(ABC):
         Its arrays are the caller's own copies, with the shapes and dtypes that `allocate` gives.
         """
 
+    @property
+    def cells(self) -> int:
+        """How many cells the board has."""
+        return self.shape[0] * self.shape[1]
+
+    def plays_like(self, other: "Game") -> bool:
+        """Whether a position of `other` is also one of this game."""
+        return type(other) is type(self) and other.shape == self.shape
+
     def checked_start(self, options: Any, rules: Any) -> Any:
         """`start`, for options that may be no dict or have unknown keys."""
         if not isinstance(options, Mapping):
-            raise InputError(f"Reset options must be a dict such as {{'board': rows}}, not {options!r}.")
+            raise InputError(
+                "Reset options must be a dict such as {{'board': rows}}, not {options!r}.", options=options
+            )
         check_names("reset option", options, self.start_keys)
         if not options:
             raise InputError("The options describe no start. Give a dict such as {'board': rows}.")
@@ -211,6 +222,15 @@ class Game(ABC):
         """What agents see of it."""
         return Observations(self)
 
+    def observing(self, observation: str) -> Self:
+        """The same game with this kind of observation."""
+        if observation == self.observation:
+            return self
+        other = copy.copy(self)  # which, unlike a new game, opens no picture again
+        other._set(observation=check_choice("observation", observation, OBSERVATIONS))
+        other._set(pictures=self.pictures)
+        return other
+
     @abstractmethod
     def view(self, theme: str) -> Any:
         """The `View` that draws this game in a theme. Import it inside this method, since it loads pygame."""
@@ -235,27 +255,9 @@ class Game(ABC):
         """The actions in a text, as `format_moves` writes it."""
         words = plain(text).replace(",", " ").split()
         if wrong := [word for word in words if not (word.isdecimal() and len(word) < 10)]:
-            raise InputError(f"A move is the number of its action, not {wrong[0][:40]!r}.")
-        return [check_int(f"Move {n}", int(word), 0, self.num_actions - 1) for n, word in enumerate(words, 1)]
+            raise InputError("A move is the number of its action, not {word!r}.", word=wrong[0][:40])
+        return [check_int(name_move(n), int(word), 0, self.num_actions - 1) for n, word in enumerate(words, 1)]
 
     def why_illegal(self, position: Any, action: int) -> str:
         """Why the first board's mask does not offer an action, as the end of a sentence about that move."""
-        return "is illegal there"
-
-    @property
-    def cells(self) -> int:
-        """How many cells the board has."""
-        return self.shape[0] * self.shape[1]
-
-    def observing(self, observation: str) -> Self:
-        """The same game with this kind of observation."""
-        if observation == self.observation:
-            return self
-        other = copy.copy(self)  # which, unlike a new game, opens no picture again
-        other._set(observation=check_choice("observation", observation, OBSERVATIONS))
-        other._set(pictures=self.pictures)
-        return other
-
-    def plays_like(self, other: "Game") -> bool:
-        """Whether a position of `other` is also one of this game."""
-        return type(other) is type(self) and other.shape == self.shape
+        return Message("is illegal there")

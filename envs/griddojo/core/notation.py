@@ -4,11 +4,17 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import InputError
+from griddojo.core.errors import InputError, Message
 from griddojo.files.boards import format_numbers
 
 #: A position as `reset(options=...)` takes it.
 Start = Mapping[str, Any]
+
+
+def name_move(number: int, written: str = "") -> Message:
+    """A move as the subject of a message: "Move 3", or with the way that it is written, "Move 3, h8,"."""
+    name = Message("Move {number}", number=number)
+    return Message("{name}, {written},", name=name, written=written) if written else name
 
 
 class Written(Protocol):
@@ -31,7 +37,7 @@ class Notation:
     def parse_board(self, text: str) -> Array:
         """The one board in a text."""
         if len(boards := self.game.parse_boards(text)) > 1:
-            raise InputError(f"Expected one board, but the text has {len(boards)}. Give each on its own.")
+            raise InputError("Expected one board, but the text has {count}. Give each on its own.", count=len(boards))
         return boards[0][1]
 
     def parse_starts(self, text: str) -> list[tuple[int, Start]]:
@@ -50,6 +56,7 @@ class Notation:
 
     def illegal_move(self, position: Any, action: int, number: int, *, is_over: bool) -> InputError:
         """The error for move `number` of a game, which cannot be played on the first board."""
-        fault = "comes after the end of the game" if is_over else self.game.why_illegal(position, action)
-        written = self.game.format_moves([action])
-        return InputError(f"Move {number}, {f'action {written}' if written == str(action) else written}, {fault}.")
+        fault = Message("comes after the end of the game" if is_over else self.game.why_illegal(position, action))
+        if (written := self.game.format_moves([action])) == str(action):
+            written = Message("action {action}", action=action)
+        return InputError("{move} {fault}.", move=name_move(number, written), fault=fault)

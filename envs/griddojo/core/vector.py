@@ -10,8 +10,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from griddojo.core.arrays import Array, as_actions
-from griddojo.core.base_env import BaseEnv
-from griddojo.core.env import describe_game
+from griddojo.core.env import BaseEnv, describe_game
 from griddojo.core.errors import InputError, check_int, unknown
 from griddojo.core.state import State
 from griddojo.core.stepping import IS_ILLEGAL, IS_SUCCESS, IS_TERMINATED, IS_TRUNCATED, StepOutput

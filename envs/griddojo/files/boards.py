@@ -26,17 +26,23 @@ def parse_numbers(text: str, shape: tuple[int, int]) -> list[tuple[int, Array]]:
         for place, part in enumerate(filter(str.strip, line.text.split("/")))
     ]
     if not rows:
-        raise InputError(f"There is no board. Write {height} rows of {width} numbers, one row a line.")
+        raise InputError(
+            "There is no board. Write {height} rows of {width} numbers, one row a line.", height=height, width=width
+        )
     table = without_margin([split_cells(row) for row in rows])
     for row, cells in zip(rows, table, strict=True):
         if len(cells) != width or not all(map(_NUMBER.fullmatch, cells)):
             with at_line(row.number, row.text):
-                raise InputError(f"A row is {width} whole numbers, not {row.text.strip()[:40]!r}.")
+                raise InputError(
+                    "A row is {width} whole numbers, not {text!r}.", width=width, text=row.text.strip()[:40]
+                )
     boards = []
     for start in range(0, len(rows), height):
         first, *rest = rows[start : start + height]
         if len(rest) + 1 < height or any(row.after_gap for row in rest):
             with at_line(first.number):
-                raise InputError(f"The board from here must have {height} rows, with no empty line between them.")
+                raise InputError(
+                    "The board from here must have {height} rows, with no empty line between them.", height=height
+                )
         boards.append((first.number, np.array(table[start : start + height], np.int64)))
     return boards

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, ClassVar, Protocol, TypeVar
 
-from griddojo.core.errors import InputError
+from griddojo.core.errors import InputError, Message
 from griddojo.files.kinds import refuse_known_kind
 from griddojo.files.records import PLAIN_TEXT, Entry, Record, RecordFile, RecordFormat, damaged
 
@@ -66,7 +66,11 @@ def read_plain_text(
         if (share := sum(map(_is_readable, sample)) / (len(sample) or 1)) > best_share:
             best, best_share = (game_type, entries), share
         elif best and share == 1:
-            raise InputError(f"It can be read as {best[0].title()} and as {game_type.title()}. Name its game.")
+            raise InputError(
+                "It can be read as {one} and as {game}. Name its game.",
+                one=Message(best[0].title()),
+                game=Message(game_type.title()),
+            )
         if share == 1 and not re.fullmatch(r"[0-9\s]+", file.text):
             break
     if best is None and faults:
@@ -83,7 +87,8 @@ def numbered(entries: Iterable[Entry], path: object) -> Iterator[tuple[int, str,
     """
     for number, (entry, following) in enumerate(itertools.pairwise(_until_fault(entries)), 1):
         assert entry is not None
-        yield number, str(path) if number == 1 and following is None else f"{path}, game {number}", entry
+        place = Message("{path}, game {number}", path=path, number=number)
+        yield number, str(path) if number == 1 and following is None else place, entry
 
 
 def _has_one_side(game_type: type[G]) -> bool:
@@ -95,7 +100,9 @@ def _read_as(game_type: type[G], entry: Entry) -> Record:
     try:
         return entry()
     except InputError as error:
-        raise InputError(f"{error} If the text is not {game_type.title()}, name its game.") from None
+        raise InputError(
+            "{cause} If the text is not {game}, name its game.", cause=error, game=Message(game_type.title())
+        ) from None
 
 
 def _is_readable(entry: Entry) -> bool:

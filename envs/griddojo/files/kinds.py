@@ -2,7 +2,7 @@
 
 import re
 
-from griddojo.core.errors import InputError
+from griddojo.core.errors import InputError, Message
 
 _UNPACK = "Unpack it, and give a file from inside."
 _SAVE_AS_TEXT = "Save the moves or the board as plain text or CSV."
@@ -38,4 +38,6 @@ def refuse_known_kind(head: bytes) -> None:
 
 def unread_kind(kind: str, advice: str = _NO_RECORD) -> InputError:
     """The error for a file of this kind."""
-    return InputError(f"It is {kind}, which griddojo does not read. {advice}")
+    return InputError(
+        "It is {kind}, which griddojo does not read. {advice}", kind=Message(kind), advice=Message(advice)
+    )

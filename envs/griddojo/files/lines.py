@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from griddojo.core.errors import InputError
+from griddojo.files.text import name_line
 
 MAX_LINES = 10**6
 
@@ -43,7 +44,7 @@ def split_lines(text: str, *, comments: bool = True) -> list[Line]:
     """The lines that hold something, as `plain` text. Without `comments`, `#` is a character like any other."""
     lines, after_gap, text = list[Line](), False, plain(text)
     if len(raw := text.splitlines()) > MAX_LINES:
-        raise InputError(f"It has more than {MAX_LINES:,} lines. Split it into smaller files.")
+        raise InputError("It has more than {limit:,} lines. Split it into smaller files.", limit=MAX_LINES)
     for number, whole in enumerate(raw, int(raw != [text])):
         body, mark, _ = whole.partition("#") if comments else (whole, "", "")
         if mark and _FAILED_FORMULA.match(whole, len(body)):
@@ -97,11 +98,18 @@ def without_titles(lines: list[Line], looks_like_data: Callable[[str], object]) 
     return list(rest) or lines
 
 
+def on_line(number: int, cause: InputError) -> InputError:
+    """The error, after the number of its line."""
+    return InputError("{line}: {cause}", line=name_line(number), cause=cause)
+
+
 @contextmanager
 def at_line(number: int, text: str = "") -> Iterator[None]:
     """Errors in the block name this line. If its `text` has words, they also say how to write a comment."""
     try:
         yield
     except InputError as error:
-        hint = " If the line is a title or a remark, start it with #." if has_word(text) else ""
-        raise InputError(f"{f'Line {number}: ' if number else ''}{error}{hint}") from None
+        fault = on_line(number, error) if number else InputError(error)
+        if has_word(text):
+            fault = InputError("{cause} If the line is a title or a remark, start it with #.", cause=fault)
+        raise fault from None

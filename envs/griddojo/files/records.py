@@ -102,7 +102,9 @@ class RecordFile:
         except (EOFError, gzip.BadGzipFile, zlib.error):
             raise InputError("It is a gzip archive that is damaged or cut short. Download it again.") from None
         if isinstance(self._stream, gzip.GzipFile) and self._stream.tell() > MAX_UNPACKED_BYTES:
-            raise InputError(f"It unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB. Unpack it yourself first.")
+            raise InputError(
+                "It unpacks to more than {limit} MB. Unpack it yourself first.", limit=MAX_UNPACKED_BYTES // 2**20
+            )
         return data
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-from griddojo.core.errors import InputError
+from griddojo.core.errors import InputError, Message, reason
 from griddojo.files.paths import user_path
 
 MAX_TEXT_BYTES = 16 * 2**20
@@ -37,7 +37,7 @@ def reading(path: object) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
+        raise InputError("Cannot read {path}: {cause}.", path=path, cause=reason(error)) from None
 
 
 @contextmanager
@@ -46,8 +46,22 @@ def in_file(path: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        cause = str(error)
-        raise InputError(f"{path}, line{cause[4:]}" if cause.startswith("Line ") else f"{path}: {cause}") from None
+        raise InputError(_placed(path, error.message)) from None
+
+
+def name_line(number: int) -> Message:
+    """A line as the `{line}` that starts a message. `in_file` adds the file's name to it."""
+    return Message("Line {number}", number=number)
+
+
+def _placed(path: object, message: Message) -> Message:
+    template, arguments = message.template, message.arguments
+    if template.startswith("{line}") and isinstance(line := arguments.get("line"), Message):
+        line = Message("{path}, line {number}", path=path, number=line.arguments["number"])
+        return Message(template, **{**arguments, "line": line})
+    if template.startswith("{cause}") and isinstance(arguments.get("cause"), Message):
+        return Message(template, **{**arguments, "cause": _placed(path, arguments["cause"])})
+    return Message("{place}: {cause}", place=path, cause=message)
 
 
 def detect_encoding(data: bytes, *, also: Sequence[str] = ()) -> str:
@@ -80,7 +94,8 @@ def decode(data: bytes, encoding: str | None = None, *, also: Sequence[str] = ()
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(
-            f"Line {line} is not text in UTF-8, UTF-16 or GBK. Save the file as plain text or CSV, in UTF-8."
+            "{line} is not text in UTF-8, UTF-16 or GBK. Save the file as plain text or CSV, in UTF-8.",
+            line=name_line(line),
         )
     # On Windows, a careless writer ends its lines with CR CR LF.
     return text.lstrip("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
@@ -89,5 +104,5 @@ def decode(data: bytes, encoding: str | None = None, *, also: Sequence[str] = ()
 def check_size(data: bytes) -> bytes:
     """Return the bytes of a text file, unless they are more than the limit."""
     if len(data) > MAX_TEXT_BYTES:
-        raise InputError(f"It is larger than {MAX_TEXT_BYTES // 2**20} MB. Split it into smaller files.")
+        raise InputError("It is larger than {limit} MB. Split it into smaller files.", limit=MAX_TEXT_BYTES // 2**20)
     return data

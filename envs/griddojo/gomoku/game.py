@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import InputError, check_choice, check_int
+from griddojo.core.errors import InputError, Message, check_choice, check_int
 from griddojo.core.game import Game
 from griddojo.core.grid import grid_symmetries, move_cells
 from griddojo.core.notation import Start
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from griddojo.rendering.view import View
     from griddojo.text.rules import TextRules
 
-_COLOUR_HIDDEN = (
+_COLOUR_HIDDEN = Message(
     "Renju's rules depend on the colour, which observation='board' shows only if the sides have placed their stones "
     "in turn. Use observation='planes' for a position with setup stones or passes."
 )
@@ -180,8 +180,12 @@ class Gomoku(TwoSidedGame):
 
     def why_illegal(self, position: Position, action: int) -> str:
         if position.board[0, action]:
-            return "is on a stone"
-        return f"is forbidden to Black under the {self.rule} rule ({self.foul_at(position, action)})"
+            return Message("is on a stone")
+        return Message(
+            "is forbidden to Black under the {rule} rule ({foul})",
+            rule=Message(self.rule),
+            foul=Message(self.foul_at(position, action)),
+        )
 
     def foul_at(self, position: Position, cell: int) -> str:
         """Which of `FOULS` a Black stone would make on a forbidden point of the first board."""

@@ -9,8 +9,9 @@ import string
 from collections.abc import Callable, Iterable
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import InputError, check_choice, check_int
+from griddojo.core.errors import InputError, Message, check_choice, check_int
 from griddojo.core.game import Game
+from griddojo.core.notation import name_move
 from griddojo.files.lines import Line, at_line, split_cells, split_lines, without_margin, without_titles
 from griddojo.files.records import PASS
 from griddojo.files.text import parse_file
@@ -22,7 +23,7 @@ COLUMNS = string.ascii_lowercase
 COLOURS = {"black": BLACK, "white": WHITE}
 ROW_ORIGINS = ("top", "bottom")
 DEFAULT_SIZE = 15  # of a record that does not give its own
-NO_POSITION = "There is no position. Write one a line, as in h8i9h9 or '0,0, 1,1, 0,1'."
+NO_POSITION = Message("There is no position. Write one a line, as in h8i9h9 or '0,0, 1,1, 0,1'.")
 
 _SYMBOLS = {BLACK: "X", WHITE: "O", EMPTY: "."}
 _MOVE = re.compile(r"([a-z])([0-9]{1,3})|pass|[^\s_]")
@@ -36,7 +37,7 @@ def parse_moves(text: str, size: int, *, rows_from: str = "top") -> list[int]:
     With `rows_from="bottom"`, row 1 of `h8i9` is the lowest, as the RIF, Yixin and Gomocalc count.
     """
     if (count := len(scoresheets_in(text, size, rows_from))) > 1:
-        raise InputError(f"The text holds {count:,} games. Give one.")
+        raise InputError("The text holds {count:,} games. Give one.", count=count)
     return [move for _, moves in parse_positions(text, size, rows_from) for move in moves]
 
 
@@ -85,7 +86,9 @@ def moves_of(sheet: Scoresheet, size: int, rows_from: str, *, passes: bool = Fal
 def check_same_size(written: int, size: int) -> None:
     """Refuse a game that names another board than the one that it is to be played on."""
     if written != size:
-        raise InputError(f"The game is on {written}x{written}, and the board is {size}x{size}.")
+        raise InputError(
+            "The game is on {written}x{written}, and the board is {size}x{size}.", written=written, size=size
+        )
 
 
 def move_lines(lines: list[Line], size: int) -> list[tuple[Line, list[str]]]:
@@ -98,9 +101,11 @@ def parse_line(line: Line, cells: list[str], size: int, rows_from: str, *, passe
     """The moves in one of `move_lines`. With `passes` the word "pass" is a move too."""
     with at_line(line.number, line.text):
         if "" in cells:
-            raise InputError(f"Cell {cells.index('') + 1} is empty. Fill in its move, or close the gap.")
+            raise InputError("Cell {number} is empty. Fill in its move, or close the gap.", number=cells.index("") + 1)
         if bracketed := re.search(r"\(\s*[0-9]+\s*\)", " ".join(cells)):
-            raise InputError(f"{bracketed[0]} may be a spreadsheet's negative number. Write it without brackets.")
+            raise InputError(
+                "{text} may be a spreadsheet's negative number. Write it without brackets.", text=bracketed[0]
+            )
         text = " ".join(cells).translate(_SIGNS).lower()
         if re.search("[a-z][0-9]", text):
             return parse_points(text, size, rows_from, passes=passes)
@@ -108,18 +113,29 @@ def parse_line(line: Line, cells: list[str], size: int, rows_from: str, *, passe
 
 
 def parse_points(
-    text: str, size: int, rows_from: str, *, passes: bool = False, what: str = "Move", first: int = 1
+    text: str,
+    size: int,
+    rows_from: str,
+    *,
+    passes: bool = False,
+    name: Callable[[int], str] = name_move,
+    first: int = 1,
 ) -> list[int]:
-    """The cells in a text such as `h8 i9`. A message calls each one `what`, and counts them from `first`."""
+    """The cells in a text such as `h8 i9`. A message calls each one by the `name` of its number, from `first`."""
     cells = []
     for number, match in enumerate(_MOVE.finditer(text.translate(_SIGNS).lower()), first):
         if passes and match[0] == "pass":
             cells.append(PASS)
         elif match[1]:
             row = int(match[2]) - 1 if rows_from == "top" else size - int(match[2])
-            cells.append(cell_at(COLUMNS.index(match[1]), row, size, f"{what} {number}, {match[0]},"))
+            what = Message("{name}, {written},", name=name(number), written=match[0])
+            cells.append(cell_at(COLUMNS.index(match[1]), row, size, what))
         else:
-            raise InputError(f"{what} {number} starts with {match[0]!r}. Write a letter and a number, such as h8.")
+            raise InputError(
+                "{move} starts with {text!r}. Write a letter and a number, such as h8.",
+                move=name(number),
+                text=match[0],
+            )
     return cells
 
 
@@ -150,7 +166,12 @@ def whole_numbers(words: list[str]) -> list[int] | None:
 def cell_at(col: int, row: int, size: int, what: str) -> int:
     """The flat cell at a column and a row from 0, top left. `what` names it if it is off the board."""
     if not (0 <= col < size and 0 <= row < size):
-        raise InputError(f"{what} is off the board, which runs from a1 to {COLUMNS[size - 1]}{size}.")
+        raise InputError(
+            "{what} is off the board, which runs from a1 to {column}{size}.",
+            what=what,
+            column=COLUMNS[size - 1],
+            size=size,
+        )
     return row * size + col
 
 
@@ -167,4 +188,7 @@ def _parse_offsets(text: str, size: int) -> list[int]:
     if values is None or len(values) % 2:
         raise InputError("Expected moves such as h8i7, or pairs of offsets from the centre, as in '0,0, 1,-1'.")
     pairs = enumerate(zip(values[::2], values[1::2], strict=True), 1)
-    return [cell_at(centre + dx, centre + dy, size, f"Move {n}, {dx},{dy} from the centre,") for n, (dx, dy) in pairs]
+    return [
+        cell_at(centre + dx, centre + dy, size, name_move(number, Message("{dx},{dy} from the centre", dx=dx, dy=dy)))
+        for number, (dx, dy) in pairs
+    ]

@@ -31,9 +31,10 @@ def empty_symbols(boards: Sequence[Counter[str]]) -> set[str]:
         verdicts = {_is_empty(mark, uses) for uses in boards if mark in uses}
         if verdicts and len(verdicts - {None}) != 1:
             raise AmbiguousBoardError(
-                f"The symbol {mark} is ambiguous: it may be an empty cell or a tile. If it is empty, give "
-                f"--empty {mark}, or the argument empty='{mark}' to an env or in Python. If it is a tile, name the "
-                "empty cell's symbol in the same way. On a full board, any unused symbol will do."
+                "The symbol {mark} is ambiguous: it may be an empty cell or a tile. If it is empty, "
+                "give --empty {mark}, or the argument empty='{mark}' to an env or in Python. If it is a tile, "
+                "name the empty cell's symbol in the same way. On a full board, any unused symbol will do.",
+                mark=mark,
             )
         if True in verdicts:
             found.add(mark)

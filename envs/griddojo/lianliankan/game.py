@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from griddojo.core.arrays import Array, as_board, check_range
-from griddojo.core.errors import InputError, check_choice, check_flag, check_int
+from griddojo.core.errors import InputError, Message, check_choice, check_flag, check_int
 from griddojo.core.game import Game
 from griddojo.core.grid import GridSymmetry, grid_symmetries, move_cells
 from griddojo.core.notation import Notation
@@ -177,7 +177,9 @@ class Lianliankan(Game):
         if not position.tiles[0]:
             raise InputError("The board is cleared already. Start from one with tiles on it.")
         if not np.array_equal(settled(board, rules.gravity), board):
-            raise InputError(f"Some tiles would fall at once under gravity={self.gravity!r}. Give a settled board.")
+            raise InputError(
+                "Some tiles would fall at once under gravity={gravity!r}. Give a settled board.", gravity=self.gravity
+            )
         if not position.linkable[0]:
             raise InputError("The board is stuck: no two tiles link. Start from one with a link.")
         return position
@@ -264,7 +266,13 @@ def _check_deal(rows: int, cols: int, kinds: int) -> None:
     if sizes := [(r, c) for r in sides for c in sides if r * c % (2 * kinds) == 0]:
         best = min(sizes, key=lambda size: (size[0] - rows) ** 2 + (size[1] - cols) ** 2)
         remedies.append(f"rows={best[0]}, cols={best[1]}")
+    remedy = "; or ".join(remedies) or Message("an even number of cells, with fewer kinds")
     raise InputError(
-        f"{rows}x{cols} is {rows * cols} cells, which cannot hold {kinds} kinds equally often and in pairs. "
-        f"The nearest that work: {'; or '.join(remedies) or 'an even number of cells, with fewer kinds'}."
+        "{rows}x{cols} is {cells} cells, which cannot hold {kinds} kinds equally often and in pairs. "
+        "The nearest that work: {remedy}.",
+        rows=rows,
+        cols=cols,
+        cells=rows * cols,
+        kinds=kinds,
+        remedy=remedy,
     )

@@ -47,7 +47,11 @@ def check_board(board: Any) -> Array:
     """A board of any allowed size, as int8 `(rows, cols)`."""
     board = as_int8("the board", board, EMPTY, MAX_KINDS)
     if board.ndim != 2 or not all(1 <= side <= MAX_SIDE for side in board.shape):
-        raise InputError(f"A board has 1 to {MAX_SIDE} rows and columns, but this one has shape {board.shape}.")
+        raise InputError(
+            "A board has 1 to {limit} rows and columns, but this one has shape {shape}.",
+            limit=MAX_SIDE,
+            shape=board.shape,
+        )
     return board
 
 
@@ -56,7 +60,9 @@ def check_pairs(board: Array, names: Sequence[str] = ()) -> None:
     counts = np.bincount(board.ravel())[1:]
     for index in np.flatnonzero(counts % 2).tolist():
         kind = repr(names[index]) if names else index + 1
-        raise InputError(f"Tiles come in pairs, but the board has {counts[index]} of kind {kind}.")
+        raise InputError(
+            "Tiles come in pairs, but the board has {count} of kind {kind}.", count=counts[index], kind=kind
+        )
 
 
 def _prepare(board: Any, border: bool) -> tuple[Array, Array]:

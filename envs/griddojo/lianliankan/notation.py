@@ -55,7 +55,7 @@ def check_empty(empty: Any) -> str | None:
     if empty is None:
         return None
     if isinstance(empty, bool) or not isinstance(empty, str | int) or not re.fullmatch(r"[^\s,;]+", plain(str(empty))):
-        raise InputError(f"empty is the symbol of an empty cell, such as '-' or '0', not {empty!r}.")
+        raise InputError("empty is the symbol of an empty cell, such as '-' or '0', not {empty!r}.", empty=empty)
     return _name(plain(str(empty)))
 
 
@@ -163,7 +163,9 @@ def _by_board(rows: list[_Row], height: int | None) -> Iterator[list[_Row]]:
             _check_single(part)
         elif len(part) < height or (start < len(rows) and _follows(rows[start].line, part[-1].line)):
             with at_line(part[0].line.number):
-                raise InputError(f"The board from here must have {height} rows, and an empty line before the next.")
+                raise InputError(
+                    "The board from here must have {height} rows, and an empty line before the next.", height=height
+                )
         yield part
 
 
@@ -234,20 +236,32 @@ def _board(rows: list[_Row], empties: Container[str]) -> Array:
     rarest = min((name for name in uses if uses[name] % 2), key=uses.__getitem__, default=None)
     with at_line(next((row for row in rows if rarest in row.cells), rows[0]).line.number):
         if len(kinds) > MAX_KINDS:
-            raise InputError(f"The board has {len(kinds)} kinds of tile, and the limit is {MAX_KINDS}.")
+            raise InputError(
+                "The board has {count} kinds of tile, and the limit is {limit}.", count=len(kinds), limit=MAX_KINDS
+            )
         if rarest is not None:
-            raise InputError(f"Tiles come in pairs, but the board has {uses[rarest]} of kind {rarest[:20]!r}.")
+            raise InputError(
+                "Tiles come in pairs, but the board has {count} of kind {kind!r}.", count=uses[rarest], kind=rarest[:20]
+            )
         return check_board(np.array([[kinds.get(cell, 0) for cell in row.cells] for row in rows]))
 
 
 def _check_row(text: str, cells: list[str], width: int, height: int) -> None:
     """Any symbol can be a tile, so other ways to write a board would pass as a different board."""
     if "" in cells:
-        raise InputError(f"Cell {cells.index('') + 1} has nothing in it. Write 0 or '.' for an empty one.")
+        raise InputError(
+            "Cell {number} has nothing in it. Write 0 or '.' for an empty one.", number=cells.index("") + 1
+        )
     if len(cells) != width:
-        raise InputError(f"It has {len(cells)} cells, but other rows have {width}. Write 0 or '.' for an empty one.")
+        raise InputError(
+            "It has {count} cells, but other rows have {width}. Write 0 or '.' for an empty one.",
+            count=len(cells),
+            width=width,
+        )
     if width == 1 and len(cells[0]) > 1 and not (cells[0].isdigit() and int(cells[0][:9]) <= MAX_KINDS):
-        raise InputError(f"{cells[0][:20]!r} is a single cell. Put spaces or commas between the tiles of a row.")
+        raise InputError(
+            "{text!r} is a single cell. Put spaces or commas between the tiles of a row.", text=cells[0][:20]
+        )
     has_bars = width > 2 and {"|"} in (set(cells[::2]), set(cells[1::2])) and text.count("|") > 2
     lengths = ([len(re.findall(r"[^\s,;]+", part)) for part in text.strip(" ;").split(mark)] for mark in "/;")
     has_rows = height == 1 and any(len(each) > 1 and min(each) == max(each) > 1 for each in lengths)

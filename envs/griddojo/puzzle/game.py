@@ -237,5 +237,5 @@ def _check_scramble(scramble: Any) -> int | tuple[int, int] | None:
         return None
     walk = check_int_or_pair("scramble", scramble, 1, MAX_SCRAMBLE, "(LOW, HIGH)")
     if isinstance(walk, tuple) and walk[0] > walk[1]:
-        raise InputError(f"In scramble=(LOW, HIGH), LOW must not be above HIGH. Did you mean {walk[::-1]}?")
+        raise InputError("In scramble=(LOW, HIGH), LOW must not be above HIGH. Did you mean {walk}?", walk=walk[::-1])
     return walk

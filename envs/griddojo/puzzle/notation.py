@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array, as_int8
-from griddojo.core.errors import InputError, check_choice, check_int
+from griddojo.core.errors import InputError, Message, check_choice, check_int
 from griddojo.files.lines import Line, at_line, plain, split_lines, without_titles
 from griddojo.files.text import parse_file
 from griddojo.puzzle.rules import MAX_SIDE, MIN_SIDE, solvable
@@ -19,13 +19,13 @@ from griddojo.puzzle.scrambles import MOVE_LETTERS, is_scramble, scrambled
 from griddojo.puzzle.tables import BLANKS, TOKEN, is_tile, tiles_in, tiles_only
 
 GOALS = ("blank-last", "blank-first")
-UNSOLVABLE = "The board is unsolvable: no moves lead from it to the goal."
+UNSOLVABLE = Message("The board is unsolvable: no moves lead from it to the goal.")
 
 Shape = tuple[int, int]
 
 # Rows end at marks and at line ends, unless one of the two comes between all tiles.
 _ROW_BREAKS = (r"[/;|\])}\n]", r"\n", r"[/;|\])}]")
-_EMPTY = "The board is empty. Write its tiles row by row, as in '1 2 3 / 4 5 6 / 7 0 8'."
+_EMPTY = Message("The board is empty. Write its tiles row by row, as in '1 2 3 / 4 5 6 / 7 0 8'.")
 
 
 class Readers(NamedTuple):
@@ -45,7 +45,7 @@ def check_board(board: Any) -> Array:
     """`board` as int8 `(rows, cols)`, once it is known to hold each tile and the blank exactly once."""
     tiles = as_int8("the board", board, 0, MAX_SIDE**2 - 1)
     if tiles.ndim != 2:
-        raise InputError(f"A board is rows of tiles, but this one has shape {tiles.shape}.")
+        raise InputError("A board is rows of tiles, but this one has shape {shape}.", shape=tiles.shape)
     _check_shape(*tiles.shape)
     check_tiles(tiles.flatten().tolist())
     return tiles
@@ -57,10 +57,15 @@ def check_tiles(tiles: list[int]) -> None:
     missing = [tile for tile in range(len(tiles)) if tile not in counts]
     if missing:
         wrong = next(tile for tile, count in counts.items() if count > 1 or tile >= len(tiles))
-        fault = "is too high" if wrong >= len(tiles) else "occurs more than once"
+        fault = Message("is too high" if wrong >= len(tiles) else "occurs more than once")
         raise InputError(
-            f"A board of {len(tiles)} cells holds 1 to {len(tiles) - 1} and the blank (0) once each, "
-            f"but {wrong} {fault} and {missing[0]} is missing."
+            "A board of {count} cells holds 1 to {highest} and the blank (0) once each, "
+            "but {wrong} {fault} and {missing} is missing.",
+            count=len(tiles),
+            highest=len(tiles) - 1,
+            wrong=wrong,
+            fault=fault,
+            missing=missing[0],
         )
 
 
@@ -68,7 +73,7 @@ def parse_size(text: str) -> Shape:
     """The rows and columns in a text such as `3x4`, or `4` for a square."""
     match = re.fullmatch(r"([0-9]{1,6})(?:\s*[xX*,\N{MULTIPLICATION SIGN}]\s*([0-9]{1,6}))?", plain(text).strip())
     if not match:
-        raise InputError(f"A size is rows and columns, such as 3x4, not {text!r}.")
+        raise InputError("A size is rows and columns, such as 3x4, not {text!r}.", text=text)
     return _check_shape(int(match[1]), int(match[2] or match[1]))
 
 
@@ -95,7 +100,9 @@ def board_readers(text: str, size: Shape | None, goal: str | None) -> Readers:
     lines, named = _board_lines(text, size)
     goal = (named or GOALS[0]) if goal is None else check_choice("goal", goal, GOALS)
     if named not in (None, goal):
-        raise InputError(f"The goal is given as {goal}, but the line above the board says {named}.")
+        raise InputError(
+            "The goal is given as {goal}, but the line above the board says {named}.", goal=goal, named=named
+        )
 
     def read_scramble(line: Line) -> Array:
         with at_line(line.number):
@@ -121,8 +128,12 @@ def read_boards(path: str | os.PathLike[str], size: Shape | None = None, *, goal
 def why_unsolvable(board: Array, other_goal: str = "blank-first") -> str:
     """The message for a board that cannot reach the goal. It names the other goal if the board can reach that."""
     if is_solvable(from_blank_first(board)):
-        return f"{UNSOLVABLE} It can reach the other usual goal, so --goal {other_goal} solves it."
-    return f"{UNSOLVABLE} Swapping any two tiles, not the blank, makes it solvable."
+        return Message(
+            "{cause} It can reach the other usual goal, so --goal {other_goal} solves it.",
+            cause=UNSOLVABLE,
+            other_goal=other_goal,
+        )
+    return Message("{cause} Swapping any two tiles, not the blank, makes it solvable.", cause=UNSOLVABLE)
 
 
 def format_board(board: Array) -> str:
@@ -169,7 +180,9 @@ def _checked_tiles(line: Line) -> list[int]:
     for token in TOKEN.findall(line.text):
         if not is_tile(token):
             with at_line(line.number, line.text):
-                raise InputError(f"{token[:20]!r} is not a tile. Write tiles as numbers, and the blank as 0, _ or '.'.")
+                raise InputError(
+                    "{token!r} is not a tile. Write tiles as numbers, and the blank as 0, _ or '.'.", token=token[:20]
+                )
     return tiles_in(line.text)
 
 
@@ -213,18 +226,22 @@ def _shape(text: str, cells: int, size: Shape | None) -> Shape:
     lengths = next((lengths for lengths in splits if 1 < len(lengths) < cells), [])
     shape = (len(lengths), lengths[0]) if len(set(lengths)) == 1 else None
     if size and (shape not in (None, size) or cells != size[0] * size[1]):
-        found = f"{shape[0]}x{shape[1]}" if shape else f"{cells} cells"
-        raise InputError(f"The size is given as {size[0]}x{size[1]}, but the board is {found}.")
+        found = f"{shape[0]}x{shape[1]}" if shape else Message("{cells} cells", cells=cells)
+        raise InputError(
+            "The size is given as {rows}x{cols}, but the board is {found}.", rows=size[0], cols=size[1], found=found
+        )
     if shape := shape or size:
         return shape
     side = math.isqrt(cells)
     may_be_oblong = side**2 != cells or any(cells % cols == 0 for cols in range(side + 1, min(cells, MAX_SIDE + 1)))
     if lengths and may_be_oblong and not (side**2 == cells and len(lengths) == side):
         listed = ", ".join(map(str, lengths[: MAX_SIDE + 1]))
-        raise InputError(f"The board's rows must be of one length, but they have {listed} cells.")
+        raise InputError("The board's rows must be of one length, but they have {listed} cells.", listed=listed)
     if side**2 != cells:
         raise InputError(
-            f"{cells} cells make no square; the nearest has {max(2, round(cells**0.5)) ** 2}. "
-            "For another shape, write rows of equal length with '/' between them, or give the size."
+            "{cells} cells make no square; the nearest has {nearest}. For another shape, "
+            "write rows of equal length with '/' between them, or give the size.",
+            cells=cells,
+            nearest=max(2, round(cells**0.5)) ** 2,
         )
     return side, side

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import InputError
+from griddojo.core.errors import InputError, Message, reason
 from griddojo.files.paths import user_path
 
 BUILT_IN = "sunset"
@@ -34,10 +34,16 @@ def find_pictures(image: Any, pool: int | None) -> tuple[str | os.PathLike[str],
         raise InputError("image is an empty list. Give at least one picture, or None for numbered tiles.")
     if pool is not None and pool > len(found):
         raise InputError(
-            f"image_pool={pool} is more than the {len(found):,} that image gives. Lower it, or add pictures."
+            "image_pool={pool} is more than the {count:,} that image gives. Lower it, or add pictures.",
+            pool=pool,
+            count=len(found),
         )
     if len(chosen := tuple(found[:pool])) > MAX_PICTURES:
-        raise InputError(f"image gives {len(chosen):,} pictures, and the limit is {MAX_PICTURES:,}. Set image_pool.")
+        raise InputError(
+            "image gives {count:,} pictures, and the limit is {limit:,}. Set image_pool.",
+            count=len(chosen),
+            limit=MAX_PICTURES,
+        )
     for picture in chosen:
         check_picture(picture)
     return chosen
@@ -47,9 +53,13 @@ def _pictures_in(folder: str | os.PathLike[str]) -> list[str]:
     try:
         files = [path for path in user_path(folder).iterdir() if not path.name.startswith(".") and path.is_file()]
     except OSError as error:
-        raise InputError(f"Cannot read the folder {folder}: {error.strerror}.") from None
+        raise InputError("Cannot read the folder {folder}: {cause}.", folder=folder, cause=reason(error)) from None
     if not (pictures := sorted(str(path) for path in files if path.suffix.lower() in _SUFFIXES)):
-        raise InputError(f"Cannot use {folder} as a picture: the folder holds no {', '.join(_SUFFIXES)} file.")
+        raise InputError(
+            "Cannot use {folder} as a picture: the folder holds no {suffixes} file.",
+            folder=folder,
+            suffixes=", ".join(_SUFFIXES),
+        )
     return pictures
 
 
@@ -65,7 +75,11 @@ def version_of(image: str | os.PathLike[str]) -> Hashable:
 def check_picture(image: Any) -> None:
     """Raise an `InputError` that names the cause, unless this is the built-in picture or a readable file."""
     if not isinstance(image, str | os.PathLike):
-        raise InputError(f"image must be {BUILT_IN!r} or the path of a picture, not {type(image).__name__}.")
+        raise InputError(
+            "image must be {built_in!r} or the path of a picture, not {kind}.",
+            built_in=BUILT_IN,
+            kind=type(image).__name__,
+        )
     if image != BUILT_IN:
         _check_file(os.fspath(image), version_of(image))
 
@@ -94,10 +108,10 @@ def load_picture(image: str | os.PathLike[str], size: tuple[int, int]) -> Array:
 def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     with _explained(path):
         if (file := user_path(path)).stat().st_size > MAX_BYTES:
-            raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
+            raise InputError("it is larger than {limit} MB", limit=MAX_BYTES // 2**20)
         with Image.open(file, formats=_FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
-                raise Image.DecompressionBombError(f"it has more than {MAX_PIXELS:,} pixels")
+                raise InputError("it has more than {limit:,} pixels", limit=MAX_PIXELS)
             yield picture
 
 
@@ -106,9 +120,12 @@ def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        cause = getattr(error, "strerror", None) or error
+        cause = Message("cannot identify image file") if isinstance(error, UnidentifiedImageError) else reason(error)
         raise InputError(
-            f"Cannot use {path} as a picture: {cause}. Give a PNG, JPEG or BMP, or {BUILT_IN!r}."
+            "Cannot use {path} as a picture: {cause}. Give a PNG, JPEG or BMP, or {built_in!r}.",
+            path=path,
+            cause=cause,
+            built_in=BUILT_IN,
         ) from None
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
+from griddojo.core.notation import name_move
 
 MOVE_LETTERS = "UDLR"  # of the actions
 
@@ -27,7 +28,9 @@ def scrambled(text: str, shape: tuple[int, int] | None) -> Array:
     start with a given letter, so both are read.
     """
     if not is_scramble(text):
-        raise InputError(f"A scramble is the letters U, D, L and R, as in 'R2 D L U', not {text.strip()[:40]!r}.")
+        raise InputError(
+            "A scramble is the letters U, D, L and R, as in 'R2 D L U', not {text!r}.", text=text.strip()[:40]
+        )
     moves, shape = [(letter, int(count or 1)) for letter, count in _MOVE.findall(text.upper())], shape or _DEFAULT_SHAPE
     board = np.roll(np.arange(shape[0] * shape[1], dtype=np.int8), -1).reshape(shape)
     row, col, sign = shape[0] - 1, shape[1] - 1, 1 if moves[0][0] in "UL" else -1
@@ -35,8 +38,10 @@ def scrambled(text: str, shape: tuple[int, int] | None) -> Array:
         down, right = (sign * step for step in _STEPS[letter])
         if not (0 <= row + count * down < shape[0] and 0 <= col + count * right < shape[1]):
             raise InputError(
-                f"Move {number}, {letter}{count if count > 1 else ''}, runs off the {shape[0]}x{shape[1]} board. "
-                "If the scramble is for another size, give that."
+                "{move} runs off the {rows}x{cols} board. If the scramble is for another size, give that.",
+                move=name_move(number, letter + str(count) * (count > 1)),
+                rows=shape[0],
+                cols=shape[1],
             )
         for _ in range(count):
             board[row, col], board[row + down, col + right] = board[row + down, col + right], 0

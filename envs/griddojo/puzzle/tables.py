@@ -119,8 +119,9 @@ def _squares(number: int) -> list[tuple[int, int]]:
 def _is_first(blank: int, cells: int) -> bool:
     if blank not in (-1, 0, cells - 1):
         raise InputError(
-            f"The {blank} here asks for a goal with the blank at that place. "
-            "The blank must come last (-1) or first (0)."
+            "The {blank} here asks for a goal with the blank at that place. "
+            "The blank must come last (-1) or first (0).",
+            blank=blank,
         )
     return blank == 0
 

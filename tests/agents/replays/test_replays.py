@@ -47,10 +47,18 @@ def test_a_saved_game_plays_again_exactly(name, options, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "outcome"),
-    [("lianliankan", "solved at move 17"), ("puzzle", "solved at move 6"), ("gomoku", "Black wins")],
+    [("lianliankan", "solved at pair 8"), ("puzzle", "solved at move 6"), ("gomoku", "Black wins")],
 )
 def test_replays_of_the_first_release_still_open(name, outcome):
     assert load_replay(SAMPLES / f"{name}.json").outcome == outcome
+
+
+def test_a_pair_is_one_move_and_a_reshuffle_is_none():
+    replay = load_replay(SAMPLES / "lianliankan.json")
+    tiles = [np.count_nonzero(state.board) for state in replay.positions()]
+    assert len(replay.reshuffles) == 1
+    assert [tiles[end] for end in replay.move_ends] == list(range(16, -1, -2))
+    assert all(tiles[end - 1] > tiles[end] for end in replay.move_ends[1:])
 
 
 @pytest.mark.parametrize("suffix", [".json", ".psq", ".sgf", ".txt"])
@@ -58,7 +66,8 @@ def test_replays_of_the_first_release_still_open(name, outcome):
 def test_gomoku_notations_as_windows_saves_them(suffix, encoding, tmp_path):
     replay = Replay.of_moves(Gomoku(size=15, rule="renju"), WIN, players=["黑]\\ (;B[aa]", "白"])
     path = replay.save(tmp_path / f"a{suffix}")
-    path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
+    text = path.read_text("utf-8")
+    path.write_text(text.replace("CA[UTF-8]", "CA[GBK]") if encoding == "gbk" else text, encoding, newline="\r\n")
     loaded = load_replay(path)
     assert (loaded.actions, loaded.winner) == (tuple(WIN), 1)
     assert suffix == ".txt" or loaded == replay

@@ -12,7 +12,7 @@ from desk import COMPILING_SECONDS
 from griddojo.files.folders import cache_folder
 from griddojo.rendering.themes import THEMES
 from griddojo_agents import solve_lianliankan, solve_puzzle
-from griddojo_agents.replays.stored import parse_json
+from griddojo_agents.replays.replay import parse_json
 from griddojo_app.cli import main
 from griddojo_app.storage.records import Records
 from helpers import XWindow, eventually, python

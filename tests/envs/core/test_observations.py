@@ -10,6 +10,7 @@ from gymnasium.utils.env_checker import check_env
 import griddojo
 from griddojo import InputError
 from griddojo.core.planning import from_observation, observe
+from griddojo.puzzle import PuzzleEnv
 from helpers import ONE_ID_EACH, make, make_vec, pick
 
 KEYS = ("obs", "mask")
@@ -75,14 +76,20 @@ def test_a_users_opponent_sees_what_the_agent_would():
 
 @pytest.mark.parametrize("limit", [7, 230])
 def test_max_episode_steps_may_be_below_or_above_the_games_own_limit(limit):
-    single, batch = (
-        gym.make("griddojo/Puzzle8-v0", max_episode_steps=limit),
-        make_vec("Puzzle8", 2, max_episode_steps=limit),
-    )
+    single, batch = PuzzleEnv(rows=3, cols=3, max_episode_steps=limit), make_vec("Puzzle8", 2, max_episode_steps=limit)
     single.reset(seed=0), batch.reset(seed=0)
     cuts = [(single.step(0)[3], *batch.step([0, 0])[3]) for _ in range(limit)]
     assert cuts == [(False,) * 3] * (limit - 1) + [(True,) * 3]
     assert batch.max_steps == limit
+
+
+@pytest.mark.parametrize(
+    ("limits", "length"), [({"max_episode_steps": 7}, 7), ({"max_episode_steps": 230, "max_steps": 300}, 230)]
+)
+def test_the_time_limit_of_gym_make_ends_an_episode_within_the_games_own(limits, length):
+    env = gym.make("griddojo/Puzzle8-v0", **limits)
+    env.reset(seed=0)
+    assert [env.step(0)[3] for _ in range(length)] == [False] * (length - 1) + [True]
 
 
 def test_max_steps_given_beside_max_episode_steps_still_applies():

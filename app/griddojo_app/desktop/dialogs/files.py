@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pygame
 
+from griddojo.core.errors import reason
 from griddojo.files.paths import user_path
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.dialog import Dialog
@@ -63,7 +64,7 @@ class FileDialog(Dialog):
                         if not entry.name.startswith(".") and (entry.is_dir() or self._fits(entry.name)):
                             self.listing.append((not entry.is_dir(), entry.name))
         except OSError as error:
-            self._fault = self.say("files.unreadable", cause=self.app.translated(str(error.strerror)))
+            self._fault = self.say("files.unreadable", cause=self.app.translated(reason(error)))
         self.listing.sort(key=lambda item: (item[0], item[1].casefold()))
 
     def _fits(self, name: str) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from griddojo import InputError
 from griddojo.core.arrays import Array
+from griddojo.core.errors import reason
 from griddojo.puzzle.pictures import BUILT_IN, load_picture
 from griddojo.puzzle.view import PuzzleView
 from griddojo.rendering.themes import Colour
@@ -21,7 +22,7 @@ def face_of(image: str | None) -> Array | None:
     try:
         return _pixels(image, Path(image).stat().st_mtime_ns)
     except OSError as error:
-        raise InputError(f"Cannot use {image} as a picture: {error.strerror}.") from None
+        raise InputError("Cannot use {image} as a picture: {cause}.", image=image, cause=reason(error)) from None
 
 
 def own_views(size: int, image: str | None) -> Callable[[str], PuzzleView]:

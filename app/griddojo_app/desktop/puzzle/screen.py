@@ -46,7 +46,7 @@ class PuzzleScreen(GameScreen[PuzzleFlow]):
         try:
             self._face = face_of(saved.setup.image)
         except InputError as error:
-            self._face, self.flow.fault = None, str(error)
+            self._face, self.flow.fault = None, error.message
             self.flow.setup = saved.setup.model_copy(update={"face": "numbers"})
 
     @staticmethod

@@ -24,7 +24,11 @@ class Playback(BoardScreen):
 
     def __init__(self, app: App, replay: Replay, name: str, origin: Saved | None = None) -> None:
         if len(replay.actions) > MAX_ACTIONS:
-            raise InputError(f"{name} has more than {MAX_ACTIONS:,} moves. Make a video of it with `griddojo record`.")
+            raise InputError(
+                "{name} has more than {limit:,} moves. Make a video of it with `griddojo record`.",
+                name=name,
+                limit=MAX_ACTIONS,
+            )
         super().__init__(app, replay.game)
         self._replay, self._name, self._origin, self.stops = replay, name, origin, stops_of(replay)
         setup = self.setup

@@ -18,7 +18,8 @@ from griddojo_app.desktop.dialogs.rows import LINE, draw_rows
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
-from griddojo_app.games.jobs import describe, in_background
+from griddojo_app.games.flow import describe
+from griddojo_app.games.jobs import in_background
 from griddojo_app.games.study.study import Source
 
 MAX_COMMENT = 4000  # characters. A longer comment of a file is kept, but cannot be edited

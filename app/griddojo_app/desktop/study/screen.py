@@ -58,7 +58,7 @@ class StudyScreen(BoardScreen):
         self._save_when_due()
         if omissions := self.study.omissions:
             self.study.omissions = ()
-            self.app.tell("studying.omitted", "\n".join(omissions))
+            self.app.tell("studying.omitted", "\n".join(map(self.app.translated, omissions)))
         if fault := flow.fault:
             flow.fault = ""
             self.app.tell("notice.failed", fault)
@@ -261,6 +261,6 @@ class StudyScreen(BoardScreen):
             if winner == self.flow.to_play and state.terminated[0]:
                 remarks.insert(0, say("gomoku.endings.foul", plies=node.ply, move=last))
             elif recorded:
-                remarks.insert(0, self.app.translated(recorded.note[:_LONGEST_REMARK]))
+                remarks.insert(0, self.app.translated(recorded.note)[:_LONGEST_REMARK])
         lines = "\n".join(filter(None, remarks))[:_LONGEST_REMARK].splitlines()
         return heading, "\n".join(" ".join(line.split()) for line in lines if line.strip())

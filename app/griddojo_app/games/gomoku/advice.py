@@ -7,8 +7,8 @@ from typing import Any
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
 from griddojo_agents import Analysis
+from griddojo_app.games.flow import describe
 from griddojo_app.games.gomoku.players import Player, new_adviser
-from griddojo_app.games.jobs import describe
 
 
 class Advice:

@@ -13,13 +13,12 @@ from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, EMPTY, WHITE
 from griddojo_agents.agent.swap2 import Reply
 from griddojo_agents.replays.playing import play_move
-from griddojo_app.games.flow import BrokenGameError, Flow, Now
+from griddojo_app.games.flow import BrokenGameError, Flow, Now, describe
 from griddojo_app.games.gomoku.advice import Advice
 from griddojo_app.games.gomoku.clocks import Clocks
 from griddojo_app.games.gomoku.players import Player
 from griddojo_app.games.gomoku.rating import RATINGS
 from griddojo_app.games.gomoku.setup import LEVELS, SIDES, GomokuSetup, SavedGomoku, short_name
-from griddojo_app.games.jobs import describe
 from griddojo_app.storage.records import Score
 
 _REPLY_SECONDS, _WATCHING_SECONDS = 0.25, 0.6  # an agent's move takes at least this long, so that it can be followed
@@ -338,5 +337,5 @@ class GomokuFlow(Flow):
     def _checked(self, action: Any) -> int:
         is_cell = isinstance(action, int | np.integer) and 0 <= action < self.game.cells
         if not (is_cell and legal_mask(self.state)[0, action]):
-            raise InputError(f"Its move, {action!r}, is illegal.")
+            raise InputError("Its move, {action!r}, is illegal.", action=action)
         return int(action)

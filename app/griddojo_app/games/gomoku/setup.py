@@ -13,8 +13,7 @@ from griddojo.files.lines import plain
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE
-from griddojo_agents.agent.kinds import LLM
-from griddojo_agents.agent.names import absolute_name, check_trusted, parse_name
+from griddojo_agents.agent.names import absolute_name, needs_trust, parse_name
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.playing import set_up
 from griddojo_agents.tournaments.swap2 import with_stand_ins
@@ -54,7 +53,7 @@ class GomokuSetup(Setup):
 
     @property
     def programs(self) -> list[str]:
-        return [name for name in dict.fromkeys(self.agents.values()) if _is_program(name)]
+        return [name for name in dict.fromkeys(self.agents.values()) if needs_trust(name)]
 
     def game(self) -> Gomoku:
         return Gomoku(size=self.size, rule=self.rule)
@@ -130,10 +129,12 @@ def agent_title(say: Say, name: str) -> str:
 
 def short_name(name: str) -> str:
     """An agent's label, or else its name without the folders that lead to it, or a language model's own name."""
-    head, _, label = parse_name(name)
-    if label == name and head.startswith(LLM.prefix):
-        return head.removeprefix(LLM.prefix).rpartition("/")[2]
-    return label if label != name else label.strip().replace(head, Path(head).name, 1)
+    parsed = parse_name(name)
+    if parsed.label != name:
+        return parsed.label
+    if parsed.kind.contacts_server:
+        return parsed.target.rpartition("/")[2]
+    return name.strip().replace(parsed.head, Path(parsed.head).name, 1)
 
 
 def _clock(text: str) -> dict[str, int]:
@@ -145,11 +146,3 @@ def _clock(text: str) -> dict[str, int]:
         "minutes": check_int("The clock's minutes", int(match[1]), 1, MAX_MINUTES),
         "increment": check_int("The clock's increment", int(match[2] or 0), 0, MAX_INCREMENT),
     }
-
-
-def _is_program(name: str) -> bool:
-    try:
-        check_trusted(name, "", trust=False)
-    except InputError:
-        return True
-    return False

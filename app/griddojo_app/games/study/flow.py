@@ -8,9 +8,9 @@ from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
 from griddojo_agents.baselines.gomoku.prover.prover import ForcedWin, Prover
 from griddojo_agents.replays import PASS
-from griddojo_app.games.flow import Now
+from griddojo_app.games.flow import Now, describe
 from griddojo_app.games.gomoku.advice import Advice
-from griddojo_app.games.jobs import Worker, describe
+from griddojo_app.games.jobs import Worker
 from griddojo_app.games.study.tree import Node, Tree
 
 PROVER_SECONDS = 20
@@ -141,7 +141,7 @@ class StudyFlow:
         try:
             self._show(*self.tree.add_line([move]))
         except InputError as error:
-            self.fault, self.is_playing = str(error), False
+            self.fault, self.is_playing = error.message, False
         else:
             self.is_playing, self.placed_at = True, self.now()
             self.cues.append("stone")

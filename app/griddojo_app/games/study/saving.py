@@ -15,7 +15,7 @@ from griddojo.files.text import check_size
 from griddojo.gomoku.formats.sgf import format_sgf
 from griddojo.gomoku.formats.sgf_editing import SgfFile
 from griddojo_agents.replays import Replay, load_replay
-from griddojo_agents.replays.records import record_of
+from griddojo_agents.replays.replay import record_of
 from griddojo_app.games.study.study import Study, count_games, digest_of, sgf_file
 
 #: What the player must agree to: to replace a file, to add to a file's games, or to add a study beside its own game,
@@ -52,7 +52,7 @@ def plan_saving(replay: Replay, path: Path, study: Study | None = None) -> Plan:
     if not path.exists():
         return Plan(None, whole)
     if not os.access(path, os.W_OK):
-        raise InputError(f"{path} is read-only. Choose another name.")
+        raise InputError("{path} is read-only. Choose another name.", path=path)
     is_own, file, count = is_own_file(study, path), None, 0
     with suppress(InputError):  # which makes it a file without games
         file = sgf_file(path) if path.suffix.lower() == ".sgf" and replay.is_duel else None
@@ -64,10 +64,10 @@ def plan_saving(replay: Replay, path: Path, study: Study | None = None) -> Plan:
         if count > 1:
             return Plan("add", partial(_write_into, replay, path, study))
     if count > 1:
-        raise InputError(f"{path} holds other games, which would be lost. Choose another name.")
+        raise InputError("{path} holds other games, which would be lost. Choose another name.", path=path)
     if is_own and study and study.source:
         if path.suffix.lower() != ".json" or (count and load_replay(path).transcript and not replay.transcript):
-            raise InputError(f"{path} holds more than this study would write there. Choose another name.")
+            raise InputError("{path} holds more than this study would write there. Choose another name.", path=path)
         if digest_of(path) == study.source.digest:
             return Plan(None, whole)
     return Plan("replace", whole)
@@ -90,7 +90,7 @@ def _write_into(replay: Replay, path: Path, study: Study | None) -> Path:
     game = study.as_sgf(is_in_place=bool(number)) if study else format_sgf(record_of(replay))
     data = check_size(file.with_game(game, number))
     if not (number := SgfFile(data).find(game, number or len(file.trees) + 1)):
-        raise InputError(f"{path} is damaged, so nothing can be added to it. Choose another name.")
+        raise InputError("{path} is damaged, so nothing can be added to it. Choose another name.", path=path)
     written = _write(path, data)
     if study and written == _target(path) and (is_own or not study.source):
         study.move_to(path, number, game)

@@ -20,8 +20,8 @@ from griddojo.gomoku.formats.sgf_editing import SgfFile, revise, with_properties
 from griddojo.gomoku.formats.sgf_syntax import GAME_START
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.files import games_in
-from griddojo_agents.replays.records import record_of, replay_from
-from griddojo_agents.replays.stored import format_json, make_game, parse_json
+from griddojo_agents.replays.records import replay_from
+from griddojo_agents.replays.replay import format_json, make_game, parse_json, record_of
 from griddojo_app.games.saved import new_id
 from griddojo_app.games.study.tree import Tree
 from griddojo_app.storage.records import STUDY, Records
@@ -85,7 +85,8 @@ class Study:
             raise InputError("The clipboard holds no position. Copy moves such as h8i9, or a game in SGF.")
         if len(entries) > 1:
             raise InputError(
-                f"The clipboard holds {len(entries):,} positions. Copy one, or save them as a file and open that."
+                "The clipboard holds {count:,} positions. Copy one, or save them as a file and open that.",
+                count=len(entries),
             )
         replay, omissions = _played(entries[0](), {})
         return cls(replay, Origin(sgf=text if is_sgf else ""), omissions).touched()
@@ -116,7 +117,7 @@ class Study:
         if number not in self._opened:
             study = open_file(self.source.path, number, self.origin.options)
             if not isinstance(study, Study):
-                raise InputError(f"{self.source.path} no longer holds games of Gomoku.")
+                raise InputError("{path} no longer holds games of Gomoku.", path=self.source.path)
             self._opened[number], study._opened = study, self._opened
         return self._opened[number]
 

@@ -97,7 +97,7 @@ class Tree:
         for move in moves:
             if not (child := next((each for each in nodes[-1].children if each.move == move), None)):
                 if self._size >= MAX_VARIATION_MOVES:
-                    raise InputError(f"A game's variations may have {MAX_VARIATION_MOVES:,} moves in all.")
+                    raise InputError("A game's variations may have {limit:,} moves in all.", limit=MAX_VARIATION_MOVES)
                 state = play_move(self.state_of(nodes[-1]), move, nodes[-1].ply + 1)
                 (child := nodes[-1].add(move)).state = state
                 self._size, self.changes = self._size + 1, self.changes + 1

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from griddojo.core.base_env import BaseEnv
-from griddojo.core.env import GameEnv
+from griddojo.core.env import BaseEnv, GameEnv
 from griddojo.core.two_sided.batch import TwoSidedBatch
 from griddojo.core.vector import GameVectorEnv
 

@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from griddojo.core.arrays import Array, as_board, check_range
-from griddojo.core.errors import InputError, check_choice, check_int, unknown
+from griddojo.core.errors import InputError, Message, check_choice, check_int, unknown
 from griddojo.core.game import Game
 from griddojo.core.hooks import FINISHED, RUNNING
 from griddojo.core.jit import pinned
-from griddojo.core.notation import Notation, Start
+from griddojo.core.notation import Notation, Start, name_move
 from griddojo.core.pictures import Pictures
 from griddojo.core.pixels import Scene
 from griddojo.core.stepping import RAISE, REFUSE, Episodes, StepConfig
@@ -32,7 +32,9 @@ class MovesNotation(Notation):
             with at_line(line.number, line.text):
                 starts.append((line.number, self.as_start(line.text)))
         if not starts:
-            raise InputError(f"There is no position. Write one a line, as in {self.game.format_moves([0, 1])!r}.")
+            raise InputError(
+                "There is no position. Write one a line, as in {example!r}.", example=self.game.format_moves([0, 1])
+            )
         return starts
 
     def as_start(self, value: Any) -> Start:
@@ -132,12 +134,14 @@ class TwoSidedGame(Game):
             position = self._set_up(options["board"], options.get("to_play"))
         else:
             raise InputError(
-                f"A {self.title()} start is either {{'moves': [...]}} or {{'board': rows, 'to_play': colour}}."
+                "A {game} start is either {{'moves': [...]}} or {{'board': rows, 'to_play': colour}}.",
+                game=Message(self.title()),
             )
         if self.survey(position)[0] != RUNNING:
             winner = int(position.winner[0])
-            ending = f"{self.side_name(winner).title()} has won" if winner else "no legal move is left"
-            raise InputError(f"The game is over in this position: {ending}. Start from an earlier one.")
+            side = Message(self.side_name(winner).title())
+            ending = Message("{side} has won", side=side) if winner else Message("no legal move is left")
+            raise InputError("The game is over in this position: {ending}. Start from an earlier one.", ending=ending)
         return position
 
     def restore(self, position: Any) -> Array:
@@ -147,7 +151,7 @@ class TwoSidedGame(Game):
             check_range(name, getattr(position, name), SECOND, FIRST)
         check_range("last", position.last, -1, self.cells - 1)
         if not position.to_play.all():
-            raise InputError(f"to_play must be {self._side_numbers()}, not 0.")
+            raise InputError("to_play must be {sides}, not 0.", sides=self._side_numbers())
         surveyed = position._replace(winner=np.zeros_like(position.winner))
         status = self.survey(surveyed)
         np.copyto(position.winner, surveyed.winner, where=status != RUNNING)
@@ -191,8 +195,10 @@ class TwoSidedGame(Game):
         if isinstance(moves, str):
             moves = self.parse_moves(moves)
         if not isinstance(moves, list | tuple | range | np.ndarray):
-            raise InputError(f"'moves' must be a list of actions or a record of them as text, not {moves!r}.")
-        actions = [check_int(f"Move {n}", move, 0, self.num_actions - 1) for n, move in enumerate(moves, 1)]
+            raise InputError(
+                "'moves' must be a list of actions or a record of them as text, not {moves!r}.", moves=moves
+            )
+        actions = [check_int(name_move(n), move, 0, self.num_actions - 1) for n, move in enumerate(moves, 1)]
         rules, position, board = self.rules(opening=0), self.allocate(1), np.zeros(1, np.int64)
         episodes = Episodes(np.zeros(1, np.uint64), np.zeros(1, np.int32), np.zeros(1, np.int8))
         self.kernels.begin(rules, position, episodes, board, True)
@@ -210,7 +216,9 @@ class TwoSidedGame(Game):
         position = self.allocate(1)
         position.board[0] = as_board(board, self.shape, *self.board_range)
         if to_play is None and (to_play := self.side_to_move(position.board[0])) is None:
-            raise InputError(f"The board does not tell whose turn it is. Add 'to_play': {self._side_numbers()}.")
+            raise InputError(
+                "The board does not tell whose turn it is. Add 'to_play': {sides}.", sides=self._side_numbers()
+            )
         sides = [side for name, side in self.sides().items() if np.isscalar(to_play) and to_play in (name, side)]
         if not sides:
             raise unknown("to_play", to_play, [*self.side_names, str(FIRST), str(SECOND)])
@@ -218,4 +226,5 @@ class TwoSidedGame(Game):
         return position
 
     def _side_numbers(self) -> str:
-        return " or ".join(f"{side} for {name.title()}" for name, side in self.sides().items())
+        first, second = (Message(name.title()) for name in self.side_names)
+        return Message("1 for {first} or -1 for {second}", first=first, second=second)

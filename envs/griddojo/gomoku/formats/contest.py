@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from griddojo.core.errors import InputError
+from griddojo.core.notation import name_move
 from griddojo.files.lines import at_line, plain
 from griddojo.gomoku.formats.scoresheets import Scoresheet, winner_in
 
@@ -41,15 +42,21 @@ def _scoresheet(game: str, text: str, line: int) -> Scoresheet:
     with at_line(line):
         if game != _GOMOKU:
             name = "Connect6" if game == "C6" else game
-            raise InputError(f"It is a Chinese contest's record of another game, {name}. Gomoku's start with [C5].")
+            raise InputError(
+                "It is a Chinese contest's record of another game, {name}. Gomoku's start with [C5].", name=name
+            )
         while move := _MOVE.match(text, offset):
             point, offset = move[2] + move[3], move.end()
             if move[1].upper() != "BW"[len(points) % 2]:
-                raise InputError(f"Move {len(points) + 1}, {point}, is out of turn. Black and White alternate.")
+                raise InputError(
+                    "{move} is out of turn. Black and White alternate.", move=name_move(len(points) + 1, point)
+                )
             points.append((line, point))
         if not _END.match(text, offset):
             if rest := text[offset:].strip("; \t\n"):
-                raise InputError(f"Move {len(points) + 1} should be as in B(H,8), not {rest[:20]!r}.")
+                raise InputError(
+                    "Move {number} should be as in B(H,8), not {rest!r}.", number=len(points) + 1, rest=rest[:20]
+                )
             raise InputError("The game lacks its closing bracket. The file may be cut short.")
     # Some programs write a draw without its brackets, and some leave out all but the date.
     fields = ["".join(each).strip() for each in re.findall(r"\[([^\]]*)\]|([^\s;\[]+)", header[0])]

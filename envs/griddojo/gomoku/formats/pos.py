@@ -27,10 +27,14 @@ def parse_pos(data: bytes, given: Mapping[str, Any]) -> Record:
     """Read a game. Bytes after its last move are ignored, as they are by the programs that write these files."""
     count, moves = data[0], data[1 : data[0] + 1]
     if len(moves) < count:
-        raise InputError(f"Its first byte counts {count} moves, but only {len(moves)} follow. The file is cut short.")
+        raise InputError(
+            "Its first byte counts {count} moves, but only {found} follow. The file is cut short.",
+            count=count,
+            found=len(moves),
+        )
     for number, move in enumerate(moves, 1):
         if move >= _SIZE**2 and move != _PASS:
-            raise InputError(f"Move {number}, the byte {move}, is off the 15x15 board.")
+            raise InputError("Move {number}, the byte {move}, is off the 15x15 board.", number=number, move=move)
     played = tuple(PASS if move == _PASS else move for move in moves)
     return with_fitting_rule(Record(game_options(_SIZE, "freestyle", given), played), given)
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from griddojo.core.errors import InputError, check_int
-from griddojo.core.notation import Start
+from griddojo.core.errors import InputError, Message, check_int
+from griddojo.core.notation import Start, name_move
 from griddojo.files.lines import Line, at_line, split_lines
 from griddojo.files.records import PASS, Entry, Record
 from griddojo.gomoku.formats.scoresheets import Scoresheet
@@ -110,7 +110,9 @@ def set_up(stones: Iterable[tuple[int, int]], size: int, to_play: int | None = N
     for cell, colour in stones:
         row, col = divmod(cell, size)
         if board[row][col] != EMPTY:
-            raise InputError(f"There are two stones on {format_moves([cell], size)}, with rows from the top.")
+            raise InputError(
+                "There are two stones on {point}, with rows from the top.", point=format_moves([cell], size)
+            )
         board[row][col] = colour
     return {"board": board, "to_play": to_play or (WHITE if sum(map(sum, board)) > 0 else BLACK)}
 
@@ -176,6 +178,10 @@ def _of_moves(line: Line, cells: list[str], size: int, rows_from: str, given: Ma
     return with_fitting_rule(Record(game_options(size, RULES[0], given), moves, line=line.number), given)
 
 
+def _name_stone(colour: str, number: int) -> Message:
+    return Message("{side}'s stone {number}", side=Message(colour.title()), number=number)
+
+
 def _of_stones(lists: dict[str, tuple[int, str]], game: Mapping[str, Any], rows_from: str) -> Record:
     """Without a list of either colour, `to play` says who is to move after the moves."""
     size, first_line = game["size"], min(number for number, _ in lists.values())
@@ -185,10 +191,10 @@ def _of_stones(lists: dict[str, tuple[int, str]], game: Mapping[str, Any], rows_
         with at_line(number):
             words, is_moves = content.translate(_SEPARATORS).strip(), label == "moves"
             if label != "to play":
-                what = "Move" if is_moves else f"{label.title()}'s stone"
-                cells[label] = parse_points(words, size, rows_from, passes=is_moves, what=what)
+                name = name_move if is_moves else partial(_name_stone, label)
+                cells[label] = parse_points(words, size, rows_from, passes=is_moves, name=name)
             elif (to_play := COLOURS.get(_CHINESE.get(words, words))) is None:
-                raise InputError(f"The side to play is black or white, not {words[:40]!r}.")
+                raise InputError("The side to play is black or white, not {words!r}.", words=words[:40])
     record = Record(game, tuple(cells["moves"]), line=first_line)
     if lists.keys() & COLOURS.keys():
         with at_line(first_line):

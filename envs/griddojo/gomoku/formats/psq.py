@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from griddojo.core.errors import InputError
-from griddojo.files.lines import Line, at_line, plain, split_cells, split_lines
+from griddojo.core.errors import InputError, Message
+from griddojo.core.notation import name_move
+from griddojo.files.lines import Line, at_line, on_line, plain, split_cells, split_lines
 from griddojo.files.records import PASS, Record
 from griddojo.gomoku.formats.positions import game_options, with_fitting_rule
 from griddojo.gomoku.notation import cell_at, whole_numbers
@@ -17,7 +18,7 @@ _SECOND_STARTS = re.compile(r':[0-9]+"?[,;\s]+"?\s*1[",;\s]*$')
 _SECOND_STARTS_NAME = re.compile(r"[0-9]{4}.{4}[0-9][02468](?![0-9])")  # of a .rec, as in 0102AlBe02.rec
 _JUDGED_NAME = re.compile(r"[0-9]+_[0-9]+_[0-9]+_([012])(?![0-9_])")  # the round, the two players and the result
 #: Piskvork's codes: for a game that the board has decided, and for those that the side to move has lost.
-_FINISHED, _FAULTS = 0, {15: "lost on time", -2: "lost by an error"}
+_FINISHED, _FAULTS = 0, {15: "{side} lost on time.", -2: "{side} lost by an error."}
 _RESULTS = {None: -1, 0: 0, BLACK: 1, WHITE: 2}
 _RESULT_AND_EVENT = re.compile(r'"?(-?[0-9])"?[,;\t](.+)')
 # What was meant as a move, and is no player's name: numbers alone or but for one slip, or short cells with a number.
@@ -37,7 +38,9 @@ def parse_psq(text: str, given: Mapping[str, Any], file_name: str = "") -> Recor
             raise InputError("A .psq record starts with a line such as 'Piskvorky 15x15, 11:11, 0'.")
         size = game_options(int(header[1]), RULES[0], given)["size"]
         if int(header[2]) != size:
-            raise InputError(f"The board is {header[1]}x{header[2]}, and only square ones can be played.")
+            raise InputError(
+                "The board is {width}x{height}, and only square ones can be played.", width=header[1], height=header[2]
+            )
     moves = _moves(lines[1:], size, origin=1)
     ending = lines[len(moves) + 1 :]
     if ending and _is_damaged(ending):
@@ -88,7 +91,9 @@ def format_psq(record: Record) -> str:
 def plain_moves(record: Record, suffix: str) -> tuple[int, ...]:
     """The moves of a record, for a notation that has nothing but stones in turn on an empty board."""
     if record.start or PASS in record.moves:
-        raise InputError(f"A {suffix} file holds no setup stones and no passes. Save this game as .sgf or .json.")
+        raise InputError(
+            "A {suffix} file holds no setup stones and no passes. Save this game as .sgf or .json.", suffix=suffix
+        )
     return record.moves
 
 
@@ -102,15 +107,15 @@ def _with_result(record: Record, result: int, event: str, *, is_ours: bool) -> R
     In griddojo's own files 1 is Black and 2 is White. There a draw has its word after the event, since some of them
     have 0 for a game in progress.
     """
-    recorded = f"The file records the result {result} ({event})"
     if result not in (0, 1, 2) or (is_ours and result == 0):
         return record
+    recorded = Message("The file records the result {result} ({event})", result=result, event=event)
     if is_ours:
-        return record._replace(winner=BLACK if result == 1 else WHITE, claim=f"{recorded}.")
+        return record._replace(winner=BLACK if result == 1 else WHITE, claim=Message("{fact}.", fact=recorded))
     if result == 0:
-        return record._replace(winner=0, claim=f"{recorded}, a draw.")
+        return record._replace(winner=0, claim=Message("{fact}, a draw.", fact=recorded))
     loser, winner = _failed(record)
-    claim = f"{recorded} with no five. {loser}, to move, is taken to have forfeited."
+    claim = Message("{fact} with no five. {side}, to move, is taken to have forfeited.", fact=recorded, side=loser)
     return record._replace(winner=winner, claim=claim)
 
 
@@ -119,13 +124,13 @@ def _with_code(record: Record, lines: list[Line], given: Mapping[str, Any], rule
     code = numbers[0] if lines and len(numbers := _numbers(lines[0])) == 1 else None
     if code in _FAULTS:
         loser, winner = _failed(record)
-        record = record._replace(winner=winner, claim=f"{loser} {_FAULTS[code]}.")
+        record = record._replace(winner=winner, claim=Message(_FAULTS[code], side=loser))
     return with_fitting_rule(record, given, rules, is_over=code == _FINISHED)
 
 
 def _failed(record: Record) -> tuple[str, int]:
     """The name of the side to move, and the side that wins if that one fails to."""
-    return ("White", BLACK) if len(record.moves) % 2 else ("Black", WHITE)
+    return (Message("White"), BLACK) if len(record.moves) % 2 else (Message("Black"), WHITE)
 
 
 def _moves(lines: list[Line], size: int, *, origin: int) -> tuple[int, ...]:
@@ -135,7 +140,7 @@ def _moves(lines: list[Line], size: int, *, origin: int) -> tuple[int, ...]:
         if not 2 <= len(values := _numbers(line)) <= 3:
             break
         with at_line(line.number):
-            what = f"Move {len(moves) + 1}, {line.text.strip()},"
+            what = name_move(len(moves) + 1, line.text.strip())
             moves.append(cell_at(values[0] - origin, values[1] - origin, size, what))
     return tuple(moves)
 
@@ -147,7 +152,8 @@ def _names(text: str, lines: list[Line]) -> tuple[str, ...]:
 
 
 def _bad_move(line: Line, number: int) -> InputError:
-    return InputError(f"Line {line.number}: Move {number} should be x,y or x,y,ms, not {line.text[:40]!r}.")
+    fault = InputError("Move {number} should be x,y or x,y,ms, not {text!r}.", number=number, text=line.text[:40])
+    return on_line(line.number, fault)
 
 
 def _is_damaged(ending: list[Line]) -> bool:

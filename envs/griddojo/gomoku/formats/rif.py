@@ -15,7 +15,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from griddojo.core.errors import InputError
-from griddojo.files.lines import at_line
+from griddojo.files.lines import at_line, on_line
 from griddojo.files.records import Entry, Record
 from griddojo.files.text import detect_encoding
 from griddojo.gomoku.formats.positions import game_options
@@ -53,7 +53,7 @@ def rif_entries(chunks: Iterator[bytes], given: Mapping[str, Any]) -> Iterator[E
         if name == "game":
             yield partial(_record, element, line, tables, given)
         elif len(tables) >= MAX_TABLE_ROWS:
-            raise InputError(f"It lists more than {MAX_TABLE_ROWS:,} players, rules and tournaments.")
+            raise InputError("It lists more than {limit:,} players, rules and tournaments.", limit=MAX_TABLE_ROWS)
         else:
             with suppress(ElementTree.ParseError):  # its games do without the name
                 row = ElementTree.fromstring(element).attrib
@@ -68,7 +68,9 @@ def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
     try:
         head.decode(encoding, "replace")
     except (LookupError, ValueError):
-        raise InputError(f"It declares the encoding {encoding}, which is unknown. Save it as UTF-8.") from None
+        raise InputError(
+            "It declares the encoding {encoding}, which is unknown. Save it as UTF-8.", encoding=encoding
+        ) from None
     return codecs.iterdecode(itertools.chain([head], chunks), "utf-8" if encoding == "ascii" else encoding, "replace")
 
 
@@ -86,7 +88,7 @@ def _elements(parts: Iterable[str]) -> Iterator[tuple[int, str, str]]:
                 break
             offset, name, is_closed = end, start[1] or start[2], start[2] in ("games", "database")
             if name == "!ENTITY":
-                raise InputError(f"Line {line}: It declares an XML entity, which a RenjuNet database never does.")
+                raise on_line(line, InputError("It declares an XML entity, which a RenjuNet database never does."))
             if name == "game":
                 yield line, name, text[start.start() : end]
             elif start[1] and (tag := _TAG.match(text, start.start())):
@@ -95,7 +97,9 @@ def _elements(parts: Iterable[str]) -> Iterator[tuple[int, str, str]]:
             offset = max(offset, len(text) - len("</tournament "))
         line, text = line + text.count("\n", counted, offset), text[offset:]
         if len(text) > MAX_ELEMENT_CHARACTERS:
-            raise InputError(f"Line {line}: An element is longer than {MAX_ELEMENT_CHARACTERS:,} characters.")
+            raise on_line(
+                line, InputError("An element is longer than {limit:,} characters.", limit=MAX_ELEMENT_CHARACTERS)
+            )
     if not is_closed:
         raise InputError("It ends before its list of games does. The file is cut short.")
 
@@ -116,9 +120,9 @@ def _record(element: str, line: int, tables: _Tables, given: Mapping[str, Any]) 
         try:
             game = ElementTree.fromstring(element)
         except ElementTree.ParseError as error:
-            raise InputError(f"Its XML is damaged: {str(error).partition(':')[0]}.") from None
+            raise InputError("Its XML is damaged: {fault}.", fault=str(error).partition(":")[0]) from None
         if (result := game.get("bresult", "").strip()) and result not in _WINNERS:
-            raise InputError(f"bresult is 1, 0.5 or 0, not {result[:20]!r}.")
+            raise InputError("bresult is 1, 0.5 or 0, not {result!r}.", result=result[:20])
         written = " ".join("".join(move.itertext()) for move in game.iter("move"))
         moves = parse_points(written.replace("--", "pass"), _SIZE, "bottom", passes=True)
     is_renju = tables.get(("rule", game.get("rule"))) in (None, "", _RENJU_CATEGORY)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from griddojo.core.errors import InputError
+from griddojo.core.notation import name_move
 from griddojo.files.lines import at_line, split_cells, split_lines, without_titles
 from griddojo.files.records import Record
 from griddojo.gomoku.formats.positions import game_options, with_fitting_rule
@@ -27,18 +28,24 @@ def parse_sav(text: str, given: Mapping[str, Any]) -> Record:
     for line in without_titles(split_lines(text), lambda _: False):
         with at_line(line.number):
             if (values := whole_numbers([cell for cell in split_cells(line) if cell])) is None:
-                raise InputError(f"A .sav file of Yixin-Board holds only whole numbers, not {line.text[:40]!r}.")
+                raise InputError(
+                    "A .sav file of Yixin-Board holds only whole numbers, not {text!r}.", text=line.text[:40]
+                )
         numbers += ((line.number, value) for value in values)
     if len(numbers) < 3:
         raise InputError("A .sav file of Yixin-Board starts with the height, the width and the number of moves.")
     (size, width, count), rest = (value for _, value in numbers[:3]), numbers[3:]
     options = game_options(size, RULES[0], given)
     if width != size and width not in range(len(_OLD_RULES)):
-        raise InputError(f"The board is {width}x{size}, and only square ones can be played.")
+        raise InputError("The board is {width}x{height}, and only square ones can be played.", width=width, height=size)
     if len(rest) != 2 * count:
-        raise InputError(f"It counts {count} moves, but {len(rest)} rows and columns follow. It may be cut short.")
+        raise InputError(
+            "It counts {count} moves, but {found} rows and columns follow. It may be cut short.",
+            count=count,
+            found=len(rest),
+        )
     moves: list[int] = []
     for (number, row), (_, col) in zip(rest[::2], rest[1::2], strict=True):
         with at_line(number):
-            moves.append(cell_at(col, row, size, f"Move {len(moves) + 1}, {row} {col},"))
+            moves.append(cell_at(col, row, size, name_move(len(moves) + 1, f"{row} {col}")))
     return with_fitting_rule(Record(options, tuple(moves)), given, RULES if width == size else [_OLD_RULES[width]])

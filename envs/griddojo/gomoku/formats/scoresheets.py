@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from griddojo.core.errors import InputError
+from griddojo.core.notation import name_move
 from griddojo.files.lines import at_line, has_word, may_be_title, split_lines
 from griddojo.gomoku.rules import BLACK, RULES, WHITE
 
@@ -161,25 +162,33 @@ def _moves(body: list[_Token], *, has_swap: bool) -> tuple[list[tuple[int, str]]
             if token.kind == "comment":
                 comments[len(points)] = f"{comments.get(len(points), '')} {token.text[1:-1].strip()}".strip()
             elif token.kind == "other":
-                raise InputError(f"{token.text[:20]!r} is no move. Write moves such as h8, and a remark in braces.")
+                raise InputError(
+                    "{text!r} is no move. Write moves such as h8, and a remark in braces.", text=token.text[:20]
+                )
             elif token.kind == "number":
                 number, is_second = _number(token)
                 if not (widths := {width for width in widths if divmod(turns, width) == (number - 1, is_second)}):
-                    raise InputError(f"The number {number} follows {turns} moves. A move is missing, or one too many.")
+                    raise InputError(
+                        "The number {number} follows {turns} moves. A move is missing, or one too many.",
+                        number=number,
+                        turns=turns,
+                    )
                 numbered.append(turns)
             elif token.kind == "colour" and not has_swap:
                 label = token.text[0].lower()
             elif has_swap and (token.kind == "colour" or token.text == "--"):
                 turns += 1
             elif is_labelled and label not in [("b", "黑"), ("w", "白")][turns % 2]:
-                raise InputError(f"Move {turns + 1}, {token.text}, is out of turn. Black and White alternate.")
+                raise InputError(
+                    "{move} is out of turn. Black and White alternate.", move=name_move(turns + 1, token.text)
+                )
             else:
                 is_swapped, label, turns = (turns - len(points)) % 2 == 1, "", turns + 1
                 points.append((token.line, token.text.replace("--", "pass")))
     longest = max(*widths, *(after - before for before, after in itertools.pairwise(numbered)), 1)
     if numbered and turns - numbered[-1] > longest and (len(numbered) > 1 or body[0].line != body[-1].line):
         with at_line(body[-1].line):
-            raise InputError(f"The last number has {turns - numbered[-1]} moves. A number is missing.")
+            raise InputError("The last number has {count} moves. A number is missing.", count=turns - numbered[-1])
     return points, comments, is_swapped
 
 
@@ -206,7 +215,7 @@ def _check_game(tags: Mapping[str, str], moves: list[str], kind: str) -> None:
         raise InputError("It is PGN of chess, not a game of Gomoku.")
     named = tags.get("game") or tags.get("gametype") or "gomoku"
     if kind != _PLAYOK_GOMOKU and not re.search("go.?moku|renju|gobang|five|五子|[连連]珠", named, re.IGNORECASE):
-        raise InputError(f"It is PGN of another game, {named[:40]!r}, not of Gomoku.")
+        raise InputError("It is PGN of another game, {named!r}, not of Gomoku.", named=named[:40])
     if not moves or (tags and not re.fullmatch(_POINT, moves[0], re.IGNORECASE)):
         raise InputError("It does not start with a move such as h8. It may be PGN of another game, such as draughts.")
 
@@ -214,7 +223,7 @@ def _check_game(tags: Mapping[str, str], moves: list[str], kind: str) -> None:
 def _winner(tag: str, results: list[str]) -> int | None:
     colour = {"black": BLACK, "white": WHITE}.get(tag.lower())
     if re.fullmatch(r"[0-9]+-[0-9]+", tag) and tag not in ("1-0", "0-1", "0-0"):
-        raise InputError(f"Its result is {tag[:20]}, so it may be PGN of another game, such as Othello.")
+        raise InputError("Its result is {tag}, so it may be PGN of another game, such as Othello.", tag=tag[:20])
     if len(winners := {colour, *map(winner_in, [tag, *results])} - {None}) > 1:
         raise InputError("It gives two different results. Remove the wrong one.")
     return winners.pop() if winners else None
@@ -222,7 +231,7 @@ def _winner(tag: str, results: list[str]) -> int | None:
 
 def _size(text: str) -> int | None:
     if text and not (side := re.fullmatch(r"\s*([0-9]{1,4})(?:\s*[x*\u00d7]\s*\1)?", text)):
-        raise InputError(f"{text[:20]!r} is not the side of a square board.")
+        raise InputError("{text!r} is not the side of a square board.", text=text[:20])
     return int(side[1]) if text and side else None
 
 

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from griddojo.core.errors import InputError
+from griddojo.core.errors import InputError, Message
+from griddojo.core.notation import name_move
 from griddojo.files.lines import at_line
 from griddojo.files.records import PASS, Entry, Record, Variation, damaged
 from griddojo.gomoku.formats.positions import game_options, set_up, stones_of, with_fitting_rule
 from griddojo.gomoku.formats.sgf_syntax import GameTree, Node, escape, format_property, parse_trees, unescape
 from griddojo.gomoku.notation import COLUMNS, DEFAULT_SIZE
-from griddojo.gomoku.rules import BLACK, WHITE
+from griddojo.gomoku.rules import BLACK, MAX_SIZE, WHITE
 
 SETUP = ("AB", "AW", "AE")
 _GO, _GOMOKU_NUMBERS = "1", ("4", "5")  # of `GM`. The standard's is 4, and some programs write 5
@@ -36,6 +37,7 @@ _INFO = {
     "BR": "black_rank",
     "WR": "white_rank",
 }
+_SHARED_FACTS = ("FF", "GM", "CA", "SZ", "RU", "KM")  # which a variation that is read as a game takes from its root
 _MOVES_A_LINE = 12
 
 
@@ -54,12 +56,12 @@ def sgf_entries(text: str, options: Mapping[str, Any]) -> Iterator[Entry]:
 
 
 def game_trees(text: str) -> Iterator[GameTree | InputError]:
-    """Each game of a text, or its fault. Problems that are branches of one tree are games, which share its place."""
+    """Each game of a text, or its fault. Branches that set up positions are games, which share their tree's place."""
     for tree in parse_trees(text):
         if isinstance(tree, InputError):
             yield tree
         else:
-            yield from (tree._replace(nodes=nodes) for nodes in _problems(tree.nodes))
+            yield from (tree._replace(nodes=nodes) for each in _problems(tree.nodes) for nodes in _games(each))
 
 
 def format_sgf(record: Record) -> str:
@@ -124,9 +126,72 @@ def _problems(tree: list[Node]) -> Iterator[list[Node]]:
         elif all(len(tree[place].children) == 1 for place in trunk[:-1]):
             yield tree
         else:
-            places = [*trunk, *_descendants(tree, trunk[-1])]
-            numbers = {place: number for number, place in enumerate(places)}
-            yield [tree[p]._replace(children=[numbers[c] for c in tree[p].children if c in numbers]) for p in places]
+            yield _part(tree, [*trunk, *_descendants(tree, trunk[-1])])
+
+
+def _games(whole: list[Node]) -> Iterator[list[Node]]:
+    """The tree without the variations that set up another position, and then each of those as a game."""
+    waiting = [iter([whole])]
+    while waiting:
+        if not (tree := next(waiting[-1], None)):
+            waiting.pop()
+        elif branches := [[place, *_descendants(tree, place)] for place in sorted(_other_positions(tree))]:
+            yield _part(tree, sorted(set(range(len(tree))).difference(*branches)))
+            waiting.append(_as_games(tree, branches))
+        else:
+            yield tree
+
+
+def _as_games(tree: list[Node], branches: list[list[int]]) -> Iterator[list[Node]]:
+    """Each branch, after the stones that lead to it."""
+    parents = {child: place for place, node in enumerate(tree) for child in node.children}
+    facts = {name: values for name, values in tree[0].properties.items() if name in _SHARED_FACTS}
+    side = re.match(r"\s*([0-9]{1,9})", facts.get("SZ", [""])[0])
+    nodes = [_as_setup(node, int(side[1]) if side else DEFAULT_SIZE) for node in tree]
+    nodes[0] = nodes[0]._replace(properties=facts | nodes[0].properties)
+    for place in itertools.chain(*branches):
+        nodes[place] = tree[place]
+    for branch in branches:
+        trunk = [parents[branch[0]]]
+        while trunk[-1]:
+            trunk.append(parents[trunk[-1]])
+        yield _part(nodes, [*reversed(trunk), *branch])
+
+
+def _other_positions(tree: list[Node]) -> Iterator[int]:
+    """The first node of each variation whose stones cannot be read as the next moves."""
+    main = set(line := list(line_from(tree, 0)))
+    if not any(node.properties.keys() & SETUP for place, node in enumerate(tree) if place not in main):
+        return
+    try:
+        start, set_up_nodes = read_start([tree[place] for place in line], {"size": MAX_SIZE})
+    except InputError:  # reading the game meets the same fault
+        return
+    setup, waiting = set(line[:set_up_nodes]), [(0, start.start.get("to_play", BLACK))]
+    while waiting:
+        place, turn = waiting.pop()
+        node, takes_stones = tree[place], "AE" in tree[place].properties and place not in setup
+        colours = [] if takes_stones else [_COLOURS[c] for c, _ in node_moves(node, is_set_up=place in setup)]
+        is_in_turn = all(colour == turn * (-1) ** ply for ply, colour in enumerate(colours))
+        if place not in main and node.properties.keys() & SETUP and (takes_stones or not is_in_turn):
+            yield place
+        else:
+            waiting += ((child, turn * (-1) ** len(colours)) for child in node.children)
+
+
+def _as_setup(node: Node, size: int) -> Node:
+    """A node with nothing but its stones, and its moves as stones that are set up."""
+    properties = {name: node.properties[name] for name in SETUP if name in node.properties}
+    for letter in _COLOURS:
+        if points := [point for point in node.properties.get(letter, []) if not _is_pass(point, size)]:
+            properties[f"A{letter}"] = [*properties.get(f"A{letter}", []), *points]
+    return Node(node.line, properties, node.children)
+
+
+def _part(tree: list[Node], places: list[int]) -> list[Node]:
+    """The tree that these nodes make on their own."""
+    numbers = {place: number for number, place in enumerate(places)}
+    return [tree[p]._replace(children=[numbers[c] for c in tree[p].children if c in numbers]) for p in places]
 
 
 def _descendants(tree: list[Node], place: int) -> list[int]:
@@ -166,7 +231,7 @@ def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, An
     size, rule_text = given.get("size"), facts.get("RU", "").strip().lower()
     if "SZ" in facts:
         if not (side := re.fullmatch(r"\s*([0-9]{1,9})(?::\1)?\s*", facts["SZ"])):
-            raise InputError(f"SZ[{facts['SZ'][:20]}] is not the side of a square board.")
+            raise InputError("SZ[{size}] is not the side of a square board.", size=facts["SZ"][:20])
         size = int(side[1])
     has_komi = re.search("[1-9]", facts.get("KM", "")) or rule_text in ("japanese", "chinese", "aga", "korean")
     if (number := facts.get("GM", _GO if has_komi else "4").strip()) == _GO:
@@ -175,9 +240,9 @@ def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, An
                 "GM[1] is another game, Go. To read it as Gomoku all the same, give its rule, as in --rule freestyle."
             )
     elif number not in _GOMOKU_NUMBERS:
-        raise InputError(f"GM[{number[:20]}] is another game. Gomoku is GM[4].")
+        raise InputError("GM[{number}] is another game. Gomoku is GM[4].", number=number[:20])
     if "rule" not in given and re.search(r"^[89]$|caro", rule_text):
-        raise InputError(f"RU[{facts['RU'][:40]}] is Caro. To read it all the same, give --rule freestyle.")
+        raise InputError("RU[{rule}] is Caro. To read it all the same, give --rule freestyle.", rule=facts["RU"][:40])
     rule = next((rule for rule, pattern in _RULES.items() if re.search(pattern, rule_text)), "freestyle")
     return game_options(DEFAULT_SIZE if size is None else size, rule, given)
 
@@ -198,7 +263,7 @@ def read_start(main: list[Node], options: Mapping[str, Any]) -> tuple[Record, in
                 stones.pop(cell, None)
             black, white = _set_up_cells(node, "AB", size), _set_up_cells(node, "AW", size)
             if both := set(black) & set(white):
-                raise InputError(f"AB and AW both set a stone up on [{format_point(min(both), size)}].")
+                raise InputError("AB and AW both set a stone up on [{point}].", point=format_point(min(both), size))
         stones |= dict.fromkeys(black, BLACK) | dict.fromkeys(white, WHITE)
         count = place + 1 if node.properties.keys() & SETUP else count
         if "PL" in node.properties:
@@ -229,7 +294,7 @@ def _with_lines(record: Record, tree: list[Node], set_up_nodes: int) -> Record:
             except InputError as error:
                 if not lines:
                     raise
-                omissions.append(f"{error} The rest of its variation is left out.")
+                omissions.append(Message("{cause} The rest of its variation is left out.", cause=error))
                 break
             ply = fork.ply + len(moves)
             if comment := "\n\n".join(filter(None, [comments.get(ply), *map(unescape, node.properties.get("C", []))])):
@@ -253,16 +318,19 @@ def node_moves(node: Node, *, is_set_up: bool) -> Iterator[tuple[str, str]]:
 
 
 def _move(letter: str, point: str, ply: int, first: int, size: int) -> int:
-    what = f"Move {ply + 1}, {letter}[{point[:20]}],"
+    what = name_move(ply + 1, f"{letter}[{point[:20]}]")
     if _COLOURS[letter] != first * (-1) ** ply:
-        raise InputError(f"{what} is out of turn. The colours alternate, and a pass is written as in B[].")
+        raise InputError("{what} is out of turn. The colours alternate, and a pass is written as in B[].", what=what)
     return parse_point(point, size, what)
 
 
-def parse_point(point: str, size: int, what: str = "A move") -> int:
+def parse_point(point: str, size: int, what: str = "") -> int:
     """The cell of a move's value, or `PASS`."""
-    is_pass = point.strip().lower() in ("", "pass", "tt" if size < 20 else "")
-    return PASS if is_pass else _cell(point, size, what)
+    return PASS if _is_pass(point, size) else _cell(point, size, what or Message("A move"))
+
+
+def _is_pass(point: str, size: int) -> bool:
+    return point.strip().lower() in ("", "pass", "tt" if size < 20 else "")
 
 
 def _set_up_cells(node: Node, name: str, size: int) -> list[int]:
@@ -278,5 +346,5 @@ def _set_up_cells(node: Node, name: str, size: int) -> list[int]:
 def _cell(point: str, size: int, what: str) -> int:
     letters = point.strip().lower()
     if len(letters) != 2 or not set(letters) <= set(COLUMNS[:size]):
-        raise InputError(f"{what} is not a point of the {size}x{size} board.")
+        raise InputError("{what} is not a point of the {size}x{size} board.", what=what, size=size)
     return COLUMNS.index(letters[1]) * size + COLUMNS.index(letters[0])

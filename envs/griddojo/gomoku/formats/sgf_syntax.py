@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from griddojo.core.errors import InputError
-from griddojo.files.text import decode, detect_encoding
+from griddojo.files.lines import on_line
+from griddojo.files.text import decode, detect_encoding, name_line
 
 GAME_START = re.compile(r"\(\s*;")
 
@@ -88,7 +89,7 @@ def parse_trees(text: str) -> Iterator[GameTree | InputError]:
             if not following:
                 return
             if scanned > _MAX_PASSES * len(text):
-                raise InputError(f"Line {line}: Too many games are damaged to find those after this one.")
+                raise on_line(line, InputError("Too many games are damaged to find those after this one."))
             offset = following.start()
         line += text.count("\n", begin, offset)
 
@@ -148,19 +149,22 @@ def _parse_tree(text: str, offset: int, line: int) -> tuple[list[Node] | InputEr
         is_in_node = mark not in ("(", ")")
         if not mark:
             if has_moves and last and name in ("FF", "GM"):
-                return InputError(f"Line {nodes[0].line}: The game is cut short where the next one starts."), offset
+                return on_line(nodes[0].line, InputError("The game is cut short where the next one starts.")), offset
             has_moves = has_moves or name in ("B", "W")
             values = _VALUE.findall(token[3])
             if "\\" in token[3] and any(map(_RUN_ON.search, values)):
-                return InputError(
-                    f"Line {line}: {name[:20]}[...] runs on into what follows it. Double the backslash at its end, "
-                    "or declare the file's encoding, as in CA[Big5]."
-                ), offset
+                fault = InputError(
+                    "{name}[...] runs on into what follows it. Double the backslash at its end, "
+                    "or declare the file's encoding, as in CA[Big5].",
+                    name=name[:20],
+                )
+                return on_line(line, fault), offset
             nodes[last].properties.setdefault(name, []).extend(values)
     rest = text[offset : offset + 1000].lstrip()
     line += text.count("\n", counted, text.index(rest, offset))
-    fault = f"{rest[:20]!r} is not SGF" if rest else "The game lacks its closing bracket"
-    return InputError(f"Line {line}: {fault}. The file may be cut short."), offset
+    if rest:
+        return on_line(line, InputError("{rest!r} is not SGF. The file may be cut short.", rest=rest[:20])), offset
+    return on_line(line, InputError("The game lacks its closing bracket. The file may be cut short.")), offset
 
 
 def _identifier(name: str) -> str:
@@ -189,9 +193,11 @@ def _decode_declared(data: bytes, start: int, end: int, encoding: str) -> str:
         readable = re.split("[\0\ufffd]", codecs.decode(part, encoding, "replace"), maxsplit=1)[0]
         line = data.count(b"\n", 0, start) + readable.count("\n") + 1
         raise InputError(
-            f"Line {line} is not text in {encoding}, which the file declares. Correct its CA[...], or remove it."
+            "{line} is not text in {encoding}, which the file declares. Correct its CA[...], or remove it.",
+            line=name_line(line),
+            encoding=encoding,
         ) from None
 
 
 def _stray_move(line: int) -> InputError:
-    return InputError(f"Line {line}: A move stands outside any game. A game starts with '(;' and ends with ')'.")
+    return on_line(line, InputError("A move stands outside any game. A game starts with '(;' and ends with ')'."))

@@ -21,12 +21,12 @@ GAME = (
 UNKNOWN = [r"AP[Some\:thing:1]", "RU[Yamaguchi]", "TM[600]OWN[x][y]", r";B[ee]LB[aa:A][bb:B\]]BL[590]", "N[no move]"]
 #: Games whose nodes are not one for each move. Each move that has a node of its own bears its point as a mark.
 ODD_GAMES = [
-    "(;SZ[9]AB[aa]PL[W](;W[ba]TR[ba])(;AW[ca]AB[da];W[ea]TR[ea]))",
+    "(;SZ[9]AB[aa]PL[B](;B[ba]TR[ba])(;AW[ca]AB[da];B[ea]TR[ea]))",
     "(;SZ[9]B[aa]W[ba]TR[ba]B[ca]TR[ca])",
     "(;SZ[9];AB[aa][ca]AW[ba]C[start](;W[da]TR[da])(;W[ea]TR[ea]))",
     "(;SZ[9]C[one];AB[aa:ca]PL[W]C[two];W[da]TR[da];AB[ea][fa]AW[ga];W[ha]TR[ha])",
     "(;SZ[9]RE[B+R];B[aa]TR[aa];C[x](;W[ba]TR[ba])(;C[y](;W[ca]TR[ca])(;W[da]TR[da]))(;W[ba]TR[ba];B[]TR[]))",
-    "(;SZ[9];B[aa]TR[aa](;W[ba]TR[ba])(;W[ca]TR[ca];B[aa]TR[aa])(;W[zz]TR[zz])(;W[da]TR[da];AE[aa]))",
+    "(;SZ[9];B[aa]TR[aa](;W[ba]TR[ba])(;W[ca]TR[ca];B[aa]TR[aa])(;W[zz]TR[zz])(;W[da]TR[da];W[ea]))",
 ]
 
 
@@ -156,6 +156,15 @@ def test_a_copy_keeps_the_marks_and_the_rule_that_it_was_read_with(club):
     save(edited(club, 2, rule="standard"), "copy.sgf")
     assert (load_replay("copy.sgf").game.rule, "SQ[dd]TE[1]" in Path("copy.sgf").read_text()) == ("standard", True)
     assert club.read_text() == FIRST + GAME + LAST
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_variation_from_another_position_outlasts_the_saving_of_either_game(club, number):
+    club.write_text("(;SZ[9]XX[all];B[aa]C[one](;W[ba]TR[ba])(;AE[aa]AW[ca]C[other];B[da]TR[da]))")
+    assert save(edited(club, number), club) is None
+    first, second = load_replays(club)
+    assert (first.moves[:2], second.start["board"][0][:3], second.moves[0]) == ((0, 1), [0, 0, -1], 3)
+    assert all(each in club.read_text() for each in ["XX[all]", "C[one]", "TR[ba]", "C[other]", "TR[da]", "C[new]"])
 
 
 def test_a_problem_is_saved_among_those_that_share_its_root(club):

@@ -21,6 +21,20 @@ def test_moves_without_semicolons_keep_their_order_and_their_comments():
     assert (game.moves, game.comments, game.variations[0].moves) == ((0, 1, 2, 3, 4), {1: "one", 2: "two"}, (5,))
 
 
+@pytest.mark.parametrize(
+    ("sgf", "moves", "row"),
+    [
+        (b"AB[aa](;W[ba])(;AE[aa]AB[ca]AW[da];B[ea])", (1,), [0, 0, 1, -1]),
+        (b"AB[aa](;W[ba])(;AB[ba][ca]AW[da];W[ea])", (1,), [1, 1, 1, -1]),
+        (b"RE[B+];B[aa];W[tt];B[ba];W[ca](;B[da])(;AE[ba];W[ea])", (0, -1, 1, 2, 3), [1, 0, -1, 0]),
+    ],
+)
+def test_a_variation_that_sets_up_another_position_is_a_game_of_its_own(sgf, moves, row):
+    first, second = games(b"(;SZ[9]" + sgf + b")")
+    assert (first.moves, first.variations, first.omissions) == (moves, (), ())
+    assert (second.start["board"][0][:4], second.moves, second.winner) == (row, (4,), None)
+
+
 def test_problems_under_one_root_are_games_of_their_own():
     found = games(b"(;SZ[9](;C[easy](;AB[aa](;W[ba])(;W[ca]))(;AW[da];B[ea]))(;B[fa]))(;SZ[9](;B[aa])(;B[ba]))")
     assert [(game.moves, len(game.variations)) for game in found] == [((1,), 1), ((4,), 0), ((5,), 0), ((0,), 1)]
