@@ -170,7 +170,7 @@ def test_awkward_names(griddojo):
 def test_every_spelling_of_trust_is_noticed(name):
     assert parse_name(name).options == {"trust": True}
     with pytest.raises(InputError, match="--trust"):
-        check_trusted(name, "a recipe", trust=False)
+        check_trusted(name, "a recipe")
 
 
 VALUES = st.integers() | st.booleans() | st.none() | st.lists(st.integers()) | st.text("a1 ,:=#~棋")

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from griddojo import InputError
+from griddojo.core.errors import Message
 from griddojo.files.lines import plain
 from griddojo.files.paths import user_path
 from griddojo_agents.agent.baselines import games_played_by
@@ -32,7 +33,7 @@ _CONNECTION_OPTIONS = ("concurrency", "timeout", "max_retries", "key_env")
 _PLAIN_OPTION = re.compile(r"[a-z_]{1,20}=([A-Za-z]{0,10}|[-+.0-9e]{1,12})")
 _PLAIN_URL = re.compile(rf"https?://[^\s@?#;={_COMMAS}]*")
 _AFTER_MODEL = re.compile(rf"(?:[;{_COMMAS}]|\s[^\s=]*+\s*+=).*", re.DOTALL)
-_USE_KEY_ENV = "A key belongs in an environment variable, which key_env=NAME names."
+_USE_KEY_ENV = Message("A key belongs in an environment variable, which key_env=NAME names.")
 _WORDS = {"true": True, "false": False, "null": None}
 
 _parsing = threading.Lock()  # `catch_warnings` changes the filters of all threads
@@ -75,10 +76,11 @@ def parse_name(name: str | os.PathLike[str]) -> AgentName:
     for match in _OPTION.finditer(text, end + 1):
         key, value = match[1], match[2]
         if key in texts:
-            raise InputError(f"The option {key!r} is given twice in {public_name(text)!r}.")
+            raise InputError("The option {key!r} is given twice in {name!r}.", key=key, name=public_name(text))
         if set(value) & set(_COMMAS) and value[0] not in "\"'[({" and not _exists(value):
             raise InputError(
-                f"In {public_name(text)!r}, a comma is followed by no key=value. Put a value with a comma in quotes."
+                "In {name!r}, a comma is followed by no key=value. Put a value with a comma in quotes.",
+                name=public_name(text),
             )
         texts[key] = value
     given = texts.pop("label", None)
@@ -123,12 +125,20 @@ def check_no_key(name: str) -> None:
     """Refuse an `llm:` name that has more than a model and settings, before another error can repeat a part of it."""
     head, options, _ = parse_name(name)
     if _AFTER_MODEL.search(head) or not head.isprintable():
-        raise InputError(f"In {public_name(name)!r}, the model's name is followed by no key=value. {_USE_KEY_ENV}")
+        raise InputError(
+            "In {name!r}, the model's name is followed by no key=value. {remedy}",
+            name=public_name(name),
+            remedy=_USE_KEY_ENV,
+        )
     for key, value in options.items():
         if key not in ("url", "key_env", "extra") and (keys_in(value, key) or not _is_plain(key, str(value))):
-            raise InputError(f"In {public_name(name)!r}, what *** stands for is no setting. {_USE_KEY_ENV}")
+            raise InputError(
+                "In {name!r}, what *** stands for is no setting. {remedy}", name=public_name(name), remedy=_USE_KEY_ENV
+            )
     if has_hidden(name):
-        raise InputError(f"A part of {public_name(name)!r} was hidden as ***. Give the name as it was first typed.")
+        raise InputError(
+            "A part of {name!r} was hidden as ***. Give the name as it was first typed.", name=public_name(name)
+        )
 
 
 def absolute_name(name: str) -> str:
@@ -137,7 +147,9 @@ def absolute_name(name: str) -> str:
     if _kind_by_prefix(name).contacts_server:
         check_no_key(name)
     if keys_in(parsed.options):
-        raise InputError(f"{public_name(name)!r} would be saved with the key that it holds. {_USE_KEY_ENV}")
+        raise InputError(
+            "{name!r} would be saved with the key that it holds. {remedy}", name=public_name(name), remedy=_USE_KEY_ENV
+        )
     if not (parsed.kind.has_path and parsed.target and _exists(parsed.target)):
         return name
     return name.strip().replace(parsed.head, parsed.kind.prefix + str(user_path(parsed.target).absolute()), 1)
@@ -192,14 +204,14 @@ def needs_trust(name: str) -> bool:
     return kind.runs_program or kind.contacts_server or bool(_TRUST_OPTION.search(name))
 
 
-def check_trusted(value: Any, source: object, trust: bool = False) -> None:
+def check_trusted(value: Any, source: object) -> None:
     """Unless it `is_trusting`, refuse data from a file if any text in it, however deeply nested, `needs_trust`."""
     if isinstance(value, Mapping):
         value = list(value.values())
     if isinstance(value, list | tuple):
         for item in value:
-            check_trusted(item, source, trust)
-    elif isinstance(value, str) and needs_trust(value) and not (trust or is_trusting()):
+            check_trusted(item, source)
+    elif isinstance(value, str) and needs_trust(value) and not is_trusting():
         name = public_name(value)
         if _kind_by_prefix(value).contacts_server:
             raise InputError(f"{source} names {name!r}, which contacts a server. If you trust it, add --trust.")

@@ -11,7 +11,7 @@ from typing import Any
 
 from griddojo import InputError
 from griddojo.core.agent_calls import CanAct, agent_seed, close_agent, offers
-from griddojo.core.errors import check_flag, check_names, unknown
+from griddojo.core.errors import Message, check_flag, check_names, unknown
 from griddojo.core.planning import game_of
 from griddojo_agents.agent.base import Agent
 from griddojo_agents.agent.baselines import Baseline, games_played_by, scripted_agents
@@ -22,9 +22,10 @@ from griddojo_agents.agent.user_code import check_call, import_callable
 from griddojo_agents.pretrained import pretrained_names
 from griddojo_agents.runtime.trust import is_trusting, trusting
 
-#: What loads a network, by the suffix of its file. Each is called as `load(game, seed, name, **options)`.
+# What loads a network is called as `load(game, seed, name, **options)`: ours, or another by its file's suffix.
+_WEIGHTS = "griddojo_agents.learning.playing.loading:load_agent"
+_WEIGHTS_CHECK = "griddojo_agents.learning.playing.loading:check_agent"
 _LOADERS = {
-    "": "griddojo_agents.learning.playing.loading:load_agent",
     ".onnx": "griddojo_agents.learning.onnx.agent:load_onnx_agent",
     ".zip": "griddojo_agents.learning.playing.sb3:load_sb3_agent",
 }
@@ -44,11 +45,15 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
 
 def check_agents(agents: Iterable[Any], env: Any) -> None:
     """Refuse a mistake in any of these names before the first network is loaded, which takes seconds."""
-    kinds = {agent: parse_name(agent).kind for agent in agents if isinstance(agent, str | os.PathLike)}
-    has_network = any(kind.locate for kind in kinds.values())
-    for name in sorted(kinds, key=lambda name: kinds[name] is PYTHON):  # a user's module may import torch too
-        make = _maker(name, env, 0, dry_run=True)
-        if has_network and kinds[name] is not PYTHON:
+    names = {agent: parse_name(agent) for agent in agents if isinstance(agent, str | os.PathLike)}
+    in_order = sorted(names, key=lambda agent: names[agent].kind is PYTHON)  # a user's module may import torch too
+    makers = [(names[agent], _maker(agent, env, 0)) for agent in in_order]
+    if not any(name.kind.locate for name, _ in makers):
+        return
+    for name, make in sorted(makers, key=lambda each: _loader(each[0].path) != _WEIGHTS):  # other files last
+        if name.path and _loader(name.path) == _WEIGHTS:
+            resolve_name(_WEIGHTS_CHECK)(name, game_of(env))
+        elif name.kind is not PYTHON:
             close_agent(make())
 
 
@@ -82,7 +87,7 @@ def agents_in_use(agents: Any, env: Any, seed: int | None) -> Iterator[list[tupl
         yield players
 
 
-def _maker(given: str | os.PathLike[str], env: Any, seed: int | None, dry_run: bool = False) -> Callable[[], Any]:
+def _maker(given: str | os.PathLike[str], env: Any, seed: int | None) -> Callable[[], Any]:
     """What makes the agent, once its name and the names of its options have been checked."""
     game, name, own_seed = game_of(env), parse_name(given), agent_seed(seed)
     kind, (head, options, _) = name.kind, name
@@ -99,28 +104,31 @@ def _maker(given: str | os.PathLike[str], env: Any, seed: int | None, dry_run: b
     if kind.client:
         return _bound(kind.prefix.rstrip(":"), kind.client, (game, name.target), options)
     path, trust = _network_path(name, game.name), check_flag("trust", options.pop("trust", is_trusting()))
-    loader = _LOADERS.get("" if path.is_dir() else path.suffix.lower(), _LOADERS[""])
-    parameters = inspect.signature(resolve_name(loader)).parameters
-    if "trust" in parameters:
-        options["trust"] = trust
-    if dry_run and "dry_run" not in parameters:
-        _bound(head, loader, (), options, "trust")
-        return lambda: None
-    arguments = game, seed, head if kind.prefix else path, *[True] * dry_run
-    return trusting(trust)(_bound(head, loader, arguments, options, "trust"))
+    arguments = game, seed, head if kind.prefix else path
+    return trusting(trust)(_bound(head, _loader(path), arguments, options, "trust"))
+
+
+def _loader(path: Path | None) -> str:
+    return _WEIGHTS if path is None or path.is_dir() else _LOADERS.get(path.suffix.lower(), _WEIGHTS)
 
 
 def _baseline(name: str, game: str) -> Baseline:
     if (baseline := scripted_agents(game).get(name)) is None:
         games, choices = ", ".join(games_played_by(name)), ", ".join(names_for(game))
-        raise InputError(f"{name!r} plays {games}. For {game}, choose from: {choices}.")
+        raise InputError(
+            "{name!r} plays {games}. For {game}, choose from: {choices}.",
+            name=name,
+            games=games,
+            game=game,
+            choices=choices,
+        )
     return baseline
 
 
 def _network_path(name: AgentName, game: str) -> Path:
     if (path := name.path) is None:
         error = unknown("agent", public_name(name.head), names_for(game))
-        raise InputError(f"{error} A run folder, a weights file or python:MODULE:NAME also works.")
+        raise InputError("{cause} A run folder, a weights file or python:MODULE:NAME also works.", cause=error)
     return path
 
 
@@ -129,11 +137,11 @@ def _bound(
 ) -> Callable[[], Any]:
     parameters = inspect.signature(factory := resolve_name(maker)).parameters.values()
     known = [*(p.name for p in parameters if p.kind is p.KEYWORD_ONLY), *others, "label"]
-    check_names(f"{head} option", options, known)
+    check_names(Message("{agent} option", agent=head), options, known)
     return partial(factory, *arguments, **options)
 
 
 def _checked(agent: Any, name: str) -> Any:
     if not offers(agent, CanAct):
-        raise InputError(f"{name} is no agent: it has no method act(observation, action_mask).")
+        raise InputError("{name} is no agent: it has no method act(observation, action_mask).", name=name)
     return agent

@@ -29,7 +29,12 @@ def own_reply(agent: Any, game: TwoSidedGame, moves: Sequence[int]) -> Reply | N
         return str(reply)
     if is_colour or not count or not isinstance(reply, Sized) or len(reply) != count:
         wanted = [f"{count} actions"] * bool(count) + [repr(name) for name in game.side_names if moves]
-        raise InputError(f"After {len(moves)} stones, swap2 must return {' or '.join(wanted)}, not {reply!r}.")
+        raise InputError(
+            "After {stones} stones, swap2 must return {wanted}, not {reply!r}.",
+            stones=len(moves),
+            wanted=" or ".join(wanted),
+            reply=reply,
+        )
     game.checked_start({"moves": [*moves, *reply]}, game.rules())
     return tuple(map(int, reply))
 

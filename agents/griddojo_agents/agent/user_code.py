@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from griddojo import InputError
-from griddojo.core.errors import unknown
+from griddojo.core.errors import Message, unknown
 
 PYTHON = "python:"
 
@@ -17,7 +17,10 @@ def split_python_name(name: str, what: str) -> tuple[str, str]:
     parts = name.split(":")[1:]
     if len(parts) != 2 or not all(word.isidentifier() for word in [*parts[0].split("."), parts[1]]):
         raise InputError(
-            f"Write your own {what} as python:MODULE:NAME, such as python:mine:{what.title()}, not {name!r}."
+            "Write your own {what} as python:MODULE:NAME, such as python:mine:{example}, not {name!r}.",
+            what=what,
+            example=what.title(),
+            name=name,
         )
     return parts[0], parts[1]
 
@@ -31,9 +34,15 @@ def import_callable(name: str, what: str) -> Callable[..., Any]:
     try:
         module = importlib.import_module(module_name)
     except ModuleNotFoundError as error:
-        raise InputError(f"Cannot import {module_name!r}: {error}. Run from its folder, or install it.") from None
+        raise InputError(
+            "Cannot import {module!r}: {cause}. Run from its folder, or install it.", module=module_name, cause=error
+        ) from None
     if not callable(found := getattr(module, attribute, None)):
-        raise unknown(f"name in {module_name}", attribute, [n for n, value in vars(module).items() if callable(value)])
+        raise unknown(
+            Message("name in {module}", module=module_name),
+            attribute,
+            [n for n, value in vars(module).items() if callable(value)],
+        )
     return found
 
 
@@ -43,7 +52,12 @@ def check_call(name: str, function: Callable[..., Any], arguments: Mapping[str, 
         inspect.signature(function).bind(*arguments.values(), **options)
     except TypeError as error:
         call = ", ".join([*arguments, *(f"{option}=..." for option in options)])
-        raise InputError(f"{name} cannot be called as {name.rpartition(':')[2]}({call}): {error}.") from None
+        raise InputError(
+            "{name} cannot be called as {call}: {cause}.",
+            name=name,
+            call=f"{name.rpartition(':')[2]}({call})",
+            cause=error,
+        ) from None
 
 
 def call_checked(name: str, function: Callable[..., Any], arguments: Mapping[str, Any], /, **options: Any) -> Any:

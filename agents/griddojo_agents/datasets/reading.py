@@ -112,10 +112,10 @@ def _check_sizes(path: Path, episodes: int) -> None:
                 )
 
 
-def open_dataset(name: str | os.PathLike[str], trust: bool = False) -> Dataset:
+def open_dataset(name: str | os.PathLike[str]) -> Dataset:
     """The dataset with this id, or in this folder.
 
-    Without `trust`, one is refused if its env's arguments name a program, or if it lacks its spaces: Minari would
+    Unless it `is_trusting`, one is refused if its env's arguments name a program, or if it lacks its spaces: Minari would
     run its entry point to find them.
     """
     require_minari()
@@ -128,14 +128,14 @@ def open_dataset(name: str | os.PathLike[str], trust: bool = False) -> Dataset:
     text = read_text(data / "metadata.json")
     try:
         metadata = json.loads(text)
-        if not (trust or is_trusting() or (metadata.get("observation_space") and metadata.get("action_space"))):
+        if not (is_trusting() or (metadata.get("observation_space") and metadata.get("action_space"))):
             raise InputError(
                 "It lacks its spaces, so Minari would run the code that it names. If you trust it, add --trust."
             )
         check_version(metadata.get(VERSION_KEY, VERSION), VERSION)
         check_int("Its number of episodes", metadata["total_episodes"], 0, MAX_EPISODES)
         spec = json.loads(metadata["env_spec"])
-        check_trusted(spec["kwargs"], "It", trust)
+        check_trusted(spec["kwargs"], "It")
         arguments = {key: value for key, value in spec["kwargs"].items() if key != "render_mode"}
         return Dataset(os.fspath(name), Task.of(str(spec["id"]), arguments), minari.MinariDataset(data))
     except InputError as error:

@@ -11,7 +11,7 @@ from PIL import Image
 
 from griddojo import ForfeitError, InputError
 from griddojo.core.arrays import Array
-from griddojo.core.errors import check_choice, check_int, check_number
+from griddojo.core.errors import Message, check_choice, check_int, check_number
 from griddojo.core.game import Game
 from griddojo.core.planning import next_state, observe
 from griddojo.core.state import State
@@ -137,7 +137,9 @@ class LanguageModelAgent(RemoteAgent):
             echo = shortened(after_reasoning(reply.text).strip(), _ECHOED_LENGTH) or "..."  # some refuse an empty one
             text = rules.sentences(reading.message, rules.say("try again"))
             messages += [{"role": "assistant", "content": echo}, {"role": "user", "content": text}]
-        raise ForfeitError(f"the model gave no legal move in {1 + self._retries} {'tries' if self._retries else 'try'}")
+        if not self._retries:
+            raise ForfeitError(Message("the model gave no legal move in 1 try"))
+        raise ForfeitError("the model gave no legal move in {count} tries", count=1 + self._retries)
 
     def _reply_to(self, messages: list[dict[str, Any]]) -> Reply:
         """If the server has no room for the conversation, `messages` is cut back to the prompt, which did fit."""
@@ -171,9 +173,11 @@ def _settings(temperature: Any, max_tokens: Any, extra: Any) -> dict[str, Any]:
         settings = json.loads(json.dumps({**({} if extra is None else extra)}, allow_nan=False))
     except (TypeError, ValueError):
         example = """'llm:MODEL,url=URL,extra={"top_p": 0.9}'"""
-        raise InputError(f"extra is a dict in JSON. In a shell, quote the whole name, as in {example}.") from None
+        raise InputError(
+            "extra is a dict in JSON. In a shell, quote the whole name, as in {example}.", example=example
+        ) from None
     if clash := settings.keys() & _OUR_ENTRIES:
-        raise InputError(f"extra cannot set {min(clash)!r}, which the agent sets itself.")
+        raise InputError("extra cannot set {key!r}, which the agent sets itself.", key=min(clash))
     if temperature is not None:
         settings["temperature"] = check_number("temperature", temperature, 0)
     if max_tokens is not None:

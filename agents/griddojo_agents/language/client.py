@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from griddojo import InputError
+from griddojo.core.errors import Message
 from griddojo_agents.agent.keys import keys_in, texts_in, without_keys
 from griddojo_agents.agent.remote import ServerError
 from griddojo_agents.language.streams import BrokenStreamError, Reply, read_stream
@@ -25,10 +26,10 @@ _QUOTED_LENGTH = 300
 _POLL_SECONDS = 0.05
 _REFUSALS = (400, 413, 422)
 _CONTEXT = re.compile(r"context.(size|length|window)", re.IGNORECASE)
-_LESS_AT_ONCE = " If it is overloaded, add concurrency=1 to the agent's name."
+_LESS_AT_ONCE = Message(" If it is overloaded, add concurrency=1 to the agent's name.")
 _ADVICE = {
-    401: " Name the variable that holds its key with key_env=NAME.",
-    404: " Check the model's name, and that url ends where /chat/completions begins, which is often at /v1.",
+    401: Message(" Name the variable that holds its key with key_env=NAME."),
+    404: Message(" Check the model's name, and that url ends where /chat/completions begins, which is often at /v1."),
     429: _LESS_AT_ONCE,
     503: _LESS_AT_ONCE,
 }
@@ -72,22 +73,41 @@ class ChatClient:
                     reply = read_stream(stream, self._timeout, check_stop)
                 return reply._replace(text=self._safe(reply.text), reasoning=self._safe(reply.reasoning))
             except BrokenStreamError as error:
-                fault = f"broke off its reply ({self._quoted(error)}).{_advice(None, str(error))}"
+                fault = Message(
+                    "broke off its reply ({cause}).{advice}",
+                    cause=self._quoted(error),
+                    advice=_advice(None, str(error)),
+                )
                 kind = RefusedError if _CONTEXT.search(str(error)) else ServerError
                 continue
             except (TimeoutError, openai.APITimeoutError) as error:
-                fault = f"did not answer within {self._timeout:g} s. To wait longer, raise timeout=."
+                fault = Message(
+                    "did not answer within {seconds:g} s. To wait longer, raise timeout=.", seconds=self._timeout
+                )
                 if isinstance(error, TimeoutError):
                     continue
             except openai.APIStatusError as error:
                 cause = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
-                fault = f"answered {error.status_code} ({self._quoted(cause)}).{_advice(error.status_code, str(cause))}"
+                fault = Message(
+                    "answered {status} ({cause}).{advice}",
+                    status=error.status_code,
+                    cause=self._quoted(cause),
+                    advice=_advice(error.status_code, str(cause)),
+                )
                 kind = RefusedError if error.status_code in _REFUSALS else ServerError
             except openai.APIError as error:
-                fault = f"cannot be reached ({self._quoted(error.__cause__ or error)}). Check that it is running."
+                fault = Message(
+                    "cannot be reached ({cause}). Check that it is running.",
+                    cause=self._quoted(error.__cause__ or error),
+                )
             break
         # It is raised out here so that it holds no trace of the client's error, whose request has the key.
-        raise kind(without_keys(f"The server of llm:{self._model} at {self._url} {fault}"))
+        raise kind(
+            "The server of llm:{model} at {url} {fault}",
+            model=without_keys(self._model),
+            url=without_keys(self._url),
+            fault=fault,
+        )
 
     def close(self) -> None:
         """Close the connections. A later `ask` opens new ones."""
@@ -143,7 +163,9 @@ class ChatClient:
         if not (isinstance(self._key_env, str) and (key := os.environ.get(self._key_env, "").strip())):
             raise InputError("key_env must be the name of an environment variable that is set, and that holds the key.")
         if not re.fullmatch(r"[!-~]+", key):
-            raise InputError(f"The key in {self._key_env} has a space or a character outside ASCII. Copy it again.")
+            raise InputError(
+                "The key in {variable} has a space or a character outside ASCII. Copy it again.", variable=self._key_env
+            )
         return key
 
     def _safe(self, text: str) -> str:
@@ -154,7 +176,7 @@ class ChatClient:
     def _quoted(self, cause: object) -> str:
         """A server's complaint as one printable line. It may repeat any text of the request's settings."""
         text = _without(str(cause or "with no reason"), texts_in(self._settings), _SHORTEST_SECRET)
-        text = _without(text, [self._key(), *keys_in(self._settings)], 1)
+        text = without_keys(_without(text, [self._key(), *keys_in(self._settings)], 1))
         return " ".join("".join(c if c.isprintable() else " " for c in text[:_QUOTED_LENGTH]).split()).rstrip(".")
 
 
@@ -177,11 +199,13 @@ def _wait(attempt: int, check_stop: Callable[[], None]) -> None:
 def _advice(status: int | None, cause: str) -> str:
     """What the user can do about a fault. One inside a stream has no status."""
     if _CONTEXT.search(cause) and status in _REFUSALS:
-        return " Start the server with a larger context, which must hold a prompt and its reply."
+        return Message(" Start the server with a larger context, which must hold a prompt and its reply.")
     if _CONTEXT.search(cause):
-        return " Its requests share one context. Add concurrency=1 to the agent's name, or give it a larger context."
+        return Message(
+            " Its requests share one context. Add concurrency=1 to the agent's name, or give it a larger context."
+        )
     if "content_filter" in cause:
-        return " Another prompt= or language= may pass its filter."
+        return Message(" Another prompt= or language= may pass its filter.")
     return _LESS_AT_ONCE if status is None else _ADVICE.get(status, "")
 
 

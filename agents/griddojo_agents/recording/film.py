@@ -51,7 +51,12 @@ class Film:
         self._bar = 2 * max(7, round(0.036 * max(width, height)))
         size = (width * self._columns, (height + self._bar) * rows + (self._bar if style.caption else 0))
         if max(size) > MAX_SIDE:
-            raise InputError(f"The frame would be {size[0]}x{size[1]}, and the limit is {MAX_SIDE}. Lower resolution.")
+            raise InputError(
+                "The frame would be {width}x{height}, and the limit is {limit}. Lower resolution.",
+                width=size[0],
+                height=size[1],
+                limit=MAX_SIDE,
+            )
         self._board, self._surface = pygame.Surface((width, height)), pygame.Surface(size)
         self._timelines = [Timeline(track, view, fps, speed) for track, view in zip(tracks, views, strict=True)]
         keep_in_step(self._timelines)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from griddojo_app.options import AsJson, EnvArgs, Ray, Trust, Workers
-from griddojo_app.output import print_json, print_tables
+from griddojo_app.output import print_json, print_tables, print_text
 
 if TYPE_CHECKING:
     from griddojo_agents.learning.stored.recipes import Recipe
@@ -47,15 +47,12 @@ def train(
     """Train an agent by PPO, imitation, AlphaZero or value iteration. Its run folder is then its name."""
     import griddojo_agents
     from griddojo_agents.agent.names import parse_assignments
-    from griddojo_agents.learning.stored.recipes import load_recipe
     from griddojo_agents.learning.stored.runs import Run
     from griddojo_agents.learning.training.sweeps import Sweep, parse_sweep, run_folders, sweep_results, sweep_table
 
     overrides = parse_assignments([*(settings or []), *(f"env_args.{text}" for text in env_args or [])])
     if seed is not None:
         overrides["seed"] = seed
-    if recipe is not None and not sweep:
-        load_recipe(recipe, overrides, trust=trust)  # a mistake shows before the wait for torch
     folder = griddojo_agents.train(
         recipe,
         out,
@@ -77,15 +74,17 @@ def train(
         return
     if plan and (results := sweep_results(folder, plan)):
         print_tables([sweep_table(results)])
-        print(f"Wrote {folder / 'sweep.csv'} and {folder / 'sweep.png'}")
+        print_text(f"Wrote {folder / 'sweep.csv'} and {folder / 'sweep.png'}")
     trusted = ["--trust"] * trust
     if any(status["status"] != "finished" for status in statuses.values()):
-        print(f"Stopped at the time limit. To go on:\n  {_command('train', '--resume', folder, *trusted)}")
+        print_text(f"Stopped at the time limit. To go on:\n  {_command('train', '--resume', folder, *trusted)}")
     elif plan:
-        print(f"To compare the variants:\n  {_command('report', folder, '--out', folder / 'report.html', *trusted)}")
+        print_text(
+            f"To compare the variants:\n  {_command('report', folder, '--out', folder / 'report.html', *trusted)}"
+        )
     else:
-        trained = load_recipe(Run(next(iter(statuses))).recipe_path, trust=True)
-        print(f"Saved in {folder}. To measure it:\n  {_evaluate_command(trained, folder, trusted)}")
+        trained = Run(next(iter(statuses))).recipe()
+        print_text(f"Saved in {folder}. To measure it:\n  {_evaluate_command(trained, folder, trusted)}")
 
 
 def _evaluate_command(recipe: "Recipe", folder: Path, flags: list[str]) -> str:

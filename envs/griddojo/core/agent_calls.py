@@ -61,10 +61,6 @@ def _method_of(ability: type) -> str:
     return name
 
 
-def is_seeded(agent: Any) -> bool:
-    return offers(agent, CanActSeeded)
-
-
 def takes_batches(agent: object) -> bool:
     """Whether one agent can play many episodes at once. One that has only `act` may remember its episode."""
     return offers(agent, CanActSeeded) or offers(agent, CanActBatch)

@@ -49,7 +49,7 @@ def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(name):
 )
 def test_a_digest_stands_for_it_and_still_tells_names_apart(name):
     with pytest.raises(InputError, match="--trust") as caught:
-        check_trusted([name], "recipe.toml", trust=False)
+        check_trusted([name], "recipe.toml")
     stored = name_to_compare(name)
     assert KEY not in parse_name(name).label + stored + str(caught.value)
     assert name_to_compare(stored) == stored != name_to_compare(name.replace(KEY, KEY.lower()))

@@ -10,6 +10,7 @@ from griddojo.core.stepping import RESIGN
 from griddojo_agents import dataset
 from griddojo_agents.datasets import open_dataset
 from griddojo_agents.episodes.seeds import training_seed
+from griddojo_agents.runtime.trust import trusting
 from helpers import ONE_ID_EACH, make
 
 minari = pytest.importorskip("minari")
@@ -97,7 +98,8 @@ def test_a_strangers_dataset_runs_nothing_without_trust(tmp_path):
     path.write_text(json.dumps(metadata).replace("threat:1", "python:mine:Agent"))
     with pytest.raises(InputError, match=r"python:mine:Agent.*--trust"):
         open_dataset("a-v0")
-    assert open_dataset(folder, trust=True).env_args["opponent"] == "python:mine:Agent"
+    with trusting(True):
+        assert open_dataset(folder).env_args["opponent"] == "python:mine:Agent"
 
 
 @pytest.mark.parametrize("name", ["main_data.hdf5", "metadata.json"])

@@ -16,6 +16,7 @@ from griddojo import ForfeitError, InputError, make_text_env
 from griddojo_agents import ServerError, make_agent
 from griddojo_agents.agent.names import check_trusted
 from griddojo_agents.agent.transcripts import Exchange, Usage, fitted
+from griddojo_agents.runtime.trust import trusting
 from helpers import make, tiles
 
 KEY = "sk-secret-0123456789"
@@ -139,9 +140,10 @@ def test_a_missing_client_is_named(server, monkeypatch):
 
 def test_in_a_file_it_needs_trust(server):
     recipe = {"env_args": {"opponent": [[f" {server.agent()}", 1]]}}
-    check_trusted(recipe, "recipe.toml", trust=True)
+    with trusting(True):
+        check_trusted(recipe, "recipe.toml")
     with pytest.raises(InputError, match=r"contacts a server.*--trust"):
-        check_trusted(recipe, "recipe.toml", trust=False)
+        check_trusted(recipe, "recipe.toml")
 
 
 @pytest.mark.parametrize("board", ["picture", "both"])

@@ -15,6 +15,7 @@ from griddojo.gomoku import Gomoku
 from griddojo_agents import Replay, ServerError, dataset, evaluate, load_replay, record, review, tournament
 from griddojo_agents.episodes.seeds import training_seed
 from griddojo_agents.evaluation import Usage
+from griddojo_agents.runtime.trust import trusting
 from griddojo_app.cli import main
 from helpers import DATA, eventually, tiles
 
@@ -151,7 +152,9 @@ def test_a_dataset_has_the_transcripts_and_its_opponent_needs_trust(server):
     folder = dataset("Gomoku9-v0", server.agent(), name="words-v0", episodes=2, env_args=arguments)
     with pytest.raises(InputError, match="--trust"):
         open_dataset(folder)
-    for number, episode in enumerate(open_dataset(folder, trust=True)):
+    with trusting(True):
+        episodes = open_dataset(folder)
+    for number, episode in enumerate(episodes):
         replay = load_replay(folder / "data" / "transcripts" / f"seed-{training_seed(0) + number}.json")
         assert episode.actions.tolist() in [
             [replay.actions[each.index] for each in replay.transcript if each.side == side] for side in (1, -1)

@@ -116,7 +116,7 @@ def test_a_saved_model_is_an_agent_only_with_trust(tmp_path):
     with pytest.raises(InputError, match="--trust"):
         make_agent(path, env)
     with pytest.raises(InputError, match="--trust"):
-        check_trusted({"opponent": f"{path}, trust=true"}, "a recipe", trust=False)
+        check_trusted({"opponent": f"{path}, trust=true"}, "a recipe")
     torch.manual_seed(5)
     before, agent = torch.get_rng_state(), make_agent(f"{path},trust=true,temperature=0", env)
     assert torch.equal(before, torch.get_rng_state())

@@ -51,7 +51,9 @@ class Judge:
     def __init__(self, env: Any, *, nodes: int | None = None, analyst: Any = None, remember: bool = False) -> None:
         self.game = game = game_of(env)
         if game.name not in (graded := games_with("grader")):
-            raise InputError(f"{game.title()} has no grader. Moves can be graded in: {', '.join(graded)}.")
+            raise InputError(
+                "{game} has no grader. Moves can be graded in: {games}.", game=game.title(), games=", ".join(graded)
+            )
         limit = None if nodes is None else check_int("nodes", nodes, 1, MAX_NODES)
         self._remembers = check_flag("remember", remember)
         self._analyst_label = ""

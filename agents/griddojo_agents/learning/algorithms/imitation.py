@@ -19,7 +19,6 @@ from griddojo_agents.learning.algorithms.samples import Rollouts, Samples, roll_
 from griddojo_agents.learning.algorithms.supervised import SupervisedAlgorithm
 from griddojo_agents.learning.playing.agents import PolicyAgent
 from griddojo_agents.learning.policy import Policy, converted
-from griddojo_agents.runtime.trust import is_trusting
 from griddojo_agents.runtime.workers import Pool
 
 
@@ -80,7 +79,7 @@ class DatasetImitation(SupervisedAlgorithm):
 
     def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup, setup.recipe.imitation)
-        dataset = open_dataset(setup.recipe.imitation.dataset, is_trusting())
+        dataset = open_dataset(setup.recipe.imitation.dataset)
         self._episodes = [self._as_rollouts(episode, dataset) for episode in dataset if len(episode.actions)]
         if not self._episodes:
             raise InputError(f"The dataset {dataset.name} is empty.")

@@ -21,7 +21,6 @@ from griddojo_agents.agent.names import check_trusted, parse_name
 from griddojo_agents.agent.user_code import import_callable, split_python_name
 from griddojo_agents.learning.kinds import ALGORITHMS, NETWORKS, network_options
 from griddojo_agents.learning.stored.recipe_paths import with_absolute_paths
-from griddojo_agents.runtime.trust import is_trusting, trusting
 
 VERSION = 1
 MAX_SIMS, MAX_BEAM = 30_000, 65_536
@@ -247,9 +246,7 @@ def shipped_recipes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def load_recipe(
-    source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, trust: bool = False
-) -> Recipe:
+def load_recipe(source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Recipe:
     """A shipped recipe by name, or a file. `overrides` has dotted keys such as `ppo.envs`.
 
     Without trust, the file must name no program: no `python:` or `gomocup:` agent, network or algorithm.
@@ -266,8 +263,7 @@ def load_recipe(
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     except RecursionError:
         raise InputError(f"{path} nests its tables or lists too deeply to be a recipe.") from None
-    with trusting(trust or is_trusting()):
-        check_trusted(values, path)
+    check_trusted(values, path)
     for name in ("alphazero", "value_iteration"):
         if name in values and "algorithm" not in {*values, *(overrides or ())}:
             raise InputError(f"{path} has a table [{name}], which PPO would ignore. Add algorithm = '{name}'.")

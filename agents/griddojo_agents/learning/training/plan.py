@@ -21,7 +21,6 @@ from griddojo_agents.learning.stored.lineage import of_recipe
 from griddojo_agents.learning.stored.recipes import NetworkSettings, Recipe
 from griddojo_agents.learning.stored.weights import Description, cosmetics_of, find_weights, read_weights
 from griddojo_agents.learning.training.validation import Validation
-from griddojo_agents.runtime.trust import is_trusting
 
 
 class Plan:
@@ -96,7 +95,7 @@ class Plan:
     def _dataset_provenance(self) -> Provenance:
         if not (name := self._source("dataset")):
             return Provenance()
-        check_dataset(dataset := open_dataset(name, is_trusting()), self.game, self.description)
+        check_dataset(dataset := open_dataset(name), self.game, self.description)
         return dataset.provenance()
 
     def _check_stages(self, stages: list[dict[str, Any]]) -> None:

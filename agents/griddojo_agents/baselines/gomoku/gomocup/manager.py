@@ -12,7 +12,7 @@ import numpy as np
 
 from griddojo import ForfeitError, InputError
 from griddojo.core.arrays import Array
-from griddojo.core.errors import check_number
+from griddojo.core.errors import Message, check_number
 from griddojo.core.game import Game
 from griddojo.core.observations import as_batch
 from griddojo.core.planning import checked_observations
@@ -48,7 +48,7 @@ class GomocupAgent:
             raise InputError(f"A Gomocup engine plays Gomoku, not {game.name}.")
         given = user_path(path)
         if (found := shutil.which(given.absolute()) or shutil.which(path)) is None:
-            raise InputError(f"{path!r} is not an executable file. Give the path of a pbrain program.")
+            raise InputError("{path!r} is not an executable file. Give the path of a pbrain program.", path=path)
         self.game, self._path = game, Path(found).absolute()
         self._ms, self._grace = round(check_number("ms", ms, 0, 86_400_000)), check_number("grace", grace, 0)
         self._orders = MoveOrders(game.size, game.rule)
@@ -62,7 +62,10 @@ class GomocupAgent:
         except ForfeitError as error:
             self.close()
             raise InputError(
-                f"The engine {path} {error}, when asked to start a {game.size}x{game.size} game."
+                "The engine {path} {fault}, when asked to start a {size}x{size} game.",
+                path=path,
+                fault=error,
+                size=game.size,
             ) from None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -129,18 +132,18 @@ class GomocupAgent:
         except BaseException as error:
             self.close()
             if isinstance(error, ForfeitError):
-                raise ForfeitError(f"{self._path.name} {error}.") from None
+                raise ForfeitError("{engine} {fault}.", engine=self._path.name, fault=error) from None
             raise
 
     def _start(self) -> EngineProcess:
         try:
             process = self._process = EngineProcess(self._path)
         except OSError as error:
-            raise ForfeitError(f"could not be run ({error.strerror})") from None
+            raise ForfeitError("could not be run ({cause})", cause=Message(error.strerror)) from None
         self._is_used = False
         process.send([f"START {self.game.size}"])
         if not (answer := process.listen(_READY, _START_SECONDS))[1]:
-            raise ForfeitError(f"answered {answer[0]!r}")
+            raise ForfeitError("answered {line!r}", line=answer[0])
         return process
 
     def _restart(self, process: EngineProcess) -> EngineProcess:
@@ -189,7 +192,7 @@ class GomocupAgent:
         if _cell(answer) == self._unanswered_play:  # only the late answer to the last PLAY
             answer = process.listen(_MOVE, seconds)
         if not mask[action := _action(answer, size)]:
-            raise ForfeitError(f"played {self.game.format_moves([action])}, which is illegal")
+            raise ForfeitError("played {move}, which is illegal", move=self.game.format_moves([action]))
         if answer["suggested"]:
             self._confirm(process, *_cell(answer))
         return action
@@ -203,7 +206,7 @@ class GomocupAgent:
             self._unanswered_play = col, row
         else:
             if _cell(answer) != (col, row):
-                raise ForfeitError(f"answered {answer[0]!r} to PLAY {col},{row}")
+                raise ForfeitError("answered {line!r} to PLAY {col},{row}", line=answer[0], col=col, row=row)
 
     def _settings(self) -> list[str]:
         return [f"INFO timeout_turn {self._ms}", "INFO timeout_match 0", f"INFO rule {RULE_CODES[self.game.rule]}"]
@@ -216,5 +219,5 @@ def _cell(answer: re.Match[str]) -> tuple[int, int]:
 def _action(answer: re.Match[str], size: int) -> int:
     col, row = _cell(answer)
     if not (0 <= row < size and 0 <= col < size):
-        raise ForfeitError(f"played {col},{row}, which is off the board")
+        raise ForfeitError("played {col},{row}, which is off the board", col=col, row=row)
     return row * size + col

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from griddojo import ForfeitError
+from griddojo.core.errors import Message
 from griddojo_agents.baselines.gomoku.gomocup.protocol import read_lines
 
 _PAUSE_SECONDS = 0.02  # some engines drop a command that comes at the instant of their move
@@ -61,15 +62,15 @@ class EngineProcess:
             self._heard_at = time.monotonic()
             if line is None:
                 self.stop()
-                raise ForfeitError(f"exited with status {self._popen.returncode}")
+                raise ForfeitError("exited with status {status}", status=self._popen.returncode)
             if match := wanted.fullmatch(line):
                 return match
             if line.upper().startswith("ERROR"):
-                raise ForfeitError(f"answered {line!r}")
-            note = f", though it said {line[:80]!r}"
+                raise ForfeitError("answered {line!r}", line=line)
+            note = Message(", though it said {line!r}", line=line[:80])
             if self._heard_at > deadline:
                 break
-        raise NoAnswerError(f"did not answer in time{note}")
+        raise NoAnswerError("did not answer in time{note}", note=note)
 
 
 def _read_answers(output: io.BufferedReader, answers: "queue.SimpleQueue[str | None]") -> None:
