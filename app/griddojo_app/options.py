@@ -48,7 +48,7 @@ def boards_for_goal(file: Path | None, goal: str | None) -> Any:
     if file is None:
         raise InputError("--goal says how to read the puzzles of --boards. Give that too.")
     from griddojo.puzzle.notation import GOALS, format_board, from_blank_first, parse_board, read_boards
-    from griddojo_agents.evaluation.running import ConvertedBoards
+    from griddojo_agents.evaluation.evaluate import ConvertedBoards
 
     def turn_back(position: str) -> str:
         return format_board(from_blank_first(parse_board(position)))  # turning twice changes nothing

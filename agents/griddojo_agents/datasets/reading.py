@@ -115,7 +115,7 @@ def _check_sizes(path: Path, episodes: int) -> None:
 def open_dataset(name: str | os.PathLike[str]) -> Dataset:
     """The dataset with this id, or in this folder.
 
-    Unless it `is_trusting`, one is refused if its env's arguments name a program, or if it lacks its spaces: Minari would
+    Without trust, one is refused if its env's arguments name a program, or if it lacks its spaces: Minari would
     run its entry point to find them.
     """
     require_minari()

@@ -37,6 +37,8 @@ class Task(NamedTuple):
         presets = {name: value for name, value in given.kwargs.items() if name not in _NOT_OF_THE_TASK}
         if given.max_episode_steps is not None and not _has_limit_outside(env):
             presets["max_episode_steps"] = given.max_episode_steps
+        elif (limit := given.max_episode_steps) and presets.get("max_steps") is None:
+            presets |= {"max_steps": limit} if limit > cls(spec, presets).game().max_steps else {}
         if issubclass(game_type := env_type(spec).game_type, TwoSidedGame):
             presets.setdefault("opponent", game_type.default_opponent)
         return cls(spec, presets).changed(arguments or {})

@@ -2,9 +2,9 @@
 
 from griddojo_agents.agent.transcripts import Usage
 from griddojo_agents.evaluation.aggregates import Estimate, interquartile_mean, probability_of_improvement
+from griddojo_agents.evaluation.evaluate import evaluate
 from griddojo_agents.evaluation.intervals import wilson_interval
 from griddojo_agents.evaluation.results import Evaluation, Mistake
-from griddojo_agents.evaluation.running import evaluate
 
 __all__ = [
     "Estimate",

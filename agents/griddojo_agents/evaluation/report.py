@@ -9,11 +9,11 @@ import numpy as np
 
 from griddojo_agents.agent.baselines import games_with
 from griddojo_agents.episodes.tasks import public_arguments
-from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.jobs import Example
 from griddojo_agents.evaluation.results import Evaluation
 from griddojo_agents.evaluation.review import Judge
 from griddojo_agents.evaluation.review.transcripts import graded_transcript
+from griddojo_agents.evaluation.scoreboard import Scoreboard
 from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.replays import Replay
 from griddojo_agents.reports import plots
@@ -21,15 +21,15 @@ from griddojo_agents.reports.clips import MAX_CLIPS, clip
 from griddojo_agents.reports.page import Clip, Page, Transcript
 
 
-def write_evaluation(path: Path, evaluator: Evaluator, results: list[Evaluation], arguments: dict[str, Any]) -> None:
+def write_evaluation(path: Path, scoreboard: Scoreboard, results: list[Evaluation], arguments: dict[str, Any]) -> None:
     """`arguments` are the env's."""
-    labels, task, is_duel = [result.agent for result in results], evaluator.task, bool(results[0].by_colour)
+    labels, task, is_duel = [result.agent for result in results], scoreboard.task, bool(results[0].by_colour)
     rates: dict[str, Any] = {"score": [(r.score, r.score_interval) for r in results]} if is_duel else {}
     rates["wins" if is_duel else "success"] = [(r.success_rate, r.success_interval) for r in results]
     means = {} if is_duel else {"mean return": [(r.mean_return, r.return_interval) for r in results]}
     means["mean length"] = [(r.mean_length, r.length_interval) for r in results]
     figures = [plots.plot("Estimates and 95% intervals", plots.intervals, labels, rates, means)]
-    episodes = [results.ravel() for results in evaluator.results]
+    episodes = [results.ravel() for results in scoreboard.results]
     kinds = {"won" if is_duel else "solved": [own["success"] for own in episodes]}
     kinds["lost" if is_duel else "failed"] = [own["points"] == 0 if is_duel else ~own["success"] for own in episodes]
     lengths = [own["length"] for own in episodes]
@@ -41,17 +41,17 @@ def write_evaluation(path: Path, evaluator: Evaluator, results: list[Evaluation]
         summary=f"{results[0].episodes:,} episodes for each agent, all on the same starts.",
         tables=evaluation_tables(results),
         plots=figures,
-        clips=example_clips(labels, evaluator.examples),
+        clips=example_clips(labels, scoreboard.examples),
         clips_note="Each agent's first failures, and then first successes.",
         settings={
             "env": task.id,
             "arguments": ", ".join(f"{name}={value}" for name, value in public_arguments(arguments).items()),
-            "agents": "\n".join(entry.name for entry in evaluator.entries),
+            "agents": "\n".join(entry.name for entry in scoreboard.entries),
             "seed": results[0].seed,
         },
         transcripts=transcripts(
             (f"{label}, episode {episode}: {replay.ending}", replay)
-            for label, examples in zip(labels, evaluator.examples, strict=True)
+            for label, examples in zip(labels, scoreboard.examples, strict=True)
             for _, episode, replay in examples
         ),
     ).write(path)

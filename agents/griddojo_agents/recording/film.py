@@ -72,9 +72,10 @@ class Film:
         """The frame after so many moves. By default it is the end, or with an overlay the last choice."""
         if moves is None:
             return self._draw([line.after(line.last_analysed()) for line in self._timelines])
-        lengths = [len(line.moves) for line in self._timelines]
-        check_int("move", moves, 0, max(lengths))
-        return self._draw([line.after(min(moves, end)) for line, end in zip(self._timelines, lengths, strict=True)])
+        ends = [line.track.replay.move_ends for line in self._timelines]
+        check_int("move", moves, 0, max(map(len, ends)) - 1)
+        pairs = zip(self._timelines, ends, strict=True)
+        return self._draw([line.after(end[moves] if moves < len(end) else len(line.moves)) for line, end in pairs])
 
     def _draw(self, moments: list[Moment]) -> Array:
         surface, board, bar = self._surface, self._board, self._bar
@@ -114,9 +115,7 @@ def _status(line: Timeline, moment: Moment) -> str:
 
 def _ending(line: Timeline) -> str:
     replay = line.track.replay
-    if replay.is_duel:
-        return f"{replay.outcome} by a foul" if replay.foul is not None else replay.outcome
-    return f"{replay.ending} at {replay.game.move_name} {line.counts[-1]}"
+    return f"{replay.outcome} by a foul" if replay.foul is not None else replay.outcome
 
 
 def _draw_analysis(board: pygame.Surface, view: View, state: State, analysis: Analysis) -> None:

@@ -67,7 +67,7 @@ def record(
 
     `resolution` is a board's longer side. `overlay` shows move probabilities or the best line: True for each agent's
     own, or any agent for its view of every move. `numbers` numbers Gomoku's stones. A still shows the end, or the
-    position after `move` actions.
+    position after `move` moves, which in Lianliankan are pairs.
 
     If `out` is a file that `Replay.save` writes, the game itself is saved. It may not be a file that the call reads.
     """

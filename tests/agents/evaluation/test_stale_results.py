@@ -11,7 +11,7 @@ import safetensors
 import safetensors.numpy
 
 from griddojo_agents import evaluate, load_replay
-from griddojo_agents.evaluation import running
+from griddojo_agents.evaluation import evaluate as running
 from helpers import DATA
 
 NEAR, FAR = "1 2 3 / 4 5 6 / 7 0 8", "1 2 3 / 4 5 6 / 0 7 8"

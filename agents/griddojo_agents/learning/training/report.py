@@ -18,10 +18,10 @@ from griddojo_agents.episodes.seeds import MAX_EPISODES, MAX_SEED, first_seed
 from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation.entries import Entry
-from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.jobs import Example
 from griddojo_agents.evaluation.overlap import on_unseen_starts, overlaps, unseen_seed
 from griddojo_agents.evaluation.report import example_clips
+from griddojo_agents.evaluation.scoreboard import Scoreboard
 from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.learning.playing.loading import check_agent
 from griddojo_agents.learning.stored.recipes import Recipe
@@ -83,11 +83,11 @@ def report(
             trained = {label: [r for r in runs if r.weights_path("latest").exists()] for label, runs in group.items()}
             if (ready := {label: members for label, members in trained.items() if members}) and episodes:
                 recipe = recipes[str(next(iter(ready.values()))[0].folder)]
-                evaluator, title, chosen = _evaluator(recipe, ready, episodes, seed)
+                scoreboard, title, chosen = _evaluator(recipe, ready, episodes, seed)
                 settings[f"seed of the episodes on {title}"] = chosen
-                evaluator.play(pool, with_examples=True, progress=progress)
-                examples |= zip(ready, evaluator.examples, strict=True)
-                found = evaluation_tables(evaluator.summary())
+                scoreboard.play(pool, with_examples=True, progress=progress)
+                examples |= zip(ready, scoreboard.examples, strict=True)
+                found = evaluation_tables(scoreboard.summary())
                 tables += [table._replace(title=f"{table.title} on {title}, {episodes:,} episodes") for table in found]
     assert path is not None
     return Page(
@@ -129,7 +129,7 @@ def _task_name(recipe: Recipe) -> str:
 
 def _evaluator(
     recipe: Recipe, rows: Mapping[str, list[Run]], episodes: int, seed: int | None
-) -> tuple[Evaluator, str, int]:
+) -> tuple[Scoreboard, str, int]:
     """For starts that no run was trained on, unless `seed` asks for those. With it come its title and its seed."""
     given = Task.of(recipe.env, recipe.env_args)
     if given.arguments.get("opponent", "") is None:  # self-play says nothing of strength
@@ -144,10 +144,10 @@ def _evaluator(
         entries.append(Entry(label, label, labelled, [run.folder.name for run in runs] if len(runs) > 1 else []))
     seed = unseen_seed(entries, task, env.game, episodes) if seed is None else seed
     starts = Starts.dealt(task, episodes, first_seed(seed))
-    evaluator = Evaluator(task_spec, env.game, entries, starts, env.max_steps)
+    scoreboard = Scoreboard(task_spec, env.game, entries, starts, env.max_steps)
     for row, caution in overlaps(entries, task, env.game, starts):
-        evaluator.cautions[row].append(caution)
-    return evaluator, given.title(), seed
+        scoreboard.cautions[row].append(caution)
+    return scoreboard, given.title(), seed
 
 
 def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:

@@ -12,9 +12,9 @@ from griddojo_agents.episodes.provenance import Provenance
 from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation.entries import Entry
-from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.overlap import on_unseen_starts
 from griddojo_agents.evaluation.results import Evaluation
+from griddojo_agents.evaluation.scoreboard import Scoreboard
 from griddojo_agents.learning.playing.agents import agent_of, chosen_play
 from griddojo_agents.learning.policy import Policy
 from griddojo_agents.learning.stored.recipes import Recipe
@@ -75,7 +75,7 @@ def _evaluation(given: Task, agent: Agent, episodes: int) -> Evaluation:
     with (task := given.varied()).make() as env:
         task_spec, starts = TaskSpec.of(task), Starts.dealt(task, episodes, _FIRST_SEED)
     entry = Entry("validation", "validation", task_spec.agent_specs(agent, 0), [])
-    evaluator = Evaluator(task_spec, env.game, [entry], starts, env.max_steps)
+    scoreboard = Scoreboard(task_spec, env.game, [entry], starts, env.max_steps)
     with open_pool(1, None) as pool:
-        evaluator.play(pool, with_examples=False)
-    return evaluator.summary()[0]
+        scoreboard.play(pool, with_examples=False)
+    return scoreboard.summary()[0]

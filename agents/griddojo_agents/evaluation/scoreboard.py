@@ -37,7 +37,7 @@ _SOLVED_A_JOB = 25
 _USAGE = [field.name for field in dataclasses.fields(Usage)]
 
 
-class Evaluator:
+class Scoreboard:
     def __init__(
         self, task: TaskSpec, game: Game, entries: list[Entry], starts: Starts, max_steps: int, *, review: bool = False
     ) -> None:

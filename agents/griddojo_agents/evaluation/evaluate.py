@@ -1,4 +1,4 @@
-"""`evaluate`."""
+"""`evaluate`: it checks what is asked for, has a `Scoreboard` filled, and writes the outputs."""
 
 import dataclasses
 import os
@@ -23,11 +23,11 @@ from griddojo_agents.episodes.seeds import first_seed
 from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.episodes.tasks import Task, wrappers_of
 from griddojo_agents.evaluation.entries import all_members, entries_of
-from griddojo_agents.evaluation.evaluator import Evaluator
 from griddojo_agents.evaluation.folder import MISTAKES, TABLE, claim_replays, open_folder
 from griddojo_agents.evaluation.overlap import overlaps, unseen_seed
 from griddojo_agents.evaluation.results import Evaluation
 from griddojo_agents.evaluation.review import Judge
+from griddojo_agents.evaluation.scoreboard import Scoreboard
 from griddojo_agents.evaluation.settings import Settings, weights_ages
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting, write_text
 from griddojo_agents.runtime.folders import check_folder, check_resumable
@@ -108,9 +108,9 @@ def evaluate(
     entries = entries_of(agents, task_spec)
     seed = unseen_seed(entries, task, single.game, starts.different) if seed is None else int(seed)
     starts.seed = first_seed(seed) if first is None else first
-    evaluator = Evaluator(task_spec, single.game, entries, starts, single.max_steps, review=review)
+    scoreboard = Scoreboard(task_spec, single.game, entries, starts, single.max_steps, review=review)
     for row, caution in overlaps(entries, task, single.game, starts):
-        evaluator.cautions[row].append(caution)
+        scoreboard.cautions[row].append(caution)
         warnings.warn(caution, stacklevel=2)
     with ExitStack() as stack:
         pool = stack.enter_context(open_pool(workers, ray))
@@ -121,24 +121,24 @@ def evaluate(
             settings.add_fingerprints(agents, task, task_spec, ages)
             folder = stack.enter_context(open_folder(user_path(out), settings, entries))
         games = None if replays is None else claim_replays(user_path(replays), folder, stack)
-        evaluator.play(
+        scoreboard.play(
             pool, with_examples=page is not None, replays=games, folder=folder, time_limit=time_limit, progress=progress
         )
         if optimal:
-            evaluator.find_optimum(pool, progress)
+            scoreboard.find_optimum(pool, progress)
     title = _title(env, env_args, file if openings is None else openings)
     evaluations = [
         dataclasses.replace(row, task=title, seed=seed, replays=str(games) if games else None)
-        for row in evaluator.summary()
+        for row in scoreboard.summary()
     ]
     for path in filter(None, [table, folder.path / TABLE if folder else None]):
-        evaluator.write_table(path)
+        scoreboard.write_table(path)
     for path in filter(None, [positions, folder.path / MISTAKES if folder and review else None]):
-        write_text(path, "\n".join(f"{restore(mistake.position)}\n" for mistake in evaluator.mistakes()))
+        write_text(path, "\n".join(f"{restore(mistake.position)}\n" for mistake in scoreboard.mistakes()))
     if page:
         from griddojo_agents.evaluation.report import write_evaluation
 
-        write_evaluation(page, evaluator, evaluations, task.arguments)
+        write_evaluation(page, scoreboard, evaluations, task.arguments)
     return evaluations
 
 
