@@ -168,6 +168,8 @@ def test_no_agent_plays_an_illegal_move_under_any_observation(game, env_id, argu
             continue  # it fits one size of board
         if name.startswith("pretrained:") and arguments.get("mask") == "tiles":
             continue  # it needs the links
+        if name == "pretrained:lianliankan-small" and arguments.get("shuffles") and observation == "board":
+            continue  # it reads the reshuffles that are left
         searches = SEARCHES.get(game, SEARCHES["puzzle"]) if name.startswith("pretrained:") else ()
         agents += [f"{name},{search}" for search in searches] or [CHEAPER.get(name, name)]
     results = evaluate(env_id, agents, episodes=episodes, env_args=arguments | {"observation": observation})

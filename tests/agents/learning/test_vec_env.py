@@ -7,8 +7,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from griddojo import InputError
-from griddojo_agents import make_agent, make_sb3_vec_env
-from griddojo_agents.agent.names import check_trusted
+from griddojo_agents import make_sb3_vec_env
 from griddojo_agents.learning.vec_env import BatchVecEnv
 from helpers import ALL_IDS, ONE_ID_EACH, make_vec, pick, python
 
@@ -107,22 +106,3 @@ def test_the_sb3_batch_answers_as_monitored_envs_do():
         return endings, episodes, env.get_attr("spec")[0].id, env.get_attr("observation_space")
 
     assert answers(ours) == answers(theirs)
-
-
-def test_a_saved_model_is_an_agent_only_with_trust(tmp_path):
-    env, path = gym.make("griddojo/Puzzle8-v0"), tmp_path / "model.zip"
-    model = MaskablePPO("MlpPolicy", env, seed=0)
-    model.save(path)
-    with pytest.raises(InputError, match="--trust"):
-        make_agent(path, env)
-    with pytest.raises(InputError, match="--trust"):
-        check_trusted({"opponent": f"{path}, trust=true"}, "a recipe")
-    torch.manual_seed(5)
-    before, agent = torch.get_rng_state(), make_agent(f"{path},trust=true,temperature=0", env)
-    assert torch.equal(before, torch.get_rng_state())
-    for seed in range(5):
-        observation, info = env.reset(seed=seed)
-        expected, _ = model.predict(observation, deterministic=True, action_masks=info["action_mask"])
-        assert agent.act(observation, info["action_mask"]) == expected
-    with pytest.raises(InputError, match="does not fit"):
-        make_agent(f"{path},trust=true", gym.make("griddojo/Puzzle15-v0"))

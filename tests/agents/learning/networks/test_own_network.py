@@ -153,7 +153,7 @@ def nothing(observation_space, action_space):
         ("0", {"network.kind": "python:mine"}, "as python:MODULE:NAME"),
         ("0", {"network.kind": "python:missing:Net"}, "Cannot import 'missing'"),
         ("0", {"network.kind": "convv"}, "Did you mean 'conv'"),
-        ("0", {"network.kind": "mlp", "network.options.depth": 2}, "mlp cannot be called.*'depth'"),
+        ("0", {"network.kind": "mlp", "network.options.depth": 2}, "Unknown mlp network option 'depth'"),
     ],
 )
 def test_a_faulty_one_gives_one_error_before_anything_is_written(returned, changes, message, module):

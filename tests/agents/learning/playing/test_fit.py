@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from griddojo import InputError
-from griddojo_agents import evaluate, export, make_agent, train
+from griddojo_agents import dataset, evaluate, export, make_agent, train
 from griddojo_agents.pretrained import pretrained_path
 from helpers import make
 
@@ -73,3 +73,29 @@ def test_a_network_knows_its_colour_in_renju_or_the_position_is_refused(search):
     setup = {"board": [[1] + [0] * 8] + [[0] * 9] * 8, "to_play": 1}
     with pytest.raises(InputError, match="colour"):
         probabilities("board", setup)
+
+
+def test_a_network_that_counts_reshuffles_is_refused_where_the_observation_hides_them(tmp_path):
+    run = trained(tmp_path, shuffles=2, observation="board")
+    with pytest.raises(InputError, match="reads how many reshuffles are left"):
+        make_agent(run, make("LianliankanSmall", **BOARD, shuffles=2, observation="board"))
+    assert evaluate("LianliankanSmall-v0", run, episodes=2, env_args=BOARD | {"shuffles": 2})[0].illegal_actions == 0
+
+
+@pytest.mark.parametrize(("name", "shuffles"), [("lianliankan-hard", 2), ("lianliankan-small", 0)])
+def test_a_network_that_misses_nothing_in_the_board_plays_as_it_does_from_the_planes(name, shuffles):
+    planes, board = (
+        evaluate("LianliankanSmall-v0", f"pretrained:{name},beam=0", episodes=8, env_args=BOARD | changes)[0]
+        for changes in ({"shuffles": shuffles}, {"shuffles": shuffles, "observation": "board"})
+    )
+    assert (planes.mean_return, planes.mean_length) == (board.mean_return, board.mean_length)
+
+
+def test_a_dataset_that_hides_the_reshuffles_teaches_no_network_that_counts_them(tmp_path, monkeypatch):
+    pytest.importorskip("minari")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
+    arguments = BOARD | {"shuffles": 2, "observation": "board"}
+    dataset("LianliankanSmall-v0", "greedy", name="boards-v0", episodes=2, env_args=arguments)
+    settings = {"algorithm": "imitation", "imitation.dataset": "boards-v0", "env_args": arguments, "train_args": {}}
+    with pytest.raises(InputError, match="reads how many reshuffles are left"):
+        train("lianliankan-small-ppo", tmp_path / "run", overrides=settings)

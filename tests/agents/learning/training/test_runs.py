@@ -185,7 +185,7 @@ def test_workers_change_nothing(tiny, tmp_path):
         ({"gamma": 0.9}, "Did you mean 'ppo.gamma'"),
         ({"ppo.gamma": 2}, "ppo.gamma is 2"),
         ({"steps.x": 2}, "not a table"),
-        ({"version": 2, "new_key": 1}, "format version 2"),
+        ({"version": 2, "new_key": 1}, "newer format version, 2"),
         ({"env": "Puzzle9-v0"}, "Did you mean 'Puzzle8-v0'"),
         ({"env_args.scrambel": 2}, "Did you mean 'scramble'"),
         ({"network.kind": "conv"}, "does not suit puzzle"),
@@ -196,7 +196,7 @@ def test_workers_change_nothing(tiny, tmp_path):
         ({"algorithm": "imitation"}, "either imitation.teacher or"),
         ({"algorithm": "imitation", "imitation.teacher": "astra"}, "Did you mean 'astar'"),
         ({"imitation.teacher": "astar"}, "Give imitation.steps"),
-        ({"start_from": "nowhere"}, "no file nowhere"),
+        ({"start_from": "nowhere"}, "'nowhere' is no network"),
         ({"start_from": "pretrained:puzzle16"}, "Unknown pretrained agent"),
     ],
 )
@@ -248,11 +248,11 @@ def test_files_that_cannot_be_used_say_why(small_run, tmp_path):
     with pytest.raises(InputError, match=r"damaged.*start_from"):
         train(resume=copy)
     safetensors.numpy.save_file({}, best, {"griddojo": '{"version": 4}'})
-    with pytest.raises(InputError, match="format version 4"):
+    with pytest.raises(InputError, match="newer format version, 4"):
         make_agent(copy, env)
     shutil.copy(best, state)
-    with pytest.raises(InputError, match=r"state\.safetensors has format version 4"):
+    with pytest.raises(InputError, match=r"state\.safetensors: It has a newer format version, 4"):
         train(resume=copy)
     (copy / "run.json").write_text('{"version": 2}')
-    with pytest.raises(InputError, match=r"run\.json has format version 2"):
+    with pytest.raises(InputError, match=r"run\.json: It has a newer format version, 2"):
         make_agent(copy, env)

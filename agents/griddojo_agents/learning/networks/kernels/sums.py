@@ -1,4 +1,4 @@
-"""Sums of chosen rows of a tensor, for networks that work on lists of tiles and not on whole boards."""
+"""Sums of chosen rows of a tensor, with their gradient, for networks whose inputs are sparse."""
 
 from typing import Any, NamedTuple
 
