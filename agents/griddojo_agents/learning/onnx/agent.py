@@ -30,7 +30,11 @@ def load_onnx_agent(
 ) -> Agent:
     """A file from `griddojo export` has its network's default options. Any other plays arg-max by default."""
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} must be a file of at most {MAX_BYTES // 2**20} MB, which is the limit for ONNX.")
+        raise InputError(
+            "{path} must be a file of at most {megabytes} MB, which is the limit for ONNX.",
+            path=path,
+            megabytes=MAX_BYTES // 2**20,
+        )
     model = OnnxModel(path.read_bytes(), str(path))
     if DESCRIPTION_KEY in model.metadata:
         try:
@@ -53,8 +57,12 @@ def load_onnx_agent(
     for key, shape in (("observations", policy.game.observations.shape), ("masks", (game.num_actions,))):
         if not _fits(model.shapes[key], shape):
             raise InputError(
-                f"{path} takes {key} of shape {model.shapes[key]}, which does not fit this env's {shape}. "
-                "Use the env that it was exported for."
+                "{path} takes {key} of shape {found}, which does not fit this env's {shape}. "
+                "Use the env that it was exported for.",
+                path=path,
+                key=key,
+                found=model.shapes[key],
+                shape=shape,
             )
     policy.predict(*sample_inputs(policy.game, 2))  # so that wrong outputs show now
     play = chosen_play(defaults, policy.game, temperature=temperature, beam=beam, sims=sims, search=search)

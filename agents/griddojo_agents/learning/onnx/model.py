@@ -26,7 +26,9 @@ def library(name: str) -> Any:
     try:
         return importlib.import_module(name)
     except ImportError:
-        raise InputError(f"{name} is not installed. Install griddojo with its extra: pip install '.[onnx]'.") from None
+        raise InputError(
+            "{name} is not installed. Install griddojo with its extra: pip install '.[onnx]'.", name=name
+        ) from None
 
 
 class OnnxModel:
@@ -39,11 +41,12 @@ class OnnxModel:
         try:
             model = onnx.load_model_from_string(content)
         except Exception:  # protobuf's errors have no common base that onnx names
-            raise InputError(f"{name} is damaged, or is not an ONNX file.") from None
+            raise InputError("{name} is damaged, or is not an ONNX file.", name=name) from None
         if any(_names_a_file(part, onnx) for part in _parts(model)):
             raise InputError(
-                f"{name} keeps part of its model in another file, and opening it reads no other. "
-                "Save it as one file, as torch.onnx.export does with external_data=False."
+                "{name} keeps part of its model in another file, and opening it reads no other. "
+                "Save it as one file, as torch.onnx.export does with external_data=False.",
+                name=name,
             )
         options = runtime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -52,7 +55,7 @@ class OnnxModel:
         try:  # from the model that was checked, and not from bytes that another parser might read otherwise
             self._session = runtime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors derive from nothing narrower
-            raise InputError(f"ONNX Runtime cannot load {name}: {error}") from None
+            raise InputError("ONNX Runtime cannot load {name}: {cause}", name=name, cause=error) from None
         self.metadata: dict[str, str] = {entry.key: entry.value for entry in model.metadata_props}
         #: For each input, the shape of one row. It is None if the model does not say.
         self.shapes = self._check_signature()

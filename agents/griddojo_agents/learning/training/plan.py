@@ -9,13 +9,14 @@ from griddojo import InputError
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.names import parse_name
+from griddojo_agents.agent.registry import check_agents
 from griddojo_agents.datasets import open_dataset
 from griddojo_agents.episodes.provenance import Provenance, provenance_of
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.algorithms.checks import check_algorithm, check_dataset, curriculum_stages
 from griddojo_agents.learning.algorithms.samples import teacher_for
 from griddojo_agents.learning.playing.agents import chosen_play
-from griddojo_agents.learning.playing.loading import check_agent, trusting_name
+from griddojo_agents.learning.playing.loading import trusting_name
 from griddojo_agents.learning.policy import default_discount
 from griddojo_agents.learning.stored.lineage import of_recipe
 from griddojo_agents.learning.stored.recipes import NetworkSettings, Recipe
@@ -116,15 +117,13 @@ class Plan:
 
 
 def _without_networks(agents: Any, game: Game) -> Any:
-    """A name, or a list of names with weights. A network of ours is checked here, since making it would load torch."""
+    """A name, or a list of names with weights. Each network in it is checked, which loads no torch."""
     if isinstance(agents, list):
         return [_without_networks(item, game) for item in agents]
-    if not isinstance(agents, str) or (path := (name := parse_name(agents)).path) is None:
+    if not isinstance(agents, str) or parse_name(agents).path is None:
         return agents
-    if path.is_dir() or path.suffix.lower() not in (".onnx", ".zip"):
-        check_agent(name, game)
-        return "random"
-    return agents
+    check_agents([agents], game)
+    return "random"
 
 
 def _alone(task: Task) -> Task:

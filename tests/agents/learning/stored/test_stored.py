@@ -79,5 +79,5 @@ def test_a_stored_dataset_opens_and_a_newer_one_says_so(tmp_path):
     assert [env.step(action)[2] for action in episode.actions][-1]
     path = folder / "data" / "metadata.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"griddojo_format": 3}))
-    with pytest.raises(InputError, match=r"format version 3.*Upgrade"):
+    with pytest.raises(InputError, match=r"format version, 3.*Upgrade"):
         open_dataset(folder)
