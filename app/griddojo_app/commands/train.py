@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from griddojo_app.options import AsJson, EnvArgs, Ray, Trust, Workers
+from griddojo_app.options import AsJson, EnvArgs, Ray, Trust, Workers, assignments
 from griddojo_app.output import print_json, print_tables, print_text
 
 if TYPE_CHECKING:
