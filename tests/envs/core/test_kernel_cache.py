@@ -45,12 +45,35 @@ def toy(tmp_path):
 
 def test_a_kernel_is_cached_until_a_file_that_it_depends_on_changes(toy, tmp_path):
     first, second = toy(tmp_path / "home"), toy(tmp_path / "home", READ_ONLY)
-    assert "compiling the kernels of toy" in first.stderr
+    assert first.stderr.count("compiling for this computer") == 1
     assert (first.stdout, second.stdout, second.stderr) == ("1\n", "1\n", "")
     (tmp_path / "toy" / "numbers.py").write_text("NUMBER = 2")
     changed = toy(tmp_path / "home", READ_ONLY)
     assert changed.stdout == "2\n"
     assert "(Read-only file system). Set GRIDDOJO_HOME" in changed.stderr
+
+
+RECURSIVE = """
+from griddojo.core.jit import kernel
+
+@kernel
+def value(depth):
+    return depth * value(depth - 1) if depth else 1
+"""
+
+
+def test_a_cached_kernel_finds_one_that_calls_itself_even_if_that_is_compiled_anew(toy, tmp_path):
+    (tmp_path / "toy" / "callee.py").write_text(RECURSIVE)
+    (tmp_path / "toy" / "caller.py").write_text(CALLER.replace("value()", "value(len(range(4)))"))
+    first, second = toy(tmp_path / "home"), toy(tmp_path / "home")
+    (answer,), values = (list(tmp_path.rglob(f"{name}-*.nbc")) for name in ("answer", "value"))
+    written = answer.stat().st_mtime_ns
+    for path in values:
+        path.unlink()
+    third = toy(tmp_path / "home", "import numba; numba.njit(lambda: 0)()")  # which shifts the names that Numba gives
+    assert (first.stdout, second.stdout, third.stdout, second.stderr) == ("24\n", "24\n", "24\n", "")
+    assert "compiling" in third.stderr
+    assert answer.stat().st_mtime_ns == written
 
 
 def doubled(number):
