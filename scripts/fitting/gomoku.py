@@ -23,7 +23,6 @@ from griddojo.core.arrays import Array
 from griddojo.core.jit import kernel
 from griddojo.gomoku.rules import BLACK, EMPTY
 from griddojo_agents.baselines.gomoku import Limits, SearchEngine, SearchResult
-from griddojo_agents.baselines.gomoku.evaluation.intrinsics import FEATURE_WIDTH
 from griddojo_agents.baselines.gomoku.evaluation.network import (
     NEAR,
     OUTPUT_SHIFT,
@@ -41,7 +40,14 @@ from griddojo_agents.baselines.gomoku.position.patterns import (
     PATTERNS,
 )
 from griddojo_agents.baselines.gomoku.position.tactics import static_outcome
-from griddojo_agents.baselines.gomoku.position.workspace import CELL_MASK, DECISIVE, HIDDEN, STRIDE, Workspace
+from griddojo_agents.baselines.gomoku.position.workspace import (
+    CELL_MASK,
+    DECISIVE,
+    FEATURE_WIDTH,
+    HIDDEN,
+    STRIDE,
+    Workspace,
+)
 
 SIZE, RULE = 15, "freestyle"
 TABLE_BYTES_PER_NODE = 512  # of a move's search, which leaves room for a whole game

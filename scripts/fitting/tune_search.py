@@ -18,8 +18,7 @@ from griddojo.core.arrays import Array
 from griddojo.gomoku.rules import BLACK
 from griddojo_agents.agent.names import parse_assignments
 from griddojo_agents.baselines.gomoku import SearchEngine
-from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE
-from griddojo_agents.baselines.gomoku.search.tuning import Tuning
+from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE, Tuning
 from griddojo_agents.evaluation import wilson_interval
 
 EVEN, MAX_STONES = 120, 120

@@ -11,14 +11,15 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, is_jitted
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError
 from griddojo.core.intrinsics import as_int
 from griddojo.core.jit import subroutine
 from griddojo.gomoku.rules import BLACK
-from griddojo_agents.baselines.gomoku.evaluation.intrinsics import call_evaluation
 from griddojo_agents.baselines.gomoku.evaluation.network import MAX_EVALUATION, SCORE_SCALE, network_score
 from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE, Workspace
 
@@ -26,7 +27,7 @@ from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE, Worksp
 Evaluation = Callable[[Array, int], float]
 
 _C_FUNCTION = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.POINTER(ctypes.c_int8), ctypes.c_int64, ctypes.c_int64)
-_SIGNATURE = numba.float64(numba.types.CPointer(numba.int8), numba.int64, numba.int64)
+_SIGNATURE = numba.float64(types.CPointer(numba.int8), numba.int64, numba.int64)
 
 
 def value_of(score: int) -> float:
@@ -44,11 +45,23 @@ def evaluate(w: Workspace) -> int:
 @subroutine
 def _function_score(w: Workspace) -> int:
     """What is no value stops the search, and is kept for `Callback.check`."""
-    value = call_evaluation(w.evaluation_address, w.grid, w.size, BLACK - 2 * w.side)
+    value = _call_evaluation(w.evaluation_address, w.grid, w.size, BLACK - 2 * w.side)
     if not -1 <= value <= 1:
         w.evaluation_failed, w.refused_value, w.stop[0] = True, value, True
         return 0
     return as_int(np.rint(min(MAX_EVALUATION, max(-MAX_EVALUATION, 2 * SCORE_SCALE * math.atanh(value)))))
+
+
+@intrinsic
+def _call_evaluation(typing: Any, address: Any, cells: Any, size: Any, colour: Any) -> Any:
+    """Call the C function `double f(int8 *cells, int64 size, int64 colour)` at this address."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(cells)(context, builder, args[1]).data
+        function = ir.FunctionType(ir.DoubleType(), [data.type, args[2].type, args[3].type])
+        return builder.call(builder.inttoptr(args[0], function.as_pointer()), [data, args[2], args[3]])
+
+    return types.float64(types.int64, cells, types.int64, types.int64), generate
 
 
 class Callback:

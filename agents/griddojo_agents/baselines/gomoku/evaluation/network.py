@@ -18,10 +18,9 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import copy_into
 from griddojo.core.jit import inline
-from griddojo_agents.baselines.gomoku.evaluation.intrinsics import FEATURE_WIDTH, exchange_rows
-from griddojo_agents.baselines.gomoku.position.board import code_at
+from griddojo_agents.baselines.gomoku.position.board import code_at, exchange_rows
 from griddojo_agents.baselines.gomoku.position.patterns import CODE_MASK, CODES
-from griddojo_agents.baselines.gomoku.position.workspace import CELLS, HIDDEN, NO_CELL, STRIDE, Workspace
+from griddojo_agents.baselines.gomoku.position.workspace import CELLS, FEATURE_WIDTH, HIDDEN, NO_CELL, STRIDE, Workspace
 
 WEIGHTS_VERSION = 1
 #: A score of SCORE_SCALE is odds of e to 1 on winning. Move priors are in the same unit: log-odds of being best.

@@ -4,14 +4,17 @@ Each line of the board is an int64 with two bits a cell as in a pattern key, sta
 that are occupied or off the board have shape and info 0.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 
 from griddojo.core.arrays import Array
-from griddojo.core.compiler.simd import SCAN, at_least
+from griddojo.core.compiler.simd import SCAN, at_least, vector_at
 from griddojo.core.intrinsics import as_grid, as_int, copy_into, fill_bytes, lowest_bit
 from griddojo.core.jit import inline, kernel, subroutine
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, RENJU, is_forbidden
-from griddojo_agents.baselines.gomoku.evaluation.intrinsics import exchange_rows
 from griddojo_agents.baselines.gomoku.position.patterns import (
     CODE_MASK,
     DOUBLE_THREE,
@@ -20,7 +23,7 @@ from griddojo_agents.baselines.gomoku.position.patterns import (
     MAYBE_FORBIDDEN,
     THREAT_SHIFT,
 )
-from griddojo_agents.baselines.gomoku.position.workspace import CELL_MASK, NO_CELL, STRIDE, Workspace
+from griddojo_agents.baselines.gomoku.position.workspace import CELL_MASK, FEATURE_WIDTH, NO_CELL, STRIDE, Workspace
 
 STEPS = (1, STRIDE, STRIDE + 1, STRIDE - 1)
 
@@ -230,6 +233,23 @@ def take_back(w: Workspace) -> None:
             w.change_infos[height, change, 0],
             w.change_infos[height, change, 1],
         )
+
+
+@intrinsic
+def exchange_rows(typing: Any, total: Any, table: Any, added: Any, removed: Any) -> Any:
+    """`total += table[added] - table[removed]`, for rows of FEATURE_WIDTH int16 values."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def row(index: Any) -> Any:
+            start = builder.mul(index, index.type(FEATURE_WIDTH))
+            return builder.load(vector_at(context, builder, table, args[1], start, FEATURE_WIDTH), align=2)
+
+        target = vector_at(context, builder, total, args[0], args[2].type(0), FEATURE_WIDTH)
+        change = builder.sub(row(args[2]), row(args[3]))
+        builder.store(builder.add(builder.load(target, align=2), change), target, align=2)
+        return context.get_dummy_value()
+
+    return types.void(total, table, types.intp, types.intp), generate
 
 
 @kernel

@@ -5,13 +5,12 @@ In it a cell is `row * STRIDE + col`, a *side* is 0 for Black and 1 for White, a
 the number of stones that the search has placed to reach it.
 """
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numba
 import numpy as np
 
 from griddojo.gomoku.rules import MAX_SIZE, RENJU
-from griddojo_agents.baselines.gomoku.evaluation.intrinsics import FEATURE_WIDTH
 from griddojo_agents.baselines.gomoku.position.patterns import (
     CODES,
     MAX_KEYS,
@@ -20,7 +19,6 @@ from griddojo_agents.baselines.gomoku.position.patterns import (
     pattern_table,
     reach,
 )
-from griddojo_agents.baselines.gomoku.search.tuning import Tuning
 
 STRIDE = 32
 CELLS = STRIDE * (MAX_SIZE + 1)
@@ -28,6 +26,7 @@ CELL_BITS = 10  # a listed move is `priority << CELL_BITS | cell`
 CELL_MASK = (1 << CELL_BITS) - 1
 NO_CELL = CELLS - 1
 MAX_PLY = 256
+FEATURE_WIDTH = 32
 HIDDEN = FEATURE_WIDTH // 2
 MAX_TABLE_ENTRIES = 1 << 22
 UNLIMITED = 2**62
@@ -37,9 +36,43 @@ DECISIVE = WIN - 2 * MAX_PLY  # every win scores at least this
 
 _MAX_CHANGES = 8 * MAX_REACH + 1  # the cells whose patterns one stone can change
 
+
+class Tuning(NamedTuple):
+    """The search's margins, in points of score, and its reductions, in sixteenths of a ply.
+
+    An extension is taken off a late move's reduction, or added to a depth. The defaults come from
+    `scripts/fitting/tune_search.py`. The levels play by them, so a change is a new level.
+    """
+
+    counter_move_bonus: int = 69  # priority for the move that last refuted the same move
+    history_weight: int = 14  # in 256ths
+    late_reduction: int = 47  # times the logarithms of depth and move number
+    priority_gap_reduction: int = 27  # for each 1,024 of priority below the first move's
+    cut_node_reduction: int = 31
+    pv_extension: int = 11
+    counter_four_reduction: int = 16  # for a four played against an open three
+    four_reduction: int = 3
+    three_extension: int = 11
+    block_extension: int = 8
+    defence_extension: int = 16  # how far past the horizon open threes are still answered
+    futility_margin: int = 84  # for each ply
+    improving_margin: int = 15
+    futility_base: int = 14
+    razor_base: int = 249
+    razor_margin: int = 48  # for each ply squared
+    no_table_move_reduction: int = 18  # where the table has no move
+    moves_base: int = 19  # these four, in sixteenths, limit the number of moves
+    moves_quadratic: int = 7
+    moves_linear: int = 25
+    moves_improving: int = 17
+    priority_gap_base: int = 600  # moves this far below the first's priority are skipped
+    priority_gap_margin: int = 186  # for each ply
+    defence_cost: int = 1  # the depth that answering an open three takes
+
+
 WORKSPACE = np.dtype(
     [
-        # Fixed for a rule: see `patterns` and `network`. The first two are kept on 64-byte boundaries.
+        # Fixed for a rule: see `patterns.py` and `evaluation/network.py`. The first two are on 64-byte boundaries.
         ("features", "i2", (CODES, FEATURE_WIDTH)),
         ("accumulators", "i2", (MAX_PLY + 1, 2, FEATURE_WIDTH)),  # by height and side; valid up to `accumulated`
         ("bias", "i4", HIDDEN),
@@ -81,7 +114,7 @@ WORKSPACE = np.dtype(
         ("root_noise", "i2", CELLS),
         ("root_count", "i8"),
         ("tuning", [(name, "i8") for name in Tuning._fields]),
-        # A function that replaces the network: see `evaluation`
+        # A function that replaces the network: see `evaluation/evaluator.py`
         ("evaluation_address", "i8"),
         ("evaluation_failed", "i8"),
         ("refused_value", "f8"),

@@ -30,7 +30,7 @@ TABLES = np.dtype(
         ("numbers", "i8", (_NUMBER_SLOTS, 2)),  # a key, and two 16-bit numbers
         ("failures", "i8", _FAILURE_SLOTS),  # a key, with a number of fours that do not win in its lowest byte
         ("lists", "i8", (_LIST_SLOTS, _SET_WORDS + 2)),  # a key, whether more moves follow, and a cell set
-        ("zone", "i8", _SET_WORDS),  # a cell set: see `fours.mark_zone`
+        ("zone", "i8", _SET_WORDS),  # a cell set: see `vcf.mark_zone`
     ],
     align=True,
 )

@@ -13,6 +13,7 @@ from griddojo_agents.baselines.gomoku.position.board import (
     is_empty,
     is_forbidden_to,
     place_stone,
+    position_key,
     scan,
     scan_starts,
     take_back,
@@ -37,7 +38,6 @@ from griddojo_agents.baselines.gomoku.position.workspace import (
     WORKSPACE_TYPE,
     Workspace,
 )
-from griddojo_agents.baselines.gomoku.search.table import EXACT, LOWER, UPPER, probe, store
 
 PLY = 16
 INFINITE = WIN + 1
@@ -47,6 +47,39 @@ _MAX_HISTORY = 8192
 _FOURS_AT_HORIZON = 8
 _MOVES_BEFORE_GIVING_UP = 16  # when all tried so far lose
 _LOG = np.round(16 * np.log(np.arange(1024).clip(1))).astype(np.int64)
+
+# An entry of the transposition table is one int64: check bits, score 16, depth 10, bound 2 and move 10.
+LOWER, UPPER, EXACT = 1, 2, 3  # EXACT is both bounds, and a missing entry has neither
+_DEEPEST_ENTRY, _CHECK_SHIFT = 1023, 38
+
+
+@inline
+def _probe(w: Workspace) -> tuple[int, int, int, int]:
+    """This position's bound, depth, score and move, from the transposition table."""
+    key = position_key(w)
+    entry = w.table[np.uint64(key & w.table_mask)]
+    if (entry ^ key) >> _CHECK_SHIFT or not entry:
+        return 0, 0, 0, NO_CELL
+    return (
+        entry >> 10 & 3,
+        entry >> 12 & _DEEPEST_ENTRY,
+        _shifted(as_int(np.int16(entry >> 22)), -as_int(w.height)),
+        entry & 1023,
+    )
+
+
+@inline
+def _store(w: Workspace, bound: int, depth: int, score: int, move: int) -> None:
+    """Store what is known of this position, over whatever was in its place."""
+    key = position_key(w)
+    facts = (_shifted(score, as_int(w.height)) & 0xFFFF) << 22 | min(depth, _DEEPEST_ENTRY) << 12 | bound << 10 | move
+    w.table[np.uint64(key & w.table_mask)] = key >> _CHECK_SHIFT << _CHECK_SHIFT | facts
+
+
+@inline
+def _shifted(score: int, plies: int) -> int:
+    """Wins are stored as counted from the position itself, not from the root."""
+    return score + plies if score >= DECISIVE else score - plies if score <= -DECISIVE else score
 
 
 @inline
@@ -182,7 +215,7 @@ def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -
             return score
 
     # Ways to answer without trying any move
-    bound, known_depth, known, first = probe(w)
+    bound, known_depth, known, first = _probe(w)
     is_deep_enough = known_depth >= depth or known >= max(beta, DECISIVE)
     if not is_pv and is_deep_enough and bound & (LOWER if known >= beta else UPPER):
         return known
@@ -191,7 +224,7 @@ def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -
     if depth <= 0 and not (defending and depth > -w.tuning.defence_extension):
         score = _quiescence(w, beta, static)
         if not bound and has(w, side, FOUR_PLUS) and static < beta:
-            store(w, LOWER if score >= DECISIVE else EXACT, 0, score, NO_CELL)
+            _store(w, LOWER if score >= DECISIVE else EXACT, 0, score, NO_CELL)
         return score
     improving = height >= 2 and static > w.scores[height - 2]
     if not is_pv and abs(beta) < DECISIVE:
@@ -203,7 +236,7 @@ def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -
     if not is_root and not bound and has(w, side, FOUR_PLUS):
         score = quick_vcf(w, NO_CELL, _FOURS_AT_HORIZON)
         if score >= beta and score:
-            store(w, LOWER, depth, score, NO_CELL)
+            _store(w, LOWER, depth, score, NO_CELL)
             return score
     if is_root or first == NO_CELL or not is_empty(w, first) or is_forbidden_to(w, side, first):
         first = NO_CELL
@@ -264,5 +297,5 @@ def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -
         _record_cutoff(w, best_move, taken, max(depth, 1))
     if not bound or depth + 2 * PLY >= known_depth or is_pv:
         new_bound = LOWER if best >= beta else EXACT if best > original_alpha else UPPER
-        store(w, new_bound, max(depth, 1), best, best_move if best_move != NO_CELL else first)
+        _store(w, new_bound, max(depth, 1), best, best_move if best_move != NO_CELL else first)
     return best

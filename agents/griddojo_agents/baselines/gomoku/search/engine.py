@@ -19,12 +19,12 @@ from griddojo_agents.baselines.gomoku.position.workspace import (
     MAX_TABLE_ENTRIES,
     STRIDE,
     UNLIMITED,
+    Tuning,
     Workspace,
     action_of,
     clear_table,
     new_workspace,
 )
-from griddojo_agents.baselines.gomoku.search.tuning import Tuning
 from griddojo_agents.runtime.stopping import run_stoppably
 
 MAX_DEPTH = 60
@@ -75,7 +75,7 @@ class SearchEngine(Engine):
         return self._workspace
 
     def new_game(self, size: int, rule: str) -> None:
-        """Forget earlier searches. The first call loads the kernels, or compiles them, which takes some seconds."""
+        """Forget earlier searches. The first call loads the kernels, or compiles them if none are cached."""
         game = check_int("size", size, MIN_SIZE, MAX_SIZE), check_choice("rule", rule, RULES)
         if game != (self._size, self._rule):
             (self._size, self._rule), self._workspace = game, None

@@ -1,0 +1,109 @@
+"""The scripts that make shipped weights, each run briefly and into a temporary folder."""
+
+import functools
+import importlib
+import json
+import math
+import re
+
+import numpy as np
+import pytest
+
+from griddojo_agents import evaluate
+from griddojo_agents.baselines.gomoku.position.workspace import Tuning
+from griddojo_agents.baselines.lianliankan.evaluation import WEIGHTS_PATH
+from griddojo_agents.pretrained import cards
+from helpers import ROOT
+
+pytestmark = pytest.mark.slow
+
+TINY_RECIPE = """
+algorithm = "alphazero"
+env = "Gomoku9-v0"
+steps = 200
+network = { kind = "lines", layers = [8] }
+alphazero = { episodes = 4, sims = 4, considered = 4, batch = 16 }
+validation = { times = 1, episodes = 2, opponents = ["random"] }
+"""
+
+
+@pytest.fixture
+def script(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(ROOT / "scripts" / "fitting")
+    monkeypatch.chdir(tmp_path)
+    return importlib.import_module
+
+
+def printed(capsys, pattern):
+    return [float(number) for number in re.findall(pattern, capsys.readouterr().out)]
+
+
+def test_the_engines_network_learns_the_moves_of_its_own_games(script, tmp_path, capsys):
+    gomoku, first, fitted, files = script("gomoku"), tmp_path / "first.npz", tmp_path / "fitted.npz", []
+    gomoku.start(first)
+    while sum(len(np.load(path)["move"]) for path in files) < 4000:
+        files.append(tmp_path / f"games{len(files)}.npz")
+        gomoku.play(first, files[-1], minutes=0.01, nodes=200, seed=len(files))
+    games = np.load(files[0])
+    assert games["offered"][np.arange(len(games["move"])), games["move"]].all()
+    gomoku.fit(fitted, files, epochs=6)
+    losses = printed(capsys, r"move loss ([\d.]+)")
+    assert losses[-1] < losses[0]
+    assert losses[-1] < 0.9 * np.log(games["offered"].sum(axis=1)).mean()  # which a guess would have
+    engine = gomoku.SearchEngine(weights=fitted)
+    engine.new_game(15, "freestyle")
+    board = np.zeros(225, np.int8)
+    board[[111, 112, 113]], board[[0, 14, 210]] = 1, -1
+    assert gomoku.think(engine, board, -1, 200).line[0] in (109, 110, 114, 115)
+
+
+def test_tuning_prints_margins_for_a_duel_and_a_duel_tells_worse_weights(script, tmp_path, capsys):
+    tune_search = script("tune_search")
+    tune_search.spsa(minutes=0.01, nodes=200)
+    changes = re.findall(r"\w+=\d+", capsys.readouterr().out)
+    assert [change.partition("=")[0] for change in changes] == list(Tuning._fields)
+    script("gomoku").start(tmp_path / "rough.npz")
+    tune_search.duel(changes, tmp_path / "rough.npz", games=200, nodes=200)
+    assert 0 < printed(capsys, r"to ([\d.]+)%")[0] < 50
+
+
+def test_lookaheads_evaluation_learns_to_clear_more_boards(script, tmp_path, monkeypatch, capsys):
+    lianliankan, out = script("lianliankan"), tmp_path / "weights.npz"
+    monkeypatch.setattr(lianliankan, "BY_THE_POLICY", lianliankan.BY_THE_POLICY._replace(rounds=24, games=128))
+    monkeypatch.setattr(lianliankan, "BY_LOOKAHEAD", lianliankan.BY_LOOKAHEAD._replace(rounds=8, games=16))
+    lianliankan.main(out)
+    first, *_, last, _ = printed(capsys, r"([\d.]+)% cleared")
+    assert last > first + 3
+    for made, shipped in zip(lianliankan.read_weights(out), lianliankan.read_weights(WEIGHTS_PATH), strict=True):
+        assert (made.shape, made.dtype) == (shipped.shape, shipped.dtype)
+        assert np.isfinite(made).all()
+
+
+def test_pretraining_writes_weights_and_a_card_that_is_true_of_them(script, tmp_path, monkeypatch):
+    pretrain = script("pretrain")
+    (tmp_path / "tiny.toml").write_text(TINY_RECIPE)
+    trial = pretrain.Trial("Gomoku9-v0", "sims=0", 10, {"opponent": "random"})
+    monkeypatch.setattr(pretrain, "FOLDER", tmp_path)
+    monkeypatch.setattr(pretrain, "SHIPPED", {"tiny": pretrain.Shipped("tiny.toml", "a small one", (trial,))})
+    monkeypatch.setattr(pretrain.tactics, "measure", functools.partial(pretrain.tactics.measure, count=20))
+    pretrain.main("tiny")
+    card, shipped = json.loads((tmp_path / "tiny.json").read_text("utf-8")), cards()["gomoku9"]
+    assert (card.keys(), card["tactics"].keys()) == (shipped.keys(), shipped["tactics"].keys())
+    assert card["steps"] >= 200
+    (result,) = evaluate(trial.env, "tiny.safetensors,sims=0", episodes=10, env_args=trial.env_args)
+    assert [card["results"][0][name] for name in ("wins", "mean_length")] == [result.wins, round(result.mean_length, 3)]
+
+
+def test_the_reviews_curve_is_fitted_to_the_results_of_games(script, tmp_path, capsys):
+    review_curve, kept = script("review_curve"), tmp_path / "samples.npy"
+    review_curve.main(games=10, agent="threat:3", keep=kept)
+    rows = np.load(kept)
+    assert len(set(rows[:, 0])) >= 8
+    assert set(rows[:, 2]) <= {0, 0.5, 1}
+    assert 10 <= printed(capsys, r"the scale (\d+)")[0] <= 5000
+    rng = np.random.default_rng(0)
+    scores = rng.normal(0, 400, 5000)
+    wins = rng.random(5000) < review_curve.expected_score(scores, 300)
+    np.save(kept, np.column_stack([np.arange(5000) // 50, scores, wins]))
+    review_curve.main(keep=kept)
+    assert math.isclose(printed(capsys, r"the scale (\d+)")[0], 300, rel_tol=0.1)
