@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import pygame
 
+from griddojo.core.compiler.progress import Progress
 from griddojo.rendering.paint import to_pixels
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.messages import Waiting
@@ -43,7 +44,7 @@ class Gated:
 class Desk:
     def __init__(self, folder, size=DESIGN_SIZE, **options):
         self.clock = Clock()
-        self.app = App(folder, Routes, **{"seed": 0, "now": self.clock, **options})
+        self.app = App(folder, Routes, **{"seed": 0, "now": self.clock, "compiling": Progress(), **options})
         self.window = Window(self.app, size)
         self.is_open = True
         self.app.screen.wake()

@@ -14,6 +14,7 @@ import pygame
 from pydantic import BaseModel
 
 from griddojo import GriddojoError
+from griddojo.core.compiler.progress import Progress, compilation
 from griddojo_app.desktop.navigator import Navigator
 from griddojo_app.desktop.sound.speaker import Speaker
 from griddojo_app.desktop.texts import LANGUAGES, texts_in
@@ -30,6 +31,7 @@ T = TypeVar("T")
 
 SAVE_SECONDS = 3  # between one writing of what has changed and the next
 _INSTANT_SECONDS = 0.12  # work that is done within this needs no dialog
+_READING_SECONDS = 4  # for which a toast keeps the news of a compilation away
 
 
 class Scene:
@@ -77,11 +79,13 @@ class App:
         seed: int | None = None,
         trust: bool = False,
         now: Callable[[], float] = time.monotonic,
+        compiling: Progress = compilation,
     ) -> None:
         self.folder, self.now, self.trusts_all = folder, now, trust
         self.trusted: set[str] = set()  # the agents that the player has named or allowed in this run
         self.is_running = True
-        self.last_toast: tuple[str, float | None] = ("", None)
+        self._toast: tuple[str, float | None] = ("", None)
+        self._compiling = compiling
         self._seeds = itertools.count(secrets.randbelow(2**31) if seed is None else seed)
         self._troubles: dict[Path, Trouble] = {}
         self._untold: deque[Trouble] = deque()
@@ -105,6 +109,15 @@ class App:
     @property
     def player_name(self) -> str:
         return self.settings.current.name or self.say("you")
+
+    @property
+    def last_toast(self) -> tuple[str, float | None]:
+        """The words at the foot of the window, and when they came. While kernels are compiled, they tell of that."""
+        since, progress = self._toast[1], self._compiling
+        if progress.is_compiling and (since is None or self.now() - since > _READING_SECONDS):
+            text = self.say("waiting.compiling", functions=progress.functions, seconds=progress.seconds)
+            return text, self.now() - 1  # it has long faded in
+        return self._toast
 
     def say(self, key: str, /, **values: object) -> str:
         return texts_in(self.language)[key].format(**values)
@@ -134,7 +147,7 @@ class App:
         self.foremost.wake()
 
     def toast(self, text: str) -> None:
-        self.last_toast = text, self.now()
+        self._toast = text, self.now()
 
     def complain(self, title: str, error: BaseException) -> None:
         """Show why something failed. The author of a broken agent also gets its traceback."""

@@ -2,7 +2,9 @@
 
 import json
 import os
+from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -10,13 +12,16 @@ import pygame
 import pytest
 from PIL import Image
 
+from desk import Clock, Desk
 from griddojo import ForfeitError
+from griddojo.core.compiler import progress
 from griddojo.lianliankan import find_links
 from griddojo.rendering.themes import THEMES
 from griddojo_agents import solve_lianliankan, solve_puzzle
 from griddojo_agents.replays import load_replay
 from griddojo_app.desktop import launch
 from griddojo_app.desktop.routes import imports
+from griddojo_app.desktop.ui.canvas import DESIGN_SIZE
 from griddojo_app.desktop.window import SMALLEST_SIZE, first_size
 from griddojo_app.games import GAMES
 from griddojo_app.games.gomoku.setup import GomokuSetup
@@ -514,3 +519,23 @@ def test_every_page_of_the_help_is_drawn_to_its_end_and_the_games_have_pictures(
         desk.press(f"page.{page}")
         desk.key(*["page down"] * 4)
         assert ("\n@ " in desk.app.say(f"{page}.help", folder="")) == (page in GAMES)
+
+
+@pytest.mark.parametrize(("language", "words"), [("en", "2 functions in 0 s"), ("zh", "2 个函数")])
+def test_the_window_tells_of_a_compilation_while_it_lasts(tmp_path, monkeypatch, language, words):
+    clock, compilation = Clock(), progress.Progress()
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=clock))
+    with closing(Desk(tmp_path, compiling=compilation)) as desk:
+        desk.app.settings.override(language=language)
+        desk.wait(5)
+        foot = pygame.Rect(0, 0, 300, 30).move_to(center=(DESIGN_SIZE[0] // 2, DESIGN_SIZE[1] - 36))
+        before = desk.pixels(foot)
+        with compilation.step(), compilation.step():
+            desk.wait(10)
+            assert words in desk.app.last_toast[0]
+            assert (desk.pixels(foot) != before).any()
+            desk.app.toast("Saved")
+            assert desk.app.last_toast[0] == "Saved"
+        clock.seconds += 1
+        desk.wait(10)
+        assert (desk.pixels(foot) == before).all()
