@@ -3,11 +3,12 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LIBRARIES := $(VENV)/libraries
 PYTEST := $(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist worksteal
-RULE_AND_SEARCH_TESTS := \
+KERNEL_TESTS := \
 	$(patsubst %,tests/envs/core/test_%.py,bad_input planning vector) tests/envs/test_playthroughs.py \
 	$(patsubst %,tests/envs/%,gomoku lianliankan puzzle) \
-	$(patsubst %,tests/agents/baselines/%,gomoku/test_engine.py lianliankan puzzle) \
-	tests/agents/agent/test_bad_input.py tests/agents/learning/search/test_search.py
+	$(patsubst %,tests/agents/baselines/%,gomoku/test_engine.py gomoku/test_prover.py lianliankan puzzle) \
+	$(patsubst %,tests/agents/learning/%,networks/test_compiled.py networks/test_links.py search) \
+	tests/agents/agent/test_bad_input.py
 
 .PHONY: demo test test-slow test-libraries test-bounds lint install benchmark
 
@@ -33,9 +34,9 @@ $(LIBRARIES)/installed: $(VENV)/installed examples/requirements.txt
 	$(LIBRARIES)/bin/python -m pip install --requirement examples/requirements.txt
 	touch $@
 
-# Numba checks no bounds unless it is told to. This runs the tests of the rules and the searches with those checks.
+# Numba checks no bounds unless it is told to. This checks them in the rules, the searches, the prover and the networks.
 test-bounds: install
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(RULE_AND_SEARCH_TESTS)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(KERNEL_TESTS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,14 +1,12 @@
 """Measure the Gomoku engine: its nodes a second, the cost of another evaluation, and the Gomocup brain's memory.
 
-    python scripts/benchmarks/engine.py speed --against ../griddojo-0.1.0
+    python scripts/benchmarks/engine.py speed --against ../released
     python scripts/benchmarks/engine.py evaluations
     python scripts/benchmarks/engine.py brain
 
 Times are CPU time.
 """
 
-import json
-import os
 import subprocess
 import sys
 import time
@@ -21,6 +19,7 @@ import numpy as np
 import psutil
 import typer
 
+from checkouts import ROOT, ask, start_worker
 from griddojo.core.arrays import Array
 from griddojo.gomoku import GomokuEnv
 from griddojo_agents import make_agent
@@ -31,7 +30,7 @@ from griddojo_agents.baselines.gomoku.agent import LEVELS
 RUNS = {5: 1, 4: 20, 3: 50}
 RULES = ("freestyle", "renju")
 
-#: Uses only what every release has.
+#: Uses only public names, so that it runs in the last release too.
 WORKER = """
 import functools, json, sys, time
 import numpy as np
@@ -77,22 +76,6 @@ def count_nodes(level: int, rule: str, moves: list[int]) -> int:
     return nodes
 
 
-def start_worker(checkout: Path, program: str = WORKER) -> "subprocess.Popen[str]":
-    if not (checkout / "agents").is_dir():
-        raise typer.BadParameter(f"{checkout} is no checkout of this project.")
-    path = os.pathsep.join(str(checkout.resolve() / folder) for folder in ("envs", "agents", "app"))
-    command, pipe = [sys.executable, "-c", program], subprocess.PIPE
-    return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env={**os.environ, "PYTHONPATH": path})
-
-
-def ask(worker: "subprocess.Popen[str]", *request: object) -> tuple[float, list[int]]:
-    assert worker.stdin is not None
-    assert worker.stdout is not None
-    print(json.dumps(request), file=worker.stdin, flush=True)
-    seconds, actions = json.loads(worker.stdout.readline())
-    return seconds, actions
-
-
 @app.command()
 def speed(against: Path | None = None, count: int = 10, rounds: int = 5) -> None:
     """The levels' nodes a second over whole moves, alone or beside another checkout of this project.
@@ -101,7 +84,7 @@ def speed(against: Path | None = None, count: int = 10, rounds: int = 5) -> None
     and a position's time is the median of its rounds. The levels are frozen, so both search the same nodes.
     """
     with ExitStack() as stack:
-        workers = [stack.enter_context(start_worker(tree)) for tree in (Path(__file__).parents[2], against) if tree]
+        workers = [stack.enter_context(start_worker(tree, WORKER)) for tree in (ROOT, against) if tree]
         for rule in RULES:
             games = positions(rule, count)
             for level, seeds in RUNS.items():

@@ -2,11 +2,9 @@
 
     python scripts/benchmarks/prover.py short FILE... [--against CHECKOUT]
     python scripts/benchmarks/prover.py problems renju_wins.jsonl [--against CHECKOUT]
-    python scripts/benchmarks/prover.py match OPENINGS
 
-`scripts/checks/short_wins.py` writes the files for `short`.
-With `--against`, another checkout of this project has a process
-of its own, and the two take turns at each position.
+`scripts/checks/short_wins.py` writes the files for `short`. With `--against`, another checkout of this project has a
+process of its own, and the two take turns at each position.
 """
 
 import json
@@ -18,20 +16,12 @@ from typing import Any
 import numpy as np
 import typer
 
-from engine import ask, start_worker
-from griddojo.core.arrays import Array
+from checkouts import ROOT, ask, start_worker
 from griddojo.files.text import read_text
-from griddojo.gomoku import GomokuEnv, read_positions
-from griddojo_agents.baselines.gomoku import EngineAgent, Limits, Prover, SearchEngine, SearchResult
-from griddojo_agents.evaluation import wilson_interval
-from match import play_match
 
 WORKER = """
 import functools, json, sys, time
-try:
-    from griddojo_agents.baselines.gomoku import Prover
-except ImportError:  # 0.1.0
-    from griddojo_agents.gomoku.solving import Prover
+from griddojo_agents.baselines.gomoku import Prover
 
 @functools.cache
 def prover_for(rule):
@@ -56,7 +46,7 @@ def read_cases(path: Path) -> list[Any]:
 def proof_times(positions: list[tuple[str, Any]], against: Path | None, seconds: float) -> Iterator[list[float]]:
     """For each rule and position, each checkout's seconds, which are infinite if it found no win."""
     with ExitStack() as stack:
-        trees = filter(None, (Path(__file__).parents[2], against))
+        trees = filter(None, (ROOT, against))
         workers = [stack.enter_context(start_worker(tree, WORKER)) for tree in trees]
         for rule, position in positions:
             answers = (ask(worker, rule, position, seconds) for worker in workers)
@@ -89,36 +79,6 @@ def problems(file: Path, against: Path | None = None, rounds: int = 3) -> None:
     for name, row in zip([*(case["name"] for case in cases), "the slowest"], [*times, times.max(axis=0)], strict=True):
         other = f", against {row[-1]:.3f} s: {row[-1] / row[0]:.1f} times as fast" if against else ""
         print(f"{name}: {row[0]:.3f} s{other}")
-
-
-class ProvingEngine(SearchEngine):
-    """Asks the prover first, and plays a win that it proves. The engine is charged all of the prover's `nodes`."""
-
-    def __init__(self, nodes: int) -> None:
-        super().__init__()
-        self._nodes, self._prover = nodes, Prover(15, "freestyle")
-
-    def think(self, board: Array, to_play: int, mask: Array, limits: Limits, seed: int | None = None) -> SearchResult:
-        assert limits.nodes is not None
-        move = self._prover.winning_move({"board": board, "to_play": to_play}, node_limit=self._nodes)
-        if move is not None:
-            return SearchResult((move,), 1.0)
-        return super().think(board, to_play, mask, Limits(nodes=limits.nodes - self._nodes), seed)
-
-
-@app.command()
-def match(openings: Path, nodes: int = 80_000, share: float = 0.2, rounds: int = 1) -> None:
-    """The engine with a share of its nodes given to the prover, against itself without, on 15x15 freestyle.
-
-    A node takes about as long in both, and 80,000 take about 100 ms. Each opening is played with both colours.
-    """
-    env = GomokuEnv(size=15, opponent=None, illegal_action="raise")
-    engines = ProvingEngine(int(share * nodes)), SearchEngine()
-    players = [EngineAgent(engine, env, Limits(nodes=nodes)) for engine in engines]
-    starts = [{"moves": moves} for moves in read_positions(openings, env.game)]
-    points = list(play_match(env, players, starts * rounds, 0, [0.0, 0.0]))
-    low, high = wilson_interval(sum(points), len(points))
-    print(f"With the prover: {np.mean(points):.1%} of {len(points)} games ({low:.0%} to {high:.0%})")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ folder that keeps the runs.
 """
 
 import csv
-import os
 import statistics
 import subprocess
 import sys
@@ -23,9 +22,9 @@ from typing import NamedTuple
 
 import typer
 
+from checkouts import ROOT, environment_of
 from griddojo_agents import evaluate
 
-ROOT = Path(__file__).parents[2]
 MOST_MOVES, NEW_BOARDS = 75, 1000
 
 
@@ -40,10 +39,9 @@ class Side(NamedTuple):
         recipe = tomllib.loads(path.read_text("utf-8"))
         settings = (f"keep_every={recipe['steps'] // recipe['validation']['times']}", *settings)
         command = [self.python, "-m", "griddojo_app", "train", path, "--out", folder, "--json"]
-        packages = os.pathsep.join(str(self.source / name) for name in ("envs", "agents", "app"))
         return subprocess.Popen(
             [*map(str, command), *(f"--set={setting}" for setting in settings)],
-            env=os.environ | {"PYTHONPATH": packages},
+            env=environment_of(self.source),
             stdout=subprocess.DEVNULL,
         )
 

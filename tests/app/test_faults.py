@@ -19,7 +19,7 @@ from helpers import ROOT, make, python
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
 @pytest.mark.slow
 def test_a_few_kills_lose_nothing():
-    command = [sys.executable, ROOT / "scripts" / "kill_trials.py", "--kills=3"]
+    command = [sys.executable, ROOT / "scripts" / "checks" / "kill_trials.py", "--kills=3"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("Nothing is lost")) == (0, 4), done.stderr
 
