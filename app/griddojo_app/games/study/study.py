@@ -17,7 +17,7 @@ from griddojo.files.text import check_size, decode
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.formats.sgf import format_sgf, sgf_entries
 from griddojo.gomoku.formats.sgf_editing import SgfFile, revise, with_properties
-from griddojo.gomoku.formats.sgf_syntax import GAME_START
+from griddojo.gomoku.formats.sgf_syntax import GAME_START, decode_sgf
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.files import games_in
 from griddojo_agents.replays.records import replay_from
@@ -155,6 +155,8 @@ def open_file(path: Path, number: int, options: dict[str, Any]) -> Study | Repla
     with suppress(InputError):  # `load_replay` meets the same fault, and says where it is
         if (file := sgf_file(path)) and (sgf := file.game(number)):
             replay, omissions = _read_sgf(sgf, options)
+            if omissions:  # whose lines are to be the file's, and `sgf` is laid out anew
+                _, omissions = _read_sgf(decode_sgf(file.data), options, number)
             return Study(replay, Origin(source=_source(path, number, options), options=options, sgf=sgf), omissions)
     if (replay := load_replay(path, number, **options)).game.name != Gomoku.name:
         return replay
@@ -186,8 +188,8 @@ def _source(path: Path, number: int, options: dict[str, Any]) -> Source:
     return Source(path.absolute(), number, count_games(path, options), digest_of(path))
 
 
-def _read_sgf(sgf: str, options: dict[str, Any]) -> tuple[Replay, tuple[str, ...]]:
-    return _played(next(sgf_entries(sgf, options))(), options)
+def _read_sgf(sgf: str, options: dict[str, Any], number: int = 1) -> tuple[Replay, tuple[str, ...]]:
+    return _played(next(itertools.islice(sgf_entries(sgf, options), number - 1, None))(), options)
 
 
 def _played(record: Record, options: dict[str, Any]) -> tuple[Replay, tuple[str, ...]]:

@@ -167,6 +167,12 @@ def test_a_variation_from_another_position_outlasts_the_saving_of_either_game(cl
     assert all(each in club.read_text() for each in ["XX[all]", "C[one]", "TR[ba]", "C[other]", "TR[da]", "C[new]"])
 
 
+def test_what_is_left_out_is_named_by_its_line_in_the_file(club):
+    club.write_text("(;SZ[9];B[aa])\n(;SZ[9];B[aa](;W[ba])(;W[ca])(;B[da]))")
+    (omission,) = open_file(club, 2, {}).omissions
+    assert omission.startswith("Line 2: Move 2, B[da], is out of turn.")
+
+
 def test_a_problem_is_saved_among_those_that_share_its_root(club):
     club.write_text("(;SZ[9]XX[all](;AB[aa]PL[B];B[ba])(;AW[ca]PL[B]TR[ca];B[da])(;AB[ea]PL[W]))")
     study = edited(club, 2)
