@@ -3,6 +3,7 @@
 from functools import partial
 from typing import NoReturn
 
+from griddojo.core.errors import Message
 from griddojo.files.kinds import unread_kind
 from griddojo.files.records import PLAIN_TEXT, RecordFile, RecordFormat
 from griddojo.files.text import decode
@@ -17,8 +18,8 @@ from griddojo.gomoku.formats.scoresheets import TAG
 from griddojo.gomoku.formats.sgf import format_sgf, sgf_entries
 from griddojo.gomoku.formats.sgf_syntax import GAME_START, decode_sgf
 
-_VIA_RENLIB = "RenLib can open it, and save it as SGF."
-_AS_SGF = "Export its games as SGF."
+_VIA_RENLIB = Message("RenLib can open it, and save it as SGF.")
+_AS_SGF = Message("Export its games as SGF.")
 
 _notation = partial(RecordFormat, last_position=last_position)
 
