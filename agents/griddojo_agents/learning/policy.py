@@ -90,9 +90,14 @@ def converted(observations: Array, given: Game, wanted: Game) -> Array:
     return observe(state_in(wanted, observations, given))
 
 
+def hides_stock(game: Game) -> bool:
+    """Whether its observation leaves out how many reshuffles are left."""
+    return game.observation == "board" and bool(game.options().get("shuffles"))
+
+
 def check_stock_shown(game: Game, source: object) -> None:
     """For a network that reads how many reshuffles are left, which cannot be made up from the board."""
-    if game.observation == "board" and game.options().get("shuffles"):
+    if hides_stock(game):
         raise InputError(
             f"{source} reads how many reshuffles are left, which observation='board' does not show. "
             "Use observation='planes'."

@@ -24,6 +24,7 @@ from griddojo_agents.evaluation.report import example_clips
 from griddojo_agents.evaluation.scoreboard import Scoreboard
 from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.learning.playing.loading import check_agent
+from griddojo_agents.learning.policy import hides_stock
 from griddojo_agents.learning.stored.recipes import Recipe
 from griddojo_agents.learning.stored.runs import Run
 from griddojo_agents.learning.stored.weights import read_weights
@@ -120,7 +121,15 @@ def _check_playable(run: Run, recipe: Recipe) -> None:
     """Each run is checked before the first one loads torch."""
     check_trusted(recipe.env_args, run.recipe_path)
     if run.weights_path("latest").exists():
-        check_agent(parse_name(run.find_weights(None)), Task.of(recipe.env, recipe.env_args).game())
+        check_agent(parse_name(run.find_weights(None)), _played_task(recipe).game())
+
+
+def _played_task(recipe: Recipe) -> Task:
+    """The recipe's, with an opponent, and with all that the network saw in training."""
+    task = Task.of(recipe.env, recipe.env_args)
+    if task.arguments.get("opponent", "") is None:  # self-play says nothing of strength
+        task = task.changed({"opponent": Task.of(recipe.env).arguments["opponent"]})
+    return task.changed({"observation": "planes"}) if hides_stock(task.game()) else task
 
 
 def _task_name(recipe: Recipe) -> str:
@@ -131,9 +140,7 @@ def _evaluator(
     recipe: Recipe, rows: Mapping[str, list[Run]], episodes: int, seed: int | None
 ) -> tuple[Scoreboard, str, int]:
     """For starts that no run was trained on, unless `seed` asks for those. With it come its title and its seed."""
-    given = Task.of(recipe.env, recipe.env_args)
-    if given.arguments.get("opponent", "") is None:  # self-play says nothing of strength
-        given = given.changed({"opponent": Task.of(recipe.env).arguments["opponent"]})
+    given = _played_task(recipe)
     weights = {label: [run.find_weights(None) for run in runs] for label, runs in rows.items()}
     seen = Provenance().including(*(read_weights(path)[0].provenance for paths in weights.values() for path in paths))
     with (task := (given := on_unseen_starts(given, seen)).varied()).make() as env:

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from griddojo import InputError
-from griddojo_agents import dataset, evaluate, export, make_agent, train
+from griddojo_agents import dataset, evaluate, export, make_agent, report, train
 from griddojo_agents.pretrained import pretrained_path
 from helpers import make
 
@@ -76,10 +76,11 @@ def test_a_network_knows_its_colour_in_renju_or_the_position_is_refused(search):
 
 
 def test_a_network_that_counts_reshuffles_is_refused_where_the_observation_hides_them(tmp_path):
-    run = trained(tmp_path, shuffles=2, observation="board")
+    run = trained(tmp_path / "run", shuffles=2, observation="board")
     with pytest.raises(InputError, match="reads how many reshuffles are left"):
         make_agent(run, make("LianliankanSmall", **BOARD, shuffles=2, observation="board"))
     assert evaluate("LianliankanSmall-v0", run, episodes=2, env_args=BOARD | {"shuffles": 2})[0].illegal_actions == 0
+    assert "2 episodes" in report(run, tmp_path / "report.html", episodes=2).read_text("utf-8")
 
 
 @pytest.mark.parametrize(("name", "shuffles"), [("lianliankan-hard", 2), ("lianliankan-small", 0)])
