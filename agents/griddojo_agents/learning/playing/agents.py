@@ -1,7 +1,7 @@
 """Any policy as an agent: bare, with a beam search, or with a tree search."""
 
 import math
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import gymnasium as gym
 import numpy as np
@@ -77,7 +77,7 @@ def chosen_play(
         beam = defaults.beam if sims is None and temperature is None else 0
     size = max(game.num_planes * game.cells, math.prod(game.observations.shape))
     play = PlaySettings(
-        search=check_choice("search", defaults.search if search is None else search, get_args(Search)),
+        search=cast(Search, check_choice("search", defaults.search if search is None else search, get_args(Search))),
         beam=check_int("beam", beam, 0, min(MAX_BEAM, _BEAM_BYTES // size)),
         sims=check_int("sims", defaults.sims if sims is None else sims, 0, MAX_SIMS),
         temperature=check_number("temperature", defaults.temperature if temperature is None else temperature, 0),

@@ -81,7 +81,7 @@ def save_curve(run: Run) -> None:
 class EventLog:
     """It starts over from the checkpoint's rows, so steps that were lost and played again appear once.
 
-    torch's `SummaryWriter` writes from a thread, where a full disk would go unnoticed.
+    torch's `SummaryWriter` puts the machine's name into its file's, and meets a full disk on a thread of its own.
     """
 
     def __init__(self, folder: Path, rows: list[Row]) -> None:

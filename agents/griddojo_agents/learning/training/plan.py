@@ -132,7 +132,7 @@ def _alone(task: Task) -> Task:
 
 def _game_of(task: Task) -> Game:
     """Unlike `Task.game`, this checks all of the env's arguments, apart from its opponent."""
-    with _alone(task).make() as env:
+    with closing(_alone(task).make()) as env:
         return env.game
 
 
