@@ -56,6 +56,8 @@ def test_agents_keep_to_any_mask_on_boards_that_no_game_reaches(env_id, options)
     game, rng = make(env_id, observation="board", **options).game, np.random.default_rng(0)
     for agent in (make_agent(name, game) for name in AGENTS[env_id][:3]):
         for board in strange_boards(game, rng):
+            if options.get("rule") == "renju":  # whose board must show the colour by equal numbers of stones
+                board.flat[np.flatnonzero(board == np.sign(board.sum()))[: abs(board.sum())]] = 0
             for mask in (np.ones(game.num_actions, bool), rng.random(game.num_actions) < 0.5):
                 assert mask[agent.act(board, mask)]
 

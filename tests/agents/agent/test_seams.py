@@ -1,5 +1,6 @@
 """Kinds of name, abilities, trust, and the public names."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from griddojo_agents.baselines import gomoku
 from griddojo_agents.runtime.trust import is_trusting, trusting
 from griddojo_agents.runtime.workers import open_pool
 from griddojo_agents.runtime.workers.threads import ThreadedPool
+from griddojo_app.desktop.texts.errors import translate
 from helpers import make
 
 
@@ -117,3 +119,10 @@ def test_the_code_of_an_installed_agent_counts_in_its_fingerprint(write_module):
 def test_every_public_name_is_found_and_completed(package):
     assert dir(package) == package.__all__
     assert all(getattr(package, name) is not None for name in package.__all__)
+
+
+@pytest.mark.parametrize("name", ["threat:2,nois=1", "astar", "gomocup:nowhere", "python:no_such:A", "llm:m", "thret"])
+def test_a_bad_name_is_explained_in_chinese(name):
+    with pytest.raises(InputError) as caught:
+        make_agent(name, make("Gomoku9"))
+    assert not re.search("Unknown|[Cc]hoose|Give|Run from|needs|option", translate(caught.value.message, "zh"))

@@ -7,6 +7,7 @@ from gymnasium import wrappers
 
 from griddojo import InputError
 from griddojo_agents import evaluate, load_replay, make_agent, record
+from griddojo_agents.episodes.seeds import first_seed
 
 
 class Watcher:
@@ -49,8 +50,14 @@ def test_a_recording_has_the_moves_that_reached_the_board(tmp_path):
             return 1
 
     env = wrappers.TimeLimit(Twice(gym.make("griddojo/Puzzle15-v0")), 1)
-    seed = next(seed for seed in range(99) if env.reset(seed=seed)[0][0, :2].any())
+    seed = next(seed for seed in range(99) if env.reset(seed=first_seed(seed))[0][0, :2].any())
     assert load_replay(record(env, Down(), tmp_path / "game.json", seed=seed)).actions == (1, 1)
+
+
+def test_a_time_limit_outside_a_wrapper_may_be_longer_than_the_games_own():
+    limit = gym.make("griddojo/Puzzle8-v0").unwrapped.max_steps + 5
+    env = wrappers.TimeLimit(wrappers.FlattenObservation(gym.make("griddojo/Puzzle8-v0")), limit)
+    assert evaluate(env, Watcher(), episodes=1)[0].mean_length == limit
 
 
 def test_the_wrappers_of_a_batch_are_refused():

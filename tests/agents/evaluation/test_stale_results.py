@@ -11,7 +11,7 @@ import safetensors
 import safetensors.numpy
 
 from griddojo_agents import evaluate, load_replay
-from griddojo_agents.evaluation import evaluate as running
+from griddojo_agents.evaluation.entries import entries_of
 from helpers import DATA
 
 NEAR, FAR = "1 2 3 / 4 5 6 / 7 0 8", "1 2 3 / 4 5 6 / 0 7 8"
@@ -102,15 +102,15 @@ def test_of_a_folder_of_seeds_only_the_retrained_run_plays_again():
 
 
 def test_weights_that_are_saved_while_they_are_loaded_vouch_for_nothing(monkeypatch):
-    def loading(*arguments, load=running.entries_of):
-        entries = load(*arguments)
+    def loading(*arguments):
+        entries = entries_of(*arguments)
         retrain("run")
         return entries
 
     shutil.copytree(DATA / "runs" / "ppo", "run")
     settings = {"episodes": 1, "env_args": {"size": 6}, "out": "out"}
     with monkeypatch.context() as patch:
-        patch.setattr(running, "entries_of", loading)
+        patch.setattr(sys.modules[evaluate.__module__], "entries_of", loading)
         evaluate("Gomoku9-v0", "run", **settings)
     with pytest.warns(UserWarning, match="weights that were being saved"):
         assert evaluate("Gomoku9-v0", "run", **settings)[0].reused is None

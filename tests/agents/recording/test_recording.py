@@ -181,3 +181,12 @@ def test_a_long_name_is_shown_whole(tmp_path):
 
     name = "runs/gomoku15-alphazero-2026-seed-3"
     assert len({still(name), still("X" + name[1:]), still(name[:-1] + "X")}) == 3
+
+
+def test_a_still_counts_lianliankans_pairs(tmp_path):
+    def still(**more):
+        return np.asarray(Image.open(record("LianliankanSmall-v0", "solver", tmp_path / "a.png", **more)))
+
+    assert np.array_equal(still(move=32, resolution=161), still(resolution=161))
+    with pytest.raises(InputError, match="from 0 to 32"):
+        still(move=33)
