@@ -115,7 +115,9 @@ def _status(line: Timeline, moment: Moment) -> str:
 
 def _ending(line: Timeline) -> str:
     replay = line.track.replay
-    return f"{replay.outcome} by a foul" if replay.foul is not None else replay.outcome
+    if replay.is_duel:
+        return f"{replay.outcome} by a foul" if replay.foul is not None else replay.outcome
+    return f"{replay.ending} at {replay.game.move_name} {line.counts[-1]}"
 
 
 def _draw_analysis(board: pygame.Surface, view: View, state: State, analysis: Analysis) -> None:

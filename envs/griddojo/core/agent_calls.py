@@ -52,7 +52,8 @@ def offers(agent: object, ability: type[Ability]) -> TypeGuard[Ability]:
 
     `isinstance` would be slower, and would miss a method that a wrapper forwards by `__getattr__`.
     """
-    return callable(getattr(agent, _method_of(ability), None))
+    protocol: type = ability
+    return callable(getattr(agent, _method_of(protocol), None))
 
 
 @functools.cache
@@ -83,6 +84,7 @@ def move_seeds(episode_seeds: Array, steps: Array) -> Array:
 
 def get_actions(agent: Any, observations: Any, masks: Array, seeds: Array) -> Array:
     """One int64 action for each row of the bool `masks`. `observations` may be dicts, or a dict of arrays."""
+    actions: Any
     if offers(agent, CanActSeeded):
         actions = agent.act_seeded(_batched(observations), masks, seeds)
     elif offers(agent, CanActBatch):

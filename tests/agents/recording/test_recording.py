@@ -86,8 +86,9 @@ def test_an_overlay_marks_the_likely_move_before_each_of_the_agents_own(env_id, 
     record(env_id, agent, tmp_path / "a.mp4", overlay=True, fps=5, **options)
     assert agent.asked == 3
     replay = load_replay(record(env_id, agent, tmp_path / "a.json", **options))
+    still = {"move": replay.move_ends.index(2), "resolution": 300}
     plain, marked = (
-        np.asarray(Image.open(record(replay=replay, out=tmp_path / "a.png", move=2, overlay=analyst, resolution=300)))
+        np.asarray(Image.open(record(replay=replay, out=tmp_path / "a.png", overlay=analyst, **still)))
         for analyst in (None, agent)
     )
     view, bar = replay.game.view("light"), len(plain) - replay.game.view("light").frame_size(300)[1]
