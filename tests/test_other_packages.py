@@ -127,8 +127,7 @@ assert text_reward([task["completion"] for task in tasks], task=[task["task"] fo
 
 @pytest.mark.slow
 def test_a_package_brings_baselines_and_a_grader(install, tmp_path):
-    for guide in (GUIDES["now"], ROOT / "tests" / "baselines_guide.md"):
-        write_files(guide, tmp_path / "source")
+    write_files(GUIDES["now"], tmp_path / "source")
     install(tmp_path / "source")
     install(tmp_path / "source" / "mybaselines")
     python(BASELINES_TRIAL, cwd=tmp_path)
