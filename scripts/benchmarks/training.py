@@ -15,6 +15,7 @@ import typer
 
 from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
+from griddojo_agents.learning.training.plan import Plan
 from griddojo_agents.learning.training.trainer import Trainer
 from griddojo_agents.runtime.workers import Pool, open_pool
 from griddojo_agents.runtime.workers.packing import pack
@@ -53,7 +54,7 @@ def measure(recipe: Recipe, workers: int, rounds: int) -> Costs:
         network += time.perf_counter() - started
         return result
 
-    with closing(Trainer(recipe, fresh=True, trust=False)) as trainer, open_pool(workers) as pool:
+    with closing(Trainer(Plan(recipe))) as trainer, open_pool(workers) as pool:
         trainer.advance(pool)  # starts the workers, and loads the kernels
         timed, before, started = TimedPool(pool), trainer.steps, time.perf_counter()
         with patch.object(Network, "predict", timed_predict):

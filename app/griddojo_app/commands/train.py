@@ -108,6 +108,7 @@ def _evaluate_command(recipe: "Recipe", folder: Path, flags: list[str]) -> str:
     from griddojo_agents.agent.names import format_value
     from griddojo_agents.episodes.tasks import Task
     from griddojo_agents.evaluation.overlap import on_unseen_levels
+    from griddojo_agents.learning.policy import hides_stock
     from griddojo_agents.learning.stored.lineage import of_recipe
 
     arguments = {key: value for key, value in recipe.env_args.items() if (key, value) != ("opponent", "none")}
@@ -116,6 +117,8 @@ def _evaluate_command(recipe: "Recipe", folder: Path, flags: list[str]) -> str:
         arguments["start_level"] = unseen.arguments["start_level"]
     if "boards" not in recipe.train_args:  # so they are those that it has trained on
         arguments.pop("boards", None)
+    if hides_stock(task.game()):  # it was trained on the planes
+        arguments["observation"] = "planes"
     options = (word for key, value in arguments.items() for word in ("--env-arg", f"{key}={format_value(value)}"))
     agent = folder if len(folder.parts) > 1 else os.path.join(os.curdir, folder)  # noqa: PTH118 - not `random`
     return _command("evaluate", recipe.env, agent, "random", *options, *flags)

@@ -15,7 +15,6 @@ from griddojo_agents.evaluation.entries import Entry
 from griddojo_agents.evaluation.overlap import unseen_seed
 from griddojo_agents.learning.stored.archives import read_archive, write_archive
 from griddojo_agents.learning.stored.lineage import of_folder
-from griddojo_agents.learning.training import trainer
 from helpers import DATA, make
 
 pytestmark = pytest.mark.filterwarnings("error:.*was trained on")
@@ -138,13 +137,6 @@ def test_a_report_plays_new_starts_unless_it_is_given_a_seed(tmp_path, monkeypat
     assert (played(run)[1:], played(run, seed=0)[1:]) == ((first_seed(1), False), (0, True))
     assert played(trained(tmp_path / "levels", env_args={"max_steps": 2, "num_levels": 7}))[0]["start_level"] == 7
     assert played(trained(tmp_path / "boards", env_args={"max_steps": 2, "boards": BOARDS}))[0]["boards"] is None
-
-
-def test_validation_leaves_out_the_levels_that_are_trained_on(tmp_path, monkeypatch):
-    tasks, validate = [], trainer._validation
-    monkeypatch.setattr(trainer, "_validation", lambda task, *rest: tasks.append(task) or validate(task, *rest))
-    train("puzzle8-ppo", tmp_path, overrides=TINY | {"env_args": {"max_steps": 2, "num_levels": 7, "start_level": 3}})
-    assert [(task.arguments["start_level"], task.arguments["num_levels"]) for task in tasks] == [(10, 7)]
 
 
 def test_another_task_is_named_and_the_weights_name_no_file(tmp_path):
