@@ -14,6 +14,7 @@ from griddojo.core.notation import Start
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.files.paths import user_path
+from griddojo.files.terminal import printable
 from griddojo_agents.agent.baselines import games_with
 from griddojo_agents.agent.fingerprints import Fingerprint, env_files, env_fingerprint, files_of, fingerprint
 from griddojo_agents.agent.names import label_of, name_to_compare, parse_name
@@ -134,7 +135,8 @@ def tournament(
         stored = runner.completed(folder.finished()) if folder else {}
         played = _counted(stored, schedule, test)
         if folder and (progress or stored or folder.news):
-            print(*folder.news, _reuse(len(played), len(schedule), len(stored), folder), sep="\n", file=sys.stderr)
+            news = [*folder.news, _reuse(len(played), len(schedule), len(stored), folder)]
+            print(*map(printable, news), sep="\n", file=sys.stderr)
         match = SequentialMatch(test, played) if test else None
         waiting = [] if match and match.is_over else [fixture for fixture in schedule if fixture not in played]
         book: Sequence[Start | None] = (
