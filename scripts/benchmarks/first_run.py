@@ -3,7 +3,7 @@
     python scripts/benchmarks/first_run.py [threat:3] [threat:2] [review] [play] --against ../released
 
 Each run has an empty GRIDDOJO_HOME. The checkouts take turns, and the medians are compared. On a busy machine only the
-CPU times mean anything. `play` is timed until the agent can make its first move. It needs a display, such as Xvfb's.
+CPU times mean anything. `play` is timed until the rules and the search are compiled. It needs a display.
 """
 
 import os
@@ -38,12 +38,13 @@ def run(checkout: Path, name: str) -> tuple[float, float]:
         settings = environment_of(checkout) | {"GRIDDOJO_HOME": home, "NUMBA_CACHE_DIR": "", "SDL_AUDIODRIVER": "dummy"}
         started, before = time.perf_counter(), children_cpu_seconds()
         with log.open("w") as out, subprocess.Popen(command, cwd=home, env=settings, stdout=out, stderr=out) as program:
-            while name == "play" and program.poll() is None:
+            is_ready = False
+            while name == "play" and not is_ready and program.poll() is None:
                 time.sleep(0.1)
-                if all(any(Path(home).rglob(f"{kernel}-*.nbc")) for kernel in ("deepen", "step")):
-                    program.terminate()
-                    break
-        if program.returncode:
+                is_ready = all(any(Path(home).rglob(f"{kernel}-*.nbc")) for kernel in ("deepen", "step"))
+            if is_ready:
+                program.kill()
+        if program.returncode and not is_ready:
             raise SystemExit(f"{name} failed in {checkout}:\n{log.read_text('utf-8')}")
         return time.perf_counter() - started, children_cpu_seconds() - before
 

@@ -67,16 +67,22 @@ def test_tuning_prints_margins_for_a_duel_and_a_duel_tells_worse_weights(script,
     assert 0 < printed(capsys, r"to ([\d.]+)%")[0] < 50
 
 
-def test_lookaheads_evaluation_learns_to_clear_more_boards(script, tmp_path, monkeypatch, capsys):
-    lianliankan, out = script("lianliankan"), tmp_path / "weights.npz"
-    monkeypatch.setattr(lianliankan, "BY_THE_POLICY", lianliankan.BY_THE_POLICY._replace(rounds=24, games=128))
-    monkeypatch.setattr(lianliankan, "BY_LOOKAHEAD", lianliankan.BY_LOOKAHEAD._replace(rounds=8, games=16))
+def test_lookaheads_evaluation_comes_to_judge_boards_as_the_shipped_one_does(script, tmp_path, monkeypatch):
+    lianliankan, out, batches = script("lianliankan"), tmp_path / "weights.npz", []
+    forward = lianliankan.Evaluation.forward
+    monkeypatch.setattr(lianliankan.Evaluation, "forward", lambda *given: batches.append(given[1:]) or forward(*given))
+    monkeypatch.setattr(lianliankan, "BY_THE_POLICY", lianliankan.BY_THE_POLICY._replace(rounds=40, games=128))
+    monkeypatch.setattr(lianliankan, "BY_LOOKAHEAD", lianliankan.BY_LOOKAHEAD._replace(rounds=1, games=64))
     lianliankan.main(out)
-    first, *_, last, _ = printed(capsys, r"([\d.]+)% cleared")
-    assert last > first + 3
-    for made, shipped in zip(lianliankan.read_weights(out), lianliankan.read_weights(WEIGHTS_PATH), strict=True):
-        assert (made.shape, made.dtype) == (shipped.shape, shipped.dtype)
-        assert np.isfinite(made).all()
+    boards = [np.concatenate(column) for column in zip(*batches[-8:], strict=True)]
+    made, shipped = map(lianliankan.read_weights, (out, WEIGHTS_PATH))
+    assert [(array.shape, array.dtype) for array in made] == [(array.shape, array.dtype) for array in shipped]
+
+    def chances(weights):
+        (model := lianliankan.Evaluation()).load(weights)
+        return model(*boards).sigmoid().numpy(force=True)
+
+    assert np.corrcoef(chances(made), chances(shipped))[0, 1] > 0.4
 
 
 def test_pretraining_writes_weights_and_a_card_that_is_true_of_them(script, tmp_path, monkeypatch):
