@@ -82,7 +82,7 @@ def test_lookaheads_evaluation_comes_to_judge_boards_as_the_shipped_one_does(scr
         (model := lianliankan.Evaluation()).load(weights)
         return model(*boards).sigmoid().numpy(force=True)
 
-    assert np.corrcoef(chances(made), chances(shipped))[0, 1] > 0.4
+    assert np.corrcoef(chances(made), chances(shipped))[0, 1] > 0.6
 
 
 def test_pretraining_writes_weights_and_a_card_that_is_true_of_them(script, tmp_path, monkeypatch):
