@@ -55,7 +55,7 @@ class Progress:
 
     def _show(self) -> None:
         line = f"griddojo: compiling, {self.functions} functions in {self.seconds} s"
-        if sys.stderr and sys.stderr is sys.__stderr__ and sys.stderr.isatty():  # a progress bar replaces `stderr`
+        if sys.__stderr__ and sys.__stderr__.isatty() and sys.stderr is sys.__stderr__:  # a progress bar replaces it
             self._rewrite(line)
         elif self.seconds // _SECONDS_A_LINE > self._lines:
             self._lines = self.seconds // _SECONDS_A_LINE
