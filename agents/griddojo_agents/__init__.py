@@ -5,4 +5,6 @@
 
 import lazy_loader
 
+import griddojo  # noqa: F401 - registers the ids
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,5 +1,6 @@
 """The main menu."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -91,7 +92,7 @@ class Menu(Scene):
             REPLAY_SUFFIXES,
             app.go.open_file,
         )
-        buttons = (
+        buttons: tuple[tuple[str, str, Callable[[], object], int], ...] = (
             ("history", say("history.title"), app.go.history, pygame.K_h),
             ("study", say("study_board.name"), app.go.study, pygame.K_s),
             ("leaderboard", say("leaderboard.title"), lambda: app.open(LeaderboardDialog(app)), pygame.K_l),

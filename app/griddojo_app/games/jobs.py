@@ -87,9 +87,3 @@ def workers_have_stopped(seconds: float) -> bool:
     for thread in workers:
         thread.join(seconds)
     return not any(thread.is_alive() for thread in workers)
-
-
-def describe(error: BaseException) -> str:
-    """A job's error in words for the player. Ours are already that; others keep their type's name."""
-    is_ours = type(error).__module__.startswith("griddojo")
-    return str(error) if is_ours else f"{type(error).__name__}: {error}".rstrip(": ")

@@ -83,4 +83,6 @@ def find_game_type(name: str) -> type["Game"]:
         if game_type.name == name:
             return game_type
         others.append(game_type.name)
-    raise InputError(f"{unknown('game', name, others)} If it is another package's game, install that package.")
+    raise InputError(
+        "{cause} If it is another package's game, install that package.", cause=unknown("game", name, others)
+    )

@@ -1,4 +1,8 @@
-"""Gomoku agents: any engine as an agent, and the `threat` agents."""
+"""Gomoku agents: any engine as an agent, and the `threat` agents.
+
+The numbered levels are frozen, and tests/data/level_games.json stores their games. `threat:ms=` does not call the
+prover, whose nodes gain nothing over the search's at short times.
+"""
 
 import math
 from collections.abc import Sequence

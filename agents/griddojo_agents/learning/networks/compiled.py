@@ -1,4 +1,7 @@
-"""Networks that play through a kernel on a CPU. For a small network, torch's calls cost more than its arithmetic."""
+"""Networks that play through a kernel on a CPU. For a small network, torch's calls cost more than its arithmetic.
+
+A search jumps between distant positions, so each is computed afresh, with no sums kept as in NNUE.
+"""
 
 import functools
 from abc import ABC, abstractmethod
