@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 
 import pytest
 
@@ -44,6 +45,10 @@ CASES = {
     f"{EVALUATE} astar:weight=0": "weight must be",
     f"{EVALUATE} {TILES},beam=-1": "beam must be",
     f"{EVALUATE} --env-arg rowz=3": "Unknown argument",
+    "evaluate Puzzle15-v0 empty.zip model.zip --trust": "no zip archive",
+    f"{EVALUATE} random --episodes 6000000": "all agents together",
+    "report run run/../run --out a.html --episodes 6000000": "all agents together",
+    f"{DATASET} busy-v0": "Another process",
     f"{EVALUATE} --seed -1": "seed must be",
     f"{EVALUATE} --time-limit -1": "time limit must be",
     f"{EVALUATE} --boards missing.txt": "missing.txt",
@@ -99,7 +104,7 @@ class NoTorch:  # so that one case which asks for it does not spoil the rest
 
 sys.meta_path.insert(0, NoTorch())
 endings = {}
-with locked_folder(Path("busy"), "testing"):
+with locked_folder(Path("busy"), "testing"), locked_folder(Path("datasets/.busy-v0"), "testing"):
     for line in json.load(sys.stdin):
         with contextlib.redirect_stderr(io.StringIO()) as errors:
             try:
@@ -117,6 +122,7 @@ def test_every_command_refuses_before_torch_is_loaded(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
     shutil.copytree(DATA / "runs" / "ppo", "run")
     (tmp_path / "used").mkdir()
+    zipfile.ZipFile("empty.zip", "w").close()
     for name in ("used/file", "model.zip", "game.txt"):
         (tmp_path / name).write_text("e5 e6")
     evaluate("Puzzle15-v0", "random", episodes=1, out="evaluated")

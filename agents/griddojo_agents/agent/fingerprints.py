@@ -7,7 +7,9 @@ import json
 import os
 import shutil
 import sys
+import uuid
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -19,7 +21,14 @@ import griddojo
 from griddojo.core.planning import game_of
 from griddojo.files.paths import user_path
 from griddojo_agents.agent.baselines import scripted_agents
-from griddojo_agents.agent.digests import WEIGHTS_SUFFIXES, file_digest, source_digests, state_digest
+from griddojo_agents.agent.digests import (
+    WEIGHTS_SUFFIXES,
+    Mentions,
+    file_digest,
+    named_files,
+    source_digests,
+    state_digest,
+)
 from griddojo_agents.agent.kinds import BUILT_IN, FILE, GOMOCUP, PYTHON
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.agent.registry import agents_in_use
@@ -29,6 +38,25 @@ Fingerprint = dict[str, str]
 _ENGINE_SUFFIXES = (*WEIGHTS_SUFFIXES, ".cfg", ".ini", ".lz4", ".nnue", ".toml")
 _PLAYING = {"act", "act_batch", "act_seeded"}
 _RUN_FILES = ("recipe.toml", "run.json", "starts.json", "metrics.csv", "*.safetensors")
+
+
+class Fingerprinter:
+    """Make one before any network is loaded, since a run that is still training may save other weights meanwhile."""
+
+    def __init__(self, agents: Iterable[Any], arguments: Mapping[str, Any]) -> None:
+        self._arguments = arguments
+        self.files = [*env_files(arguments), *(path for agent in agents for path in files_of(agent))]
+        self._ages = _weights_ages(self.files)
+
+    def of_agent(self, agent: Any, env: Any) -> Fingerprint:
+        return fingerprint(agent, env) | self._unsettled(files_of(agent))
+
+    def of_env(self, env: Any) -> Fingerprint:
+        return env_fingerprint(env, self._arguments) | self._unsettled(env_files(self._arguments))
+
+    def _unsettled(self, files: list[Path]) -> Fingerprint:
+        is_new = any(self._ages.get(path) != age for path, age in _weights_ages(files).items())
+        return {"weights that were being saved": uuid.uuid4().hex} if is_new else {}
 
 
 def fingerprint(agent: Any, env: Any) -> Fingerprint:
@@ -93,9 +121,22 @@ def env_files(arguments: Mapping[str, Any]) -> list[Path]:
     ]
 
 
+def _weights_ages(files: list[Path]) -> dict[Path, int]:
+    """When each of the weights among these files was written."""
+    ages = {}
+    for path in files:
+        if path.suffix in WEIGHTS_SUFFIXES:
+            with suppress(FileNotFoundError):  # a checkpoint that its run has just dropped
+                ages[path.resolve()] = path.stat().st_mtime_ns
+    return ages
+
+
 def _of_objects(*values: Any, modules: Iterable[str] = ()) -> Fingerprint:
-    state, needed = state_digest(*values)
-    return {**_of_sources([*modules, *needed]), "data or code in memory": state}
+    state = state_digest(values, found := Mentions())
+    parts = {**_of_sources([*modules, *found.modules, *found.imports], found), "data or code in memory": state}
+    for path in sorted(named_files(found)):
+        parts[f"file {path.name}"] = parts.get(f"file {path.name}", "") + file_digest(path)
+    return parts
 
 
 def _of_wrappers(env: Any) -> Fingerprint:
@@ -121,8 +162,8 @@ def _homes(value: object) -> list[str]:
     return [each.__module__ for each in classes if each.__module__.partition(".")[0] not in others]
 
 
-def _of_sources(modules: list[str]) -> Fingerprint:
-    return {f"code in {module}": digest for module, digest in source_digests(modules).items()}
+def _of_sources(modules: list[str], found: Mentions | None = None) -> Fingerprint:
+    return {f"code in {module}": digest for module, digest in source_digests(modules, found or Mentions()).items()}
 
 
 def _network_modules(weights: Path) -> list[str]:

@@ -24,10 +24,14 @@ from griddojo_agents.runtime.trust import is_trusting, trusting
 
 # What loads a network is called as `load(game, seed, name, **options)`: ours, or another by its file's suffix.
 _WEIGHTS = "griddojo_agents.learning.playing.loading:load_agent"
-_WEIGHTS_CHECK = "griddojo_agents.learning.playing.loading:check_agent"
 _LOADERS = {
     ".onnx": "griddojo_agents.learning.onnx.agent:load_onnx_agent",
     ".zip": "griddojo_agents.learning.playing.sb3:load_sb3_agent",
+}
+#: For each loader that needs torch, what refuses all that can be refused without: `check(name, game)`.
+_CHECKS = {
+    _WEIGHTS: "griddojo_agents.learning.playing.loading:check_agent",
+    _LOADERS[".zip"]: "griddojo_agents.learning.playing.sb3:check_sb3_agent",
 }
 
 
@@ -50,9 +54,9 @@ def check_agents(agents: Iterable[Any], env: Any) -> None:
     makers = [(names[agent], _maker(agent, env, 0)) for agent in in_order]
     if not any(name.kind.locate for name, _ in makers):
         return
-    for name, make in sorted(makers, key=lambda each: _loader(each[0].path) != _WEIGHTS):  # other files last
-        if name.path and _loader(name.path) == _WEIGHTS:
-            resolve_name(_WEIGHTS_CHECK)(name, game_of(env))
+    for name, make in makers:
+        if name.path and (check := _CHECKS.get(_loader(name.path))):
+            resolve_name(check)(name, game_of(env))
         elif name.kind is not PYTHON:
             close_agent(make())
 

@@ -68,21 +68,22 @@ def dataset(
         raise InputError("In a dataset, observation_keys name HDF5 entries, so they cannot hold '/' or be '.'.")
     longest = single.max_steps * (single.game.observations.nbytes + single.game.num_actions)
     check_pool(workers, ray)
-    TaskSpec.check(task, None, [agent])
-    (spec,) = (task_spec := TaskSpec.of(task)).agent_specs([agent], seed)
-    concurrency = task_spec.concurrency(spec)
-    jobs = starts.jobs(in_batches=True, largest=1 if concurrency else max(1, _BYTES_A_JOB // longest))
-    play = partial(_play, task_spec, spec, single.batch.observation_keys)
     import h5py
     import minari
     from minari.dataset.minari_storage import MinariStorage
 
-    with built_aside(name) as data, open_pool(workers, ray) as pool:
+    with built_aside(name) as data:
         check_room(data, 0)
+        TaskSpec.check(task, None, [agent])
+        (spec,) = (task_spec := TaskSpec.of(task)).agent_specs([agent], seed)
+        concurrency = task_spec.concurrency(spec)
+        jobs = starts.jobs(in_batches=True, largest=1 if concurrency else max(1, _BYTES_A_JOB // longest))
+        play = partial(_play, task_spec, spec, single.batch.observation_keys)
         spaces = single.observation_space, single.action_space
         storage = MinariStorage.new(data, *spaces, env_spec, "hdf5", jpeg_encoding=False)
         written = steps = 0
         with (
+            open_pool(workers, ray) as pool,
             h5py.File(data / "main_data.hdf5", "w", libver=("v110", "v110")) as file,
             progress_bar(name, episodes, show=progress) as update,
             closing(pool_for(concurrency, pool).map(play, jobs)) as results,

@@ -11,7 +11,6 @@ from griddojo.core.game import Game
 from griddojo.core.notation import Start
 from griddojo.core.starts import read_starts
 from griddojo_agents.agent.base import Agent
-from griddojo_agents.episodes.specs import AgentSpec
 from griddojo_agents.episodes.tasks import Task, as_json
 
 #: Each span is a first number, and the one after its last.
@@ -82,10 +81,6 @@ def with_provenance(agent: Agent, provenance: Provenance) -> Agent:
 
 def provenance_of(agent: Any) -> Provenance:
     """Of an agent or its spec. It is empty for all but our networks."""
-    if isinstance(agent, AgentSpec):
-        if agent.kind is not None and not agent.kind.locate:
-            return Provenance()
-        agent = agent.make(None, seed=0)  # the spec of a network or of an object holds the agent itself
     found = getattr(agent, "provenance", None)
     return found if isinstance(found, Provenance) else Provenance()
 

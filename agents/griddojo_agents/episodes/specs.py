@@ -37,6 +37,7 @@ class AgentSpec(NamedTuple):
     takes_batches: bool
     is_built_in: bool  # and so takes the observation and its mask apart, also where an env hands them out in a dict
     concurrency: int = 0  # for an agent behind a server, how many of its episodes may be under way at once
+    provenance: Any = None  # the agent's, for `provenance_of`
 
     @property
     def kind(self) -> Kind | None:
@@ -67,7 +68,7 @@ def agent_specs(agents: Any, env: Any, seed: int, most: int = MAX_AGENTS) -> lis
 
 def _spec(given: Any, label: str, agent: Any) -> AgentSpec:
     concurrency = agent.concurrency if isinstance(agent, RemoteAgent) else 0
-    traits = takes_batches(agent), isinstance(agent, BuiltInAgent), concurrency
+    traits = takes_batches(agent), isinstance(agent, BuiltInAgent), concurrency, getattr(agent, "provenance", None)
     if not isinstance(given, str | os.PathLike):
         return AgentSpec(label, None, None, lambda env, seed: agent, *traits)
     name = parse_name(given)

@@ -14,7 +14,7 @@ from griddojo.core.game import Game
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.files.paths import user_path
-from griddojo_agents.agent.fingerprints import env_files, files_of
+from griddojo_agents.agent.fingerprints import Fingerprinter
 from griddojo_agents.agent.registry import as_list
 from griddojo_agents.agent.remote import advice_on_resuming
 from griddojo_agents.episodes.guarded import check_time_limit
@@ -27,8 +27,8 @@ from griddojo_agents.evaluation.folder import MISTAKES, TABLE, claim_replays, op
 from griddojo_agents.evaluation.overlap import overlaps, unseen_seed
 from griddojo_agents.evaluation.results import Evaluation
 from griddojo_agents.evaluation.review import Judge
-from griddojo_agents.evaluation.scoreboard import Scoreboard
-from griddojo_agents.evaluation.settings import Settings, weights_ages
+from griddojo_agents.evaluation.scoreboard import Scoreboard, check_episodes
+from griddojo_agents.evaluation.settings import Settings
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting, write_text
 from griddojo_agents.runtime.folders import check_folder, check_resumable
 from griddojo_agents.runtime.workers import check_pool, open_pool
@@ -90,9 +90,9 @@ def evaluate(
     task, time_limit = _task(env, env_args), check_time_limit(time_limit)
     agents, first = as_list(agents), None if seed is None else first_seed(seed)
     file, boards, restore = boards if isinstance(boards, ConvertedBoards) else (boards, boards, str)
-    inputs = [*env_files(task.arguments), *(path for agent in agents for path in files_of(agent))]
-    refuse_overwriting([page, table, positions, replays, out], [file, openings, *inputs])
-    stored, ages = None if out is None else Settings.read(user_path(out)), weights_ages(inputs)
+    fingerprinter = Fingerprinter(agents, task.arguments)
+    refuse_overwriting([page, table, positions, replays, out], [file, openings, *fingerprinter.files])
+    stored = None if out is None else Settings.read(user_path(out))
     with task.alone().make() as single:
         starts = _starts(task, single.game, episodes, boards, openings)
     if review:
@@ -103,7 +103,8 @@ def evaluate(
     if stored:
         Settings.of(task, env, agents, starts, seed or 0, time_limit).check_resumes(stored, user_path(out or ""))
     check_pool(workers, ray)
-    TaskSpec.check(task, env, all_members(agents))
+    check_episodes(len(members := all_members(agents)), starts.count)
+    TaskSpec.check(task, env, members)
     task_spec = TaskSpec.of(task, env)
     entries = entries_of(agents, task_spec)
     seed = unseen_seed(entries, task, single.game, starts.different) if seed is None else int(seed)
@@ -118,7 +119,7 @@ def evaluate(
         folder = None
         if out is not None:
             settings = Settings.of(task, env, agents, starts, seed, time_limit)
-            settings.add_fingerprints(agents, task, task_spec, ages)
+            settings.add_fingerprints(agents, task_spec, fingerprinter)
             folder = stack.enter_context(open_folder(user_path(out), settings, entries))
         games = None if replays is None else claim_replays(user_path(replays), folder, stack)
         scoreboard.play(

@@ -8,7 +8,7 @@ from griddojo.core.game import Game
 from griddojo.core.starts import read_starts
 from griddojo_agents.agent.names import format_value
 from griddojo_agents.episodes.provenance import Provenance, board_digest, provenance_of, shared, task_options
-from griddojo_agents.episodes.seeds import first_seed
+from griddojo_agents.episodes.seeds import MAX_EPISODES, first_seed
 from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.episodes.tasks import Task, as_json
 from griddojo_agents.evaluation.entries import Entry
@@ -47,21 +47,31 @@ def overlaps(entries: list[Entry], task: Task, game: Game, starts: Starts) -> It
     """The number of each entry that knows some of these starts, or was trained for another task, and a sentence."""
     runs, count = [_provenances(entry) for entry in entries], starts.different
     everyone, tested = Provenance().including(*itertools.chain(*runs)), Provenance()
-    if everyone.seeds or everyone.levels or everyone.boards:
+    if everyone != Provenance():
         tested = Provenance.of_starts({"boards": starts.given} if starts.given else task.arguments, game)
     seeds = [] if tested.levels or tested.boards else [[starts.seed, starts.seed + count]]
     for number, (entry, each) in enumerate(zip(entries, runs, strict=True)):
         own, trained = Provenance().including(*each), f"{entry.label} was trained on"
-        if both := shared(own.seeds, seeds):
-            remedy = f"--seed {_lowest_unseen(everyone, count)}"
-            yield number, f"{trained} {both:,} of these {count:,} starts. For new ones, use {remedy}."
+        if (both := shared(own.seeds, seeds)) or (seeds and starts.seed < MAX_EPISODES and not own.is_complete):
+            known = f"{trained} {both:,} of these {count:,} starts."
+            unknown = f"{entry.label} does not record what it was trained on, which may include these starts."
+            yield number, f"{known if both else unknown} For new ones, use --seed {_lowest_unseen(everyone, count)}."
         if both := shared(own.levels, tested.levels):
             remedy = f"--env-arg start_level={_unseen_level(everyone)}"
             yield number, f"{trained} {both:,} of these levels. For new ones, use {remedy}."
         if both := len(set(own.boards) & set(tested.boards)):
             yield number, f"{trained} {both:,} of these boards. For new ones, give others, or let them be dealt."
-        for other in filter(None, dict.fromkeys(_other_task(run, game) for run in each)):
-            yield number, f"{entry.label} was trained for another task: {other}."
+        for other in filter(None, dict.fromkeys(other_task(entry.label, run, game) for run in each)):
+            yield number, other
+
+
+def other_task(label: str, provenance: Provenance, game: Game) -> str | None:
+    """How an agent's task differs from this game, if it does. Every evaluation varies the openings and the colours."""
+    now, varied = as_json(task_options(game)), {*game.varied_starts, *game.varied_levels, "color"}
+    options = {name: value for name, value in (provenance.options or {}).items() if name not in varied}
+    changes = [f"{name}={format_value(value)}" for name, value in options.items() if now.get(name, value) != value]
+    task = f"{provenance.env.rpartition('/')[2]}, with {', '.join(changes)}"
+    return f"{label} was trained for another task: {task}." if changes else None
 
 
 def _provenances(entry: Entry) -> list[Provenance]:
@@ -77,11 +87,3 @@ def _lowest_unseen(seen: Provenance, count: int) -> int:
 
 def _unseen_level(seen: Provenance) -> int:
     return max(stop for _, stop in seen.levels)
-
-
-def _other_task(provenance: Provenance, game: Game) -> str:
-    """How its task differs from this game, if it does. Every evaluation varies the openings and the colours."""
-    now, varied = as_json(task_options(game)), {*game.varied_starts, *game.varied_levels, "color"}
-    options = {name: value for name, value in (provenance.options or {}).items() if name not in varied}
-    changes = [f"{name}={format_value(value)}" for name, value in options.items() if now.get(name, value) != value]
-    return f"{provenance.env.rpartition('/')[2]}, with {', '.join(changes)}" if changes else ""

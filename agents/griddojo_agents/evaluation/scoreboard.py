@@ -37,12 +37,15 @@ _SOLVED_A_JOB = 25
 _USAGE = [field.name for field in dataclasses.fields(Usage)]
 
 
+def check_episodes(agents: int, episodes: int) -> None:
+    """A scoreboard holds every result in memory."""
+    check_int("The episodes of all agents together", agents * episodes, 0, MAX_EPISODES)
+
+
 class Scoreboard:
     def __init__(
         self, task: TaskSpec, game: Game, entries: list[Entry], starts: Starts, max_steps: int, *, review: bool = False
     ) -> None:
-        agents = sum(len(entry.specs) for entry in entries)
-        check_int("The episodes of all agents together", agents * starts.count, 1, MAX_EPISODES)
         self._task_spec, self._sides = task, game.sides() if isinstance(game, TwoSidedGame) else {}
         self.task, self.game, self.entries, self.starts = task.task, game, entries, starts
         #: For each entry, an EPISODE for each of its runs and episodes.

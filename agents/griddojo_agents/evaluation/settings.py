@@ -2,16 +2,17 @@
 
 import hashlib
 import json
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from griddojo import InputError
 from griddojo.files.text import parse_file
-from griddojo_agents.agent.digests import WEIGHTS_SUFFIXES
-from griddojo_agents.agent.fingerprints import Fingerprint, changes, env_files, env_fingerprint, files_of, fingerprint
+from griddojo_agents.agent.fingerprints import (
+    Fingerprint,
+    Fingerprinter,
+    changes,
+)
 from griddojo_agents.agent.names import name_to_compare
 from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.seeds import first_seed
@@ -78,17 +79,11 @@ class Settings(Document):
     def write(self, folder: Path) -> None:
         write_text(folder / _FILE, self.text())
 
-    def add_fingerprints(self, agents: list[Any], task: Task, task_spec: TaskSpec, ages: Mapping[Path, float]) -> None:
-        """`ages` are from before the networks were loaded. A run that is still training may have saved others since."""
-
-        def unsettled(files: list[Path]) -> dict[str, str]:
-            is_new = any(ages.get(path) != age for path, age in weights_ages(files).items())
-            return {"weights that were being saved": uuid.uuid4().hex} if is_new else {}
-
+    def add_fingerprints(self, agents: list[Any], task_spec: TaskSpec, fingerprinter: Fingerprinter) -> None:
         with task_spec.env() as env:
-            self.env_fingerprint = env_fingerprint(env, task.arguments) | unsettled(env_files(task.arguments))
+            self.env_fingerprint = fingerprinter.of_env(env)
             self.fingerprints = {
-                name_of((row, run)): fingerprint(member, env) | unsettled(files_of(member))
+                name_of((row, run)): fingerprinter.of_agent(member, env)
                 for row, agent in enumerate(agents)
                 for run, member in enumerate(members_of(agent))
             }
@@ -115,16 +110,6 @@ class Settings(Document):
             if row < len(stored.agents) and (parts := changes((stored.fingerprints or {}).get(name, {}), ours) + task):
                 fault = "the folder does not record" if stored.fingerprints is None else "of a change in"
                 yield (row, run), f"because {fault} the {' and the '.join(parts)}"
-
-
-def weights_ages(files: list[Path]) -> dict[Path, float]:
-    """When each of the weights among these files was written."""
-    ages: dict[Path, float] = {}
-    for path in files:
-        if path.suffix in WEIGHTS_SUFFIXES:
-            with suppress(FileNotFoundError):  # a checkpoint that its run has just dropped
-                ages[path.resolve()] = path.stat().st_mtime_ns
-    return ages
 
 
 def name_of(key: Key) -> str:

@@ -41,6 +41,7 @@ class Standing:
     usage: Usage | None = None  # a language model's replies and tokens
     stand_ins: int = 0  # the games in which our engine made its Swap2 choices
     task: str = ""  # the game, with every option that differs from its id's
+    caution: str | None = None  # that the agent was trained for another task
 
 
 class SequentialMatch:

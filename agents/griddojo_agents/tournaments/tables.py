@@ -33,6 +33,7 @@ def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
         for row in ranked
         if row.stand_ins
     ]
+    cautions = [row.caution for row in ranked if row.caution]
     tests = [f"{row.sprt} The interval allows for stopping early." for row in standings if row.sprt]
     cross = [
         [Cell(f"{rank}. {row.agent}"), *(_meeting(row.against.get(rival.agent)) for rival in ranked)]
@@ -44,7 +45,7 @@ def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
             f"Ratings: {ranked[0].task}",
             ("agent", "Elo", "score", *(f"as {side.title()}" for side in sides), "forfeits", "per move"),
             ratings,
-            "\n".join([_HOW_TO_READ, *stand_ins, *forfeits, *tests]),
+            "\n".join([_HOW_TO_READ, *cautions, *stand_ins, *forfeits, *tests]),
         ),
         Table(
             "Cross table",

@@ -16,15 +16,17 @@ from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.files.paths import user_path
 from griddojo.files.terminal import printable
 from griddojo_agents.agent.baselines import games_with
-from griddojo_agents.agent.fingerprints import Fingerprint, env_files, env_fingerprint, files_of, fingerprint
-from griddojo_agents.agent.names import label_of, name_to_compare, parse_name
+from griddojo_agents.agent.fingerprints import Fingerprint, Fingerprinter
+from griddojo_agents.agent.names import label_of, name_to_compare, parse_name, public_name
 from griddojo_agents.agent.registry import as_list, check_agents
 from griddojo_agents.agent.remote import advice_on_resuming
 from griddojo_agents.episodes.boards import refuse_wrappers
 from griddojo_agents.episodes.guarded import check_time_limit
+from griddojo_agents.episodes.provenance import provenance_of
 from griddojo_agents.episodes.seeds import first_seed
 from griddojo_agents.episodes.specs import MAX_AGENTS, agent_specs
 from griddojo_agents.episodes.tasks import Task, as_json
+from griddojo_agents.evaluation.overlap import other_task
 from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting
 from griddojo_agents.runtime.progress import progress_bar
@@ -89,8 +91,8 @@ def tournament(
     task = _task(env, size, rule, env_args or {})
     listed = as_list(agents)
     outputs = [] if out is None else [out, *result_files(user_path(out), task.game_type)]
-    inputs = [openings, *env_files(task.arguments), *(path for agent in listed for path in files_of(agent))]
-    refuse_overwriting([page, *outputs], inputs)
+    fingerprinter = Fingerprinter(listed, task.arguments)
+    refuse_overwriting([page, *outputs], [openings, *fingerprinter.files])
     with task.make() as single:
         game = single.game
     assert isinstance(game, TwoSidedGame)
@@ -125,7 +127,7 @@ def tournament(
     with task.make() as single:
         check_agents(listed, single)
         made = agent_specs(listed, single, first)
-        settings.fingerprints = None if out is None else _fingerprints(task, single, listed)
+        settings.fingerprints = None if out is None else _fingerprints(task, single, listed, fingerprinter)
     specs = [spec._replace(label=label) for spec, label in zip(made, labels, strict=True)]
     title = task.title() + ", Swap2" * swap2
     with ExitStack() as stack:
@@ -163,6 +165,10 @@ def tournament(
             folder.write_results(
                 table if len(kept) == len(played) else standings(title, labels, kept, anchored, anchor_elo), kept
             )
+    table = [
+        dataclasses.replace(row, caution=other_task(spec.label, provenance_of(spec), game))
+        for row, spec in zip(table, specs, strict=True)
+    ]
     if match:
         table[0] = dataclasses.replace(table[0], sprt=match.result())
     if page:
@@ -185,7 +191,7 @@ def _reuse(reused: int, asked: int, stored: int, folder: Folder) -> str:
     return f"{reused:,} of {asked:,} games are reused from {folder.path}.{others}"
 
 
-def _fingerprints(task: Task, env: Any, agents: list[Any]) -> list[Fingerprint]:
+def _fingerprints(task: Task, env: Any, agents: list[Any], fingerprinter: Fingerprinter) -> list[Fingerprint]:
     """The game's has the env's arguments that are no options of the game, such as a step limit or fixed starts."""
     others = {name: value for name, value in task.arguments.items() if name in env.batch.option_names}
     arguments = {
@@ -193,7 +199,7 @@ def _fingerprints(task: Task, env: Any, agents: list[Any]) -> list[Fingerprint]:
         for name, value in as_json(others).items()
         if value is not None
     }
-    return [env_fingerprint(env, task.arguments) | arguments, *(fingerprint(agent, env) for agent in agents)]
+    return [fingerprinter.of_env(env) | arguments, *(fingerprinter.of_agent(agent, env) for agent in agents)]
 
 
 def _in_order(results: Iterable[tuple[int, Replay]]) -> Iterator[tuple[int, Replay]]:
@@ -235,7 +241,7 @@ def _find_anchor(labels: list[str], names: list[str | None], anchor: str | None)
         return 0
     if anchor in names and anchor not in labels:
         return names.index(anchor)
-    return labels.index(check_choice("anchor", anchor, labels))
+    return labels.index(check_choice("anchor", anchor if anchor in labels else public_name(str(anchor)), labels))
 
 
 def _read_openings(openings: Any, game: TwoSidedGame) -> list[Start]:

@@ -1,3 +1,4 @@
+import importlib
 import json
 import shutil
 import subprocess
@@ -64,7 +65,7 @@ def project(tmp_path, monkeypatch):
 
 
 def forget():
-    for module in ("mine", "helper"):
+    for module in ("mine", "helper", "parts", "parts.late", "parts.deeper"):
         sys.modules.pop(module, None)
 
 
@@ -74,8 +75,8 @@ def forget():
         ("helper.py", "def choose(mask): return 1", ["code in helper", "data or code in memory"]),
         ("parts/deeper.py", "X = 2", ["code in parts.deeper"]),
         ("settings.json", '{"shift": 1}', ["data or code in memory"]),
-        ("table.txt", "1 3", ["data or code in memory"]),
-        ("lazy.npy", "b", ["data or code in memory"]),
+        ("table.txt", "1 3", ["data or code in memory", "file table.txt"]),
+        ("lazy.npy", "b", ["file lazy.npy"]),
         ("mine.py", "# A comment.\n" + AGENT, []),
         ("calls.log", "1", []),
     ],
@@ -98,6 +99,43 @@ def test_an_edit_that_is_not_imported_yet_is_not_taken_for_the_new_code(project,
     stale = fingerprint("python:mine:Agent", env)
     forget()
     assert changes(stale, fingerprint("python:mine:Agent", env))
+
+
+def test_nor_is_an_edit_of_a_module_that_play_has_imported(project, env):
+    fingerprint("python:mine:Agent", env)
+    importlib.import_module("parts.late")
+    (project / "parts/late.py").write_text("from . import deeper\nSHIFT = 1")
+    stale = fingerprint("python:mine:Agent", env)
+    forget()
+    assert changes(stale, fingerprint("python:mine:Agent", env)) == ["code in parts.late"]
+
+
+@pytest.mark.parametrize(
+    ("move", "file", "counts"),
+    [
+        ("json.load(open('values.json'))", "values.json", True),
+        ("np.loadtxt(self.table)", "given.csv", True),
+        ("(Path(__file__).parent / 'models' / 'book.txt').read_text()", "models/book.txt", True),
+        ("np.load(Path('models', f'{len(mask)}.npy'))", "models/4.npy", True),
+        ("import parts.late", "late.txt", True),
+        ("open('calls.txt', 'a').write(open('values.json').read())", "values.json", True),
+        ("open('calls.txt', 'a').write(open('values.json').read())", "calls.txt", False),
+        ("print(1, file=open('calls.csv', 'a'))", "calls.csv", False),
+    ],
+)
+def test_a_file_that_is_read_in_play_counts_and_a_log_does_not(project, env, move, file, counts):
+    (project / "models").mkdir()
+    (project / "parts/late.py").write_text("TABLE = open('late.txt').read()")
+    (project / "mine.py").write_text(
+        "class Agent:\n"
+        "    def __init__(self, env, seed, table): self.table = table\n"
+        f"    def act(self, observation, mask): {move}\n"
+    )
+    (project / file).write_text("1")
+    before = fingerprint("python:mine:Agent,table=given.csv", env)
+    (project / file).write_text("2")
+    after = fingerprint("python:mine:Agent,table=given.csv", env)
+    assert changes(before, after) == [f"file {file.rpartition('/')[2]}"] * counts
 
 
 def test_objects_of_a_notebook(env):

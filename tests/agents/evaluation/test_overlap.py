@@ -164,3 +164,19 @@ def test_a_stored_record_opens(tmp_path):
     shutil.copy(DATA / "starts.json", tmp_path)
     used = of_folder(tmp_path)
     assert (used.seeds, used.levels, used.boards) == ([[0, 100]], [[5, 10]], ["00ff00ff00ff00ff"])
+
+
+def test_they_travel_through_a_users_factory(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    run = trained(tmp_path / "run", **OLD_DATASET)
+    (tmp_path / "network_factory.py").write_text(
+        f"from griddojo_agents import make_agent\ndef make(env, seed): return make_agent({str(run)!r}, env, seed)\n"
+    )
+    assert default_seed("python:network_factory:make") == 1
+
+
+def test_weights_that_record_nothing_are_not_passed_on_the_starts_of_old_datasets(tmp_path):
+    weights = copied(as_released(trained(tmp_path / "run", **OLD_DATASET)))
+    with pytest.warns(UserWarning, match=r"may include these starts\. For new ones, use --seed 1\."):
+        assert "does not record" in cautions(weights, episodes=1, seed=0)[0]
+    assert cautions(weights, episodes=1) is cautions(weights, boards=BOARDS) is None

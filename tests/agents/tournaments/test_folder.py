@@ -11,6 +11,7 @@ import pytest
 
 from griddojo import InputError
 from griddojo_agents import load_replay, tournament
+from griddojo_agents.tournaments.tables import tournament_tables
 from helpers import DATA, make
 
 play = functools.partial(tournament, size=9, games=2)
@@ -140,3 +141,33 @@ def test_wrappers_are_refused_and_the_task_is_named_whole():
     with pytest.raises(InputError, match="ClipReward"):
         tournament(["random", "random"], env=gym.wrappers.ClipReward(env, 0, 1))
     assert tournament(["random", "random"], env=env, games=2)[0].task == "Gomoku9-v0 (size=8, rule=renju)"
+
+
+def test_weights_that_are_saved_while_they_are_loaded_vouch_for_nothing(tmp_path, monkeypatch, capsys):
+    module = sys.modules[tournament.__module__]
+    run, load = shutil.copytree(DATA / "runs" / "ppo", tmp_path / "run"), module.agent_specs
+
+    def loading(*arguments):
+        specs = load(*arguments)
+        shutil.copy(run / "checkpoints/latest.safetensors", run / "checkpoints/best.safetensors")
+        return specs
+
+    with monkeypatch.context() as patch:
+        patch.setattr(module, "agent_specs", loading)
+        play([run, "random"], size=6, out=tmp_path / "out")
+    play([run, "random"], size=6, out=tmp_path / "out")
+    assert "0 of 2 games are reused" in capsys.readouterr().err
+
+
+def test_an_entrant_from_another_task_is_pointed_out():
+    ours, other = play([DATA / "runs" / "ppo", "random"], size=6, rule="standard")
+    assert ours.caution.endswith("was trained for another task: Gomoku9-v0, with rule=freestyle.")
+    assert ours.caution in tournament_tables([ours, other])[0].note
+    assert other.caution is None
+    assert play([DATA / "runs" / "ppo", "random"], size=6)[0].caution is None
+
+
+def test_a_key_in_a_mistyped_anchor_is_not_repeated():
+    with pytest.raises(InputError, match="Unknown anchor") as error:
+        play(["random", "threat:1"], anchor="llm:model,api_key=hunter2hunter2")
+    assert "hunter2" not in str(error.value)

@@ -11,21 +11,18 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import Message, check_number
 from griddojo.core.game import Game
+from griddojo.files.paths import user_path
 from griddojo_agents.agent.base import Agent
+from griddojo_agents.agent.names import AgentName
 from griddojo_agents.learning.playing.agents import PolicyAgent
+from griddojo_agents.learning.playing.loading import trusting_name
 from griddojo_agents.learning.policy import Policy
 from griddojo_agents.runtime.trust import is_trusting
 
 
 def load_sb3_agent(game: Game, seed: int | None, path: Path, *, temperature: float = 1) -> Agent:
     """The `.zip` from `MaskablePPO.save`. Loading one unpickles it, which can run any code, so it needs trust."""
-    temperature = check_number("temperature", temperature, 0)
-    if not is_trusting():
-        raise InputError(
-            "Loading {path} runs code from it. If you trust it, add --trust, or the option trust=true.", path=path
-        )
-    if not zipfile.is_zipfile(path):
-        raise _damaged(path, Message("it is no zip archive."))
+    temperature = _checked(path, temperature)
 
     from sb3_contrib import MaskablePPO
 
@@ -52,6 +49,22 @@ def load_sb3_agent(game: Game, seed: int | None, path: Path, *, temperature: flo
             shape=shape,
         )
     return PolicyAgent(game, seed, Policy(OnOneThread(_Sb3Predict(policy, keys)), game), temperature)
+
+
+def check_sb3_agent(name: AgentName, game: Game) -> None:
+    """Refuse all that `load_sb3_agent` would, as far as that shows without torch."""
+    with trusting_name(name):
+        _checked(user_path(name.target), name.options.get("temperature", 1))
+
+
+def _checked(path: Path, temperature: float) -> float:
+    if not is_trusting():
+        raise InputError(
+            "Loading {path} runs code from it. If you trust it, add --trust, or the option trust=true.", path=path
+        )
+    if not zipfile.is_zipfile(path):
+        raise _damaged(path, Message("it is no zip archive."))
+    return check_number("temperature", temperature, 0)
 
 
 def _damaged(path: Path, cause: object) -> InputError:

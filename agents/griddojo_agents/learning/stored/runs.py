@@ -29,6 +29,8 @@ WEIGHTS_VERSION = 3
 #: A line of metrics.csv. In a game of two sides, `SCORE` and an opponent's label name one of its columns.
 Row = dict[str, float]
 SCORE = "validation/score against "
+#: Marks a validation on levels or boards that the run trained on, as those from a state in version 1 may be.
+ON_TRAINING_STARTS = "on_training_starts"
 
 _LIBRARIES = ("griddojo", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 _PARTIAL = ".*.partial*"

@@ -2,14 +2,18 @@
 
 import tomllib
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from griddojo import InputError
 from griddojo.files.folders import newest_copy
+from griddojo_agents.episodes.provenance import Provenance
+from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.evaluation.overlap import on_unseen_starts
 from griddojo_agents.learning.stored.archives import read_archive, write_archive
 from griddojo_agents.learning.stored.lineage import of_folder
 from griddojo_agents.learning.stored.recipes import Recipe
-from griddojo_agents.learning.stored.runs import STATE_VERSION, Run
+from griddojo_agents.learning.stored.runs import ON_TRAINING_STARTS, STATE_VERSION, Run
 from griddojo_agents.runtime.documents import write_text
 
 _KIND = "a run's state"
@@ -31,7 +35,22 @@ def read_state(run: Run) -> dict[str, Any]:
         state = read_archive(newest_copy(run.state_path), _KIND, STATE_VERSION)
     except InputError as error:
         raise InputError(f"{error} {remedy(run)}") from None
-    return state if "provenance" in state else state | {"provenance": of_folder(run.folder)}
+    if "provenance" not in state:
+        state["provenance"] = of_folder(run.folder)
+        if _validates_on(run.recipe(), state["provenance"]):
+            with suppress(KeyError, TypeError):  # a damaged state is refused when it is used
+                for row in [*(row for row in state["rows"] if "validation/mean_return" in row), state["best"]]:
+                    row[ON_TRAINING_STARTS] = 1
+    return state
+
+
+def was_validated_on_training_starts(run: Run) -> bool:
+    """Whether the run's last validation was on levels or boards that it trained on."""
+    if not run.recipe().env_args.keys() & {"boards", "num_levels"}:
+        return False
+    with suppress(InputError, LookupError, TypeError):  # the state may have been deleted, to save room
+        return ON_TRAINING_STARTS in [row for row in read_state(run)["rows"] if "validation/mean_return" in row][-1]
+    return False
 
 
 def remedy(run: Run) -> str:
@@ -59,6 +78,16 @@ def check_edits(run: Run) -> None:
             kept = write_text(run.folder / f"recipe-until-{state['steps']}.toml", state["recipe"])
             note += f" The recipe that it had so far is kept as {kept.name}."
         warnings.warn(note, stacklevel=2)
+
+
+def _validates_on(recipe: Recipe, seen: Provenance) -> bool:
+    """Whether the recipe's task has levels or boards among those `seen`. The file of its boards may be gone."""
+    task = Task.of(recipe.env, recipe.env_args)
+    if task.arguments.get("boards") is not None and "boards" not in recipe.train_args:
+        return True
+    with suppress(InputError):
+        return on_unseen_starts(task, seen) is not task
+    return False
 
 
 def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -21,13 +21,14 @@ from griddojo_agents.evaluation.entries import Entry
 from griddojo_agents.evaluation.jobs import Example
 from griddojo_agents.evaluation.overlap import on_unseen_starts, overlaps, unseen_seed
 from griddojo_agents.evaluation.report import example_clips
-from griddojo_agents.evaluation.scoreboard import Scoreboard
+from griddojo_agents.evaluation.scoreboard import Scoreboard, check_episodes
 from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.learning.playing.loading import check_agent
 from griddojo_agents.learning.policy import hides_stock
 from griddojo_agents.learning.stored.recipes import Recipe
 from griddojo_agents.learning.stored.runs import Run
 from griddojo_agents.learning.stored.weights import read_weights
+from griddojo_agents.learning.training.checkpoints import was_validated_on_training_starts
 from griddojo_agents.learning.training.curves import curve_figure, variants_figure
 from griddojo_agents.learning.training.sweeps import Sweep
 from griddojo_agents.reports import plots
@@ -65,6 +66,7 @@ def report(
     opened = {str(run.folder): run for members in rows.values() for run in members}
     refuse_overwriting([path], [file for run in opened.values() for file in files_of(run.folder)])
     episodes = check_int("episodes", episodes, 0, MAX_EPISODES)
+    check_episodes(len(opened), episodes)
     seed = None if seed is None else check_int("seed", seed, 0, MAX_SEED)
     recipes = {label: run.recipe() for label, run in opened.items()}
     for label, run in opened.items():
@@ -163,6 +165,7 @@ def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:
         recipe, status = recipes[label], run.status()
         try:
             best = status.get("best")
+            where = ", on its training starts" * was_validated_on_training_starts(run)
             rows.append(
                 [
                     Cell(label),
@@ -170,7 +173,7 @@ def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:
                     Cell(str(status["status"])),
                     Cell(f"{status['steps']:,}", f"of {recipe.total_steps:,}"),
                     Cell(str(timedelta(seconds=round(status.get("seconds", 0))))),
-                    Cell(f"{best['success_rate']:.1%}", f"at step {best['steps']:,}") if best else Cell(""),
+                    Cell(f"{best['success_rate']:.1%}", f"at step {best['steps']:,}{where}") if best else Cell(""),
                 ]
             )
         except (KeyError, TypeError, ValueError, OverflowError):

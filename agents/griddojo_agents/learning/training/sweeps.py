@@ -18,7 +18,8 @@ from griddojo_agents.agent.names import format_value, parse_value
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.evaluation.aggregates import interquartile_mean, probability_of_improvement
 from griddojo_agents.evaluation.intervals import mean_interval
-from griddojo_agents.learning.stored.runs import Row, Run
+from griddojo_agents.learning.stored.runs import SCORE, Row, Run
+from griddojo_agents.learning.training.checkpoints import was_validated_on_training_starts
 from griddojo_agents.reports.tables import Cell, Interval, Table, figure_cell
 from griddojo_agents.runtime.documents import Document, write_csv, write_text
 from griddojo_agents.runtime.folders import seed_folders
@@ -81,6 +82,8 @@ class VariantResult(NamedTuple):
     iqm_interval: Interval | None
     improvement: float | None
     improvement_interval: Interval | None
+    task: str
+    on_training_starts: bool
 
 
 def run_folders(folder: Path) -> list[Path]:
@@ -131,6 +134,8 @@ def sweep_results(folder: Path, sweep: Sweep) -> list[VariantResult]:
                 float(lengths.mean()),
                 *interquartile_mean(returns, _return_range(Run(runs[label][0]))),
                 *(probability_of_improvement(returns, first) if number and len(first) else (None, None)),
+                _task_title(Run(runs[label][0]), last[0]),
+                any(was_validated_on_training_starts(Run(run)) for run in runs[label]),
             )
         )
     return results
@@ -139,7 +144,7 @@ def sweep_results(folder: Path, sweep: Sweep) -> list[VariantResult]:
 def sweep_table(results: list[VariantResult]) -> Table:
     rows = [
         [
-            Cell(row.variant),
+            Cell(row.variant, "on its training starts" * row.on_training_starts),
             Cell(str(row.runs)),
             Cell(f"{row.steps:,}"),
             figure_cell(row.success_rate, row.success_interval, ".1%"),
@@ -151,7 +156,9 @@ def sweep_table(results: list[VariantResult]) -> Table:
     ]
     headings = ("variant", "runs", "steps", "success", "length", "IQM return", "beats the first")
     note = "Each run's last validation. Intervals are 95%, and allow for kinds of run that these seeds have not shown."
-    return Table("Sweep", headings, rows, note)
+    if any(row.on_training_starts for row in results):
+        note += " Figures from training starts say nothing of new ones, on which `griddojo report` measures."
+    return Table(f"Sweep on {'; '.join(dict.fromkeys(row.task for row in results))}", headings, rows, note)
 
 
 def write_results(folder: Path, sweep: Sweep) -> None:
@@ -175,6 +182,13 @@ def _improvement_cell(row: VariantResult) -> Cell:
     if row.improvement is None or row.improvement_interval is None:
         return Cell("" if row.improvement is None else "needs --seeds")
     return figure_cell(row.improvement, row.improvement_interval, ".0%")
+
+
+def _task_title(run: Run, validation: Row) -> str:
+    """With the opponents that were met in this validation."""
+    recipe = run.recipe()
+    opponents = " and ".join(name.removeprefix(SCORE) for name in validation if name.startswith(SCORE))
+    return Task.of(recipe.env, recipe.env_args).alone().title() + (opponents and f" against {opponents}")
 
 
 def _return_range(run: Run) -> Interval | None:

@@ -22,7 +22,7 @@ from griddojo_agents.learning.networks.build import build_within_limits, load_we
 from griddojo_agents.learning.networks.compiled import CompiledModule
 from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.playing.loading import trusting_name
-from griddojo_agents.learning.stored.runs import Row, Run
+from griddojo_agents.learning.stored.runs import ON_TRAINING_STARTS, Row, Run
 from griddojo_agents.learning.training.checkpoints import has_started, read_state, remedy, write_state
 from griddojo_agents.learning.training.curves import EventLog, save_curve
 from griddojo_agents.learning.training.plan import Plan
@@ -172,8 +172,8 @@ class Trainer:
         self.seconds, self.cpu_seconds = float(state["seconds"]), float(state["cpu_seconds"])
         self.rows = [{name: value + 0 for name, value in row.items()} for row in state["rows"]]
         self.provenance = self.provenance.including(Provenance.model_validate(state["provenance"]))
-        if state["version"] == 1 and not self.is_finished and self._validation.leaves_out(self.provenance):
-            self.best = None  # it was measured on starts that the run trains on, so no later one could be compared
+        if ON_TRAINING_STARTS in (self.best or ()) and not self.is_finished:
+            self.best = None  # no later validation could be compared with it
         self.setup.network.set_arrays(state["network"])
         self.setup.optimizer.set_state(state["optimizer"])
         with self._isolated(0):

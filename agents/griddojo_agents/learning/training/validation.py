@@ -44,10 +44,6 @@ class Validation:
         elif settings.opponents:
             raise InputError(f"validation.opponents is for games of two sides: {task.id} has no opponent.")
 
-    def leaves_out(self, seen: Provenance) -> bool:
-        """Whether the recipe's task has levels or boards that are among those `seen`."""
-        return any(on_unseen_starts(task, seen) is not task for task in self.tasks.values())
-
     def measure(self, policy: Policy, seen: Provenance) -> Row:
         """The columns of metrics.csv. Levels and boards that the network has `seen` give way to others."""
         results = {

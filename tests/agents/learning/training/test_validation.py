@@ -2,10 +2,11 @@
 
 import pytest
 
-from griddojo_agents import train
+from griddojo_agents import report, train
 from griddojo_agents.learning.stored.archives import read_archive, write_archive
 from griddojo_agents.learning.stored.runs import STATE_VERSION, Run
 from griddojo_agents.learning.training import validation
+from griddojo_agents.learning.training.sweeps import Sweep, sweep_results, sweep_table
 
 CURVES = False
 EASY = [[[1, 2, 3], [4, 5, 6], [7, 0, 8]], [[1, 2, 3], [4, 5, 0], [7, 8, 6]]]
@@ -36,10 +37,23 @@ def test_boards_that_are_trained_on_are_left_out(validated, trained_on, left):
     assert len(arguments["boards"] or ()) == left
 
 
-def test_a_best_checkpoint_that_was_measured_on_training_boards_gives_way(validated, tmp_path):
-    validated({"boards": EASY})
-    path, kind = Run(tmp_path).state_path, "a run's state"
-    state = {key: value for key, value in read_archive(path, kind, STATE_VERSION).items() if key != "provenance"}
-    write_archive(path, kind, 1, state | {"version": 1, "best": state["best"] | {"mean_return": 99}})
-    train(resume=tmp_path, overrides={"steps": 128})
-    assert Run(tmp_path).status()["best"]["steps"] == 128
+@pytest.mark.parametrize("starts", [{"boards": EASY}, {"num_levels": 2}])
+def test_figures_from_training_starts_are_marked_until_others_replace_them(tmp_path, tiny, starts):
+    def label():
+        return sweep_table(sweep_results(folder, Sweep.read(folder))).rows[0][0].aside
+
+    settings = {"env_args": {"max_steps": 2, **starts}, "train_args": {}, "curriculum.stages": [], "steps": 64}
+    folder = train("puzzle8-ppo", tmp_path / "sweep", overrides=tiny | settings, sweep={"ppo.clip": [0.1]})
+    assert label() == ""
+    run, kind = Run(folder / "1-clip-0.1"), "a run's state"
+    state = {
+        key: value for key, value in read_archive(run.state_path, kind, STATE_VERSION).items() if key != "provenance"
+    }
+    write_archive(run.state_path, kind, 1, state | {"version": 1, "best": state["best"] | {"mean_return": 99}})
+    assert label() == "on its training starts"
+    assert "on its training starts" in report(folder, tmp_path / "page.html", episodes=0).read_text()
+    train(resume=folder)  # which has nothing to train, and writes the state in today's format
+    assert label() == "on its training starts"
+    train(resume=folder, overrides={"steps": 128})
+    assert (label(), run.status()["best"]["steps"]) == ("", 128)
+    assert sweep_table(sweep_results(folder, Sweep.read(folder))).title.startswith("Sweep on Puzzle8-v0 (max_steps=2, ")
