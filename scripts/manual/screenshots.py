@@ -18,6 +18,7 @@ import pygame
 import typer
 from PIL import Image
 
+from griddojo.core.compiler.progress import Progress
 from griddojo.gomoku import Gomoku, parse_moves
 from griddojo.lianliankan import find_links
 from griddojo.puzzle.rules import DOWN, LEFT, RIGHT, UP
@@ -70,7 +71,7 @@ class Tour:
 
     def __init__(self, folder: Path, size: tuple[int, int]) -> None:
         self.seconds = 0.0
-        self.app = App(folder, Routes, seed=4, now=lambda: self.seconds)
+        self.app = App(folder, Routes, seed=4, now=lambda: self.seconds, compiling=Progress())
         self.screens = screens_of(self.app)
         self.window = Window(self.app, size)
 

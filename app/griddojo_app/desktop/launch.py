@@ -3,13 +3,16 @@
 import os
 import signal
 import sys
+from concurrent.futures import Future, wait
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pygame
 
 from griddojo import InputError
+from griddojo.core.compiler.progress import compilation
 from griddojo.core.errors import check_choice, check_int
 from griddojo.rendering.themes import THEMES
 from griddojo_app.desktop.app import App, Scene
@@ -17,7 +20,7 @@ from griddojo_app.desktop.routes import Routes, screens_of
 from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.window import Window, require_display
 from griddojo_app.games import GAMES
-from griddojo_app.games.jobs import spare_a_core, workers_have_stopped
+from griddojo_app.games.jobs import in_background, spare_a_core, workers_have_stopped
 from griddojo_app.storage.folder import data_folder
 
 #: The options of the command that choose a new game, by the games that take them.
@@ -26,7 +29,7 @@ _OPTIONS = {
     "puzzle": ("size", "picture", "scramble"),
     "gomoku": ("opponent", "size", "rule", "color", "swap2", "clock"),
 }
-_CLOSING_SECONDS = 1
+_CLOSING_SECONDS, _GLANCE_SECONDS = 1, 0.05
 
 
 def play(
@@ -52,18 +55,25 @@ def play(
         app.settings.override(rows_from=check_choice("rows_from", rows_from, ("top", "bottom")))
     spare_a_core()
     with closing(app):
-        # What the command names is made before there is a window, so that a mistake ends it with a message.
-        chosen = _chosen_screen(app, game, options, replay)
-        app.screen = chosen or app.screen
-        require_display()
-        if game and (setup := getattr(chosen, "setup", None)):
-            app.remember(game, setup)
+        making = in_background(partial(_chosen_screen, app, game, options, replay))
+        # The window waits for it, so that a mistake ends the command without one. But it opens to show a compilation.
+        while not (making.done() or compilation.is_compiling):
+            wait([making], _GLANCE_SECONDS)
+        try:
+            require_display()
+        except InputError as error:
+            raise making.exception() or error from None
+        show = partial(_show_chosen, app, game, making)
+        if is_made := making.done():
+            making.result()
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: app.quit())
         with closing(Window(app)) as window:
             app.screen.wake()
-            if game and not chosen:
-                app.go.enter(game)
+            if is_made:
+                show()
+            else:
+                app.go.waiting("waiting.game", making, show, partial(making.add_done_callback, _discard))
             window.run()
     pygame.display.quit()
     if not workers_have_stopped(_CLOSING_SECONDS):
@@ -85,6 +95,21 @@ def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None
         listed = ", ".join(f"--{name}" for name in allowed)
         raise InputError(f"--{wrong[0]} does not go with {'--replay' if replay else game}, which takes {listed}.")
     return game
+
+
+def _show_chosen(app: App, game: str | None, making: Future[Scene | None]) -> None:
+    """A mistake in the command is raised here, which closes the window and ends the command with its message."""
+    if chosen := making.result():
+        app.show(chosen)
+        if game and (setup := getattr(chosen, "setup", None)):
+            app.remember(game, setup)
+    elif game:
+        app.go.enter(game)
+
+
+def _discard(making: Future[Scene | None]) -> None:
+    if not making.exception() and (chosen := making.result()):
+        chosen.close()
 
 
 def _chosen_screen(app: App, game: str | None, options: dict[str, Any], replay: Path | None) -> Scene | None:

@@ -75,8 +75,12 @@ def read_plain_text(
             break
     if best is None and faults:
         raise faults[0]
-    if best and best_share == 0 and len(text_games) > 1:
-        return best[0], [functools.partial(_read_as, best[0], entry) for entry in best[1]]
+    if best and len(text_games) > 1:
+        game_type, entries = best
+        if best_share == 0:
+            return game_type, [functools.partial(_read_as, game_type, entry) for entry in entries]
+        if best_share < 0.5 and re.fullmatch(r"[-0-9\s]+", file.text):  # a mistyped board's heading passes for a move
+            _read_as(game_type, next(itertools.filterfalse(_is_readable, entries)))
     return best
 
 
@@ -96,7 +100,7 @@ def _has_one_side(game_type: type[G]) -> bool:
 
 
 def _read_as(game_type: type[G], entry: Entry) -> Record:
-    """No game could read the text, so its fault may be that it was taken for the wrong one."""
+    """No game could read most of the text, so its fault may be that it was taken for the wrong one."""
     try:
         return entry()
     except InputError as error:

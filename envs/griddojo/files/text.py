@@ -12,6 +12,8 @@ MAX_TEXT_BYTES = 16 * 2**20
 
 #: Each further candidate would win some short files from these: a board has too little text to tell them apart.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
+#: A further candidate, for a format that has people's names and comments.
+WESTERN = ("cp1252",)
 
 T = TypeVar("T")
 
@@ -78,24 +80,31 @@ def detect_encoding(data: bytes, *, also: Sequence[str] = ()) -> str:
     return found["encoding"] or "ascii"  # it names none for a short text with a control character
 
 
-def decode(data: bytes, encoding: str | None = None, *, also: Sequence[str] = ()) -> str:
+def decode(data: bytes, encoding: str | None = None, *, also: Sequence[str] = (), first_line: int = 1) -> str:
     """Return the bytes as text with `\\n` line ends.
 
     Args:
         data: A file's bytes.
         encoding: The one that the file declares, which is believed.
-        also: More candidates for a file that declares none, such as `["cp1252"]` for a format with Western names.
+        also: More candidates for a file that declares none, such as `WESTERN`.
+        first_line: The number of the line on which the bytes start, for a message.
     """
-    encoding = encoding or detect_encoding(check_size(data), also=also)
+    codec = encoding or detect_encoding(check_size(data), also=also)
     try:
-        text = data.decode(encoding)
+        text = data.decode(codec)
     except UnicodeDecodeError as error:
-        text = error.object[: error.start].decode(encoding, "ignore") + "\0"
+        text = error.object[: error.start].decode(codec, "ignore") + "\0"  # only so that the line is named below
     if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
+        line = name_line(first_line + text.count("\n", 0, text.index("\0")))
+        if encoding:
+            raise InputError(
+                "{line} is not text in {encoding}, which the file declares. "
+                "Correct or remove that, as in SGF's CA[...].",
+                line=line,
+                encoding=encoding,
+            )
         raise InputError(
-            "{line} is not text in UTF-8, UTF-16 or GBK. Save the file as plain text or CSV, in UTF-8.",
-            line=name_line(line),
+            "{line} is not text in UTF-8, UTF-16 or GBK. Save the file as plain text or CSV, in UTF-8.", line=line
         )
     # On Windows, a careless writer ends its lines with CR CR LF.
     return text.lstrip("\ufeff").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

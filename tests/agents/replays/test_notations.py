@@ -322,3 +322,25 @@ def test_any_scoresheet_gives_games_or_our_error(start, rest):
     for entry in text_entries(start + "".join(rest), {}):
         with suppress(InputError):
             assert all(PASS <= move < 225 for move in entry().moves)
+
+
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        ("Size: 19\nRule: Renju\n1. h8 h9 2. i9\n1 - 0", (19, "renju", (), 1)),
+        ('[Rule "Taraguchi-10"]\n1. h8 h9 2. i9\nWhite loses on time', (15, "renju", (), 1)),
+        ("黑方: 张三\n白方: 李四\n规则: 有禁手\n1. h8 h9 2. i9\n黑方认输", (15, "renju", ("张三", "李四"), -1)),
+        ("黑1 H8\n白2 H9\n黑3 I9", (15, "freestyle", (), None)),
+        ("{[C5][甲][乙][後手獲勝][2017][x];B(H,8);W(H,9);B(I,9)}", (15, "renju", ("甲", "乙"), -1)),
+    ],
+)
+def test_a_scoresheets_headings_and_its_result_are_not_passed_over(tmp_path, text, facts):
+    (path := tmp_path / "a.txt").write_text(text, "utf-8")
+    game = load_replay(path)
+    assert (len(game.moves), game.game.size, game.game.rule, game.players, game.winner) == (3, *facts)
+
+
+def test_the_heading_of_a_mistyped_board_is_no_move_of_gomoku(tmp_path):
+    (path := tmp_path / "a.txt").write_text("3 3\n1 2 3\n4 5 6\n7 7 0\n")
+    with pytest.raises(InputError, match="name its game"):
+        load_replay(path)

@@ -26,6 +26,19 @@ class Agent:
             time.sleep(0.02)
         return mask.nonzero()[0][-1]
 """
+COMPILING_AGENT = """
+import pathlib, time
+from griddojo import InputError
+from griddojo.core.compiler.progress import compilation
+class Agent:
+    def __init__(self, env, seed):
+        with compilation.step():
+            while not (verdict := list(pathlib.Path().glob("*.verdict"))):
+                time.sleep(0.02)
+        if verdict[0].stem == "bad":
+            raise InputError("It is a mistake.")
+    def act(self, observation, mask): ...
+"""
 
 
 class Played(XWindow):
@@ -139,6 +152,18 @@ def test_gomoku_to_a_win_and_then_closed_while_the_agent_thinks(play, desk, tmp_
         window.program.terminate()
         assert window.program.wait(60) == 0
         assert '"actions": [41]' in window.records.saved_games()["gomoku"]
+
+
+@pytest.mark.parametrize("verdict", ["good", "bad"])
+def test_the_window_opens_while_the_commands_game_is_compiled(play, tmp_path, capfd, verdict):
+    (tmp_path / "compiling.py").write_text(COMPILING_AGENT)
+    with play("--size=9", "--opponent=python:compiling:Agent") as window:
+        window.shows("Getting ready")
+        (tmp_path / f"{verdict}.verdict").touch()
+        if verdict == "good":
+            window.shows("Gomoku")
+        else:
+            assert (window.program.wait(COMPILING_SECONDS), "It is a mistake." in capfd.readouterr().err) == (2, True)
 
 
 def together(window, desk):

@@ -75,7 +75,7 @@ class Study:
     def of_text(cls, text: str, game: Gomoku) -> Self:
         """The study of a pasted record, or of moves or lists of stones, which take their size and rule from `game`."""
         data = check_size(text.encode("utf-8-sig", "replace"))
-        if is_sgf := GAME_START.match(text := decode(data, "utf-8").strip()):
+        if is_sgf := GAME_START.match(text := decode(data).strip()):
             entries = list(sgf_entries(text, {}))
         elif found := find_format(file := RecordFile(io.BytesIO(data), ""), [Gomoku]):
             entries = list(found[1].read(file, {"rows_from": game.rows_from}))

@@ -6,7 +6,7 @@ from typing import NoReturn
 from griddojo.core.errors import Message
 from griddojo.files.kinds import unread_kind
 from griddojo.files.records import PLAIN_TEXT, RecordFile, RecordFormat
-from griddojo.files.text import decode
+from griddojo.files.text import WESTERN, decode
 from griddojo.gomoku.formats.contest import is_contest_record
 from griddojo.gomoku.formats.pos import format_pos, is_pos, parse_pos
 from griddojo.gomoku.formats.positions import format_text, last_position, text_entries
@@ -26,7 +26,7 @@ _notation = partial(RecordFormat, last_position=last_position)
 
 def _with_names(file: RecordFile) -> str:
     """The text of a notation that has players' names, which may be Western ones."""
-    return decode(file.data, also=["cp1252"]).removesuffix("\n") + "\n"
+    return decode(file.data, also=WESTERN).removesuffix("\n") + "\n"
 
 
 def _unread(kind: str, advice: str = _VIA_RENLIB, signature: bytes | None = None) -> RecordFormat:

@@ -15,16 +15,27 @@ TAG = re.compile(r'\[\s*(\w+)\s+"((?:[^"\\\n]|\\.)*+)"\s*\]')
 
 _POINT = r"[a-z][0-9]{1,3}(?![0-9])|pass\b|--"
 _COLOUR = r"(?:black|white|[bw])\b|[黑白][方棋子]?"
+_BLACK, _WHITE = "(?:black |黑[方棋子]?|先手方?)", "(?:white |白[方棋子]?|[后後]手方?)"
+_WINS = "(?:wins|won|(?:[获獲]|中[盘盤]|超[时時])?[胜勝])"
+_LOSES = "(?:resigns|resigned|loses|lost|(?:中[盘盤]|超[时時])?[负負]|[认認][输輸])"
 _RESULTS = {
-    BLACK: r"1[-:]0|b\+\w*|black w(?:ins|on)|white (?:resign(?:s|ed)|lost)|(?:黑[方棋]?|先手)[胜勝]",
-    WHITE: r"0[-:]1|w\+\w*|white w(?:ins|on)|black (?:resign(?:s|ed)|lost)|(?:白[方棋]?|后手)[胜勝]",
-    0: r"1/2-1/2|0\.5[-:]0\.5|½-½|draw|和棋|平局",
+    BLACK: rf"1 ?[-:] ?0|b\+\w*|{_BLACK}{_WINS}|{_WHITE}{_LOSES}",
+    WHITE: rf"0 ?[-:] ?1|w\+\w*|{_WHITE}{_WINS}|{_BLACK}{_LOSES}",
+    0: r"1/2 ?- ?1/2|0\.5 ?[-:] ?0\.5|½ ?- ?½|draw|和棋|平局",
     None: r"\*|resign(?:s|ed)?",
 }
+#: A rule is named in free text, and the first of these that occurs in it counts. The numbers are Gomocup's and Rapfi's.
+_RULES = {
+    "freestyle": r"^0$|free|[无無]禁",
+    "renju": r"^[24]$|renju|\brif\b|yamaguchi|soos[yõo]rv|taraguchi|tarannikov|sakata|[连連]珠|有禁|禁手",
+    "standard": r"^1$|standard|exact",
+}
+_CHINESE_TAGS = {"黑方": "black", "白方": "white", "规则": "rule", "規則": "rule"}
+_HEADING = "|".join(["black|white|event|site|date|round|rules?|size", *_CHINESE_TAGS])
 _CAUSE = r"(?:[ ](?:by|on|after)(?:[ ]\w+)+)?"
 _TOKEN = re.compile(
     rf"""(?P<tag>{TAG.pattern})
-    |(?P<heading>^(?:black|white|event|date):(?!\s*(?:{_POINT}))[^\n]+)
+    |(?P<heading>^(?:{_HEADING}):(?!\s*(?:{_POINT}))[^\n]+)
     |(?P<comment>\{{[^{{}}]*+\}})
     |(?P<result>(?:result:\s*)?\(?(?:{"|".join(_RESULTS.values()).replace(" ", "[ ]")})(?!\w){_CAUSE}\)?)
     |(?P<number>\(?[0-9]{{1,4}}(?![0-9]|x[0-9])[ ]?[.…):]*)
@@ -35,7 +46,7 @@ _TOKEN = re.compile(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _FIRST_MOVE = re.compile(
-    rf'[\s,;"|]*+(?:moves:\s*|\{{[^{{}}]*+\}}\s*)?\(?[0-9]{{1,3}}[-\s,;"|.):]++(?:(?:{_COLOUR})[\s:]*)?(?:{_POINT})',
+    rf'[\s,;"|]*+(?:moves:\s*|\{{[^{{}}]*+\}}\s*)?[(黑]?[0-9]{{1,3}}[-\s,;"|.):]++(?:(?:{_COLOUR})[\s:]*)?(?:{_POINT})',
     re.IGNORECASE,
 )
 _LAST_MOVE = re.compile(r"[a-zA-Z][0-9]+\s+(?:1-0|0-1|1/2-1/2)\s*$")
@@ -80,6 +91,11 @@ def numbered_games(text: str) -> list[Callable[[], Scoresheet]]:
 def winner_in(result: str) -> int | None:
     """The side that a result such as `1-0` or `White resigns` names, 0 for a draw, or None."""
     return next((side for side, pattern in _RESULTS.items() if re.search(pattern, result, re.IGNORECASE)), None)
+
+
+def rule_in(text: str) -> str | None:
+    """The rule that a text such as `RIF` or `Soosyrv-8` names, or None."""
+    return next((rule for rule, pattern in _RULES.items() if re.search(pattern, text.strip().lower())), None)
 
 
 def _tokens(lines: list[tuple[int, str]]) -> Iterator[_Token]:
@@ -201,7 +217,7 @@ def _tag(token: _Token) -> tuple[str, str]:
     if tag := TAG.match(token.text):
         return tag[1].lower(), re.sub(r"\\(.)", r"\1", tag[2]).strip()
     name, _, value = token.text.partition(":")
-    return name.lower(), value.strip()
+    return _CHINESE_TAGS.get(name, name.lower()), value.strip()
 
 
 def _check_game(tags: Mapping[str, str], moves: list[str], kind: str) -> None:
@@ -239,5 +255,4 @@ def _rules(tags: Mapping[str, str]) -> tuple[str, ...]:
     named = " ".join(tags.get(name, "") for name in ("rule", "rules", "variant", "game", "gametype")).lower()
     if "caro" in named:
         raise InputError("Its rule is Caro, which griddojo does not play.")
-    words = {"freestyle": "free|无禁", "renju": r"renju|\brif\b|[连連]珠|有禁", "standard": "standard|exact"}
-    return next(((rule,) for rule, pattern in words.items() if re.search(pattern, named)), RULES)
+    return (rule,) if (rule := rule_in(named)) else RULES

@@ -12,6 +12,7 @@ from griddojo.core.notation import name_move
 from griddojo.files.lines import at_line
 from griddojo.files.records import PASS, Entry, Record, Variation, damaged
 from griddojo.gomoku.formats.positions import game_options, set_up, stones_of, with_fitting_rule
+from griddojo.gomoku.formats.scoresheets import rule_in, winner_in
 from griddojo.gomoku.formats.sgf_syntax import GameTree, Node, escape, format_property, parse_trees, unescape
 from griddojo.gomoku.notation import COLUMNS, DEFAULT_SIZE
 from griddojo.gomoku.rules import BLACK, MAX_SIZE, WHITE
@@ -21,13 +22,7 @@ _GO, _GOMOKU_NUMBERS = "1", ("4", "5")  # of `GM`. The standard's is 4, and some
 _COLOURS = {"B": BLACK, "W": WHITE}
 LETTERS = {colour: letter for letter, colour in _COLOURS.items()}
 RESULTS = {BLACK: "B+", WHITE: "W+", 0: "0"}
-#: `RU` is free text. The first of these that occurs in it counts. The numbers are Gomocup's, and Rapfi's 2.
-_RULES = {
-    "freestyle": r"^0$|free|无禁",
-    "renju": r"^[24]$|renju|\brif\b|yamaguchi|soosyrv|taraguchi|tarannikov|sakata|[连連]珠|有禁",
-    "standard": r"^1$|standard|exact",
-}
-_ANY_GOMOKU = re.compile("|".join([*_RULES.values(), "gomoku|swap|五子"]))
+_CLAIMS = {"0": 0, "JIGO": 0, "B": BLACK, "W": WHITE}  # of `RE`, up to any "+"
 _INFO = {
     "GN": "name",
     "EV": "event",
@@ -218,13 +213,12 @@ def _record(tree: list[Node], given: Mapping[str, Any]) -> Record:
     result = facts.get("RE", "").strip().upper()
     record = _with_lines(record, tree, set_up_nodes)._replace(
         players=(facts.get("PB", "Black"), facts.get("PW", "White")) if facts.keys() & {"PB", "PW"} else (),
-        winner=0 if result in ("0", "DRAW", "JIGO") else {"B+": BLACK, "W+": WHITE}.get(result[:2]),
+        winner=_CLAIMS.get(result.partition("+")[0], winner_in(result)),
         note=facts.get("GC", ""),
         info={key: facts[name] for name, key in _INFO.items() if facts.get(name)},
         line=main[0].line,
     )
-    names_rule = any(re.search(pattern, facts.get("RU", "").strip().lower()) for pattern in _RULES.values())
-    return record if names_rule or record.start else with_fitting_rule(record, given)
+    return record if rule_in(facts.get("RU", "")) or record.start else with_fitting_rule(record, given)
 
 
 def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -235,7 +229,8 @@ def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, An
         size = int(side[1])
     has_komi = re.search("[1-9]", facts.get("KM", "")) or rule_text in ("japanese", "chinese", "aga", "korean")
     if (number := facts.get("GM", _GO if has_komi else "4").strip()) == _GO:
-        if size != DEFAULT_SIZE and "rule" not in given and not _ANY_GOMOKU.search(rule_text):
+        names_gomoku = rule_in(rule_text) or re.search("gomoku|swap|五子", rule_text)
+        if size != DEFAULT_SIZE and "rule" not in given and not names_gomoku:
             raise InputError(
                 "GM[1] is another game, Go. To read it as Gomoku all the same, give its rule, as in --rule freestyle."
             )
@@ -243,8 +238,7 @@ def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, An
         raise InputError("GM[{number}] is another game. Gomoku is GM[4].", number=number[:20])
     if "rule" not in given and re.search(r"^[89]$|caro", rule_text):
         raise InputError("RU[{rule}] is Caro. To read it all the same, give --rule freestyle.", rule=facts["RU"][:40])
-    rule = next((rule for rule, pattern in _RULES.items() if re.search(pattern, rule_text)), "freestyle")
-    return game_options(DEFAULT_SIZE if size is None else size, rule, given)
+    return game_options(DEFAULT_SIZE if size is None else size, rule_in(rule_text) or "freestyle", given)
 
 
 def line_from(tree: list[Node], place: int) -> Iterator[int]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from griddojo.core.errors import InputError
 from griddojo.files.lines import on_line
-from griddojo.files.text import decode, detect_encoding, name_line
+from griddojo.files.text import WESTERN, decode, detect_encoding
 
 GAME_START = re.compile(r"\(\s*;")
 
@@ -19,10 +19,8 @@ _CHARSET = re.compile(rb"[;\]]\s*+CA\s*\[\s*([\w.: -]{1,40}?)\s*\]")
 #: Programs declare the first and write the second, which has more characters.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950"}
 _FEW_NULS = re.compile(rb"(?<!\0)\0{1,16}(?!\0)")  # version 0.1 wrote those of a comment. More are a hole in the file
-#: What no Western text has: two bytes beyond ASCII that touch no small letter, or one that escapes a closing bracket.
-_NOT_WESTERN = re.compile(rb"(?<![a-z\x80-\xff])[\x81-\xfe][\x80-\xfe](?![a-z])|[\x81-\xfe]\\\]")
-#: The end of a value whose own closing bracket was taken for an escaped one.
-_RUN_ON = re.compile(r"\\\][\s;()]*+[A-Z]{1,2}\[[^\]]*+$")
+#: The end of a value whose own closing bracket was taken for an escaped one, or for a part of a character.
+_RUN_ON = re.compile(r"(?:\\\]|[^\x00-\x7f])[\s;()]*+[A-Z]{1,2}\[[^\[\]]*+$")
 _STONE = re.compile(r"(?<![A-Za-z])A?[BW]\[")
 _ROOT_PROPERTY = re.compile(r"(?<![A-Za-z])(?:FF|GM|SZ|PB)\[")
 _ROOT = re.compile(r"\(\s*;\s*(?:[A-Z]{1,2}\[[^\]]{0,200}\]\s*){0,30}?(?:FF|GM|SZ|PB)\[")
@@ -49,19 +47,21 @@ class GameTree(NamedTuple):
 
 def encoding_of(data: bytes) -> str:
     """The encoding that a file declares first, or else the one that it seems to be in."""
-    western = [] if _NOT_WESTERN.search(data) else ["cp1252"]
-    return next((name for _, name in _declarations(data)), None) or detect_encoding(data, also=western)
+    return next((name for _, name in _declarations(data)), None) or detect_encoding(data, also=WESTERN)
 
 
 def decode_sgf(data: bytes) -> str:
     """A file's text. Games that were joined into one file may each declare an encoding of their own."""
     changes = [next(same) for _, same in itertools.groupby(_declarations(data), key=lambda each: each[1])]
     if not changes:
-        return decode(data, encoding_of(data))
+        return decode(data, also=WESTERN)
     # No encoding that can be declared has "(" within a character, so a cut there never splits one.
     cuts = [0, *(max(data.rfind(b"(", 0, offset), 0) for offset, _ in changes[1:]), len(data)]
-    parts = zip(itertools.pairwise(cuts), changes, strict=True)
-    return "".join(_decode_declared(data, *span, name) for span, (_, name) in parts)
+    parts, line = list[str](), 1
+    for (start, end), (_, encoding) in zip(itertools.pairwise(cuts), changes, strict=True):
+        parts.append(decode(_FEW_NULS.sub(b" ", data[start:end]), encoding, first_line=line))
+        line += parts[-1].count("\n")
+    return "".join(parts)
 
 
 def parse_trees(text: str) -> Iterator[GameTree | InputError]:
@@ -152,10 +152,10 @@ def _parse_tree(text: str, offset: int, line: int) -> tuple[list[Node] | InputEr
                 return on_line(nodes[0].line, InputError("The game is cut short where the next one starts.")), offset
             has_moves = has_moves or name in ("B", "W")
             values = _VALUE.findall(token[3])
-            if "\\" in token[3] and any(map(_RUN_ON.search, values)):
+            if any(map(_RUN_ON.search, values)):
                 fault = InputError(
                     "{name}[...] runs on into what follows it. Double the backslash at its end, "
-                    "or declare the file's encoding, as in CA[Big5].",
+                    "or declare the file's true encoding, as in CA[UTF-8] or CA[Big5].",
                     name=name[:20],
                 )
                 return on_line(line, fault), offset
@@ -183,20 +183,6 @@ def _declarations(data: bytes) -> Iterator[tuple[int, str]]:
         with suppress(LookupError, ValueError):
             if "CA".encode(name := codecs.lookup(found[1].decode()).name) == b"CA":
                 yield found.start(), _SUPERSETS.get(name, name)
-
-
-def _decode_declared(data: bytes, start: int, end: int, encoding: str) -> str:
-    part = _FEW_NULS.sub(b" ", data[start:end])
-    try:
-        return decode(part, encoding)
-    except ValueError:
-        readable = re.split("[\0\ufffd]", codecs.decode(part, encoding, "replace"), maxsplit=1)[0]
-        line = data.count(b"\n", 0, start) + readable.count("\n") + 1
-        raise InputError(
-            "{line} is not text in {encoding}, which the file declares. Correct its CA[...], or remove it.",
-            line=name_line(line),
-            encoding=encoding,
-        ) from None
 
 
 def _stray_move(line: int) -> InputError:

@@ -1,3 +1,6 @@
+import itertools
+from contextlib import suppress
+
 import pytest
 
 from griddojo import InputError
@@ -49,8 +52,7 @@ def test_a_comment_in_gbk_costs_no_move():
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("淺", "gbk"),
-        ("運", "gbk"),
+        ("Pöö", "cp1252"),
         ("甲", "gbk"),
         ("créé", "cp1252"),
         ("黑棋必勝", "gbk"),
@@ -64,10 +66,42 @@ def test_an_undeclared_encoding_is_found(text, encoding):
     assert (game.moves, game.comments) == ((112, 97), {1: text})
 
 
-@pytest.mark.parametrize("data", [b"(;B[hh]C[in C:\\];W[hg])", "(;CA[Latin-1]PB[許]PW[x];B[hh])".encode("big5")])
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"(;B[hh]C[in C:\\];W[hg])",
+        "(;CA[Latin-1]PB[許]PW[x];B[hh])".encode("big5"),
+        "(;CA[gb2312];B[hh]C[好];W[hg])".encode(),  # as an editor saves it again
+    ],
+)
 def test_a_value_that_has_swallowed_the_next_is_refused(data):
     with pytest.raises(InputError, match="runs on into what follows"):
         games(data)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "letters"),
+    [("gbk", "淺運誠錯甲"), ("big5", "許功蓋也好"), ("cp932", "表ソ十評"), ("cp1251", "Яйн"), ("cp1252", "éß")],
+)
+def test_an_encoding_that_is_not_found_never_costs_a_move(encoding, letters):
+    for text in map("".join, itertools.product(letters, ["", *letters], ["", *letters])):
+        with suppress(InputError):
+            assert games(f"(;FF[4];B[hh]C[{text}];W[hg])".encode(encoding))[0].moves == (112, 97)
+
+
+@pytest.mark.parametrize(
+    ("facts", "rule", "winner"),
+    [
+        ("RU[Soosõrv-8]RE[1-0]", "renju", 1),
+        ("RU[禁手]RE[白中盘胜]", "renju", -1),
+        ("RU[無禁手]RE[和棋]", "freestyle", 0),
+        ("RU[1]RE[W+Time 1:00]", "standard", -1),
+        ("RE[Void]", "freestyle", None),
+    ],
+)
+def test_the_rule_and_the_result_as_people_type_them(facts, rule, winner):
+    (game,) = games(f"(;CA[UTF-8]{facts};B[hh])".encode())
+    assert (game.options["rule"], game.winner) == (rule, winner)
 
 
 def test_each_game_is_read_in_the_encoding_that_it_declares():
@@ -81,6 +115,8 @@ def test_each_game_is_read_in_the_encoding_that_it_declares():
 def test_a_file_that_is_not_in_its_declared_encoding_is_refused():
     with pytest.raises(InputError, match=r"Line 2 is not text in utf-8, which the file declares"):
         games("(;CA[UTF-8]\nPB[陳誠];B[hh])".encode("gbk"))
+    with pytest.raises(InputError, match=r"Line 3 is not text in utf-8"):
+        games("(;CA[GBK])\n(;CA[UTF-8]\nPB[陳誠];B[hh])".encode("gbk"))
 
 
 @pytest.mark.parametrize(
