@@ -14,7 +14,7 @@ from griddojo import InputError
 from griddojo.core.errors import Message
 from griddojo_agents.agent.keys import keys_in, texts_in, without_keys
 from griddojo_agents.agent.remote import ServerError
-from griddojo_agents.language.streams import BrokenStreamError, Reply, read_stream
+from griddojo_agents.language.streams import NO_STREAM, BrokenStreamError, Reply, read_stream
 
 #: The seconds before a request whose stream broke is sent again. They double each time, as the `openai` client's do.
 FIRST_WAIT, LONGEST_WAIT = 0.5, 8.0
@@ -206,6 +206,8 @@ def _advice(status: int | None, cause: str) -> str:
         )
     if "content_filter" in cause:
         return Message(" Another prompt= or language= may pass its filter.")
+    if cause.startswith(NO_STREAM) and re.search("endpoint|<html", cause, re.IGNORECASE):  # as without /v1
+        return _ADVICE[404]
     return _LESS_AT_ONCE if status is None else _ADVICE.get(status, "")
 
 

@@ -8,6 +8,9 @@ from griddojo.text.answers import final_answer
 
 #: A reply that goes on beyond this many characters is cut off.
 MAX_REPLY_LENGTH = 4 * 2**20
+NO_STREAM = "it sent no stream of events"
+
+_HEAD_BYTES = 4096
 
 # The values of `finish_reason`: the model has ended, it has reached a limit, or the server has stepped in.
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls", "function_call")
@@ -34,14 +37,16 @@ def read_stream(stream: Any, timeout: float, check_stop: Callable[[], None]) -> 
     import openai
 
     words, thoughts, length, ending, usage = [], [], 0, "", None
+    head, is_summed_up = bytearray(), False
     try:
-        for chunk in _events(stream, timeout, check_stop):
-            usage = chunk.usage or usage
+        for chunk in _events(stream, timeout, check_stop, head):
+            usage, earlier = chunk.usage or usage, length
             for choice in (chunk.choices or [])[:1]:
                 ending, (said, thought) = (choice.finish_reason or ending).lower(), _texts(choice.delta)
                 words.append(said)
                 thoughts.append(thought)
                 length += len(said) + len(thought)
+            is_summed_up = bool(chunk.usage) and length == earlier  # some servers count in every event
             if length > MAX_REPLY_LENGTH:
                 ending = "length"
                 break
@@ -52,17 +57,20 @@ def read_stream(stream: Any, timeout: float, check_stop: Callable[[], None]) -> 
         raise BrokenStreamError(error.body if isinstance(error.body, str) else error) from None
     except (ValueError, TypeError, AttributeError) as error:
         raise BrokenStreamError(error) from None
-    is_whole = ending in _FINISHED + _CUT_OFF if ending else usage
+    is_whole = ending in _FINISHED + _CUT_OFF if ending else is_summed_up
     if ending in _STOPPED or not (is_whole or final_answer(text, may_be_thinking=True)):
-        unfinished = "it did not finish" if words else "it sent no stream of events"
+        unfinished = "it did not finish" if words else f"{NO_STREAM}: {head.decode(errors='replace')}".rstrip(": ")
         raise BrokenStreamError(f"finish_reason is {ending}" if ending else unfinished)
     counts = (getattr(usage, name, None) for name in ("prompt_tokens", "completion_tokens"))
     asked, written = (count if type(count) is int and count >= 0 else None for count in counts)
     return Reply(text, reasoning, ending in _CUT_OFF, asked, written)
 
 
-def _events(stream: Any, timeout: float, check_stop: Callable[[], None]) -> Iterator[Any]:
-    """The client drops the comments that keep a stream alive without returning, so the checks go beneath it."""
+def _events(stream: Any, timeout: float, check_stop: Callable[[], None], head: bytearray) -> Iterator[Any]:
+    """The client silently drops all that is no event, such as comments, so the checks go beneath it.
+
+    The body's first bytes are added to `head`, since they may be a server's complaint.
+    """
     received, deadline = stream.response.iter_bytes(), time.monotonic() + timeout
 
     def watched() -> Iterator[bytes]:
@@ -70,6 +78,7 @@ def _events(stream: Any, timeout: float, check_stop: Callable[[], None]) -> Iter
             check_stop()
             if time.monotonic() > deadline:
                 raise TimeoutError
+            head.extend(data[: _HEAD_BYTES - len(head)])
             yield data
 
     stream.response.iter_bytes = watched

@@ -90,6 +90,24 @@ def test_a_reply_that_the_server_ends_is_never_the_models_loss(server, ask, endi
         ask(options="max_retries=1")
 
 
+def test_counts_in_every_event_do_not_make_a_dropped_reply_whole(ask):
+    event = {"choices": [{"delta": {"content": IDEA}}], "usage": {"prompt_tokens": 7, "completion_tokens": 3}}
+    assert ask(Events([f"data: {json.dumps(event)}\n\n"]), options="retries=0") == UP
+    assert len(ask.agent.transcript) == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (Refuse(200, "Unexpected endpoint or method."), "Unexpected endpoint.*often at /v1"),
+        (Events(['error: {"message": "exceeds the context size"}\n\n']), "exceeds the context size.*larger context"),
+    ],
+)
+def test_a_complaint_after_a_200_that_is_no_event_is_quoted(ask, reply, words):
+    with pytest.raises(ServerError, match=words):
+        ask(reply, options="max_retries=0")
+
+
 def test_extra_is_sent_as_json_and_its_texts_are_not_repeated(server, ask):
     extra = {"chat_template_kwargs": {"enable_thinking": False}, "api_key": KEY, "user": "someone-secret"}
     options = f"extra={json.dumps(extra)}"
