@@ -128,10 +128,10 @@ def _with(board, cell, colour):
     return board
 
 
-def wins(board, cell, colour, rule):
+def wins(board, cell, colour, rule, n=5):
     board = _with(board, cell, colour)
-    longest = 5 if rule == "standard" or (rule == "renju" and colour == 1) else 99
-    return any(5 <= len(_run(board, line, cell)) <= longest for line in _lines_through(len(board), *cell))
+    longest = n if rule == "standard" or (rule == "renju" and colour == 1) else 99
+    return any(n <= len(_run(board, line, cell)) <= longest for line in _lines_through(len(board), *cell))
 
 
 def _fours(board, line, cell):
@@ -176,16 +176,16 @@ class ForcedWins:
     It raises TimeoutError once it has taken `seconds` of CPU time.
     """
 
-    def __init__(self, board, attacker, rule, seconds=float("inf")):
-        self._size, self._attacker, self._rule = len(board), attacker, rule
+    def __init__(self, board, attacker, rule, seconds=float("inf"), n_in_row=5):
+        self._size, self._attacker, self._rule, self._n = len(board), attacker, rule, n_in_row
         self._deadline = time.process_time() + seconds
         self._stones = [sum(1 << int(n) for n in np.flatnonzero(board == side)) for side in (attacker, -attacker)]
         lines = {tuple(line) for cell in np.ndindex(board.shape) for line in _lines_through(len(board), *cell)}
         bits = [[1 << row * len(board) + col for row, col in line] for line in lines]
         self._windows = [  # five cells in a line, and the two beside them
-            (sum(line[n : n + 5]), sum(line[max(n - 1, 0) : n] + line[n + 5 : n + 6]))
+            (sum(line[n : n + n_in_row]), sum(line[max(n - 1, 0) : n] + line[n + n_in_row : n + n_in_row + 1]))
             for line in bits
-            for n in range(len(line) - 4)
+            for n in range(len(line) - n_in_row + 1)
         ]
         self._wins, self._is_forbidden = functools.cache(self._wins), functools.cache(self._is_forbidden)
 
@@ -198,7 +198,7 @@ class ForcedWins:
             raise TimeoutError
         if self._fives(own, other, self._attacker) or (method == "vct" and self._wins(own, other, "vcf")):
             return True
-        for move in self._moves(own, other, ~0 if method == "vct" else self._gaps(own, other, 3)):
+        for move in self._moves(own, other, ~0 if method == "vct" else self._gaps(own, other, self._n - 2)):
             after = own | move
             threat = self._wins(after, other, "vcf") if method == "vct" else self._fives(after, other, self._attacker)
             if threat and self._is_legal(own, other, move, self._attacker) and self._is_lost(after, other, method):
@@ -226,7 +226,7 @@ class ForcedWins:
         return gaps
 
     def _fives(self, own, other, colour):
-        return self._gaps(own, other, 4, self._rule == "standard" or (self._rule == "renju" and colour == 1))
+        return self._gaps(own, other, self._n - 1, self._rule == "standard" or (self._rule == "renju" and colour == 1))
 
     def _is_legal(self, own, other, move, colour):
         return self._rule != "renju" or colour != 1 or not self._is_forbidden(own, other, move)

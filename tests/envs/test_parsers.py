@@ -194,7 +194,9 @@ NAMES = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\
 
 @given(st.integers(5, 25), st.lists(st.integers(0, 624)), st.tuples(NAMES, NAMES), st.sampled_from([None, 0, 1, -1]))
 def test_record_round_trips(size, cells, names, winner):
-    record = Record({"size": size, "rule": "standard"}, tuple(cell % size**2 for cell in cells), names, winner)
+    record = Record(
+        {"size": size, "rule": "standard", "n_in_row": 5}, tuple(cell % size**2 for cell in cells), names, winner
+    )
     assert [found._replace(line=0) for found in parse_sgf(format_sgf(record) * 2)] == [record, record]
     assert parse_psq(format_psq(record), {})[:2] == record[:2]
 

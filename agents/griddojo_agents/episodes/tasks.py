@@ -60,7 +60,7 @@ class Task(NamedTuple):
     def varied(self) -> "Task":
         """With varied starts, unless the arguments say otherwise."""
         has_levels = self.arguments.get("num_levels") is not None
-        varied = self.game_type.varied_levels if has_levels else self.game_type.varied_starts
+        varied = self.game_type.level_options(self.arguments) if has_levels else self.game_type.varied_starts
         return Task(self.spec, {**varied, **self.arguments})
 
     def alone(self) -> "Task":
@@ -72,7 +72,7 @@ class Task(NamedTuple):
 
         That names each argument that differs from the id's, and the opponent if the arguments have one.
         """
-        usual = {field.name: field.default for field in dataclasses.fields(self.game_type)} | self.spec.kwargs
+        usual = self.game_type.default_options() | self.spec.kwargs
         given = {name: value for name, value in self.arguments.items() if name != "opponent"}
         changes = ", ".join(
             f"{name}={len(value):,} given" if name == "boards" and isinstance(value, list) else f"{name}={text}"

@@ -67,7 +67,7 @@ class BaseEnv:
         self.theme = check_choice("theme", options.get("theme", DEFAULT_THEME), THEMES)
         self.metadata = dict(self.metadata)
         if options.get("num_levels") is not None:
-            options = {**self.game_type.varied_levels, **options}
+            options = {**self.game_type.level_options(options), **options}
         self.game = self.game_type(**{name: options[name] for name in game_names if name in options})
         batch_options = {name: options[name] for name in batch_names if name in options}
         self.batch = self.batch_type(self.game, size, autoreset=autoreset, **batch_options)

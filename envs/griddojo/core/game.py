@@ -82,6 +82,17 @@ class Game(ABC):
         return [field.name for field in dataclasses.fields(cls)]
 
     @classmethod
+    def default_options(cls) -> dict[str, Any]:
+        """What each option is if it is left out, as it is from a file that is older than the option."""
+        fields = dataclasses.fields(cls)
+        return {field.name: field.default for field in fields if field.default is not dataclasses.MISSING}
+
+    @classmethod
+    def level_options(cls, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """`varied_levels`, for a game with these options."""
+        return cls.varied_levels
+
+    @classmethod
     def title(cls) -> str:
         """The game's name as it stands in a sentence."""
         return cls.name.replace("_", " ").title()

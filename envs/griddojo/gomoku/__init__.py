@@ -33,10 +33,10 @@ def aec_env(size: int = 19, rule: str = "freestyle", **options: Any) -> "GomokuA
     """Gomoku as a PettingZoo AEC env, in which `player_0` is Black and `player_1` is White.
 
     Arguments:
-        size: The board's side, from 5 to 25.
+        size: The board's side, from `n_in_row` to 25.
         rule: "freestyle" (five or more win), "standard" (exactly five) or "renju".
-        options: Any other argument of `GomokuEnv` except `opponent` and `color`, such as `opening`, `observation`
-            or `render_mode`. `observation_keys` renames the two keys of an observation.
+        options: Any other argument of `GomokuEnv` except `opponent` and `color`, such as `n_in_row`, `opening`,
+            `observation` or `render_mode`. `observation_keys` renames the two keys of an observation.
 
     Action space:
         `Discrete(size * size)`. Action `row * size + col` places a stone.

@@ -13,10 +13,12 @@ from griddojo.gomoku.dealing import deal_opening
 from griddojo.gomoku.rules import (
     BLACK,
     EMPTY,
+    N_IN_ROW,
     WHITE,
     has_forbidden_cells,
     has_move,
     is_allowed,
+    line_length,
     may_win,
     strike_forbidden,
     winning_direction,
@@ -27,7 +29,7 @@ OWN_PLANE, OTHER_PLANE, BLACK_PLANE, WHITE_PLANE = range(4)
 
 
 class Rules(NamedTuple):
-    """The options as the kernels read them. `rule` is a place in `RULES`."""
+    """The options as the kernels read them. `rule` is a `rule_code`."""
 
     size: int
     rule: int
@@ -59,10 +61,8 @@ def play(rules: Rules, position: Position, i: int, action: int, rng: Array) -> t
     row, col = row_col(action, rules.size)
     board[row, col] = colour
     position.last[i], position.to_play[i] = action, -colour
-    if (
-        may_win(position.board[i], rules.size, action, colour)
-        and winning_direction(board, row, col, colour, rules.rule) >= 0
-    ):
+    is_possible = may_win(position.board[i], rules.size, action, colour) | (line_length(rules.rule) < N_IN_ROW)
+    if is_possible and winning_direction(board, row, col, colour, rules.rule) >= 0:
         position.winner[i] = colour
         return 1.0, SUCCEEDED
     return 0.0, RUNNING if has_move(board, -colour, rules.rule) else FINISHED

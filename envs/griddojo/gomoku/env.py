@@ -10,12 +10,14 @@ class GomokuEnv(TwoSidedEnv):
     Black and White take turns to place a stone, and five in a line win. A step is the agent's move and the reply.
 
     Arguments:
-        size: The board's side, from 5 to 25.
+        size: The board's side, from `n_in_row` to 25.
         rule: "freestyle" (the default; five or more win), "standard" (exactly five) or "renju".
+        n_in_row: The length of a winning line, in place of five: 3, 4 or 5. Renju needs 5.
         opponent: An agent, its name, or a list of (either, weight) pairs to draw from for each episode. The default
             is "threat:1". With None the agent plays both colours.
         color: The agent's colour: "random" (the default), "black" or "white".
-        opening: How many random stones a game starts with, up to 6. The default is 0, or 4 with `num_levels`.
+        opening: How many random stones a game starts with: up to 6, or with `n_in_row` of 4 or 3 up to 4 or 2. The
+            default is 0, or with `num_levels` 4 where that fits.
         rows_from: Where row 1 is in moves such as "h8", and on a rendered board: "top" (the default) or "bottom".
 
     Action space:

@@ -18,12 +18,23 @@ from griddojo.core.two_sided.game import MovesNotation, TwoSidedGame
 from griddojo.core.two_sided.hooks import Position
 from griddojo.files.records import PASS, Record, RecordFormat
 from griddojo.gomoku import dynamics
-from griddojo.gomoku.dealing import MAX_OPENING
+from griddojo.gomoku.dealing import longest_opening
 from griddojo.gomoku.dynamics import BLACK_PLANE, OTHER_PLANE, OWN_PLANE, Rules
 from griddojo.gomoku.formats.catalogue import RECORD_FORMATS
 from griddojo.gomoku.formats.positions import format_text, parse_starts
-from griddojo.gomoku.notation import ROW_ORIGINS, format_board, format_moves, parse_moves
-from griddojo.gomoku.rules import BLACK, EMPTY, FOULS, FREESTYLE, MAX_SIZE, MIN_SIZE, RULES, WHITE, foul_kind
+from griddojo.gomoku.notation import ROW_ORIGINS, check_side, format_board, format_moves, parse_moves
+from griddojo.gomoku.rules import (
+    BLACK,
+    EMPTY,
+    FOULS,
+    FREESTYLE,
+    MIN_IN_ROW,
+    N_IN_ROW,
+    RULES,
+    WHITE,
+    foul_kind,
+    rule_code,
+)
 
 if TYPE_CHECKING:
     from griddojo.rendering.view import View
@@ -56,7 +67,7 @@ class Gomoku(TwoSidedGame):
 
     name = "gomoku"
     kernels = specialise(dynamics, hooks)
-    default_opponent, max_opening = "threat:1", MAX_OPENING
+    default_opponent = "threat:1"
     plane_names, has_fixed_planes = ("own", "other", "black", "white"), True
     varied_levels: ClassVar[Mapping[str, Any]] = {"opening": 4}
     record_formats: ClassVar[Mapping[str, RecordFormat]] = RECORD_FORMATS
@@ -66,13 +77,35 @@ class Gomoku(TwoSidedGame):
 
     size: int = 19
     rule: str = "freestyle"
+    n_in_row: int = N_IN_ROW
     rows_from: str = dataclasses.field(default="top", repr=False)
 
     def __post_init__(self) -> None:
+        self._set(n_in_row=check_int("n_in_row", self.n_in_row, MIN_IN_ROW, N_IN_ROW))
         super().__post_init__()
-        self._set(size=check_int("size", self.size, MIN_SIZE, MAX_SIZE))
-        check_choice("rule", self.rule, RULES)
+        self._set(size=check_side("size", self.size, self.n_in_row))
+        if check_choice("rule", self.rule, RULES) == "renju":
+            self.require_five(Message("Renju"))
         check_choice("rows_from", self.rows_from, ROW_ORIGINS)
+
+    @classmethod
+    def level_options(cls, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Three in a row leaves no room for the usual opening."""
+        return {"opening": longest_opening(MIN_IN_ROW)} if options.get("n_in_row") == MIN_IN_ROW else cls.varied_levels
+
+    def require_five(self, what: str) -> None:
+        """Refuse a shorter line, on behalf of a rule or a protocol that knows none."""
+        if self.n_in_row != N_IN_ROW:
+            raise InputError("{what} is only for five in a row, not for n_in_row={n}.", what=what, n=self.n_in_row)
+
+    @property
+    def rule_code(self) -> int:
+        """`rule` and `n_in_row` as the one number that kernels take."""
+        return rule_code(self.rule, self.n_in_row)
+
+    @property
+    def max_opening(self) -> int:
+        return longest_opening(self.n_in_row)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -92,10 +125,10 @@ class Gomoku(TwoSidedGame):
         return self.cells
 
     def rules(self, **difficulty: Any) -> Rules:
-        return Rules(self.size, RULES.index(self.rule), *super().rules(**difficulty))
+        return Rules(self.size, self.rule_code, *super().rules(**difficulty))
 
     def plays_like(self, other: Game) -> bool:
-        return isinstance(other, Gomoku) and (other.size, other.rule) == (self.size, self.rule)
+        return isinstance(other, Gomoku) and (other.size, other.rule_code) == (self.size, self.rule_code)
 
     def decode(self, observations: Array) -> tuple[Position, Array]:
         stones, colours = self.relative_boards(observations)
@@ -150,12 +183,12 @@ class Gomoku(TwoSidedGame):
     def text_rules(self, language: str) -> "TextRules":
         from griddojo.gomoku.text import GomokuText
 
-        return GomokuText(self, language, self.rule, self.rows_from)
+        return GomokuText(self, language, self.rule, self.n_in_row, self.rows_from)
 
     def view(self, theme: str) -> "View":
         from griddojo.gomoku.view import GomokuView
 
-        return GomokuView(self.size, RULES.index(self.rule), theme, self.rows_from)
+        return GomokuView(self.size, self.rule_code, theme, self.rows_from)
 
     def survey(self, position: Position) -> Array:
         status = np.empty(len(position.board), np.int8)
@@ -198,6 +231,6 @@ class Gomoku(TwoSidedGame):
             sorted(np.flatnonzero(board == colour).tolist(), key=lambda cell: (cell == last, cell))
             for colour in (BLACK, WHITE)
         )
-        if len(black) + len(white) > MAX_OPENING or self.side_to_move(board) != position.to_play[0]:
+        if len(black) + len(white) > longest_opening(N_IN_ROW) or self.side_to_move(board) != position.to_play[0]:
             return None
         return [cell for turn in itertools.zip_longest(black, white) for cell in turn if cell is not None]

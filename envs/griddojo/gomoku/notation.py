@@ -7,6 +7,7 @@ import os
 import re
 import string
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError, Message, check_choice, check_int
@@ -81,6 +82,16 @@ def moves_of(sheet: Scoresheet, size: int, rows_from: str, *, passes: bool = Fal
         with at_line(line):
             moves += parse_points(point, size, sheet.rows_from or rows_from, passes=passes, first=len(moves) + 1)
     return moves
+
+
+def check_side(what: str, size: Any, n_in_row: int) -> int:
+    """The side of a board that has room for a winning line."""
+    try:
+        return check_int(what, size, n_in_row, MAX_SIZE)
+    except InputError as error:
+        if isinstance(size, int) and MIN_SIZE <= size < n_in_row:
+            raise InputError("{cause} For so small a board, give n_in_row={size}.", cause=error, size=size) from None
+        raise
 
 
 def check_same_size(written: int, size: int) -> None:

@@ -1,6 +1,9 @@
 """The rules of Gomoku, over one square board of BLACK, WHITE and EMPTY.
 
 Functions that ask about a cell never read it: they treat it as holding the stone in question.
+
+A kernel's `rule` is a `rule_code`, which also says how long a winning line is. Whatever that length, the code calls
+such a line a *five*, and a line that lacks one stone a *four*.
 """
 
 import numpy as np
@@ -9,7 +12,9 @@ from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import fill_bytes, scratch
 from griddojo.core.jit import inline, kernel, subroutine
 
-MIN_SIZE, MAX_SIZE = 5, 25
+#: The lengths that a winning line may have. The longest is the usual one, and no board is smaller than its line.
+MIN_IN_ROW, N_IN_ROW = 3, 5
+MIN_SIZE, MAX_SIZE = MIN_IN_ROW, 25
 BLACK, WHITE, EMPTY = 1, -1, 0
 OFF_BOARD = 2
 
@@ -22,6 +27,17 @@ FOULS = ("overline", "double four", "double three")
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 _PADDED = (MAX_SIZE + 10) * (MAX_SIZE + 4)
+
+
+def rule_code(rule: str, n_in_row: int = N_IN_ROW) -> int:
+    """The rule's place in RULES in the two low bits, and above them how much shorter than five a winning line is."""
+    return (N_IN_ROW - n_in_row) << 2 | RULES.index(rule)
+
+
+@inline
+def line_length(rule: int) -> int:
+    """How many stones in a line win."""
+    return N_IN_ROW - (rule >> 2)
 
 
 @inline
@@ -48,8 +64,8 @@ def run_through(board: Array, row: int, col: int, down: int, right: int, colour:
 
 @inline
 def overline_wins(colour: int, rule: int) -> bool:
-    """Whether six or more in a line win for this colour."""
-    return rule == FREESTYLE or (rule == RENJU and colour == WHITE)
+    """Whether a line that is longer than it need be wins for this colour."""
+    return rule & 3 == FREESTYLE or (rule == RENJU and colour == WHITE)
 
 
 @inline
@@ -58,7 +74,7 @@ def winning_direction(board: Array, row: int, col: int, colour: int, rule: int) 
     for index in range(4):
         down, right = DIRECTIONS[index]
         length = run_through(board, row, col, down, right, colour)
-        if length == 5 or (length > 5 and overline_wins(colour, rule)):
+        if length == line_length(rule) or (length > line_length(rule) and overline_wins(colour, rule)):
             return index
     return -1
 
@@ -71,9 +87,9 @@ def _holds(cells: Array, cell: int, colour: int) -> bool:
 
 @inline
 def may_win(cells: Array, size: int, cell: int, colour: int) -> bool:
-    """False for most stones that make no five, at the cost of no branch. It does not mind the board's edges.
+    """False for most stones that make no line of five, at the cost of no branch. It does not mind the board's edges.
 
-    A five has two more stones on each side of this one, or three on one side.
+    Such a line has two more stones on each side of this one, or three on one side.
     """
     may = False
     for step in (1, size - 1, size, size + 1):

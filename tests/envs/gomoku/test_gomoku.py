@@ -20,11 +20,13 @@ def start(sketch, to_play=1, **options):
     return env
 
 
-@given(st.sampled_from(RULES), st.integers(5, 9), st.integers(0, 2**32))
+@pytest.mark.parametrize("n", [3, 4, 5])
+@given(st.sampled_from(RULES), st.integers(0, 4), st.integers(0, 2**32))
 @settings(max_examples=60)
-def test_whole_games_agree_with_the_oracle(rule, size, seed):
+def test_whole_games_agree_with_the_oracle(n, rule, spare, seed):
+    size, rule = n + spare, "standard" if rule == "renju" and n < 5 else rule
     env, rng = (
-        make("Gomoku", size=size, rule=rule, opponent=None, observation="board"),
+        make("Gomoku", size=size, rule=rule, n_in_row=n, opponent=None, observation="board"),
         np.random.default_rng(seed),
     )
     board, colour, terminated, info = np.zeros((size, size), np.int8), 1, False, env.reset()[1]
@@ -35,7 +37,7 @@ def test_whole_games_agree_with_the_oracle(rule, size, seed):
     while not terminated:
         assert info["action_mask"].tolist() == [allowed(cell) for cell in np.ndindex(size, size)]
         cell = divmod(int(pick(rng, info["action_mask"])), size)
-        won = oracles.wins(board, cell, colour, rule)
+        won = oracles.wins(board, cell, colour, rule, n)
         observation, reward, terminated, _, info = env.step(cell[0] * size + cell[1])
         board[cell], colour = colour, -colour
         assert np.array_equal(observation, board * colour)

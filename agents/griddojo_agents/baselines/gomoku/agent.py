@@ -16,11 +16,18 @@ from griddojo.core.errors import InputError, check_number
 from griddojo.core.observations import as_batch
 from griddojo.core.planning import game_of
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.rules import BLACK, EMPTY, FREESTYLE, RULES, STANDARD, WHITE, overline_wins
+from griddojo.gomoku.rules import BLACK, EMPTY, N_IN_ROW, WHITE, overline_wins, rule_code
 from griddojo_agents.agent.base import Advice, Analysis, BuiltInAgent
 from griddojo_agents.agent.swap2 import Reply
 from griddojo_agents.baselines.gomoku.evaluation.windows import choose_moves
-from griddojo_agents.baselines.gomoku.interface import Engine, Limits, SearchResult, ask_engine, check_engine
+from griddojo_agents.baselines.gomoku.interface import (
+    Engine,
+    Limits,
+    SearchResult,
+    ask_engine,
+    check_engine,
+    start_engine,
+)
 from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 from griddojo_agents.baselines.gomoku.swap2 import swap2_reply
 
@@ -56,7 +63,8 @@ class WindowAgent(BuiltInAgent):
         super().__init__(game, seed)
         self._noise = check_number("noise", noise, 0, 1)
         # The scorer sees the mover as 1 whatever its colour, so it is told only whether overlines win.
-        black, white = (FREESTYLE if overline_wins(c, RULES.index(game.rule)) else STANDARD for c in (BLACK, WHITE))
+        rules = ("freestyle" if overline_wins(colour, game.rule_code) else "standard" for colour in (BLACK, WHITE))
+        black, white = (rule_code(rule, game.n_in_row) for rule in rules)
         self._rules = np.array([(white, black), (black, white)])
 
     def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
@@ -83,13 +91,15 @@ class EngineAgent(BuiltInAgent):
             raise InputError(f"Give the limits as in Limits(seconds=0.1) or Limits(nodes=3000), not {limits!r}.")
         super().__init__(game, seed)
         self.engine, self.limits = check_engine(engine), limits
+        if game.n_in_row != N_IN_ROW:
+            start_engine(engine, game)  # which refuses one that knows only five
         self.reset()  # an engine on a clock loads now, and not on its first move's time
 
     def reset(self, seed: int | None = None) -> None:
         """Start a game."""
         super().reset(seed)
         if self.limits.seconds is not None:
-            self.engine.new_game(self.game.size, self.game.rule)
+            start_engine(self.engine, self.game)
 
     def advise(self, observations: Array, masks: Array, seeds: Any) -> Advice:
         """For imitation: each board's move, and the value of its search."""
@@ -107,7 +117,7 @@ class EngineAgent(BuiltInAgent):
 
     def swap2(self, moves: Sequence[int]) -> Reply:
         """Its part in a Swap2 opening of 0, 3 or 5 stones, within the limits of one move: stones, or a colour."""
-        self.engine.new_game(self.game.size, self.game.rule)
+        start_engine(self.engine, self.game)
         return swap2_reply(self.engine, self.game, moves, self.limits, int(self._rng.integers(2**63)))
 
     def interrupt(self) -> None:
@@ -134,7 +144,7 @@ class EngineAgent(BuiltInAgent):
                 results.append(SearchResult((int(mask.argmax()),)))
                 continue
             if self.limits.seconds is None:
-                self.engine.new_game(self.game.size, self.game.rule)
+                start_engine(self.engine, self.game)
             board = (stones * colour).reshape(self.game.shape)
             results.append(ask_engine(self.engine, board, int(colour), offered, self.limits, seed))
         return results

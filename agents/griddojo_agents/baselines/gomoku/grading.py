@@ -16,10 +16,10 @@ from griddojo.core.arrays import Array
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.rules import BLACK, EMPTY, RULES, WHITE
+from griddojo.gomoku.rules import BLACK, EMPTY, WHITE
 from griddojo_agents.agent.base import CanAnalyse
 from griddojo_agents.agent.grader import BEST, BLUNDER, GOOD, INACCURACY, MISTAKE, Grader, Judgement, Move, Wanted
-from griddojo_agents.baselines.gomoku.interface import Limits
+from griddojo_agents.baselines.gomoku.interface import Limits, start_engine
 from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE, UNLIMITED
 from griddojo_agents.baselines.gomoku.prover.endgame import MAX_EMPTY_CELLS, five_points, solve_endgame
 from griddojo_agents.baselines.gomoku.prover.prover import Prover
@@ -64,8 +64,8 @@ class GomokuGrader(Grader):
 
     def __init__(self, game: Gomoku, nodes: int | None, analyst: Any) -> None:
         super().__init__(game, nodes, analyst)
-        self._rule = RULES.index(game.rule)
-        self._engine, self._prover = SearchEngine(), Prover(game.size, game.rule)
+        self._rule = game.rule_code
+        self._engine, self._prover = SearchEngine(), Prover(game.size, game.rule, game.n_in_row)
         self._appraisals: dict[tuple[bytes, int], Appraisal] = {}
 
     def default_nodes(self) -> int:
@@ -212,7 +212,7 @@ class GomokuGrader(Grader):
     def _think(self, state: State, mask: Array) -> tuple[int, int | None]:
         """The engine's move and score. It gives no score for a move that it plays without a search."""
         self.check_stop()
-        self._engine.new_game(self.game.size, self.game.rule)
+        start_engine(self._engine, self.game)
         found = self._engine.think(state.board[0], int(state.position.to_play[0]), mask, Limits(nodes=self.nodes))
         is_only_move = found.depth == 1 and found.nodes < self.nodes and abs(found.score) < DECISIVE
         return found.line[0], None if is_only_move else found.score

@@ -1,12 +1,15 @@
 """What a Gomoku engine is: the one interface that agents, the desktop and the Gomocup brain ask for moves."""
 
 import dataclasses
+import inspect
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError, check_int, check_number
+from griddojo.gomoku import Gomoku
+from griddojo.gomoku.rules import N_IN_ROW
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -53,7 +56,10 @@ class Engine(Protocol):
     """
 
     def new_game(self, size: int, rule: str) -> None:
-        """Forget earlier searches, and get ready for this board and rule. It is called before the first `think`."""
+        """Forget earlier searches, and get ready for this board and rule. It is called before the first `think`.
+
+        An engine that also plays shorter lines than five takes a third argument, as in `n_in_row=5`.
+        """
 
     def think(self, board: Array, to_play: int, mask: Array, limits: Limits, seed: int | None = None) -> SearchResult:
         """Search a position within `limits`, and report the best line.
@@ -77,6 +83,17 @@ def check_engine(engine: Any) -> Engine:
                 f"{engine!r} is no engine: it has no method {method}. A subclass of Engine needs only think."
             )
     return engine
+
+
+def start_engine(engine: Engine, game: Gomoku) -> None:
+    """Call `new_game`. An engine that cannot be told of a shorter line would play for five, and is refused."""
+    new_game: Any = engine.new_game
+    if game.n_in_row == N_IN_ROW:
+        new_game(game.size, game.rule)
+    elif "n_in_row" in inspect.signature(new_game).parameters:
+        new_game(game.size, game.rule, n_in_row=game.n_in_row)
+    else:
+        raise InputError(f"{type(engine).__name__} plays only five in a row, since its new_game takes no n_in_row.")
 
 
 def ask_engine(

@@ -1,7 +1,7 @@
 """`sparring:1` to `sparring:12`: opponents for people, which go wrong in the ways that people do.
 
 On each move a level may overlook the other side's four or open three, and then goes on with its own plan. Otherwise
-it calculates with the engine, or plays by feel. By feel it counts the stones in each line of five cells, and
+it calculates with the engine, or plays by feel. By feel it counts the stones in each possible winning line, and
 misjudges every cell by a random factor. It takes a win in one move, and plays only near other stones.
 """
 
@@ -12,9 +12,9 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.rules import DIRECTIONS, EMPTY, RULES
+from griddojo.gomoku.rules import DIRECTIONS, EMPTY, N_IN_ROW
 from griddojo_agents.agent.base import BuiltInAgent
-from griddojo_agents.baselines.gomoku.interface import Limits
+from griddojo_agents.baselines.gomoku.interface import Limits, start_engine
 from griddojo_agents.baselines.gomoku.prover.endgame import five_points
 from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 
@@ -46,7 +46,7 @@ SKILLS = {
 }
 
 #: What a line of five cells is worth to each of its empty cells, by its stones, if they are all of one side.
-#: A four that can really be completed never gets this far.
+#: A four that can really be completed never gets this far. A shorter line counts as one that lacks as many stones.
 _ATTACK, _DEFENCE = np.array([1, 6, 55, 420, 0, 0]), np.array([0, 4, 40, 260, 0, 0])
 _UNSEEN_DEFENCE = np.array([0, 4, 4, 0, 0, 0])
 _HARDER = 0.4  # a threat is this much more often missed if it is diagonal, and again if it has a gap
@@ -60,10 +60,10 @@ class SparringAgent(BuiltInAgent):
 
     def __init__(self, game: Gomoku, seed: int | None, level: int) -> None:
         super().__init__(game, seed)
-        self.skill, self._rule = SKILLS[level], RULES.index(game.rule)
+        self.skill, self._rule = SKILLS[level], game.rule_code
         self._engine = SearchEngine(noise=self.skill.noise)
         if self.skill.calculates:
-            self._engine.new_game(game.size, game.rule)  # so that no move waits for its kernels
+            start_engine(self._engine, game)  # so that no move waits for its kernels
 
     def _choose(self, observations: Array, masks: Array, rng: Array) -> Array:
         boards = zip(*self.game.relative_boards(observations), masks, rng.tolist(), strict=True)
@@ -79,41 +79,43 @@ class SparringAgent(BuiltInAgent):
             return wins[0]
         blocks = [cell for cell in five_points(board, -colour, self._rule) if offered[cell]]
         if blocks:
-            chance = skill.misses_four * _four_difficulty(stones, self.game.size)
+            chance = skill.misses_four * _four_difficulty(stones, self.game.size, self.game.n_in_row)
         else:
-            chance = skill.misses_three * _three_difficulty(stones, self.game.size)
+            chance = skill.misses_three * _three_difficulty(stones, self.game.size, self.game.n_in_row)
         if rng.random() < chance:
             return self._by_feel(stones, offered, _UNSEEN_DEFENCE, rng)
         if blocks:
             return blocks[0]
         if rng.random() >= skill.calculates:
             return self._by_feel(stones, offered, _DEFENCE, rng)
-        self._engine.new_game(self.game.size, self.game.rule)
+        start_engine(self._engine, self.game)
         return self._engine.think(board, colour, offered, Limits(nodes=skill.nodes), seed).line[0]
 
     def _by_feel(self, stones: Array, offered: Array, defence: Array, rng: np.random.Generator) -> int:
-        size, lines = self.game.size, _lines(self.game.size, 5)[0]
-        own, other = ((stones[lines] == side).sum(axis=1) for side in (1, -1))
+        size, n = self.game.size, self.game.n_in_row
+        lines = _lines(size, n)[0]
+        counts = np.array([(stones[lines] == side).sum(axis=1) for side in (1, -1)])
+        own, other = np.where(counts, counts + N_IN_ROW - n, 0)
         worth = _ATTACK[own] * (other == 0) + defence[other] * (own == 0)
-        felt = (1 + np.bincount(lines.ravel(), worth.repeat(5))) * rng.lognormal(0, self.skill.misjudgement, size**2)
+        felt = (1 + np.bincount(lines.ravel(), worth.repeat(n))) * rng.lognormal(0, self.skill.misjudgement, size**2)
         anchors = np.flatnonzero(stones) if stones.any() else [size // 2 * (size + 1)]
         near = offered & _within_reach(size)[anchors].any(axis=0)
         return int((felt * (near if near.any() else offered)).argmax())
 
 
-def _four_difficulty(stones: Array, size: int) -> float:
-    lines, is_diagonal = _lines(size, 5)
+def _four_difficulty(stones: Array, size: int, n: int) -> float:
+    lines, is_diagonal = _lines(size, n)
     held = stones[lines] < 0
-    is_four = stones[lines].sum(axis=1) == -4
-    return _easiest(is_diagonal[is_four], held[is_four, 0] & held[is_four, 4])
+    is_four = stones[lines].sum(axis=1) == 1 - n
+    return _easiest(is_diagonal[is_four], held[is_four, 0] & held[is_four, -1])
 
 
-def _three_difficulty(stones: Array, size: int) -> float:
+def _three_difficulty(stones: Array, size: int, n: int) -> float:
     """An open three is three stones and an empty cell between two empty ends."""
-    lines, is_diagonal = _lines(size, 6)
+    lines, is_diagonal = _lines(size, n + 1)
     cells = stones[lines]
-    is_three = (cells[:, 1:5].sum(axis=1) == -3) & (cells[:, 0] == EMPTY) & (cells[:, 5] == EMPTY)
-    return _easiest(is_diagonal[is_three], (cells[is_three, 1] < 0) & (cells[is_three, 4] < 0))
+    is_three = (cells[:, 1:-1].sum(axis=1) == 2 - n) & (cells[:, 0] == EMPTY) & (cells[:, -1] == EMPTY)
+    return _easiest(is_diagonal[is_three], (cells[is_three, 1] < 0) & (cells[is_three, -2] < 0))
 
 
 def _easiest(is_diagonal: Array, has_gap: Array) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, WHITE
 from griddojo_agents.agent.swap2 import PLACEMENTS, Reply
-from griddojo_agents.baselines.gomoku.interface import Engine, Limits, ask_engine
+from griddojo_agents.baselines.gomoku.interface import Engine, Limits, ask_engine, start_engine
 from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 
 _CANDIDATES = 24
@@ -21,6 +21,7 @@ _STAND_IN = Limits(nodes=_CANDIDATES * 3000)
 
 def swap2_reply(engine: Engine, game: Gomoku, moves: Sequence[int], limits: Limits, seed: int) -> Reply:
     """The reply to 0, 3 or 5 stones. `limits` is for all of its searches together, and `new_game` has been called."""
+    game.require_five("Swap2")
     started = time.monotonic()
 
     def whites_value(stones: Sequence[int], shares: int, shares_left: int) -> float:
@@ -45,7 +46,7 @@ def swap2_reply(engine: Engine, game: Gomoku, moves: Sequence[int], limits: Limi
 
 def stand_in(game: Gomoku, moves: Sequence[int], seed: int) -> Reply:
     """The reply for an agent that does not know Swap2."""
-    (engine := SearchEngine()).new_game(game.size, game.rule)
+    start_engine(engine := SearchEngine(), game)
     return swap2_reply(engine, game, moves, _STAND_IN, seed)
 
 

@@ -11,7 +11,7 @@ from griddojo import InputError
 from griddojo.core.state import State
 from griddojo.core.stepping import Episodes
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
+from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, N_IN_ROW, RULES, WHITE
 from griddojo_agents.replays import Replay
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.board_screen import BoardScreen
@@ -108,7 +108,7 @@ class EditorScreen(BoardScreen):
         for name, options in choices.items():
             widgets.choice(name, labelled(f"editor.{name}"), options, getattr(self, name), partial(setattr, self, name))
         smaller, size, larger = labelled("setup.board").columns(3, 6)
-        widgets.button("smaller", smaller, partial(self._resize, -1), icon="previous", enabled=self.size > MIN_SIZE)
+        widgets.button("smaller", smaller, partial(self._resize, -1), icon="previous", enabled=self.size > N_IN_ROW)
         canvas.text(say("square", size=self.size), size, 17, bold=True, align="centre")
         widgets.button("larger", larger, partial(self._resize, 1), icon="next", enabled=self.size < MAX_SIZE)
         widgets.button(

@@ -12,7 +12,7 @@ from griddojo.core.state import State
 from griddojo.files.lines import plain
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
-from griddojo.gomoku.rules import BLACK, MAX_SIZE, MIN_SIZE, WHITE
+from griddojo.gomoku.rules import BLACK, MAX_SIZE, N_IN_ROW, WHITE
 from griddojo_agents.agent.names import absolute_name, needs_trust, parse_name
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.playing import set_up
@@ -31,7 +31,7 @@ Seconds = Annotated[float, Field(ge=0, le=1e9)]
 class GomokuSetup(Setup):
     """A side is an agent's name, or None for a person. Under Swap2, `black` is the one who opens."""
 
-    size: int = Field(default=19, ge=MIN_SIZE, le=MAX_SIZE)
+    size: int = Field(default=19, ge=N_IN_ROW, le=MAX_SIZE)
     rule: Literal["freestyle", "standard", "renju"] = "freestyle"
     black: str | None = None
     white: str | None = DEFAULT_OPPONENT

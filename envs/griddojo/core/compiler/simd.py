@@ -72,23 +72,24 @@ def carry_through(typing: Any, target: Any, source: Any, masks: Any, width: Any,
 
 
 def _piecewise(target: Any, source: Any, operation: Callable[[Any, Any, Any], Any]) -> Any:
-    """An intrinsic that maps at least PIECE bytes. The last piece overlaps the others, so no slow loop is left over."""
+    """An intrinsic that maps bytes. The last piece overlaps the others, so no slow loop is left over."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        count, operand = (
-            context.make_array(source)(context, builder, args[1]).nitems,
-            _repeated(builder, args[2], PIECE),
-        )
+        count = context.make_array(source)(context, builder, args[1]).nitems
 
-        def write(start: Any) -> None:
-            piece = builder.load(vector_at(context, builder, source, args[1], start, PIECE), align=1)
-            into = vector_at(context, builder, target, args[0], start, PIECE)
-            builder.store(operation(builder, piece, operand), into, align=1)
+        def write(start: Any, lanes: int) -> None:
+            piece = builder.load(vector_at(context, builder, source, args[1], start, lanes), align=1)
+            into = vector_at(context, builder, target, args[0], start, lanes)
+            builder.store(operation(builder, piece, _repeated(builder, args[2], lanes)), into, align=1)
 
         last = builder.sub(count, count.type(PIECE))
-        with cgutils.for_range_slice(builder, count.type(0), last, count.type(PIECE)) as (start, _):
-            write(start)
-        write(last)
+        with builder.if_else(builder.icmp_signed("<", last, count.type(0)), likely=False) as (short, long):
+            with short, cgutils.for_range(builder, count) as loop:
+                write(loop.index, 1)
+            with long:
+                with cgutils.for_range_slice(builder, count.type(0), last, count.type(PIECE)) as (start, _):
+                    write(start, PIECE)
+                write(last, PIECE)
         return context.get_dummy_value()
 
     return types.void(target, source, types.int8), generate
@@ -96,7 +97,7 @@ def _piecewise(target: Any, source: Any, operation: Callable[[Any, Any, Any], An
 
 @intrinsic
 def write_equal(typing: Any, target: Any, source: Any, value: Any) -> Any:
-    """`target[k] = source[k] == value`, for each of at least PIECE bytes in `source`."""
+    """`target[k] = source[k] == value`, for each of the bytes in `source`."""
     return _piecewise(target, source, lambda builder, a, b: builder.zext(builder.icmp_signed("==", a, b), a.type))
 
 
@@ -105,7 +106,7 @@ def write_signed(typing: Any, target: Any, source: Any, sign: Any) -> Any:
     """`target[k] = source[k] * sign`, likewise. `sign` is 1 or -1."""
 
     def signed(builder: Any, piece: Any, signs: Any) -> Any:
-        flips = builder.ashr(signs, ir.Constant(signs.type, [7] * PIECE))
+        flips = builder.ashr(signs, ir.Constant(signs.type, [7] * signs.type.count))
         return builder.sub(builder.xor(piece, flips), flips)
 
     return _piecewise(target, source, signed)

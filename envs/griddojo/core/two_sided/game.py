@@ -77,8 +77,6 @@ class TwoSidedGame(Game):
     side_names: ClassVar[tuple[str, str]] = ("black", "white")
     #: The agent that an env plays against unless it is told otherwise.
     default_opponent: ClassVar[str] = "random"
-    #: The longest random opening. No opening of this length may end the game.
-    max_opening: ClassVar[int] = 4
 
     two_sided = True
     notation_type: ClassVar[type[Notation]] = MovesNotation
@@ -99,6 +97,11 @@ class TwoSidedGame(Game):
     @abstractmethod
     def survey(self, position: Any) -> Array:
         """Set `winner` wherever a board shows one, and return each board's int8 status: RUNNING or FINISHED."""
+
+    @property
+    def max_opening(self) -> int:
+        """The longest random opening. No opening of this length may end the game."""
+        return 4
 
     @property
     def board_range(self) -> tuple[int, int]:

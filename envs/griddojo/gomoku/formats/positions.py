@@ -18,6 +18,7 @@ from griddojo.gomoku.notation import (
     DEFAULT_SIZE,
     NO_POSITION,
     check_same_size,
+    check_side,
     format_moves,
     move_lines,
     moves_of,
@@ -25,7 +26,17 @@ from griddojo.gomoku.notation import (
     parse_points,
     scoresheets_in,
 )
-from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE, is_forbidden, winning_line
+from griddojo.gomoku.rules import (
+    BLACK,
+    EMPTY,
+    MIN_IN_ROW,
+    N_IN_ROW,
+    RULES,
+    WHITE,
+    is_forbidden,
+    rule_code,
+    winning_line,
+)
 
 _CHINESE = {"黑": "black", "白": "white"}
 _LABEL = re.compile(
@@ -79,9 +90,14 @@ def format_text(record: Record) -> str:
     return "; ".join([*parts, f"moves: {' '.join(moves)}"] if moves else parts) + "\n"
 
 
-def game_options(size: Any, rule: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The options of a record's game. The caller's rule counts before the file's."""
-    return {"size": check_int("The board's side", size, MIN_SIZE, MAX_SIZE), "rule": given.get("rule", rule)}
+def game_options(size: Any, rule: str, given: Mapping[str, Any], n_in_row: int = N_IN_ROW) -> dict[str, Any]:
+    """The options of a record's game. The caller's `rule` and `n_in_row` count before the file's."""
+    n_in_row = check_int("n_in_row", given.get("n_in_row", n_in_row), MIN_IN_ROW, N_IN_ROW)
+    return {
+        "size": check_side("The board's side", size, n_in_row),
+        "rule": given.get("rule", rule),
+        "n_in_row": n_in_row,
+    }
 
 
 def with_fitting_rule(
@@ -95,6 +111,8 @@ def with_fitting_rule(
     if "rule" in given:
         return record._replace(options={**record.options, "rule": given["rule"]})
     misfits: dict[str, tuple[bool, ...]] = {}
+    if record.options["n_in_row"] != N_IN_ROW:
+        rules = [rule for rule in rules if rule != "renju"] or rules
     for rule in rules:
         count, winner = _first_ending(record, rule)
         is_contradicted = None not in (winner, record.winner) and winner != record.winner
@@ -151,7 +169,7 @@ def _labelled(line: Line) -> Iterator[tuple[str, str]]:
 
 def _first_ending(record: Record, rule: str) -> tuple[int, int | None]:
     """How many of a record's moves can be played under this rule, and who has won by then."""
-    size = record.options["size"]
+    size, code = record.options["size"], rule_code(rule, record.options["n_in_row"])
     board = np.zeros((size, size), np.int8)
     for ply, move in enumerate(record.moves):
         if move != PASS:
@@ -159,7 +177,7 @@ def _first_ending(record: Record, rule: str) -> tuple[int, int | None]:
             if rule == "renju" and colour == BLACK and board[point] == EMPTY and is_forbidden(board, *point):
                 return ply + 1, WHITE
             board[point] = colour
-            if winning_line(board, colour, RULES.index(rule))[0] >= 0:
+            if winning_line(board, colour, code)[0] >= 0:
                 return ply + 1, colour
     return len(record.moves), None
 

@@ -10,7 +10,7 @@ from griddojo.files.lines import Line, at_line, on_line, plain, split_cells, spl
 from griddojo.files.records import PASS, Record
 from griddojo.gomoku.formats.positions import game_options, with_fitting_rule
 from griddojo.gomoku.notation import cell_at, whole_numbers
-from griddojo.gomoku.rules import BLACK, RULES, WHITE
+from griddojo.gomoku.rules import BLACK, N_IN_ROW, RULES, WHITE
 
 _REC_SIZE = 20  # the file does not say it, and Piskvork opens it on this board
 _HEADER = re.compile(r'\s*"?piskvorky\s+([0-9]{1,4})\s*x\s*([0-9]{1,4})', re.IGNORECASE)
@@ -89,7 +89,9 @@ def format_psq(record: Record) -> str:
 
 
 def plain_moves(record: Record, suffix: str) -> tuple[int, ...]:
-    """The moves of a record, for a notation that has nothing but stones in turn on an empty board."""
+    """The moves of a record, for a notation that has nothing but stones in turn on an empty board, up to a five."""
+    if record.options.get("n_in_row", N_IN_ROW) != N_IN_ROW:
+        raise InputError("A {suffix} file holds only five in a row. Save this game as .sgf or .json.", suffix=suffix)
     if record.start or PASS in record.moves:
         raise InputError(
             "A {suffix} file holds no setup stones and no passes. Save this game as .sgf or .json.", suffix=suffix

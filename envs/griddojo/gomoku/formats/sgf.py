@@ -15,7 +15,7 @@ from griddojo.gomoku.formats.positions import game_options, set_up, stones_of, w
 from griddojo.gomoku.formats.scoresheets import rule_in, winner_in
 from griddojo.gomoku.formats.sgf_syntax import GameTree, Node, escape, format_property, parse_trees, unescape
 from griddojo.gomoku.notation import COLUMNS, DEFAULT_SIZE
-from griddojo.gomoku.rules import BLACK, MAX_SIZE, WHITE
+from griddojo.gomoku.rules import BLACK, MAX_SIZE, N_IN_ROW, WHITE
 
 SETUP = ("AB", "AW", "AE")
 _GO, _GOMOKU_NUMBERS = "1", ("4", "5")  # of `GM`. The standard's is 4, and some programs write 5
@@ -34,6 +34,7 @@ _INFO = {
 }
 _SHARED_FACTS = ("FF", "GM", "CA", "SZ", "RU", "KM")  # which a variation that is read as a game takes from its root
 _MOVES_A_LINE = 12
+_SHORTER_LINE = re.compile(r"\b([34])[ -]in[ -]a[ -]row")
 
 
 class _Fork(NamedTuple):
@@ -62,7 +63,7 @@ def game_trees(text: str) -> Iterator[GameTree | InputError]:
 def format_sgf(record: Record) -> str:
     """One game tree, which `sgf_entries` reads back as the same record."""
     size = record.options["size"]
-    facts = {"FF": "4", "GM": "4", "CA": "UTF-8", "SZ": str(size), "RU": record.options["rule"]}
+    facts = {"FF": "4", "GM": "4", "CA": "UTF-8", "SZ": str(size), "RU": format_rule(record.options)}
     facts |= dict(zip(("PB", "PW"), record.players, strict=False))
     facts |= {"RE": "" if record.winner is None else RESULTS[record.winner], "GC": record.note}
     facts |= {name: str(record.info.get(key, "")) for name, key in _INFO.items()}
@@ -72,6 +73,12 @@ def format_sgf(record: Record) -> str:
             root[f"A{letter}"] = [format_point(cell, size) for cell in stones_of(record.start, colour)]
         root["PL"] = [LETTERS[record.start["to_play"]]]
     return "(;" + "".join(itertools.starmap(format_property, root.items())) + "".join(_format_lines(record)) + ")\n"
+
+
+def format_rule(options: Mapping[str, Any]) -> str:
+    """The value of `RU`, such as "renju" or "freestyle, 4 in a row"."""
+    n_in_row = options.get("n_in_row", N_IN_ROW)
+    return options["rule"] + f", {n_in_row} in a row" * (n_in_row != N_IN_ROW)
 
 
 def _format_lines(record: Record) -> Iterator[str]:
@@ -223,13 +230,14 @@ def _record(tree: list[Node], given: Mapping[str, Any]) -> Record:
 
 def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, Any]:
     size, rule_text = given.get("size"), facts.get("RU", "").strip().lower()
+    shorter = _SHORTER_LINE.search(rule_text)
     if "SZ" in facts:
         if not (side := re.fullmatch(r"\s*([0-9]{1,9})(?::\1)?\s*", facts["SZ"])):
             raise InputError("SZ[{size}] is not the side of a square board.", size=facts["SZ"][:20])
         size = int(side[1])
     has_komi = re.search("[1-9]", facts.get("KM", "")) or rule_text in ("japanese", "chinese", "aga", "korean")
     if (number := facts.get("GM", _GO if has_komi else "4").strip()) == _GO:
-        names_gomoku = rule_in(rule_text) or re.search("gomoku|swap|五子", rule_text)
+        names_gomoku = rule_in(rule_text) or shorter or re.search("gomoku|swap|五子", rule_text)
         if size != DEFAULT_SIZE and "rule" not in given and not names_gomoku:
             raise InputError(
                 "GM[1] is another game, Go. To read it as Gomoku all the same, give its rule, as in --rule freestyle."
@@ -238,7 +246,8 @@ def _options(facts: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, An
         raise InputError("GM[{number}] is another game. Gomoku is GM[4].", number=number[:20])
     if "rule" not in given and re.search(r"^[89]$|caro", rule_text):
         raise InputError("RU[{rule}] is Caro. To read it all the same, give --rule freestyle.", rule=facts["RU"][:40])
-    return game_options(DEFAULT_SIZE if size is None else size, rule_in(rule_text) or "freestyle", given)
+    size, n_in_row = DEFAULT_SIZE if size is None else size, int(shorter[1]) if shorter else N_IN_ROW
+    return game_options(size, rule_in(rule_text) or "freestyle", given, n_in_row)
 
 
 def line_from(tree: list[Node], place: int) -> Iterator[int]:

@@ -13,7 +13,7 @@ import psutil
 from griddojo.core.arrays import Array
 from griddojo.core.errors import InputError, check_int
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE, is_forbidden
+from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, N_IN_ROW, WHITE, is_forbidden
 from griddojo_agents.agent.swap2 import PLACEMENTS
 from griddojo_agents.baselines.gomoku.gomocup.protocol import RULE_CODES, read_lines
 from griddojo_agents.baselines.gomoku.interface import Engine, Limits, ask_engine, check_engine
@@ -211,7 +211,7 @@ def _size(argument: str) -> int:
     sides = _numbers(argument, min(2, len(_NUMBERS.split(argument))))
     if sides[0] != sides[-1]:
         raise InputError(f"The board must be square, not {sides[0]}x{sides[1]}.")
-    return check_int("The size", sides[0], MIN_SIZE, MAX_SIZE)
+    return check_int("The size", sides[0], N_IN_ROW, MAX_SIZE)
 
 
 def _set_up(size: int, listed: list[str]) -> Array:

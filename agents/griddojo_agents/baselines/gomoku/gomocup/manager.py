@@ -46,6 +46,7 @@ class GomocupAgent:
     def __init__(self, game: Game, path: str, *, ms: float = 1000, grace: float = 2) -> None:
         if not isinstance(game, Gomoku):
             raise InputError(f"A Gomocup engine plays Gomoku, not {game.name}.")
+        game.require_five(Message("The Gomocup protocol"))
         given = user_path(path)
         if (found := shutil.which(given.absolute()) or shutil.which(path)) is None:
             raise InputError("{path!r} is not an executable file. Give the path of a pbrain program.", path=path)

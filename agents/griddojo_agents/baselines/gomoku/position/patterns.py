@@ -5,6 +5,8 @@ could use that cell and bit 1 if White could: 3 is empty, 1 Black, 2 White and 0
 
 A cell's *shape*, for one colour, is its four patterns in four nibbles. Its *info* has the threat in the
 top nibble, and below it the *code*: the number of that combination of patterns, whatever their order.
+
+Patterns and threats are named as in five in a row. Where a shorter line wins, each has as many stones fewer.
 """
 
 import functools
@@ -14,7 +16,7 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.jit import inline, kernel
-from griddojo.gomoku.rules import BLACK, FREESTYLE, WHITE, has_forbidden_cells, overline_wins
+from griddojo.gomoku.rules import BLACK, WHITE, has_forbidden_cells, line_length, overline_wins
 
 # Patterns. An open one becomes the next open one with one more stone, and wider ones do so in more ways.
 DEAD, FOUL, CLOSED_1, OPEN_1, CLOSED_2, OPEN_2, WIDE_2, WIDEST_2 = range(8)
@@ -39,17 +41,17 @@ _FREE, _MINE, _BLOCKED = range(3)
 
 def reach(rule: int) -> int:
     """How many cells on each side decide a pattern. Where overlines do not win it takes one more."""
-    return 4 if rule == FREESTYLE else MAX_REACH
+    return line_length(rule) - overline_wins(BLACK, rule)
 
 
 @functools.cache
 def pattern_table(rule: int) -> Array:
     """For each key, Black's pattern in the low nibble and White's in the high one."""
-    cells = 2 * reach(rule)
+    length, cells = line_length(rule), 2 * reach(rule)
     table = np.zeros(4**cells, np.uint8)
     for side, colour in enumerate((BLACK, WHITE)):
         patterns = np.zeros(3**cells, np.uint8)
-        _classify_lines(reach(rule), overline_wins(colour, rule), has_forbidden_cells(colour, rule), patterns)
+        _classify_lines(length, reach(rule), overline_wins(colour, rule), has_forbidden_cells(colour, rule), patterns)
         digits = np.array([_BLOCKED, _BLOCKED, _BLOCKED, _FREE], np.uint16)
         digits[1 << side] = _MINE
         lines = functools.reduce(lambda high, low: np.add.outer(3 * high, low).ravel(), [digits] * cells)
@@ -98,12 +100,12 @@ def _run(line: int, first: int, step: int, reach: int) -> int:
 
 
 @kernel
-def _classify_lines(reach: int, overline_counts: bool, restricted: bool, patterns: Array) -> None:
+def _classify_lines(length: int, reach: int, overline_counts: bool, restricted: bool, patterns: Array) -> None:
     """Lines are numbers in base 3. One more stone makes a higher number, so those are classified first."""
     for line in range(len(patterns) - 1, -1, -1):
         run = _run(line, reach - 1, -1, reach) + 1 + _run(line, reach, 1, reach)
-        if run >= 5:
-            patterns[line] = FULL_5 if run == 5 or overline_counts else FOUL if restricted else DEAD
+        if run >= length:
+            patterns[line] = FULL_5 if run == length or overline_counts else FOUL if restricted else DEAD
             continue
         best, fives, open_fours, open_threes = DEAD, 0, 0, 0
         for cell in range(2 * reach):

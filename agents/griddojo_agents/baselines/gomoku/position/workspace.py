@@ -131,7 +131,7 @@ Workspace: TypeAlias = Any
 
 
 def new_workspace(size: int, rule: int) -> Workspace:
-    """A workspace for this board and rule, without weights. Its table takes memory only as it is used."""
+    """A workspace for this board and `rule_code`, without weights. Its table takes memory only as it is used."""
     block = np.zeros(WORKSPACE.itemsize + 64, np.uint8)
     start = -block.ctypes.data % 64
     w = block[start : start + WORKSPACE.itemsize].view(WORKSPACE)[0]

@@ -10,7 +10,7 @@ from griddojo.core.errors import InputError, check_choice, check_int, check_numb
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku, GomokuEnv
-from griddojo.gomoku.rules import RULES
+from griddojo.gomoku.rules import N_IN_ROW
 from griddojo_agents.baselines.gomoku.evaluation.network import install, shipped_weights
 from griddojo_agents.baselines.gomoku.interface import Limits
 from griddojo_agents.baselines.gomoku.position.board import load
@@ -47,6 +47,7 @@ def solve_gomoku(
     *,
     size: int = 15,
     rule: str = "freestyle",
+    n_in_row: int = N_IN_ROW,
     method: str = "vcf",
     time_limit: float | None = None,
     node_limit: int | None = None,
@@ -54,14 +55,14 @@ def solve_gomoku(
     """Whether the side to move wins by continuous fours (`vcf`) or by continuous threats (`vct`).
 
     `position` is a record such as `"h8i9"`, a list of actions, reset options such as `{"board": rows, "to_play": -1}`,
-    or a `State` of one board, which brings its own size and rule.
+    or a `State` of one board, which brings its own size, rule and `n_in_row`.
 
     The search ends at `time_limit` seconds or at `node_limit` nodes, and with neither at 10 seconds. With `node_limit`
     alone, the answer is the same on any machine.
     """
     if isinstance(position, State) and isinstance(position.game, Gomoku):
-        size, rule = position.game.size, position.game.rule
-    return Prover(size, rule).solve(position, method, time_limit, node_limit=node_limit)
+        size, rule, n_in_row = position.game.size, position.game.rule, position.game.n_in_row
+    return Prover(size, rule, n_in_row).solve(position, method, time_limit, node_limit=node_limit)
 
 
 class Prover:
@@ -71,23 +72,23 @@ class Prover:
     thread at a time.
     """
 
-    def __init__(self, size: int = 15, rule: str = "freestyle") -> None:
-        self._env = GomokuEnv(size=size, rule=rule, opponent=None)
+    def __init__(self, size: int = 15, rule: str = "freestyle", n_in_row: int = N_IN_ROW) -> None:
+        self._env = GomokuEnv(size=size, rule=rule, n_in_row=n_in_row, opponent=None)
         self._game = self._env.game
-        self._workspace, self._tables = new_workspace(size, RULES.index(rule)), new_tables()
+        self._workspace, self._tables = new_workspace(size, self._game.rule_code), new_tables()
         install(self._workspace, shipped_weights())
         self._salts = np.random.default_rng(0)
         self._salt, self._node_limit = 0, UNLIMITED
         self._defender = SearchEngine()
-        self._defender.new_game(size, rule)
+        self._defender.new_game(size, rule, n_in_row)
         next_state(self.start([]), np.array([0]))  # loads these kernels before any clock runs
 
     def start(self, position: Any) -> State:
         """The checked state of a position in any form that `solve` takes."""
         if isinstance(position, State):
             if not self._game.plays_like(position.game) or len(position) != 1:
-                size, rule = self._game.size, self._game.rule
-                raise InputError(f"Give the state of one {size}x{size} board of {rule} Gomoku.")
+                size, rule, n = self._game.size, self._game.rule, self._game.n_in_row
+                raise InputError(f"Give the state of one {size}x{size} board of {rule} Gomoku, with {n} in a row.")
             position = {"board": position.board[0], "to_play": int(position.position.to_play[0])}
         self._env.reset(options=dict(position) if isinstance(position, Mapping) else {"moves": position})
         return self._env.get_state()
@@ -98,7 +99,7 @@ class Prover:
         """As `solve_gomoku`."""
         plan = COMPLETE[check_choice("method", method, METHODS)]
         state, started = self.start(position), time.perf_counter()
-        self._defender.new_game(self._game.size, self._game.rule)
+        self._defender.new_game(self._game.size, self._game.rule, self._game.n_in_row)
         status, moves = self._within(time_limit, node_limit, lambda: self._spell_out(state, plan))
         return ForcedWin(status, tuple(moves), int(self._workspace["nodes"]), time.perf_counter() - started)
 

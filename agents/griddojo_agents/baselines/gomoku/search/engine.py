@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from griddojo.core.arrays import Array, as_board, as_int8
-from griddojo.core.errors import InputError, check_choice, check_int
+from griddojo.core.errors import InputError, check_int
 from griddojo.files.paths import user_path
-from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, RULES, WHITE
+from griddojo.gomoku import Gomoku
+from griddojo.gomoku.rules import BLACK, EMPTY, N_IN_ROW, WHITE
 from griddojo_agents.baselines.gomoku.evaluation.evaluator import Callback, Evaluation, value_of
 from griddojo_agents.baselines.gomoku.evaluation.network import install, read_weights, shipped_weights
 from griddojo_agents.baselines.gomoku.interface import Engine, Limits, SearchResult
@@ -57,7 +58,7 @@ class SearchEngine(Engine):
         self._weights = None if weights is None else read_weights(user_path(weights))
         #: The margins and reductions that the next `new_game` takes.
         self.tuning = Tuning()
-        self._size, self._rule = 0, ""
+        self._size = self._rule = 0
         self._workspace: Workspace | None = None
         self._callback: Callback | None = None
         self._touched_entries = 0  # how much of the table has ever been used, and so takes memory
@@ -74,11 +75,11 @@ class SearchEngine(Engine):
             self._workspace, self._touched_entries = self._new_workspace(), 0
         return self._workspace
 
-    def new_game(self, size: int, rule: str) -> None:
+    def new_game(self, size: int, rule: str, n_in_row: int = N_IN_ROW) -> None:
         """Forget earlier searches. The first call loads the kernels, or compiles them if none are cached."""
-        game = check_int("size", size, MIN_SIZE, MAX_SIZE), check_choice("rule", rule, RULES)
-        if game != (self._size, self._rule):
-            (self._size, self._rule), self._workspace = game, None
+        game = Gomoku(size=size, rule=rule, n_in_row=n_in_row)
+        if (game.size, game.rule_code) != (self._size, self._rule):
+            self._size, self._rule, self._workspace = game.size, game.rule_code, None
         w = self.workspace
         clear_table(w)
         w["table_mask"] = w["history"][:] = w["counter_moves"][:] = 0
@@ -117,7 +118,7 @@ class SearchEngine(Engine):
     def _new_workspace(self) -> Workspace:
         from griddojo_agents.baselines.gomoku.search.deepening import deepen
 
-        w, empty = new_workspace(self._size, RULES.index(self._rule)), np.zeros(self._size**2, np.int8)
+        w, empty = new_workspace(self._size, self._rule), np.zeros(self._size**2, np.int8)
         install(w, self._weights or shipped_weights())
         w["node_limit"] = UNLIMITED
         load(w, empty, BLACK)
