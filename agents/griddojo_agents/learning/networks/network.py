@@ -31,9 +31,10 @@ class Network(nn.Module):
 
     def forward(self, observations: Tensor | Array, masks: Tensor | Array) -> tuple[Tensor, Tensor]:
         """Masked logits `(n, actions)` and values `(n,)`, from tensors or arrays of any type, on any device."""
-        inputs, offered = (torch.as_tensor(given, device=self.device) for given in (observations, masks))
+        device = self.device
+        inputs, offered = (torch.as_tensor(given, device=device) for given in (observations, masks))
         inputs = inputs.float() if inputs.is_floating_point() else inputs.to(self._dtype)
-        with torch.autocast(self.device.type, torch.bfloat16) if self.trains_in_bfloat16 else nullcontext():
+        with torch.autocast(device.type, torch.bfloat16) if self.trains_in_bfloat16 else nullcontext():
             return self.masked(inputs, offered.bool())
 
     def masked(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:

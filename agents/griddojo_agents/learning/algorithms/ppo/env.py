@@ -28,11 +28,9 @@ class TrainingEnv(VecEnv):
     def __init__(self, setup: TrainingSetup) -> None:
         self._setup, game, size = setup, setup.game, setup.recipe.ppo.envs
         self.batch = setup.task.changed({"observation": game.observation}).make_batch(size, "Disabled").batch
-        width = math.prod(game.observations.shape) + game.num_actions
         self._sees_pixels = game.observation == "pixels"
-        inputs = (
-            spaces.Box(0, 255, (width,), np.uint8) if self._sees_pixels else spaces.Box(-128, 127, (width,), np.int8)
-        )
+        flat = (math.prod(game.observations.shape),)  # or SB3 would transpose frames
+        inputs = spaces.Box(0, 255, flat, np.uint8) if self._sees_pixels else spaces.Box(-128, 127, flat, np.int8)
         super().__init__(size, inputs, spaces.Discrete(game.num_actions))
         self.ended: list[Array] = []  # a row for each episode, until somebody takes them
         self._returns = np.zeros(size)
@@ -46,13 +44,17 @@ class TrainingEnv(VecEnv):
         self._report = self.batch.look()
         return self._observations()
 
+    def action_masks(self) -> Array:
+        """bool `(boards, actions)`. Like the observations, it holds until the next step."""
+        return self._report.mask.view(np.bool_)
+
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         batch, report, recipe = self.batch, self._report, self._setup.recipe
         batch.step(batch.all, self._actions, report)
-        while len(forced := np.flatnonzero((report.mask.sum(axis=1) == 1) & (batch.episodes.status == RUNNING))):
+        while len(forced := np.flatnonzero((_offered(report.mask) == 1) & (batch.episodes.status == RUNNING))):
             after = batch.game.observations.new_output(len(forced))
             batch.step(forced, report.mask[forced].argmax(axis=1), after)
             self._take(forced, after)
@@ -113,7 +115,10 @@ class TrainingEnv(VecEnv):
         self._report.reward[boards] += later.reward
 
     def _observations(self) -> Array:
-        seen, masks = self._report.observation, self._report.mask
-        if self._sees_pixels:
-            seen = self.batch.observations(self.batch.all, seen).reshape(self.num_envs, -1)
-        return np.concatenate([seen, masks.view(seen.dtype)], axis=1)
+        seen = self._report.observation
+        return self.batch.observations(self.batch.all, seen).reshape(self.num_envs, -1) if self._sees_pixels else seen
+
+
+def _offered(masks: Array) -> Array:
+    """How many actions each row offers. `sum` is several times slower over short rows."""
+    return np.einsum("ij->i", masks, dtype=np.int32)

@@ -33,8 +33,9 @@ class Mlp(BuiltInModule):
         self.policy, self.value = near_zero(nn.Linear(layers[-1], int(action_space.n))), nn.Linear(layers[-1], 1)
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.layers[0]((centred(observations) if self._sees_pixels else observations).flatten(1)).relu_()
-        for layer in self.layers[1:]:
+        first, *others = self.layers  # a slice would build a new module at each call
+        features = first((centred(observations) if self._sees_pixels else observations).flatten(1)).relu_()
+        for layer in others:
             features = with_skip(features, layer(features).relu_())
         return self.policy(features), in_float32(self.value, features)[:, 0]
 

@@ -6,7 +6,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 
+from griddojo_agents.learning.algorithms.ppo import model
 from griddojo_agents.learning.algorithms.ppo.algorithm import Ppo
 from griddojo_agents.learning.algorithms.ppo.curriculum import Curriculum
 from griddojo_agents.learning.algorithms.ppo.env import TrainingEnv
@@ -53,16 +55,33 @@ def test_a_forced_move_is_made_and_its_reward_is_counted():
         assert env.batch.position.board.tolist() == [[0, 0, 2, 2]]
 
 
-def test_log_probabilities_and_entropy_are_those_of_the_masked_policy():
+@pytest.mark.parametrize("vector", [4, 16], ids=["actions along a row", "actions across rows"])
+def test_log_probabilities_and_entropy_are_those_of_the_masked_policy(vector, monkeypatch):
+    monkeypatch.setattr(model, "_VECTOR", vector)
     policy = Ppo(constant(setup_of("puzzle8-ppo")))._model.policy
-    inputs = torch.tensor([[0] * 81 + [1, 1, 1, 0]]).expand(4000, -1)
-    values, chances, entropy = policy.evaluate_actions(inputs[:2], torch.tensor([0, 2]))
+    inputs, masks = torch.zeros(4000, 81), torch.tensor([[True, True, True, False]]).expand(4000, -1)
+    values, chances, entropy = policy.evaluate_actions(inputs[:2], torch.tensor([0, 2]), masks[:2])
     assert (values.tolist(), chances.exp().tolist()) == ([3, 3], pytest.approx([0.5, 0.25]))
     assert entropy.tolist() == pytest.approx([1.5 * math.log(2)] * 2)
     torch.manual_seed(0)
-    actions, _, chances = policy(inputs)
+    actions, _, chances = policy(inputs, action_masks=masks)
     assert (actions.bincount(minlength=4) / 4000).tolist() == pytest.approx([0.5, 0.25, 0.25, 0], abs=0.025)
     assert torch.allclose(chances.exp(), torch.where(actions == 0, 0.5, 0.25))
+    for draw, action in ((0, 1), (1 - 2**-24, 2)):  # the least and the most that `rand` gives
+        monkeypatch.setattr(torch, "rand", lambda shape, draw=draw: torch.full(shape, draw, dtype=torch.float32))
+        assert policy(inputs[:1], action_masks=torch.tensor([[False, True, True, False]]))[0].tolist() == [action]
+
+
+def test_an_epoch_has_each_sample_once_with_its_own_mask_and_log_probability():
+    ppo = Ppo(setup_of("puzzle8-ppo", **{"ppo.envs": 5, "ppo.batch": 8, "ppo.learning_rate": 1e-12}))
+    ppo.iterate(0, 0, InProcess())
+    buffer, batches = ppo._model.rollout_buffer, list(ppo._model.rollout_buffer.get(8))
+    assert isinstance(ppo._model, MaskablePPO)
+    assert [len(batch.actions) for batch in batches] == [8, 8, 4]
+    assert sorted(torch.cat([batch.returns for batch in batches]).tolist()) == sorted(buffer.returns.ravel().tolist())
+    for seen, actions, values, chances, _, _, masks in batches:
+        again = ppo._model.policy.evaluate_actions(seen, actions.flatten(), masks)
+        assert torch.allclose(torch.stack(again[:2]), torch.stack([values, chances]), atol=1e-6)
 
 
 @pytest.mark.parametrize(("progress", "rate", "entropy"), [(0.25, 0.75, 0.75), (0.95, 0.05, 0.1)])
