@@ -23,6 +23,7 @@ from .learning.algorithms.interface import Algorithm as Algorithm
 from .learning.algorithms.interface import TrainingSetup as TrainingSetup
 from .learning.onnx.export import export as export
 from .learning.playing.agents import policy_agent as policy_agent
+from .learning.playing.loading import load_network as load_network
 from .learning.training.report import report as report
 from .learning.training.train import train as train
 from .learning.vec_env import make_sb3_vec_env as make_sb3_vec_env

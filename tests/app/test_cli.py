@@ -69,6 +69,7 @@ def test_train_then_evaluate_and_record(griddojo):
     settings = ["--set", "steps=64", "--set", "ppo.envs=2", "--set", "ppo.batch=64", "--set", "validation.episodes=2"]
     (trained,) = records(griddojo("train", "puzzle8-ppo", *settings, "--env-arg", "max_steps=5", "--json"))
     assert records(griddojo("evaluate", trained["env"], trained["run"], "--episodes", 2, "--json"))[0]["episodes"] == 2
+    assert records(griddojo("evaluate", trained["run"], "--json"))[0]["task"] == "Puzzle8-v0 (max_steps=5)"
     assert griddojo("record", trained["env"], trained["run"], "--out", "v/a.png")[0] == 0
     assert Path("v/a.png").read_bytes().startswith(b"\x89PNG")
 

@@ -29,7 +29,7 @@ PRETRAINED = Kind(PREFIX, locate=pretrained_path)
 FILE = Kind(
     "",
     "FOLDER or FILE",
-    "a run from `griddojo train`, or its weights; options checkpoint=, temperature=, beam=, sims=",
+    "a run from `griddojo train`, or its weights; options checkpoint=, temperature=, beam=, sims=, device=",
     locate=user_path,
     has_path=True,
 )

@@ -6,15 +6,19 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from griddojo import InputError
+from griddojo.core.catalogue import find_spec
 from griddojo.core.errors import check_flag
 from griddojo.core.game import Game
 from griddojo.core.starts import read_starts
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.files.paths import user_path
 from griddojo_agents.agent.fingerprints import Fingerprinter
+from griddojo_agents.agent.kinds import FILE
+from griddojo_agents.agent.names import parse_name, public_name
 from griddojo_agents.agent.registry import as_list
 from griddojo_agents.agent.remote import advice_on_resuming
 from griddojo_agents.episodes.guarded import check_time_limit
@@ -22,7 +26,7 @@ from griddojo_agents.episodes.playing import TaskSpec
 from griddojo_agents.episodes.seeds import first_seed
 from griddojo_agents.episodes.starts import Starts
 from griddojo_agents.episodes.tasks import Task, wrappers_of
-from griddojo_agents.evaluation.entries import all_members, entries_of
+from griddojo_agents.evaluation.entries import all_members, each_checkpoint, entries_of
 from griddojo_agents.evaluation.folder import MISTAKES, TABLE, claim_replays, open_folder
 from griddojo_agents.evaluation.overlap import overlaps, unseen_seed
 from griddojo_agents.evaluation.results import Evaluation
@@ -35,6 +39,8 @@ from griddojo_agents.runtime.workers import check_pool, open_pool
 
 DEFAULT_EPISODES = 100
 
+_TRAINED_TASK = "griddojo_agents.learning.trained_task:trained_task"
+
 
 class ConvertedBoards(NamedTuple):
     """A value for `boards=`: those of a file that follows another convention than the env, such as another goal."""
@@ -45,8 +51,8 @@ class ConvertedBoards(NamedTuple):
 
 
 def evaluate(
-    env: Any,
-    agents: Any,
+    env: Any = None,
+    agents: Any = None,
     *,
     episodes: int | None = None,
     boards: Any = None,
@@ -68,7 +74,11 @@ def evaluate(
     """Play each agent, a name or an object, on the same episodes: 100, unless `episodes` or given starts say.
 
     `env` is an id, or an env from `gym.make` with any wrappers. `env_args` changes its arguments. `agents` is one
-    agent or a list, and the result has an `Evaluation` for each. A folder from `train(seeds=)` counts as one agent.
+    agent or a list, and the result has an `Evaluation` for each. A folder from `train(seeds=)` counts as one agent,
+    and `RUN,checkpoint=all` as one for each kept checkpoint.
+
+    Without an env, as in `evaluate("runs/a")`, the task is the one that the first network among the agents was trained
+    for: on starts that none of them has seen, and against an opponent.
 
     Each `seed` names an independent set of starts. By default it is that of the evaluation in `out`, or else the first
     whose starts none of the agents is known to have learned from. Against an opponent each is played from both sides.
@@ -87,8 +97,12 @@ def evaluate(
     """
     page, table = output_path(report, ".html"), output_path(csv, ".csv")
     positions, review = output_path(mistakes, ".txt"), check_flag("review", review) or mistakes is not None
+    env, agents = _told_apart(env, agents)
+    agents, first = each_checkpoint(agents), None if seed is None else first_seed(seed)
+    if env is None:
+        trained = resolve_name(_TRAINED_TASK)(agents, env_args or {})
+        env, env_args = trained.id, trained.arguments
     task, time_limit = _task(env, env_args), check_time_limit(time_limit)
-    agents, first = as_list(agents), None if seed is None else first_seed(seed)
     file, boards, restore = boards if isinstance(boards, ConvertedBoards) else (boards, boards, str)
     fingerprinter = Fingerprinter(agents, task.arguments)
     refuse_overwriting([page, table, positions, replays, out], [file, openings, *fingerprinter.files])
@@ -141,6 +155,29 @@ def evaluate(
 
         write_evaluation(page, scoreboard, evaluations, task.arguments)
     return evaluations
+
+
+def _told_apart(first: Any, rest: Any) -> tuple[Any, list[Any]]:
+    """The env, or None, and the agents, which may begin in its place."""
+    agents = [] if rest is None else as_list(rest)
+    if _is_agent(first):
+        return None, [*as_list(first), *agents]
+    if not agents:
+        raise InputError("Name at least one agent, such as 'random'.")
+    return first, agents
+
+
+def _is_agent(first: Any) -> bool:
+    """An env's id wins over a folder of that name."""
+    if not isinstance(first, str):
+        return isinstance(first, os.PathLike | list | tuple)
+    try:
+        find_spec(public_name(first))
+    except InputError as error:
+        if (name := parse_name(first)).kind is FILE and name.path is None:
+            raise InputError(f"{error} A run folder or a weights file may also come first.") from None
+        return True
+    return False
 
 
 def _task(env: Any, env_args: Mapping[str, Any] | None) -> Task:

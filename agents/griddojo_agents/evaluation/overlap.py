@@ -26,7 +26,7 @@ def unseen_seed(entries: list[Entry], task: Task, game: Game, count: int) -> int
     return _lowest_unseen(Provenance().including(*itertools.chain(*map(_provenances, entries))), count)
 
 
-def on_unseen_levels(task: Task, seen: Provenance) -> Task:
+def _on_unseen_levels(task: Task, seen: Provenance) -> Task:
     """If some of the task's levels have been seen, the task with as many that have not."""
     if task.arguments.get("num_levels") is None:
         return task
@@ -37,7 +37,7 @@ def on_unseen_levels(task: Task, seen: Provenance) -> Task:
 def on_unseen_starts(task: Task, seen: Provenance) -> Task:
     """The task without the levels and boards that have been seen. If that leaves no board, its starts are dealt."""
     if (boards := task.arguments.get("boards")) is None or not seen.boards:
-        return on_unseen_levels(task, seen)
+        return _on_unseen_levels(task, seen)
     starts, known = read_starts(boards, game := task.game()), set(seen.boards)
     left = [start for start in starts if board_digest(start, game) not in known]
     return task if len(left) == len(starts) else task.changed({"boards": left or None})

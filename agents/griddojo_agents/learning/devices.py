@@ -2,6 +2,7 @@
 
 import random
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,19 +13,54 @@ import torch
 
 from griddojo import InputError
 from griddojo.core.arrays import Array
-from griddojo_agents.learning.policy import Predict
+from griddojo.core.game import Game
+from griddojo_agents.learning.policy import Predict, sample_inputs
 
 CPU = torch.device("cpu")
 
+#: For one position. A pass through a network is dozens of calls, and starting them on a GPU takes about half a
+#: millisecond. In that time a few cores finish a hundred positions of this cost, with nothing to copy.
+_LEAST_FLOPS_FOR_A_GPU = 10**6
+_TRIAL_POSITIONS = 4
 
-def find_device(name: str) -> torch.device:
-    """The device behind a recipe's `device`. "auto" is a CUDA GPU if one is available, and otherwise the CPU."""
-    if name == "auto":
-        return torch.device("cuda") if torch.cuda.is_available() else CPU
+
+def find_device(name: str, predict: Predict, game: Game) -> torch.device:
+    """The device of this name, for a network that is still on the CPU, where `predict` plays `game` with it.
+
+    "auto" is a CUDA GPU, if the network gives torch enough to do and the GPU works. A network that plays through our
+    CPU kernels gives torch nothing, and on a GPU it would lose them.
+    """
+    if name != "auto":
+        if (device := _working(name)) is None:
+            raise InputError("device={name} is not available here. Use auto or cpu.", name=name)
+        return device
+    if not torch.cuda.is_available() or _flops(predict, game) < _LEAST_FLOPS_FOR_A_GPU:
+        return CPU
+    if (device := _working("cuda")) is None:
+        warnings.warn("torch finds a GPU but cannot compute on it, so the CPU is used.", stacklevel=2)
+    return device or CPU
+
+
+def _working(name: str) -> torch.device | None:
+    """torch also calls a card available that its build has no code for, and only an operation shows that."""
     try:
-        return torch.zeros(1, device=name).cpu().to(name).device
+        ones = torch.ones(2, 2, device=name)
+        (ones @ ones).sum().item()
     except (RuntimeError, AssertionError, ImportError):  # a build without CUDA asserts
-        raise InputError(f"device = {name!r} is not available here. Use 'auto' or 'cpu'.") from None
+        return None
+    return ones.device
+
+
+def _flops(predict: Predict, game: Game) -> float:
+    """The floating-point operations in torch's products and convolutions, for one position."""
+    from torch.utils.flop_counter import FlopCounterMode
+
+    inputs = sample_inputs(game, _TRIAL_POSITIONS)
+    with kept_generators(), one_thread():
+        predict(*inputs)  # a network may build tables when it first plays
+        with FlopCounterMode(display=False) as counter:
+            predict(*inputs)
+    return counter.get_total_flops() / _TRIAL_POSITIONS
 
 
 def has_bfloat16(device: torch.device) -> bool:

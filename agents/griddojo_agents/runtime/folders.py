@@ -11,6 +11,7 @@ import filelock
 from griddojo import InputError
 
 LOCK, SEED_FOLDERS = ".lock", "seed-*"
+ALL_CHECKPOINTS = "all"
 
 
 class FolderBusyError(InputError):
@@ -80,3 +81,9 @@ def seed_folders(folder: Path) -> list[Path]:
     """The runs that `train --seeds` has put in `folder`."""
     folders = (path.parent for path in folder.glob(f"{SEED_FOLDERS}/recipe.toml"))
     return sorted(folders, key=lambda path: (len(path.name), path))
+
+
+def checkpoint_names(run: Path) -> list[str]:
+    """Of a run's weights: "best", "latest", and the steps of those that it has kept, which are in their order."""
+    names = (path.stem for path in (run / "checkpoints").glob("[!.]*.safetensors"))
+    return sorted(names, key=lambda name: (len(name), name))

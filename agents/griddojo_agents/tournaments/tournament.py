@@ -26,6 +26,7 @@ from griddojo_agents.episodes.provenance import provenance_of
 from griddojo_agents.episodes.seeds import first_seed
 from griddojo_agents.episodes.specs import MAX_AGENTS, agent_specs
 from griddojo_agents.episodes.tasks import Task, as_json
+from griddojo_agents.evaluation.entries import each_checkpoint
 from griddojo_agents.evaluation.overlap import other_task
 from griddojo_agents.replays import Replay
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting
@@ -68,7 +69,8 @@ def tournament(
     """Rate agents, names or objects, by a round robin. In a `gauntlet` only the first meets each other one.
 
     They play Gomoku with this `size` and `rule`, unless `env` is the id of a game of two sides. `env_args` changes
-    the game's options. Returns a `Standing` for each agent, in the order given.
+    the game's options. Returns a `Standing` for each agent, in the order given. `RUN,checkpoint=all` stands for
+    each of a run's kept checkpoints.
 
     Each pairing has `games` games, two from each opening with the colours swapped. `openings` is a file or a list
     of move lists, all played by default; without it there are 20 games from random ones. `anchor` is the label
@@ -89,7 +91,7 @@ def tournament(
     anchor_elo = check_number("anchor_elo", anchor_elo, -100_000, 100_000)
     time_limit, test = check_time_limit(time_limit), None if sprt is None else Sprt.of(sprt)
     task = _task(env, size, rule, env_args or {})
-    listed = as_list(agents)
+    listed = each_checkpoint(as_list(agents))
     outputs = [] if out is None else [out, *result_files(user_path(out), task.game_type)]
     fingerprinter = Fingerprinter(listed, task.arguments)
     refuse_overwriting([page, *outputs], [openings, *fingerprinter.files])

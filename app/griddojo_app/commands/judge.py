@@ -13,7 +13,6 @@ from griddojo_app.options import (
     Agents,
     AsJson,
     Empty,
-    Env,
     EnvArgs,
     Goal,
     Ray,
@@ -42,8 +41,13 @@ Openings = Annotated[
 
 @app.command()
 def evaluate(
-    env: Env,
-    agents: Agents,
+    names: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[ENV] AGENTS...",
+            help="An id such as Puzzle15-v0, and agents such as random or runs/a. With no id, the first run's task.",
+        ),
+    ],
     episodes: Annotated[int | None, typer.Option(help="Episodes for each agent; 100 by default.")] = None,
     boards: Annotated[Path | None, typer.Option(metavar="FILE", help="Play these boards, each once.")] = None,
     openings: Openings = None,
@@ -78,8 +82,8 @@ def evaluate(
         mistakes = next(path for stem in numbered(Path("mistakes")) if not (path := stem.with_suffix(".txt")).exists())
     with results_only(as_json), trusting(trust):
         results = griddojo_agents.evaluate(
-            env,
-            agents,
+            names[0],
+            names[1:],
             episodes=episodes,
             boards=boards_for_goal(boards, goal),
             openings=openings,

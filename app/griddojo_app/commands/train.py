@@ -5,15 +5,12 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from griddojo_app.options import AsJson, EnvArgs, Ray, Trust, Workers, assignments
 from griddojo_app.output import print_json, print_tables, print_text
-
-if TYPE_CHECKING:
-    from griddojo_agents.learning.stored.recipes import Recipe
 
 app = typer.Typer()
 
@@ -83,8 +80,8 @@ def train(
             f"To compare the variants:\n  {_command('report', folder, '--out', folder / 'report.html', *trusted)}"
         )
     else:
-        trained = Run(next(iter(statuses))).recipe()
-        print_text(f"Saved in {folder}. To measure it:\n  {_evaluate_command(trained, folder, trusted)}")
+        agent = folder if len(folder.parts) > 1 else os.path.join(os.curdir, folder)  # noqa: PTH118 - not `random`
+        print_text(f"Saved in {folder}. To measure it:\n  {_command('evaluate', agent, 'random', *trusted)}")
 
 
 @app.command()
@@ -101,27 +98,6 @@ def export(
     import griddojo_agents
 
     print_text(f"Wrote {griddojo_agents.export(agent, out, env, env_args=assignments(env_args), trust=trust)}")
-
-
-def _evaluate_command(recipe: "Recipe", folder: Path, flags: list[str]) -> str:
-    """With the run's env arguments, except that self-play gives way to the env's own opponent, and starts are new."""
-    from griddojo_agents.agent.names import format_value
-    from griddojo_agents.episodes.tasks import Task
-    from griddojo_agents.evaluation.overlap import on_unseen_levels
-    from griddojo_agents.learning.policy import hides_stock
-    from griddojo_agents.learning.stored.lineage import of_recipe
-
-    arguments = {key: value for key, value in recipe.env_args.items() if (key, value) != ("opponent", "none")}
-    task, seen = Task.of(recipe.env, recipe.env_args), of_recipe(recipe)
-    if (unseen := on_unseen_levels(task, seen)) is not task:
-        arguments["start_level"] = unseen.arguments["start_level"]
-    if "boards" not in recipe.train_args:  # so they are those that it has trained on
-        arguments.pop("boards", None)
-    if hides_stock(task.game()):  # it was trained on the planes
-        arguments["observation"] = "planes"
-    options = (word for key, value in arguments.items() for word in ("--env-arg", f"{key}={format_value(value)}"))
-    agent = folder if len(folder.parts) > 1 else os.path.join(os.curdir, folder)  # noqa: PTH118 - not `random`
-    return _command("evaluate", recipe.env, agent, "random", *options, *flags)
 
 
 def _command(*words: object) -> str:

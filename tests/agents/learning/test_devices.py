@@ -10,8 +10,11 @@ import torch
 from sb3_contrib import MaskablePPO
 from torch.nn.modules.module import register_module_forward_hook
 
+from griddojo import InputError
 from griddojo_agents import make_agent, train
 from griddojo_agents.learning.devices import find_device, one_thread, seeded
+from griddojo_agents.learning.networks.build import build_network
+from griddojo_agents.learning.stored.recipes import NetworkSettings
 from helpers import make
 
 CURVES = False
@@ -78,8 +81,70 @@ def test_gpus_that_are_counted_but_not_available_are_left_alone(tiny, tmp_path, 
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cuda, "get_rng_state", lambda *_: pytest.fail("CUDA was touched"))
-    assert find_device("auto").type == "cpu"
-    train("puzzle8-ppo", tmp_path / "run", overrides=tiny | {"steps": 64})
+    train("puzzle8-ppo", tmp_path / "run", overrides=tiny | {"steps": 64, "network.layers": [1024, 1024]})
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    """torch's answers on a machine with a GPU. With `works = False`, its build has no code for that card."""
+
+    class Ones:
+        device = torch.device("cuda:0")
+
+        def __matmul__(self, other):
+            if not card.works:
+                raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+            return real(2, 2)
+
+    card, real = SimpleNamespace(works=True), torch.ones
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", lambda *a, **k: Ones() if k.get("device") == "cuda" else real(*a, **k))
+    return card
+
+
+def device_for(kind, layers, env="Gomoku9", name="auto"):
+    game = make(env).unwrapped.game
+    return find_device(name, build_network(NetworkSettings(kind=kind, layers=layers), game).predict, game).type
+
+
+@pytest.mark.parametrize(
+    ("kind", "layers", "device"),
+    [
+        ("mlp", [256, 128], "cpu"),
+        ("mlp", [1024, 1024], "cuda"),
+        ("conv", [32, 32, 32], "cuda"),  # which has few weights, and uses each on every cell
+        ("sparse", [1024, 1024], "cpu"),
+        ("codebook", [128, 64], "cpu"),
+    ],
+)
+def test_auto_takes_the_gpu_only_for_a_network_that_gains(kind, layers, device, gpu):
+    assert device_for(kind, layers) == device
+    assert device_for(kind, layers, name="cuda") == "cuda"
+
+
+def test_a_gpu_that_cannot_compute_is_passed_over_or_refused(gpu, tiny, tmp_path):
+    gpu.works, large = False, tiny | {"steps": 64, "network.layers": [1024, 1024]}
+    with pytest.raises(InputError, match="device=cuda is not available"):
+        train("puzzle8-ppo", tmp_path / "run", overrides=large | {"device": "cuda"})
+    assert not (tmp_path / "run").exists()
+    with pytest.warns(UserWarning, match="cannot compute on it"):
+        assert device_for("mlp", [1024, 1024]) == "cpu"
+
+
+@pytest.mark.parametrize("name", ["pretrained:puzzle15,beam=0", "a.zip,trust=true"])
+def test_a_network_plays_on_the_device_that_it_is_given(name, gpu, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.cuda, "is_available", lambda: False)
+        MaskablePPO("MlpPolicy", env := make("Puzzle15"), n_steps=64).save("a.zip")
+    monkeypatch.setattr(torch.nn.Module, "to", lambda module, device: places.append(str(device)) or module)
+    for option, place in (("", "cpu"), (",device=cuda", "cuda:0")):
+        places = []
+        make_agent(name + option, env)
+        assert places[-1] == place
+    for wrong in ("cuda:99", "gpu", "meta", "0", "true"):
+        with pytest.raises(InputError, match="is not available here"):
+            make_agent(f"{name},device={wrong}", env)
 
 
 @pytest.mark.parametrize(("kind", "count", "method"), [("cuda", 2, "manual_seed_all"), ("mps", 1, "manual_seed")])

@@ -29,18 +29,8 @@ def load_onnx_agent(
     mask: str | None = None,
 ) -> Agent:
     """A file from `griddojo export` has its network's default options. Any other plays arg-max by default."""
-    if not path.is_file() or path.stat().st_size > MAX_BYTES:
-        raise InputError(
-            "{path} must be a file of at most {megabytes} MB, which is the limit for ONNX.",
-            path=path,
-            megabytes=MAX_BYTES // 2**20,
-        )
-    model = OnnxModel(path.read_bytes(), str(path))
-    if DESCRIPTION_KEY in model.metadata:
-        try:
-            description = Description.model_validate_json(model.metadata[DESCRIPTION_KEY])
-        except ValidationError:
-            raise InputError("{path} is damaged: its description of the network is not valid.", path=path) from None
+    model, description = _read(path)
+    if description:
         description.check_fits(game, path)
         description.check_sees(game, path)
         description.check_mask(game, path, mask)
@@ -67,6 +57,27 @@ def load_onnx_agent(
     policy.predict(*sample_inputs(policy.game, 2))  # so that wrong outputs show now
     play = chosen_play(defaults, policy.game, temperature=temperature, beam=beam, sims=sims, search=search)
     return with_provenance(agent_of(policy, game, seed, play), provenance)
+
+
+def read_description(path: Path) -> Description | None:
+    """That of a file from `griddojo export`. Any other has none."""
+    return _read(path)[1]
+
+
+def _read(path: Path) -> tuple[OnnxModel, Description | None]:
+    if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        raise InputError(
+            "{path} must be a file of at most {megabytes} MB, which is the limit for ONNX.",
+            path=path,
+            megabytes=MAX_BYTES // 2**20,
+        )
+    model = OnnxModel(path.read_bytes(), str(path))
+    if DESCRIPTION_KEY not in model.metadata:
+        return model, None
+    try:
+        return model, Description.model_validate_json(model.metadata[DESCRIPTION_KEY])
+    except ValidationError:
+        raise InputError("{path} is damaged: its description of the network is not valid.", path=path) from None
 
 
 def _fits(declared: Shape | None, shape: tuple[int, ...]) -> bool:

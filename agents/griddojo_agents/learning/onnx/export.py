@@ -17,7 +17,7 @@ from griddojo_agents.learning.onnx.model import library
 from griddojo_agents.learning.playing.agents import chosen_play
 from griddojo_agents.learning.stored.recipes import PlaySettings
 from griddojo_agents.learning.stored.runs import Run
-from griddojo_agents.learning.stored.weights import Description, find_weights, read_weights
+from griddojo_agents.learning.stored.weights import Description, find_weights, portable_arguments, read_weights
 from griddojo_agents.runtime.documents import output_path, refuse_overwriting
 from griddojo_agents.runtime.trust import is_trusting, trusting
 
@@ -65,6 +65,7 @@ def export(
             description.check_mask(game, weights)
         changes = {
             "env": task.id,
+            "env_args": portable_arguments((description.task() if env is None else task).changed(env_args or {})),
             "planes": (game.num_planes, *game.shape),
             "any_size": False,
             "kinds": game.options().get("kinds"),

@@ -15,18 +15,18 @@ from griddojo.files.paths import user_path
 from griddojo_agents.agent.base import Agent
 from griddojo_agents.agent.names import AgentName
 from griddojo_agents.learning.playing.agents import PolicyAgent
-from griddojo_agents.learning.playing.loading import trusting_name
+from griddojo_agents.learning.playing.loading import check_device, trusting_name
 from griddojo_agents.learning.policy import Policy
 from griddojo_agents.runtime.trust import is_trusting
 
 
-def load_sb3_agent(game: Game, seed: int | None, path: Path, *, temperature: float = 1) -> Agent:
+def load_sb3_agent(game: Game, seed: int | None, path: Path, *, temperature: float = 1, device: str = "cpu") -> Agent:
     """The `.zip` from `MaskablePPO.save`. Loading one unpickles it, which can run any code, so it needs trust."""
-    temperature = _checked(path, temperature)
+    temperature = _checked(path, temperature, device)
 
     from sb3_contrib import MaskablePPO
 
-    from griddojo_agents.learning.devices import OnOneThread, kept_generators, one_thread
+    from griddojo_agents.learning.devices import OnOneThread, find_device, kept_generators, one_thread
 
     with kept_generators(), one_thread():  # loading reseeds all global generators
         try:
@@ -48,16 +48,19 @@ def load_sb3_agent(game: Game, seed: int | None, path: Path, *, temperature: flo
             found=space.shape,
             shape=shape,
         )
-    return PolicyAgent(game, seed, Policy(OnOneThread(_Sb3Predict(policy, keys)), game), temperature)
+    predict = _Sb3Predict(policy, keys)
+    policy.to(find_device(device, predict, game))
+    return PolicyAgent(game, seed, Policy(OnOneThread(predict), game), temperature)
 
 
 def check_sb3_agent(name: AgentName, game: Game) -> None:
     """Refuse all that `load_sb3_agent` would, as far as that shows without torch."""
     with trusting_name(name):
-        _checked(user_path(name.target), name.options.get("temperature", 1))
+        _checked(user_path(name.target), name.options.get("temperature", 1), name.options.get("device", "cpu"))
 
 
-def _checked(path: Path, temperature: float) -> float:
+def _checked(path: Path, temperature: float, device: str) -> float:
+    check_device(device)
     if not is_trusting():
         raise InputError(
             "Loading {path} runs code from it. If you trust it, add --trust, or the option trust=true.", path=path
@@ -82,5 +85,5 @@ class _Sb3Predict:
         given = dict(zip(self.keys, (observations, masks), strict=True)) if self.keys else observations
         with torch.inference_mode():
             inputs = self.policy.obs_to_tensor(given)[0]
-            logits = self.policy.get_distribution(inputs, masks).distribution.logits.numpy()
-            return logits, self.policy.predict_values(inputs).numpy().ravel()
+            logits = self.policy.get_distribution(inputs, masks).distribution.logits.cpu().numpy()
+            return logits, self.policy.predict_values(inputs).cpu().numpy().ravel()

@@ -1,6 +1,7 @@
 """Run folders. docs/training.md lists what is in one."""
 
 import csv
+import functools
 import itertools
 import json
 import os
@@ -19,7 +20,7 @@ from griddojo.files.text import in_file, read_text
 from griddojo.files.versions import check_version
 from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
 from griddojo_agents.runtime.documents import refuse_overwriting
-from griddojo_agents.runtime.folders import LOCK, locked_folder, seed_folders
+from griddojo_agents.runtime.folders import ALL_CHECKPOINTS, LOCK, checkpoint_names, locked_folder, seed_folders
 from griddojo_agents.runtime.trust import trusting
 
 VERSION = 1  # of run.json
@@ -36,6 +37,12 @@ _LIBRARIES = ("griddojo", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-
 _PARTIAL = ".*.partial*"
 _UNFINISHED = ".unfinished"
 _SETTINGS = ("recipe.toml", "sweep.json", "starts.json")
+
+
+@functools.cache
+def library_versions() -> dict[str, str]:
+    """Of Python, and of the packages that a run's result depends on."""
+    return {"python": platform.python_version(), **{name: metadata.version(name) for name in _LIBRARIES}}
 
 
 def check_unused(folder: Path, recipe: str | os.PathLike[str] | None = None) -> None:
@@ -158,7 +165,12 @@ class Run:
 
     def find_weights(self, checkpoint: str | int | None) -> Path:
         """The named checkpoint. By default the best, or the latest in a run that was never validated."""
-        kept = [path.stem for path in (self.folder / "checkpoints").glob("[!.]*.safetensors")]
+        if checkpoint == ALL_CHECKPOINTS:
+            raise InputError(
+                "checkpoint=all stands for several agents, which only `evaluate` and `tournament` compare. "
+                "Here, choose best, latest or the step of a kept one."
+            )
+        kept = checkpoint_names(self.folder)
         for name in ("best", "latest") if checkpoint is None else (str(checkpoint),):
             if name in kept:
                 return self.weights_path(name)
@@ -168,17 +180,16 @@ class Run:
                 folder=self.folder,
                 name=checkpoint or Message("saved"),
             )
-        raise unknown("checkpoint", checkpoint, sorted(kept, key=lambda name: (len(name), name)))
+        raise unknown("checkpoint", checkpoint, kept)
 
     def write_recipe(self, text: str) -> None:
         with atomic_path(self.recipe_path) as partial:
             partial.write_text(text, "utf-8")
 
     def write_status(self, **facts: Any) -> None:
-        versions = {"python": platform.python_version(), **{name: metadata.version(name) for name in _LIBRARIES}}
         with atomic_path(self._status_path) as partial:
             partial.write_text(
-                json.dumps({"version": VERSION, **facts, "versions": versions}, indent=2) + "\n", "utf-8"
+                json.dumps({"version": VERSION, **facts, "versions": library_versions()}, indent=2) + "\n", "utf-8"
             )
 
     def write_metrics(self, rows: list[Row]) -> None:

@@ -1,7 +1,7 @@
 """Weights files: safetensors, with a JSON description in the header. An exported ONNX file has that description too.
 
 Version 2 adds more kinds of network, their options, observations other than planes, and PUCT. Version 3 adds the
-provenance.
+provenance, the env's arguments, the seed and the libraries' versions.
 """
 
 import dataclasses
@@ -9,14 +9,17 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_choice
 from griddojo.core.game import Game
+from griddojo_agents.agent.fingerprints import opponents_in
+from griddojo_agents.agent.kinds import BUILT_IN, PRETRAINED
 from griddojo_agents.agent.names import parse_name, public_name
 from griddojo_agents.episodes.provenance import Provenance
+from griddojo_agents.episodes.tasks import Task, as_json
 from griddojo_agents.learning.kinds import NETWORKS
 from griddojo_agents.learning.policy import Policy, Predict, check_stock_shown
 from griddojo_agents.learning.stored.archives import read_archive, write_archive
@@ -48,6 +51,17 @@ class Description(BaseModel):
     drawing: dict[str, Any] | None = None  # the game's cosmetic options for those pixels, or None if they named files
     kinds: int | None = None  # the env's, which decide what its planes mean
     provenance: Provenance = Provenance(is_complete=False)
+    env_args: dict[str, JsonValue] | None = None  # its `portable_arguments`, or None if the file does not say
+    seed: int | None = None  # of its run
+    versions: dict[str, str] = {}  # of the libraries that it was last trained with
+
+    def task(self) -> Task:
+        """The task that it was trained for, without any file that the task named."""
+        task, arguments = Task.of(self.env), self.env_args
+        if arguments is None:  # these options are complete, and a default among them would keep starts from varying
+            usual, options = as_json(task.game().options()), self.provenance.options or {}
+            arguments = {name: value for name, value in options.items() if value != usual.get(name)}
+        return task.changed(portable_arguments(task.changed(arguments)))
 
     def check_fits(self, game: Game, source: object) -> None:
         """Refuse another game, and another board unless the network fits any. `source` names the file."""
@@ -129,6 +143,23 @@ class Description(BaseModel):
     def policy(self, predict: Predict, game: Game) -> Policy:
         """The network's `predict`, for play in `game`."""
         return Policy(predict, self.as_trained(game), self.reward_scale, self.discount)
+
+
+def portable_arguments(task: Task) -> dict[str, Any]:
+    """Those that hold on any machine. Given boards, files, and opponents other than our own are left out."""
+
+    def is_portable(name: str, value: Any) -> bool:
+        if name == "opponent":
+            return all(map(_is_everywhere, opponents_in({name: value})))
+        return name == "pixel_size" or (name != "boards" and bool(task.game_type.portable({name: value})))
+
+    return as_json({name: value for name, value in task.arguments.items() if is_portable(name, value)})
+
+
+def _is_everywhere(agent: Any) -> bool:
+    if not isinstance(agent, str) or (name := parse_name(agent)).kind not in (BUILT_IN, PRETRAINED):
+        return False
+    return not any(isinstance(value, str) and set(value) & set("/\\") for value in name.options.values())
 
 
 def cosmetics_of(game: Game) -> dict[str, Any]:

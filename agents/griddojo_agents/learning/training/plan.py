@@ -20,7 +20,14 @@ from griddojo_agents.learning.playing.loading import trusting_name
 from griddojo_agents.learning.policy import default_discount
 from griddojo_agents.learning.stored.lineage import of_recipe
 from griddojo_agents.learning.stored.recipes import NetworkSettings, Recipe
-from griddojo_agents.learning.stored.weights import Description, cosmetics_of, find_weights, read_weights
+from griddojo_agents.learning.stored.runs import library_versions
+from griddojo_agents.learning.stored.weights import (
+    Description,
+    cosmetics_of,
+    find_weights,
+    portable_arguments,
+    read_weights,
+)
 from griddojo_agents.learning.training.validation import Validation
 
 
@@ -145,6 +152,8 @@ def _describe(recipe: Recipe, task: Task, game: Game) -> Description:
     sees_pixels, cosmetics = game.observation == "pixels", cosmetics_of(game)
     return Description(
         env=task.id,
+        env_args=portable_arguments(task),
+        versions=library_versions(),
         game=game.name,
         planes=(game.num_planes, *game.shape),
         any_size=False,

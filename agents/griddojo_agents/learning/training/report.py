@@ -24,10 +24,10 @@ from griddojo_agents.evaluation.report import example_clips
 from griddojo_agents.evaluation.scoreboard import Scoreboard, check_episodes
 from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.learning.playing.loading import check_agent
-from griddojo_agents.learning.policy import hides_stock
 from griddojo_agents.learning.stored.recipes import Recipe
 from griddojo_agents.learning.stored.runs import Run
 from griddojo_agents.learning.stored.weights import read_weights
+from griddojo_agents.learning.trained_task import as_tested
 from griddojo_agents.learning.training.checkpoints import was_validated_on_training_starts
 from griddojo_agents.learning.training.curves import curve_figure, variants_figure
 from griddojo_agents.learning.training.sweeps import Sweep
@@ -127,11 +127,7 @@ def _check_playable(run: Run, recipe: Recipe) -> None:
 
 
 def _played_task(recipe: Recipe) -> Task:
-    """The recipe's, with an opponent, and with all that the network saw in training."""
-    task = Task.of(recipe.env, recipe.env_args)
-    if task.arguments.get("opponent", "") is None:  # self-play says nothing of strength
-        task = task.changed({"opponent": Task.of(recipe.env).arguments["opponent"]})
-    return task.changed({"observation": "planes"}) if hides_stock(task.game()) else task
+    return as_tested(Task.of(recipe.env, recipe.env_args), {})
 
 
 def _task_name(recipe: Recipe) -> str:

@@ -17,7 +17,7 @@ from griddojo_agents.agent.names import parse_name
 from griddojo_agents.episodes.provenance import Provenance
 from griddojo_agents.learning.algorithms.interface import CheckedAlgorithm, Metrics, TrainingSetup
 from griddojo_agents.learning.algorithms.optimizer import Optimizer
-from griddojo_agents.learning.devices import find_device, has_bfloat16, seeded
+from griddojo_agents.learning.devices import CPU, find_device, has_bfloat16, seeded
 from griddojo_agents.learning.networks.build import build_within_limits, load_weights, save_weights
 from griddojo_agents.learning.networks.compiled import CompiledModule
 from griddojo_agents.learning.networks.network import Network
@@ -39,9 +39,11 @@ class Trainer:
     """A run in memory. Making one checks what only torch can tell, and writes nothing."""
 
     def __init__(self, plan: Plan) -> None:
-        self.recipe, self._validation, self._device = plan.recipe, plan.validation, find_device(plan.recipe.device)
-        with self._isolated(0):
+        self.recipe, self._validation, self._device = plan.recipe, plan.validation, CPU
+        with self._isolated(0) as seed, ExitStack() as stack:
             network = _first_network(plan)
+            self._device = find_device(self.recipe.device, network.predict, plan.game)
+            stack.enter_context(seeded(seed // 2, self._device))
             has_kernels = isinstance(network.module, CompiledModule)  # which are float32
             network.trains_in_bfloat16 = self.recipe.bfloat16 and has_bfloat16(self._device) and not has_kernels
             optimizer = Optimizer(network.to(self._device), self.recipe, plan.game)
@@ -180,7 +182,8 @@ class Trainer:
             self._algorithms[self._phase()[0]].set_state(state["learner"])
 
     def _save_weights(self, run: Run, checkpoint: str | int) -> None:
-        description = self.setup.description.model_copy(update={"steps": self.steps, "provenance": self.provenance})
+        facts = {"steps": self.steps, "seed": self.recipe.seed, "provenance": self.provenance}
+        description = self.setup.description.model_copy(update=facts)
         save_weights(run.weights_path(checkpoint), self.setup.network, description)
 
     def _phase(self) -> tuple[int, float]:
