@@ -23,7 +23,7 @@ def test_ppo_learns_and_the_run_is_an_agent(small_run, tmp_path):
 def test_ppo_learns_gomoku_in_both_colours(tmp_path):
     overrides = {
         "env_args.size": 6,
-        "steps": 16_000,
+        "steps": 32_000,
         "network.layers": [16],
         "ppo.entropy": 0.02,
         "ppo.envs": 64,
