@@ -19,6 +19,7 @@ Workers = Annotated[int, typer.Option(help="Processes to share the work among. T
 Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Share the work on this Ray cluster, or 'local'.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Let a file run code, or start or contact the agents it names.")]
 TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For each board.")]
+NInRow = Annotated[int | None, typer.Option(metavar="3|4|5", help="Gomoku: how many in a row win; a file's own, or 5.")]
 RowsFrom = Annotated[
     str | None,
     typer.Option(metavar="top|bottom", help="Gomoku: where row 1 of h8 is. The RIF and Yixin count from the bottom."),

@@ -68,7 +68,8 @@ def overlaps(entries: list[Entry], task: Task, game: Game, starts: Starts) -> It
 def other_task(label: str, provenance: Provenance, game: Game) -> str | None:
     """How an agent's task differs from this game, if it does. Every evaluation varies the openings and the colours."""
     now, varied = as_json(task_options(game)), {*game.varied_starts, *game.varied_levels, "color"}
-    options = {name: value for name, value in (provenance.options or {}).items() if name not in varied}
+    trained = {} if provenance.options is None else as_json(game.default_options()) | provenance.options
+    options = {name: value for name, value in trained.items() if name not in varied}
     changes = [f"{name}={format_value(value)}" for name, value in options.items() if now.get(name, value) != value]
     task = f"{provenance.env.rpartition('/')[2]}, with {', '.join(changes)}"
     return f"{label} was trained for another task: {task}." if changes else None

@@ -20,7 +20,7 @@ from griddojo_agents.replays.records import replay_from
 from griddojo_agents.replays.replay import Replay, make_game, parse_json
 
 #: The arguments of `load_replay` that say how to read a file.
-READING_OPTIONS = ("size", "rule", "rows_from", "goal", "empty", "game")
+READING_OPTIONS = ("size", "rule", "n_in_row", "rows_from", "goal", "empty", "game")
 
 
 def load_replay(
@@ -29,6 +29,7 @@ def load_replay(
     *,
     size: int | None = None,
     rule: str | None = None,
+    n_in_row: int | None = None,
     rows_from: str | None = None,
     goal: str | None = None,
     empty: str | None = None,
@@ -40,11 +41,13 @@ def load_replay(
     stones as text; or a puzzle or Lianliankan board as text, which gives a replay with no moves. It may be gzipped.
 
     `size` is for a notation that does not say it: 15 by default, and 20 for `.rec`. `rule` overrides that of a
-    notation, which by default is the first that its moves fit. `rows_from="bottom"` makes row 1 of `h8` the lowest.
-    `goal="blank-first"` is for a puzzle whose goal starts with the blank. `empty` is the symbol of an empty cell in
-    Lianliankan. `game`, such as "lianliankan", says whose text it is, where that could be read in two ways.
+    notation, which by default is the first that its moves fit. So does `n_in_row`, which of the notations only SGF
+    says. `rows_from="bottom"` makes row 1 of `h8` the lowest. `goal="blank-first"` is for a puzzle whose goal starts
+    with the blank. `empty` is the symbol of an empty cell in Lianliankan. `game`, such as "lianliankan", says whose
+    text it is, where that could be read in two ways.
     """
-    options, count = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, empty=empty, game=game), 0
+    options = _given(size=size, rule=rule, n_in_row=n_in_row, rows_from=rows_from, goal=goal, empty=empty, game=game)
+    count = 0
     check_int(Message("The number of a game in {path}", path=path), number, 1)
     with closing(games_in(path, options)) as games:
         for count, load in games:
@@ -63,6 +66,7 @@ def load_replays(
     *,
     size: int | None = None,
     rule: str | None = None,
+    n_in_row: int | None = None,
     rows_from: str | None = None,
     goal: str | None = None,
     empty: str | None = None,
@@ -74,7 +78,7 @@ def load_replays(
     raised. For a large database use `iter_replays`.
     """
     faults: list[InputError] = []
-    options = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, empty=empty, game=game)
+    options = _given(size=size, rule=rule, n_in_row=n_in_row, rows_from=rows_from, goal=goal, empty=empty, game=game)
     if not (replays := [replay for _, replay in iter_replays(path, on_error=faults.append, **options)]):
         raise faults[0]
     for fault in faults:
@@ -88,6 +92,7 @@ def iter_replays(
     on_error: Callable[[InputError], object] | None = None,
     size: int | None = None,
     rule: str | None = None,
+    n_in_row: int | None = None,
     rows_from: str | None = None,
     goal: str | None = None,
     empty: str | None = None,
@@ -98,7 +103,7 @@ def iter_replays(
     A RenjuNet database is read a game at a time, whatever its size. A damaged game is skipped, and its error, which
     names the file and the game's number, goes to `on_error`. By default it becomes a warning.
     """
-    options = _given(size=size, rule=rule, rows_from=rows_from, goal=goal, empty=empty, game=game)
+    options = _given(size=size, rule=rule, n_in_row=n_in_row, rows_from=rows_from, goal=goal, empty=empty, game=game)
     for number, load in games_in(path, options):
         try:
             replay = load()

@@ -13,6 +13,7 @@ from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.files.text import parse_file
 from griddojo_agents.agent.fingerprints import Fingerprint, changes
 from griddojo_agents.agent.names import name_to_compare
+from griddojo_agents.episodes.tasks import as_json
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.replay import record_of
 from griddojo_agents.runtime.documents import Document, write_csv, write_text
@@ -68,7 +69,7 @@ class Folder:
 
     def go_on_from(self, stored: Settings, game: type[Game]) -> None:
         """Take over the stored seeds, and set aside the games whose agents or rules are no longer the same."""
-        _check_same(self.path, stored, self.settings)
+        _check_same(self.path, stored, self.settings, game)
         self.settings = self.settings.model_copy(update={"seed": stored.seed, "first_seed": stored.first_seed})
         reasons = _reasons(stored, self.settings)
         if stale := [each for each in self._fixtures() if reasons.keys() & {_THE_GAME, each.first, each.second}]:
@@ -112,10 +113,10 @@ class Folder:
         return game
 
 
-def check_folder(path: Path, settings: Settings) -> bool:
+def check_folder(path: Path, settings: Settings, game: type[Game]) -> bool:
     """Refuse a folder that `open_folder` would, without changing it. Returns whether it holds a tournament."""
     if is_resumed := (file := check_resumable(path, "tournament")).exists():
-        _check_same(path, _stored(file), settings)
+        _check_same(path, _stored(file), settings, game)
     return is_resumed
 
 
@@ -153,11 +154,13 @@ def _reasons(stored: Settings, settings: Settings) -> dict[int, str]:
     return reasons
 
 
-def _check_same(path: Path, stored: Settings, settings: Settings) -> None:
+def _check_same(path: Path, stored: Settings, settings: Settings, game: type[Game]) -> None:
     ours = {**dict(settings), **settings.options, "agents": settings.agents[: len(stored.agents)]}
     if settings.first_seed == stored.first_seed:
         ours["seed"] = stored.seed
-    for name, value in {**dict(stored), **stored.options}.items():
+    defaults = as_json(game.default_options())  # for options that are newer than the folder
+    options = {name: defaults[name] for name in settings.options if name in defaults} | stored.options
+    for name, value in {**dict(stored), **options}.items():
         if name not in ("options", "first_seed", "fingerprints") and ours.get(name) != value:
             had = "other openings" if name == "openings" else f"{name} = {value!r}"
             raise InputError(f"The tournament in {path} has {had}. Resume it with the same, or choose a new folder.")

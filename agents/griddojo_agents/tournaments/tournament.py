@@ -39,7 +39,7 @@ from griddojo_agents.tournaments.sprt import Sprt
 from griddojo_agents.tournaments.standings import Games, SequentialMatch, Standing, standings
 
 DEFAULT_GAMES, SPRT_GAMES, MAX_GAMES = 20, 10_000, 100_000
-DEFAULT_ENV, DEFAULT_SIZE, DEFAULT_RULE = "Gomoku15-v0", 15, "freestyle"
+DEFAULT_ENV, DEFAULT_SIZE, DEFAULT_RULE, DEFAULT_N_IN_ROW = "Gomoku15-v0", 15, "freestyle", 5
 
 _SET_BY_US = ("color", "opening")
 
@@ -50,6 +50,7 @@ def tournament(
     env: Any = None,
     size: int = DEFAULT_SIZE,
     rule: str = DEFAULT_RULE,
+    n_in_row: int = DEFAULT_N_IN_ROW,
     games: int | None = None,
     openings: Any = None,
     swap2: bool = False,
@@ -68,9 +69,9 @@ def tournament(
 ) -> list[Standing]:
     """Rate agents, names or objects, by a round robin. In a `gauntlet` only the first meets each other one.
 
-    They play Gomoku with this `size` and `rule`, unless `env` is the id of a game of two sides. `env_args` changes
-    the game's options. Returns a `Standing` for each agent, in the order given. `RUN,checkpoint=all` stands for
-    each of a run's kept checkpoints.
+    They play Gomoku with this `size`, `rule` and `n_in_row`, unless `env` is the id of a game of two sides. `env_args`
+    changes the game's options. Returns a `Standing` for each agent, in the order given. `RUN,checkpoint=all` stands
+    for each of a run's kept checkpoints.
 
     Each pairing has `games` games, two from each opening with the colours swapped. `openings` is a file or a list
     of move lists, all played by default; without it there are 20 games from random ones. `anchor` is the label
@@ -90,7 +91,7 @@ def tournament(
     page, first = output_path(report, ".html"), first_seed(seed)
     anchor_elo = check_number("anchor_elo", anchor_elo, -100_000, 100_000)
     time_limit, test = check_time_limit(time_limit), None if sprt is None else Sprt.of(sprt)
-    task = _task(env, size, rule, env_args or {})
+    task = _task(env, {"size": size, "rule": rule, "n_in_row": n_in_row}, env_args or {})
     listed = each_checkpoint(as_list(agents))
     outputs = [] if out is None else [out, *result_files(user_path(out), task.game_type)]
     fingerprinter = Fingerprinter(listed, task.arguments)
@@ -107,6 +108,8 @@ def tournament(
     given = None if openings is None else _read_openings(openings, game)
     if check_flag("swap2", swap2) and game.name not in (able := games_with("swap2_stand_in")):
         raise InputError(f"Swap2 is for {', '.join(able)}, not {game.name}.")
+    if swap2 and (length := game.options().get("n_in_row", DEFAULT_N_IN_ROW)) != DEFAULT_N_IN_ROW:
+        raise InputError(f"Swap2 is only for five in a row, not for n_in_row={length}.")
     if swap2 and given:
         raise InputError("With Swap2 the players make their own openings. Leave out either swap2 or openings.")
     if test and len(listed) != 2:
@@ -124,7 +127,7 @@ def tournament(
         openings=None if given is None else [portable.format_moves(start["moves"]) for start in given],
         swap2=swap2,
     )
-    is_resumed = out is not None and check_folder(user_path(out), settings)
+    is_resumed = out is not None and check_folder(user_path(out), settings, task.game_type)
     check_pool(workers, ray, is_needed=not is_resumed)
     with task.make() as single:
         check_agents(listed, single)
@@ -214,10 +217,10 @@ def _in_order(results: Iterable[tuple[int, Replay]]) -> Iterator[tuple[int, Repl
             due += 1
 
 
-def _task(env: Any, size: int, rule: str, env_args: Mapping[str, Any]) -> Task:
-    if env is not None and (size, rule) != (DEFAULT_SIZE, DEFAULT_RULE):
-        raise InputError("size and rule are for Gomoku, without env. With it, give the game's options as env_args.")
-    task = Task.of(DEFAULT_ENV, {"size": size, "rule": rule}) if env is None else Task.of(env)
+def _task(env: Any, gomoku: dict[str, Any], env_args: Mapping[str, Any]) -> Task:
+    if env is not None and [*gomoku.values()] != [DEFAULT_SIZE, DEFAULT_RULE, DEFAULT_N_IN_ROW]:
+        raise InputError("n_in_row, size and rule are for Gomoku, without env. With it, give them as env_args.")
+    task = Task.of(DEFAULT_ENV, gomoku) if env is None else Task.of(env)
     if not issubclass(task.game_type, TwoSidedGame):
         raise InputError(f"A tournament needs a game of two sides. To compare agents on {task.id}, use evaluate.")
     refuse_wrappers(env, "in a tournament both sides play the game itself")

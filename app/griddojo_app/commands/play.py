@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from griddojo_app.options import Empty, Goal, RowsFrom, Trust
+from griddojo_app.options import Empty, Goal, NInRow, RowsFrom, Trust
 
 app = typer.Typer()
 
@@ -14,8 +14,9 @@ app = typer.Typer()
 def play(
     game: Annotated[str | None, typer.Argument(help="lianliankan, puzzle or gomoku. Without it, the menu.")] = None,
     opponent: Annotated[str | None, typer.Option(metavar="AGENT", help="Gomoku: any agent.")] = None,
-    size: Annotated[int | None, typer.Option(help="The board's side: 5 to 25 in Gomoku, 3 to 5 in the puzzle.")] = None,
+    size: Annotated[int | None, typer.Option(help="The board's side: 3 to 25 in Gomoku, 3 to 5 in the puzzle.")] = None,
     rule: Annotated[str | None, typer.Option(help="Gomoku: freestyle, standard or renju.")] = None,
+    n_in_row: NInRow = None,
     color: Annotated[str | None, typer.Option(help="Gomoku: your colour, black or white.")] = None,
     swap2: Annotated[
         bool, typer.Option("--swap2", help="Gomoku: open by Swap2. With --color black, you begin.")
@@ -42,7 +43,7 @@ def play(
 
     options = {"opponent": opponent, "size": size, "rule": rule, "color": color, "mode": mode, "picture": picture}
     options |= {"swap2": swap2 or None, "clock": clock, "border": border or None, "scramble": scramble}
-    options |= {"game": number, "goal": goal, "empty": empty}
+    options |= {"n_in_row": n_in_row, "game": number, "goal": goal, "empty": empty}
     launch.play(
         game, options, replay=replay, rows_from=rows_from, theme=theme, language=language, seed=seed, trust=trust
     )

@@ -10,6 +10,7 @@ from griddojo_app.options import (
     Env,
     EnvArgs,
     Goal,
+    NInRow,
     Ray,
     RowsFrom,
     Seed,
@@ -47,6 +48,7 @@ def record(
     move: Annotated[int | None, typer.Option(help="For a .png: the position after so many moves.")] = None,
     size: Annotated[int | None, typer.Option(help="The board's side, where a file does not say it.")] = None,
     rule: Annotated[str | None, typer.Option(help="Gomoku: the rule, in place of a file's own.")] = None,
+    n_in_row: NInRow = None,
     rows_from: RowsFrom = None,
     goal: Goal = None,
     empty: Empty = None,
@@ -73,7 +75,9 @@ def record(
             overlay=analyst or overlay,
             numbers=numbers,
             move=move,
-            env_args=assignments(env_args, size=size, rule=rule, rows_from=rows_from, goal=goal, empty=empty),
+            env_args=assignments(
+                env_args, size=size, rule=rule, n_in_row=n_in_row, rows_from=rows_from, goal=goal, empty=empty
+            ),
             progress=True,
         )
     print_text(f"Wrote {path}")

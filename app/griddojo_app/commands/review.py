@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from griddojo_app.options import AsJson, RowsFrom, Trust
+from griddojo_app.options import AsJson, NInRow, RowsFrom, Trust
 from griddojo_app.output import print_json, print_table, print_tables, print_text, results_only
 
 app = typer.Typer()
@@ -21,6 +21,7 @@ def review(
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page with each mistake.")] = None,
     size: Annotated[int | None, typer.Option(help="The board's side, where a file does not say it.")] = None,
     rule: Annotated[str | None, typer.Option(help="Gomoku: the rule, in place of a file's own.")] = None,
+    n_in_row: NInRow = None,
     rows_from: RowsFrom = None,
     as_json: AsJson = False,
     trust: Trust = False,
@@ -32,7 +33,7 @@ def review(
     from griddojo_agents.runtime.trust import trusting
 
     refuse_overwriting([output_path(report, ".html")], [file])
-    replay = load_replay(file, game, size=size, rule=rule, rows_from=rows_from)
+    replay = load_replay(file, game, size=size, rule=rule, n_in_row=n_in_row, rows_from=rows_from)
     with (
         results_only(as_json),
         trusting(trust),

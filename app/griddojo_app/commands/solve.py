@@ -12,7 +12,7 @@ import typer
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int
 from griddojo.files.text import in_file, parse_file
-from griddojo_app.options import AsJson, Empty, Goal, RowsFrom, Seed, TimeLimit, Trust
+from griddojo_app.options import AsJson, Empty, Goal, NInRow, RowsFrom, Seed, TimeLimit, Trust
 from griddojo_app.output import print_json, print_notice, print_text, results_only
 
 if TYPE_CHECKING:
@@ -160,6 +160,7 @@ def gomoku(
     rule: Annotated[
         str | None, typer.Option(help="freestyle, standard or renju. By default the file's own, or freestyle.")
     ] = None,
+    n_in_row: NInRow = None,
     rows_from: RowsFrom = None,
     method: Annotated[str, typer.Option(help="vcf: by fours alone. vct: by fours and other threats.")] = "vcf",
     time_limit: TimeLimit = None,
@@ -171,7 +172,7 @@ def gomoku(
 
     if (position is None) == (file is None):
         raise InputError("Give either a position, such as h8i9h9, or --file FILE.")
-    flags = {"size": size, "rule": rule, "rows_from": rows_from}
+    flags = {"size": size, "rule": rule, "n_in_row": n_in_row, "rows_from": rows_from}
     options: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     Gomoku(**options)  # which checks them
     check_choice("method", method, ["vcf", "vct"])
@@ -197,7 +198,7 @@ def gomoku(
             continue
         mover = side or int(state.position.to_play[0])
         start = {"board": state.board[0], "to_play": mover}
-        found = provers(replay.game.size, replay.game.rule).solve(start, method, time_limit)
+        found = provers(replay.game.size, replay.game.rule, replay.game.n_in_row).solve(start, method, time_limit)
         name, line = Gomoku.side_name(mover), replay.game.format_moves(found.moves)
         summaries = {
             "solved": f"{name.title()} wins by {method.upper()} in {len(found.moves)} plies: {line}",
@@ -208,10 +209,10 @@ def gomoku(
     printer.finish()
 
 
-def _prover(size: int, rule: str) -> Any:
+def _prover(size: int, rule: str, n_in_row: int) -> Any:
     from griddojo_agents.baselines.gomoku.prover.prover import Prover
 
-    return Prover(size, rule)
+    return Prover(size, rule, n_in_row)
 
 
 def _typed_games(text: str, options: dict[str, Any]) -> list["Replay"]:

@@ -27,7 +27,7 @@ from griddojo_app.storage.folder import data_folder
 _OPTIONS = {
     "lianliankan": ("mode", "border"),
     "puzzle": ("size", "picture", "scramble"),
-    "gomoku": ("opponent", "size", "rule", "color", "swap2", "clock"),
+    "gomoku": ("opponent", "size", "rule", "n_in_row", "color", "swap2", "clock"),
 }
 _CLOSING_SECONDS, _GLANCE_SECONDS = 1, 0.05
 
@@ -90,10 +90,10 @@ def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None
         check_choice("game", game, GAMES)
     elif options and not replay:
         game = next((name for name in reversed(_OPTIONS) if options.keys() <= set(_OPTIONS[name])), "gomoku")
-    allowed = ("size", "rule", "game", "goal", "empty") if replay else _OPTIONS.get(game or "", ())
+    allowed = ("size", "rule", "n_in_row", "game", "goal", "empty") if replay else _OPTIONS.get(game or "", ())
     if wrong := sorted(options.keys() - set(allowed)):
-        listed = ", ".join(f"--{name}" for name in allowed)
-        raise InputError(f"--{wrong[0]} does not go with {'--replay' if replay else game}, which takes {listed}.")
+        flag, *flags = (f"--{name.replace('_', '-')}" for name in (wrong[0], *allowed))
+        raise InputError(f"{flag} does not go with {'--replay' if replay else game}, which takes {', '.join(flags)}.")
     return game
 
 

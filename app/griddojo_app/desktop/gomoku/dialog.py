@@ -5,7 +5,7 @@ from pathlib import Path
 
 from griddojo import InputError
 from griddojo.gomoku.notation import COLOURS
-from griddojo.gomoku.rules import RULES
+from griddojo.gomoku.rules import N_IN_ROW
 from griddojo_agents.agent.names import absolute_name
 from griddojo_agents.pretrained import PREFIX, pretrained_names
 from griddojo_app.desktop.app import App
@@ -16,10 +16,11 @@ from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.palette import GOLD
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games.gomoku.rating import RATINGS, SKILLS, rating_of, suggestion
-from griddojo_app.games.gomoku.setup import DEFAULT_OPPONENT, LEVELS, GomokuSetup
+from griddojo_app.games.gomoku.setup import DEFAULT_OPPONENT, LEVELS, GomokuSetup, rule_titles
 
-SIZES = (9, 11, 13, 15, 17, 19)
-
+#: By the length of a winning line: the sizes on offer, and the usual one.
+_SIZES = {5: (9, 11, 13, 15, 17, 19), 4: (5, 6, 7, 8, 9), 3: (3, 4, 5)}
+_USUAL_SIZES = {5: 15, 4: 6, 3: 3}
 _CLOCKS = ((0, 0), (1, 2), (3, 2), (5, 3), (10, 5), (20, 30))  # minutes, and the increment in seconds
 _KINDS = ("people", "versus", "watch")  # by the number of agents
 _LINE, _NOTE = ROW + 10, 26
@@ -36,7 +37,7 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
 
     def __init__(self, app: App, setup: GomokuSetup) -> None:
         super().__init__(app, setup)
-        self._sizes, self._clocks = sorted({*SIZES, setup.size}), sorted({*_CLOCKS, self._clock})
+        self._first, self._clocks = setup, sorted({*_CLOCKS, self._clock})
         self._rating = rating_of(app.records.rated_games())
         self._suggested = SKILLS["casual"] if self._rating is None else suggestion(self._rating)
         #: The agents of each kind, with the words on their buttons.
@@ -77,13 +78,16 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
         kinds = {kind: say(f"gomoku.kinds.{kind}") for kind in ("versus", "people", "watch")}
         kind = _KINDS[len(setup.agents)]
         widgets.choice("kind", self._row(canvas, body, "setup.players"), kinds, kind, self._choose_kind)
-        sizes = {size: say("square", size=size) for size in self._sizes}
+        is_five, kept = setup.n_in_row == N_IN_ROW, [self._first.size] * (setup.n_in_row == self._first.n_in_row)
+        sizes = {size: say("square", size=size) for size in sorted({*_SIZES[setup.n_in_row], *kept})}
         self._choice(widgets, self._row(canvas, body, "setup.board"), "size", sizes)
-        rules = {rule: say(f"gomoku.rules.{rule}") for rule in RULES}
-        self._choice(widgets, self._row(canvas, body, "setup.rule", 4), "rule", rules)
-        self._note(canvas, body, say(f"gomoku.rule_notes.{setup.rule}"))
+        rules, lengths = self._row(canvas, body, "setup.rule", 4).columns(2, 24)
+        self._choice(widgets, rules, "rule", rule_titles(say, setup.n_in_row))
+        in_row = {n: say("gomoku.in_row", n=n) for n in _SIZES}
+        widgets.choice("n_in_row", lengths, in_row, setup.n_in_row, self._choose_length)
+        self._note(canvas, body, say(f"gomoku.{'rule' if is_five else 'shorter'}_notes.{setup.rule}", n=setup.n_in_row))
         plain = say("gomoku.openings.centre" if setup.rule == "renju" else "gomoku.openings.free")
-        openings = {False: plain, True: say("gomoku.openings.swap2")}
+        openings = {False: plain, True: say("gomoku.openings.swap2")} if is_five else {False: plain}
         self._choice(widgets, self._row(canvas, body, "setup.opening"), "swap2", openings)
         clocks = {
             f"{m}+{s}": say("gomoku.clock" if m else "gomoku.no_clock", minutes=m, seconds=s) for m, s in self._clocks
@@ -130,6 +134,12 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
         if kind != _KINDS[len(self.setup.agents)]:
             agent = self.setup.white or self.setup.black or self._suggested
             self._seat(black=DEFAULT_OPPONENT if kind == "watch" else None, white=None if kind == "people" else agent)
+
+    def _choose_length(self, n_in_row: int) -> None:
+        if n_in_row != self.setup.n_in_row:
+            size = self._first.size if n_in_row == self._first.n_in_row else _USUAL_SIZES[n_in_row]
+            rule = "freestyle" if self.setup.rule == "renju" else self.setup.rule
+            self.change(n_in_row=n_in_row, size=size, rule=rule, swap2=False)
 
     def _choose_clock(self, clock: str) -> None:
         minutes, increment = map(int, clock.split("+"))

@@ -8,7 +8,7 @@ from typing import Any
 import pygame
 
 from griddojo.core.state import State
-from griddojo.gomoku.rules import BLACK, WHITE
+from griddojo.gomoku.rules import BLACK, N_IN_ROW, WHITE
 from griddojo.gomoku.view import GomokuView
 from griddojo.rendering.paint import mix
 from griddojo_agents.agent.grader import Move
@@ -238,9 +238,10 @@ class GomokuScreen(GameScreen[GomokuFlow]):
         elif flow.conceded:
             how = "forfeit" if flow.fault else "time" if flow.is_out_of_time else "resignation"
         else:
-            how = "full" if not flow.winner else "foul" if flow.winner == flow.to_play else "five"
+            line = "five" if flow.setup.n_in_row == N_IN_ROW else "shorter"
+            how = "full" if not flow.winner else "foul" if flow.winner == flow.to_play else line
         last = panels.written(say, self.shown_game, flow.actions[-1:])
-        ending = say(f"gomoku.endings.{how}", plies=len(flow.actions), move=last)
+        ending = say(f"gomoku.endings.{how}", plies=len(flow.actions), move=last, n=flow.setup.n_in_row)
         if self._rated:
             ending += "\n" + say("gomoku.rated", rating=self._rated[0], change=self._rated[1])
         return ending

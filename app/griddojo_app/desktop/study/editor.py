@@ -11,14 +11,14 @@ from griddojo import InputError
 from griddojo.core.state import State
 from griddojo.core.stepping import Episodes
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, N_IN_ROW, RULES, WHITE
+from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, WHITE
 from griddojo_agents.replays import Replay
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.board_screen import BoardScreen
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
-from griddojo_app.games.gomoku.setup import SIDES
+from griddojo_app.games.gomoku.setup import SIDES, rule_titles
 from griddojo_app.games.study.study import Study
 
 
@@ -32,8 +32,8 @@ class EditorScreen(BoardScreen):
     def __init__(self, app: App, study: Study) -> None:
         state, game = study.tree.state, study.tree.state.game
         assert isinstance(game, Gomoku)
-        super().__init__(app, Gomoku(size=game.size))  # whose view marks no forbidden points
-        self._left, self.size, self.rule = study, game.size, game.rule
+        super().__init__(app, Gomoku(size=game.size, n_in_row=game.n_in_row))  # whose view marks no forbidden points
+        self._left, self.size, self.rule, self._n_in_row = study, game.size, game.rule, game.n_in_row
         self.stone, self.to_play = BLACK, int(state.position.to_play[0])
         self._stones = np.zeros((MAX_SIZE, MAX_SIZE), np.int8)  # so that a smaller board, chosen by mistake, loses none
         self._stones[: self.size, : self.size] = state.board[0]
@@ -54,7 +54,7 @@ class EditorScreen(BoardScreen):
     def replay(self) -> Replay:
         is_usual = not self.board.any() and self.to_play == BLACK
         start = {} if is_usual else {"board": self.board.tolist(), "to_play": self.to_play}
-        return Replay.of_moves(Gomoku(size=self.size, rule=self.rule), (), start=start)
+        return Replay.of_moves(Gomoku(size=self.size, rule=self.rule, n_in_row=self._n_in_row), (), start=start)
 
     def handle(self, event: pygame.Event) -> None:
         """The right button places the other colour, and a click on such a stone takes it off."""
@@ -84,7 +84,7 @@ class EditorScreen(BoardScreen):
 
     def _resize(self, by: int) -> None:
         self.size += by
-        self.game, self.view = Gomoku(size=self.size), None
+        self.game, self.view = Gomoku(size=self.size, n_in_row=self._n_in_row), None
 
     def _draw_stage(self, canvas: Canvas, widgets: Widgets, stage: Area) -> None:
         board, position = self._board_surface(canvas, stage), self.game.allocate(1)
@@ -103,12 +103,14 @@ class EditorScreen(BoardScreen):
         choices: dict[str, dict[Any, str]] = {
             "stone": sides | {EMPTY: say("editor.erase")},
             "to_play": sides,
-            "rule": {rule: say(f"gomoku.rules.{rule}") for rule in RULES},
+            "rule": rule_titles(say, self._n_in_row),
         }
         for name, options in choices.items():
             widgets.choice(name, labelled(f"editor.{name}"), options, getattr(self, name), partial(setattr, self, name))
         smaller, size, larger = labelled("setup.board").columns(3, 6)
-        widgets.button("smaller", smaller, partial(self._resize, -1), icon="previous", enabled=self.size > N_IN_ROW)
+        widgets.button(
+            "smaller", smaller, partial(self._resize, -1), icon="previous", enabled=self.size > self._n_in_row
+        )
         canvas.text(say("square", size=self.size), size, 17, bold=True, align="centre")
         widgets.button("larger", larger, partial(self._resize, 1), icon="next", enabled=self.size < MAX_SIZE)
         widgets.button(

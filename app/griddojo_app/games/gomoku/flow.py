@@ -10,7 +10,7 @@ from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
-from griddojo.gomoku.rules import BLACK, EMPTY, WHITE
+from griddojo.gomoku.rules import BLACK, EMPTY, N_IN_ROW, WHITE
 from griddojo_agents.agent.swap2 import Reply
 from griddojo_agents.replays.playing import play_move
 from griddojo_app.games.flow import BrokenGameError, Flow, Now, describe
@@ -49,6 +49,7 @@ class GomokuFlow(Flow):
         self.names, self.start, self.is_drawn = saved.names, saved.start, saved.is_drawn
         self.opening, self.adds_two, self.is_swapped = saved.opening, saved.adds_two, saved.is_swapped
         self.stand_ins = saved.stand_ins
+        self.is_ranked &= self.setup.n_in_row == N_IN_ROW  # the leaderboards and the ratings are for five in a row
         if self.opening > len(self.actions) or (self.is_negotiating and len(self.actions) > _ALL_STONES):
             raise BrokenGameError("The saved game's opening does not fit its moves.")
         if self.setup.rule == "renju" and not (self.actions or self.start or self.setup.swap2):

@@ -20,6 +20,7 @@ from griddojo_agents.agent.remote import RemoteAgent
 from griddojo_agents.agent.swap2 import Reply, own_reply, stand_in_reply
 from griddojo_agents.baselines.gomoku.agent import EngineAgent, LevelAgent, TimedAgent
 from griddojo_agents.baselines.gomoku.gomocup.manager import GomocupAgent
+from griddojo_agents.baselines.gomoku.interface import start_engine
 from griddojo_app.games.gomoku.setup import GomokuSetup
 from griddojo_app.games.jobs import Worker
 
@@ -92,10 +93,10 @@ def seat_players(setup: GomokuSetup, seed: int) -> dict[int, Player]:
     """Make the agents, with their kernels loaded. This can take seconds, and raises if a name is wrong."""
 
     def make(name: str) -> Any:
-        env = GomokuEnv(size=setup.size, rule=setup.rule, opponent=None)
+        env = GomokuEnv(size=setup.size, rule=setup.rule, n_in_row=setup.n_in_row, opponent=None)
         agent = make_agent(name, env, seed)
         if isinstance(agent, EngineAgent):
-            agent.engine.new_game(setup.size, setup.rule)
+            start_engine(agent.engine, agent.game)
         elif isinstance(agent, BuiltInAgent):  # which remembers nothing of a move
             agent.act(*_observation_and_mask(from_observation(np.zeros((1, *env.game.shape)), env)))
         return agent

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from griddojo import InputError
 from griddojo.core.errors import check_choice, check_int
@@ -12,7 +12,7 @@ from griddojo.core.state import State
 from griddojo.files.lines import plain
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
-from griddojo.gomoku.rules import BLACK, MAX_SIZE, N_IN_ROW, WHITE
+from griddojo.gomoku.rules import BLACK, N_IN_ROW, RULES, WHITE
 from griddojo_agents.agent.names import absolute_name, needs_trust, parse_name
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.playing import set_up
@@ -31,20 +31,26 @@ Seconds = Annotated[float, Field(ge=0, le=1e9)]
 class GomokuSetup(Setup):
     """A side is an agent's name, or None for a person. Under Swap2, `black` is the one who opens."""
 
-    size: int = Field(default=19, ge=N_IN_ROW, le=MAX_SIZE)
+    size: int = 19
     rule: Literal["freestyle", "standard", "renju"] = "freestyle"
+    n_in_row: int = N_IN_ROW
     black: str | None = None
     white: str | None = DEFAULT_OPPONENT
     swap2: bool = False
     minutes: int = Field(default=0, ge=0, le=MAX_MINUTES)  # on each side's clock; 0 for no clocks
     increment: int = Field(default=0, ge=0, le=MAX_INCREMENT)  # seconds, after each move
 
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _check_game(self.game(), self.swap2)
+        return self
+
     @classmethod
     def of_options(cls, **options: Any) -> Self:
         own = check_choice("color", options.pop("color", "black"), COLOURS)
         opponent = absolute_name(options.pop("opponent", DEFAULT_OPPONENT))
         more = {"swap2": options.pop("swap2", False), **(_clock(options.pop("clock")) if "clock" in options else {})}
-        Gomoku(**options)  # which checks the size and the rule
+        _check_game(Gomoku(**options), more["swap2"])
         return cls.model_validate(options | more | {colour: None if colour == own else opponent for colour in COLOURS})
 
     @property
@@ -56,7 +62,7 @@ class GomokuSetup(Setup):
         return [name for name in dict.fromkeys(self.agents.values()) if needs_trust(name)]
 
     def game(self) -> Gomoku:
-        return Gomoku(size=self.size, rule=self.rule)
+        return Gomoku(size=self.size, rule=self.rule, n_in_row=self.n_in_row)
 
     def title(self, say: Say) -> str:
         return board_title(say, self.game()) + " \N{MIDDLE DOT} Swap2" * self.swap2
@@ -85,7 +91,7 @@ class SavedGomoku(Saved):
         sides = dict.fromkeys(COLOURS, opponent) | {
             SIDES[int(list(replay.positions())[count].position.to_play[0])]: None
         }
-        setup = GomokuSetup.model_validate({"size": game.size, "rule": game.rule, **sides})
+        setup = GomokuSetup.model_validate({"size": game.size, "rule": game.rule, "n_in_row": game.n_in_row, **sides})
         return cls(setup=setup, seed=seed, start=dict(replay.start), actions=list(replay.moves)).practice(count)
 
     @property
@@ -118,7 +124,13 @@ class SavedGomoku(Saved):
 
 
 def board_title(say: Say, game: Gomoku) -> str:
-    return say("gomoku.board", size=game.size, rule=say(f"gomoku.rules.{game.rule}"))
+    board = say("gomoku.board", size=game.size, rule=say(f"gomoku.rules.{game.rule}"))
+    return board if game.n_in_row == N_IN_ROW else f"{board} \N{MIDDLE DOT} {say('gomoku.in_row', n=game.n_in_row)}"
+
+
+def rule_titles(say: Say, n_in_row: int) -> dict[str, str]:
+    """The rules that go with this length of line, and what the window calls them."""
+    return {rule: say(f"gomoku.rules.{rule}") for rule in RULES if rule != "renju" or n_in_row == N_IN_ROW}
 
 
 def agent_title(say: Say, name: str) -> str:
@@ -135,6 +147,12 @@ def short_name(name: str) -> str:
     if parsed.kind.contacts_server:
         return parsed.target.rpartition("/")[2]
     return name.strip().replace(parsed.head, Path(parsed.head).name, 1)
+
+
+def _check_game(game: Gomoku, swap2: bool) -> None:
+    """Making the game has checked the rest."""
+    if swap2:
+        game.require_five("Swap2")
 
 
 def _clock(text: str) -> dict[str, int]:

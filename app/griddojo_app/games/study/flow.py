@@ -123,7 +123,7 @@ class StudyFlow:
         self._worker.close()
 
     def _prove(self, state: State) -> ForcedWin:
-        self._prover = self._prover or Prover(self.game.size, self.game.rule)
+        self._prover = self._prover or Prover(self.game.size, self.game.rule, self.game.n_in_row)
         return self._prover.solve(state, "vct", PROVER_SECONDS)
 
     def _stop_proving(self) -> None:

@@ -15,7 +15,7 @@ from griddojo.files.formats import find_format
 from griddojo.files.records import PLAIN_TEXT, Record, RecordFile, open_records
 from griddojo.files.text import check_size, decode
 from griddojo.gomoku import Gomoku
-from griddojo.gomoku.formats.sgf import format_sgf, sgf_entries
+from griddojo.gomoku.formats.sgf import format_rule, format_sgf, sgf_entries
 from griddojo.gomoku.formats.sgf_editing import SgfFile, revise, with_properties
 from griddojo.gomoku.formats.sgf_syntax import GAME_START, decode_sgf
 from griddojo_agents.replays import Replay, load_replay
@@ -73,7 +73,7 @@ class Study:
 
     @classmethod
     def of_text(cls, text: str, game: Gomoku) -> Self:
-        """The study of a pasted record, or of moves or lists of stones, which take their size and rule from `game`."""
+        """The study of a pasted record, or of moves or lists of stones, which take their options from `game`."""
         data = check_size(text.encode("utf-8-sig", "replace"))
         if is_sgf := GAME_START.match(text := decode(data).strip()):
             entries = list(sgf_entries(text, {}))
@@ -133,11 +133,12 @@ class Study:
         if not sgf:
             return format_sgf(record)
         text = revise(sgf, record_of(_read_sgf(sgf, options)[0]), record)
-        rule = record.options["rule"]
+        rule = format_rule(record.options)
         if not is_in_place:
-            given = {name: str(record.options[key]) for name, key in (("SZ", "size"), ("RU", "rule")) if key in options}
+            facts = {"size": ("SZ", str(record.options["size"])), "rule": ("RU", rule), "n_in_row": ("RU", rule)}
+            given = dict(fact for key, fact in facts.items() if key in options)
             text = with_properties(text, CA="UTF-8", **given)
-        if next(sgf_entries(text, options))().options["rule"] != rule:  # the old main line showed it
+        if format_rule(next(sgf_entries(text, options))().options) != rule:  # the old main line showed it
             text = with_properties(text, RU=rule)
         return text + "\n"
 

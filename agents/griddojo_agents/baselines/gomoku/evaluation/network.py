@@ -18,8 +18,9 @@ from griddojo import InputError
 from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import copy_into
 from griddojo.core.jit import inline
+from griddojo.gomoku.rules import N_IN_ROW, line_length
 from griddojo_agents.baselines.gomoku.position.board import code_at, exchange_rows
-from griddojo_agents.baselines.gomoku.position.patterns import CODE_MASK, CODES
+from griddojo_agents.baselines.gomoku.position.patterns import CODE_MASK, CODES, codes_without_twos
 from griddojo_agents.baselines.gomoku.position.workspace import CELLS, FEATURE_WIDTH, HIDDEN, NO_CELL, STRIDE, Workspace
 
 WEIGHTS_VERSION = 1
@@ -79,7 +80,9 @@ def write_weights(path: Path, weights: Weights) -> None:
 
 
 def install(w: Workspace, weights: Weights) -> None:
-    """Copy weights into a workspace."""
+    """Copy weights, which are fitted to five in a row, into a workspace."""
+    if line_length(w["rule"]) < N_IN_ROW:  # a lone stone makes a two there, so bare lines would swamp the score
+        weights = weights._replace(features=weights.features[codes_without_twos()])
     for name in ("features", "bias", "output", "priors"):
         w[name][...] = getattr(weights, name)
     offsets = np.arange(-NEAR, NEAR + 1)

@@ -69,6 +69,14 @@ def info_table(restricted: bool) -> Array:
     return table.ravel()
 
 
+@functools.cache
+def codes_without_twos() -> Array:
+    """For each code, the code with a one in place of each two."""
+    ones = {CLOSED_2: CLOSED_1, OPEN_2: OPEN_1, WIDE_2: OPEN_1, WIDEST_2: OPEN_1}
+    codes = {patterns: code for code, patterns in enumerate(COMBINATIONS)}
+    return np.array([*(codes[tuple(sorted(ones.get(p, p) for p in each))] for each in COMBINATIONS), MAYBE_FORBIDDEN])
+
+
 def _info(code: int, patterns: tuple[int, ...], restricted: bool) -> int:
     second, best = patterns[2:]
     threes = sum(OPEN_3 <= pattern <= WIDE_3 for pattern in patterns)
