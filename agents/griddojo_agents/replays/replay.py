@@ -255,9 +255,10 @@ def record_of(replay: Replay) -> Record:
 def format_json(replay: Replay) -> str:
     """The text of a replay's `.json` file."""
     game = replay.game
+    implied = [(name, game.default_options()[name]) for name in game.added_options]
     return StoredReplay(
         game=game.name,
-        options=_portable(type(game), game.options()),
+        options=_portable(type(game), dict(each for each in game.options().items() if each not in implied)),
         players=list(replay.players),
         start=dict(replay.start),
         opening=replay.opening,

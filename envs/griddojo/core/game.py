@@ -54,6 +54,8 @@ class Game(ABC):
     #: Options that change only how the game is drawn. They may name files, so replays do not store them, and
     #: workers get them only where the observations are pixels.
     cosmetic_options: ClassVar[tuple[str, ...]] = ()
+    #: Options that a replay leaves out at their defaults, so that it stays as it was before they were added.
+    added_options: ClassVar[tuple[str, ...]] = ()
     #: Other programs' notations for whole games, by their files' suffix.
     record_formats: ClassVar[Mapping[str, RecordFormat]] = {}
     #: The classes of its `notation` and its `pictures`.

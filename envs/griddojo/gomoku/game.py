@@ -73,7 +73,7 @@ class Gomoku(TwoSidedGame):
     record_formats: ClassVar[Mapping[str, RecordFormat]] = RECORD_FORMATS
     notation_type = GomokuNotation
     render_fps = 3
-    cosmetic_options = ("rows_from",)
+    cosmetic_options, added_options = ("rows_from",), ("n_in_row",)
 
     size: int = 19
     rule: str = "freestyle"

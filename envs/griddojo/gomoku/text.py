@@ -47,7 +47,7 @@ class GomokuText(TextRules):
             "numbers": "三 四 五 六",
             "gomoku": "五子棋",
             "shorter": "{n}子连线棋",
-            "freestyle": "同色{n}子或更多连成一线者获胜。",
+            "freestyle": "同色{N}子或更多连成一线者获胜。",
             "standard": "同色恰好{n}子连成一线者获胜，{More}子及以上不算。",
             "renju": "白方五子或更多连成一线即胜，黑方须恰好五子。除非这一子成五，黑方不得下出长连、四四或三三。",
             "black": "你执黑（X）。",

@@ -73,7 +73,7 @@ def info_table(restricted: bool) -> Array:
 def codes_without_twos() -> Array:
     """For each code, the code with a one in place of each two."""
     ones = {CLOSED_2: CLOSED_1, OPEN_2: OPEN_1, WIDE_2: OPEN_1, WIDEST_2: OPEN_1}
-    codes = {patterns: code for code, patterns in enumerate(COMBINATIONS)}
+    codes: dict[tuple[int, ...], int] = {patterns: code for code, patterns in enumerate(COMBINATIONS)}
     return np.array([*(codes[tuple(sorted(ones.get(p, p) for p in each))] for each in COMBINATIONS), MAYBE_FORBIDDEN])
 
 
