@@ -1,11 +1,102 @@
-"""Makes the paths in a recipe absolute, so that its run can be resumed and reported from any folder."""
+"""The paths in a recipe. In memory they are absolute, so that they hold from any current folder.
+
+A run stores those inside its project as `../` paths from its own folder, so that the project can be moved.
+"""
 
 import dataclasses
 import os
-from typing import Any
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from griddojo.files.paths import user_path
+from griddojo_agents.agent.kinds import KINDS
 from griddojo_agents.agent.names import absolute_name, parse_name
+from griddojo_agents.runtime.folders import LOCK
+
+#: The keys that may hold paths, at any depth. Under those in `_AGENTS`, a path is the head of an agent's name.
+_WITH_PATHS = ("start_from", "imitation", "validation", "env_args", "train_args", "curriculum")
+_OPPONENTS = ("opponent", "opponents")
+_AGENTS = ("start_from", "teacher", *_OPPONENTS)
+_FROM_THE_RUN = re.compile(rf"({'|'.join(kind.prefix for kind in KINDS if kind.has_path)})((?:\.\./)+)")
+
+
+class Place(NamedTuple):
+    """Where a run lies, with no symbolic link on the way. With no project, it stores all paths as they are."""
+
+    run: Path
+    project: Path | None
+
+    @classmethod
+    def new(cls, run: Path, out: Path) -> "Place":
+        """For a run in the folder `out`. A home folder holds many projects, and so is none."""
+        around, home = out.resolve().parents, Path(os.path.realpath(user_path("~")))
+        choices = (Path.cwd().resolve(), *(each.parent for each in around if each.name == "runs"), *around[:1])
+        projects = (each for each in choices if each in around and each.name and not home.is_relative_to(each))
+        return cls(run.resolve(), next(projects, None))
+
+    @classmethod
+    def of(cls, run: Path, stored: dict[str, Any]) -> "Place":
+        """For a run with this recipe. Its project reaches as far up as its paths do."""
+        run, texts = run.resolve(), list[str]()
+        _changed(stored, lambda _, text: texts.append(text))
+        starts = (found[1] for text in texts if (found := _start(text, run)))
+        return cls(run, min(starts, key=lambda folder: len(folder.parts), default=None))
+
+    def stored(self, values: dict[str, Any]) -> dict[str, Any]:
+        """A dumped recipe, as the run keeps it."""
+        return _changed(values, self._stored)
+
+    def _stored(self, key: str, text: str) -> str:
+        name = parse_name(text) if key in _AGENTS else None
+        given = text if name is None else name.target if name.kind.has_path else ""
+        if not (path := Path(given)).is_absolute():
+            return text
+        real = Path(os.path.realpath(path))
+        path = real if os.pardir in path.parts else path  # which would lead through the folder that may be moved
+        inside = next((each for each in (path, real) if self.project and each.is_relative_to(self.project)), None)
+        if inside is None or inside.is_relative_to(self.run):
+            return text.replace(given, str(path), 1) if os.pardir in Path(given).parts else text
+        relative = Path(os.path.relpath(inside, self.run)).as_posix() + "/" * (inside in self.run.parents)
+        needs_label = name and key in _OPPONENTS and name.label == text and '"' not in text  # it names a curve
+        return text.replace(given, relative, 1) + (f',label="{text}"' if needs_label else "")
+
+
+def from_the_run(values: dict[str, Any], file: Path, run: Path | None = None) -> dict[str, Any]:
+    """Undo `Place.stored`, if the file is a run's own recipe. `run` is the folder that it was copied from."""
+    if run is None:
+        if not (file.match("recipe*.toml") and any((file.parent / name).exists() for name in ("run.json", LOCK))):
+            return values
+        run = file.parent.resolve()
+
+    def absolute(_: str, text: str) -> str:
+        if (found := _start(text, run)) is None:
+            return text
+        match, folder = found
+        return f"{match[1]}{os.path.join(folder, text[match.end() :])}"  # noqa: PTH118 - options may follow
+
+    return _changed(values, absolute)
+
+
+def _start(text: str, run: Path) -> tuple[re.Match[str], Path] | None:
+    """The `../` with which a stored path begins, and the folder that they lead to."""
+    if (match := _FROM_THE_RUN.match(text)) and (levels := match[2].count("/")) <= len(run.parents):
+        return match, run.parents[levels - 1]
+    return None
+
+
+def _changed(values: dict[str, Any], change: Callable[[str, str], Any]) -> dict[str, Any]:
+    """A copy of a recipe's keys, checked or not, with `change(key, text)` for each text that may be a path."""
+
+    def visit(key: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: visit(name, item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [visit(key, item) for item in value]
+        return change(key, value) if isinstance(value, str) else value
+
+    return {key: visit(key, value) if key in _WITH_PATHS else value for key, value in values.items()}
 
 
 def with_absolute_paths(values: dict[str, Any]) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from griddojo_agents.agent.kinds import PYTHON
 from griddojo_agents.agent.names import check_trusted, parse_name
 from griddojo_agents.agent.user_code import import_callable, split_python_name
 from griddojo_agents.learning.kinds import ALGORITHMS, NETWORKS, network_options
-from griddojo_agents.learning.stored.recipe_paths import with_absolute_paths
+from griddojo_agents.learning.stored.recipe_paths import from_the_run, with_absolute_paths
 
 VERSION = 1
 MAX_SIMS, MAX_BEAM = 30_000, 65_536
@@ -246,11 +246,13 @@ def shipped_recipes() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def load_recipe(source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None) -> Recipe:
+def load_recipe(
+    source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, run: Path | None = None
+) -> Recipe:
     """A shipped recipe by name, or a file. `overrides` has dotted keys such as `ppo.envs`.
 
     Without trust, the file must name no program: no `python:` or `gomocup:` agent, network or algorithm.
-    Relative paths in it start from the current folder, and come back absolute.
+    Relative paths in it start from the current folder, except for a run's own, and come back absolute.
     """
     shipped, path = shipped_recipes(), user_path(source)
     if source in shipped:
@@ -264,6 +266,7 @@ def load_recipe(source: str | os.PathLike[str], overrides: Mapping[str, Any] | N
     except RecursionError:
         raise InputError(f"{path} nests its tables or lists too deeply to be a recipe.") from None
     check_trusted(values, path)
+    values = from_the_run(values, path, run)
     for name in ("alphazero", "value_iteration"):
         if name in values and "algorithm" not in {*values, *(overrides or ())}:
             raise InputError(f"{path} has a table [{name}], which PPO would ignore. Add algorithm = '{name}'.")

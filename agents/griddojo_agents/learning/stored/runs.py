@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import platform
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import metadata
@@ -18,6 +19,7 @@ from griddojo.files.folders import atomic_path, newest_copy
 from griddojo.files.paths import user_path
 from griddojo.files.text import in_file, read_text
 from griddojo.files.versions import check_version
+from griddojo_agents.learning.stored.recipe_paths import Place
 from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
 from griddojo_agents.runtime.documents import refuse_overwriting
 from griddojo_agents.runtime.folders import ALL_CHECKPOINTS, LOCK, checkpoint_names, locked_folder, seed_folders
@@ -91,10 +93,16 @@ def _holds_no_work(path: Path) -> bool:
 class Run:
     """A run's folder, with a method to read or write each of its files."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, place: Place | None = None) -> None:
+        """`place` is for a run that has no recipe yet, and for a worker's copy of one that lies elsewhere."""
+        self.folder, self._place = folder, place
         self.recipe_path, self.state_path = folder / "recipe.toml", folder / "state.safetensors"
         self._status_path, self._metrics_path = folder / "run.json", folder / "metrics.csv"
+
+    @classmethod
+    def new(cls, folder: Path, out: Path) -> "Run":
+        """One that is about to be written, in or as the folder `out`."""
+        return cls(folder, Place.new(folder, out))
 
     @classmethod
     def open(cls, folder: str | Path) -> "Run":
@@ -111,6 +119,13 @@ class Run:
             raise InputError("{folder} has no run.json. Give a folder that `griddojo train` wrote.", folder=folder)
         run.status()
         return run
+
+    @property
+    def place(self) -> Place:
+        """What the paths that it stores are relative to."""
+        if self._place is None:
+            self._place = Place.of(self.folder, tomllib.loads(self.recipe_text()))
+        return self._place
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -137,7 +152,7 @@ class Run:
     def recipe(self) -> Recipe:
         """To be looked at, which starts nothing and so needs no trust. To carry it out, use `load_recipe`."""
         with trusting(True):
-            return load_recipe(self.recipe_path)
+            return load_recipe(self.recipe_path, run=self._place.run if self._place else None)
 
     def recipe_text(self) -> str:
         return read_text(self.recipe_path)
@@ -182,7 +197,12 @@ class Run:
             )
         raise unknown("checkpoint", checkpoint, kept)
 
-    def write_recipe(self, text: str) -> None:
+    def as_stored(self, recipe: Recipe) -> str:
+        """The recipe's text, with the paths inside the project relative to this run."""
+        return Recipe.model_validate(self.place.stored(recipe.model_dump())).as_toml()
+
+    def write_recipe(self, recipe: Recipe) -> None:
+        text = self.as_stored(recipe)
         with atomic_path(self.recipe_path) as partial:
             partial.write_text(text, "utf-8")
 

@@ -26,7 +26,7 @@ def has_started(run: Run) -> bool:
 
 
 def write_state(run: Run, recipe: Recipe, state: dict[str, Any]) -> None:
-    write_archive(run.state_path, _KIND, STATE_VERSION, {**state, "recipe": recipe.as_toml()})
+    write_archive(run.state_path, _KIND, STATE_VERSION, {**state, "recipe": run.as_stored(recipe)})
 
 
 def read_state(run: Run) -> dict[str, Any]:
@@ -60,9 +60,9 @@ def remedy(run: Run) -> str:
 
 def check_edits(run: Run) -> None:
     """A state holds the recipe that it was trained with. Of one that lacks it, run.json tells a few keys."""
-    state, now = read_state(run), _dotted(tomllib.loads(run.recipe().as_toml()))
+    state, now = read_state(run), _dotted(tomllib.loads(run.as_stored(run.recipe())))
     try:
-        before = _dotted(tomllib.loads(Recipe.model_validate(tomllib.loads(state["recipe"])).as_toml()))
+        before = _dotted(tomllib.loads(run.as_stored(Recipe.model_validate(tomllib.loads(state["recipe"])))))
     except (KeyError, TypeError, ValueError):
         before = now | {key: value for key, value in run.status().items() if key in ("algorithm", "seed")}
     if edits := [key for key in before | now if before.get(key) != now.get(key)]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from griddojo.files.folders import atomic_path, newest_copy
+from griddojo_agents.learning.stored.recipe_paths import Place
 from griddojo_agents.learning.stored.runs import Run
 from griddojo_agents.learning.training.plan import Plan
 from griddojo_agents.learning.training.trainer import OnMetrics, Trainer
@@ -25,6 +26,7 @@ class _Segment(NamedTuple):
 
     files: Files
     seconds: float
+    place: Place
 
 
 def train_side_by_side(
@@ -38,7 +40,9 @@ def train_side_by_side(
     def segment(run: Run) -> _Segment:
         seconds = min(max(recipes[run].checkpoint_seconds, _SHORTEST_SEGMENT), deadline - time.monotonic())
         return _Segment(
-            {path.name: newest_copy(path).read_bytes() for path in (run.recipe_path, run.state_path)}, seconds
+            {path.name: newest_copy(path).read_bytes() for path in (run.recipe_path, run.state_path)},
+            seconds,
+            run.place,
         )
 
     with ExitStack() as stack:
@@ -55,7 +59,7 @@ def train_side_by_side(
 
 def _work(segment: _Segment) -> Files:
     with tempfile.TemporaryDirectory() as name:
-        run = Run(Path(name))
+        run = Run(Path(name), segment.place)
         _unpack(segment.files, run)
         with closing(Trainer.restored(Plan(run.recipe(), fresh=False), run)) as trainer:
             trainer.carry_on(run, InProcess(), segment.seconds, progress=False)

@@ -85,7 +85,7 @@ def train(
             if recipe is None or not is_single:
                 latest.close()
                 trainer = latest.enter_context(closing(Trainer.restored(plan, run)))
-                run.write_recipe(plan.recipe.as_toml())
+                run.write_recipe(plan.recipe)
             if is_single:
                 trainer.carry_on(run, pool, time_limit, progress, on_metrics)
             else:
@@ -123,7 +123,7 @@ def _create(
 ) -> dict[Run, Plan]:
     """Write each run's recipe. The folder stays locked while `stack` is open, so that no other command adds to it."""
     plans = {
-        Run(folder / name / ("" if seeds is None else f"seed-{seed}")): plan.with_seed(seed)
+        Run.new(folder / name / ("" if seeds is None else f"seed-{seed}"), folder): plan.with_seed(seed)
         for name, plan in variants.items()
         for seed in ((plan.recipe.seed + more) % 2**32 for more in range(seeds or 1))
     }
@@ -132,7 +132,7 @@ def _create(
         for run, plan in plans.items():
             if run.folder != folder:
                 stack.enter_context(run.locked())
-            run.write_recipe(plan.recipe.as_toml())
+            run.write_recipe(plan.recipe)
         if sweep is not None:
             sweep.write(folder)
     return plans

@@ -127,8 +127,8 @@ def test_a_bad_sweep_is_refused_before_anything_is_written(sweep, message, tmp_p
 
 @pytest.mark.parametrize("settings", [{}, {"seeds": 2}, {"seeds": 2, "sweep": {"ppo.epochs": [1, 2]}}], ids=str)
 def test_training_that_is_killed_while_it_makes_its_folders_starts_again(settings, tmp_path, monkeypatch):
-    def killed(run, text):
-        write(run, text)
+    def killed(run, recipe):
+        write(run, recipe)
         if run.folder.name != "seed-0" or "sweep" not in settings:
             raise SystemExit
 

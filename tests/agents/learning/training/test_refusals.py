@@ -112,7 +112,7 @@ def answers(tmp_path_factory):
     folder = tmp_path_factory.mktemp("refusals")
     run = train(PUZZLE, folder / "run", overrides={"ppo.envs": 2, "network.layers": [8]}, time_limit=0)
     busy, edited, damaged = (Run(shutil.copytree(run, folder / name)) for name in ("busy", "edited", "damaged"))
-    edited.write_recipe(edited.recipe_text().replace("Puzzle8", "Puzzle15"))
+    edited.recipe_path.write_text(edited.recipe_text().replace("Puzzle8", "Puzzle15"))
     for path in (damaged.state_path, damaged.weights_path("latest"), folder / "model.zip"):
         path.write_bytes(b"cut short")
     with busy.locked(), Run(folder / "starting").locked():
