@@ -44,7 +44,7 @@ def evaluate(
     names: Annotated[
         list[str],
         typer.Argument(
-            metavar="[ENV] AGENTS...",
+            metavar="[ENV] AGENT",
             help="An id such as Puzzle15-v0, and agents such as random or runs/a. With no id, the first run's task.",
         ),
     ],

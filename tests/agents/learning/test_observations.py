@@ -70,13 +70,17 @@ def test_a_network_for_pixels_plays_wherever_it_can_see_them(pictures, tiny):
         make_agent(own, make("Puzzle8"))
 
 
+def tensors(run):
+    return b"".join(array.tobytes() for array in read_weights(find_weights(run, "latest"))[1].values())
+
+
 def test_other_observations_train_our_networks_as_planes_do(tiny, tmp_path):
     settings = [{}, {"observation": "board"}, {"observation": "box", "observation_keys": ("a", "b")}]
     runs = [
         train("puzzle8-ppo", tmp_path / str(n), overrides=tiny | {"env_args": arguments} | SHORT)
         for n, arguments in enumerate(settings)
     ]
-    assert len({find_weights(run, "latest").read_bytes() for run in runs}) == 1
+    assert len({tensors(run) for run in runs}) == 1
 
 
 @pytest.mark.parametrize(
@@ -98,7 +102,7 @@ def test_imitation_reads_a_dataset_of_pixels(tiny, tmp_path):
         name = f"tests/{observation}-v0"
         dataset("Puzzle8-v0", "idastar", episodes=2, name=name, env_args={"observation": observation, "scramble": 4})
         settings = tiny | SHORT | {"algorithm": "imitation", "imitation.dataset": name, "steps": 16, "train_args": {}}
-        weights.add(find_weights(train("puzzle8-ppo", tmp_path / observation, overrides=settings)).read_bytes())
+        weights.add(tensors(train("puzzle8-ppo", tmp_path / observation, overrides=settings)))
     assert len(weights) == 1
 
 
