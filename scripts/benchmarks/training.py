@@ -1,81 +1,48 @@
-"""Where the time of an AlphaZero recipe goes, and what that means for more workers.
+"""How much a default run gains from a second core, and the most that it could gain from a cluster.
 
-    python scripts/benchmarks/training.py gomoku9-alphazero --start-from pretrained:gomoku9 --workers 2
+    python scripts/benchmarks/training.py Gomoku15-v0 --minutes 2
 
-It times a few rounds in one process, and then with --workers if those are more than one.
+Run it on an idle Linux machine. It trains for so long on one core, and then on two. The limit comes from some more
+rounds with workers: the main process learns alone, so no number of workers gets a run through faster than that does.
 """
 
+import os
+import tempfile
 import time
-from collections.abc import Callable, Iterable
 from contextlib import closing
-from typing import Any, NamedTuple
-from unittest.mock import patch
+from pathlib import Path
 
 import typer
 
-from griddojo_agents.learning.networks.network import Network
-from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
+from griddojo_agents import train
+from griddojo_agents.learning.stored.runs import Run
+from griddojo_agents.learning.training.defaults import fitted_recipe
 from griddojo_agents.learning.training.plan import Plan
 from griddojo_agents.learning.training.trainer import Trainer
-from griddojo_agents.runtime.workers import Pool, open_pool
-from griddojo_agents.runtime.workers.packing import pack
-from griddojo_agents.runtime.workers.pool import Finished
+from griddojo_agents.runtime.workers import open_pool
 
 
-class Costs(NamedTuple):
-    """For a step."""
-
-    playing: float
-    network: float  # the part of playing that is inside the network, if that is in this process
-    learning: float
-    returned_bytes: float
-
-
-class TimedPool:
-    def __init__(self, pool: Pool) -> None:
-        self._pool, self.size = pool, pool.size
-        self.seconds, self.returned_bytes = 0.0, 0
-
-    def map(self, function: Callable[[Any], Any], jobs: Iterable[Any]) -> Finished[Any]:
-        started = time.perf_counter()
-        results = list(self._pool.map(function, jobs))
-        self.seconds += time.perf_counter() - started
-        self.returned_bytes += len(pack(results))
-        yield from results
-
-
-def measure(recipe: Recipe, workers: int, rounds: int) -> Costs:
-    predict, network = Network.predict, 0.0
-
-    def timed_predict(*arguments: Any) -> Any:
-        nonlocal network
-        started = time.perf_counter()
-        result = predict(*arguments)
-        network += time.perf_counter() - started
-        return result
-
+def seconds_a_step(env: str, minutes: float, weights: Path, workers: int, rounds: int = 8) -> float:
+    """The CPU time of this process."""
+    recipe = fitted_recipe(env, {"minutes": minutes, "start_from": str(weights), "validation.times": 1})
     with closing(Trainer(Plan(recipe))) as trainer, open_pool(workers) as pool:
-        trainer.advance(pool)  # starts the workers, and loads the kernels
-        timed, before, started = TimedPool(pool), trainer.steps, time.perf_counter()
-        with patch.object(Network, "predict", timed_predict):
-            for _ in range(rounds):
-                trainer.advance(timed)
-        totals = timed.seconds, network, time.perf_counter() - started - timed.seconds, timed.returned_bytes
-        return Costs(*(total / (trainer.steps - before) for total in totals))
+        trainer.advance(pool)  # which starts the workers, and loads the kernels
+        before, started = trainer.steps, time.process_time()
+        for _ in range(rounds):
+            trainer.advance(pool)
+        return (time.process_time() - started) / (trainer.steps - before)
 
 
-def main(recipe: str, start_from: str = "", workers: int = 1, rounds: int = 2) -> None:
-    settings = load_recipe(recipe, {"start_from": start_from, "imitation.steps": 0, "validation.times": 1})
-    alone = measure(settings, 1, rounds)
-    total = alone.playing + alone.learning
-    print(f"self-play: {1000 * alone.playing:.2f} ms a step, {alone.network / alone.playing:.0%} of it in the network")
-    print(f"learning: {1000 * alone.learning:.2f} ms a step; a step's sample is {alone.returned_bytes:.0f} bytes")
-    for count in (2, 4, 8, 16):
-        print(f"{count} workers would be {total / (alone.playing / count + alone.learning):.2f}x as fast")
-    print(f"no number of workers is more than {total / alone.learning:.2f}x as fast")
-    if workers > 1:
-        shared = measure(settings, workers, rounds)
-        print(f"{workers} workers are {total / (shared.playing + shared.learning):.2f}x as fast")
+def main(env: str = typer.Argument("Gomoku15-v0"), minutes: float = 2) -> None:
+    cores, steps = sorted(os.sched_getaffinity(0)), []
+    with tempfile.TemporaryDirectory() as temporary:
+        for count in (1, 2):
+            os.sched_setaffinity(0, cores[:count])
+            steps.append(Run(run := train(env, Path(temporary, str(count)), minutes=minutes)).status()["steps"])
+        alone, learning = (seconds_a_step(env, minutes, run, workers) for workers in (1, 2))
+    print(f"{steps[0]:,} steps on one core, and {steps[1]:,} on two: {steps[1] / steps[0]:.2f} times as many")
+    print(f"a step takes {1e6 * alone:.0f} µs, of which learning takes {1e6 * learning:.0f}")
+    print(f"no number of workers is more than {alone / learning:.1f} times as fast as one core")
 
 
 if __name__ == "__main__":

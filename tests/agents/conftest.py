@@ -42,6 +42,7 @@ def tiny():
         "value_iteration.episodes": 4,
         "value_iteration.batch": 128,
         "validation.beam": 0,
+        "validation.sims": 0,
         "validation.times": 2,
         "validation.episodes": 4,
     }

@@ -1,4 +1,4 @@
-"""What each game brings besides its rules: scripted agents, an optimal solver, a grader and a stand-in for Swap2.
+"""What each game brings besides its rules: scripted agents, an optimal solver, a grader, a default recipe and more.
 
 A package offers them by an entry point in the group `griddojo.baselines`, whose value is a list of `Baselines`.
 Each part is given as "module:name", and is imported only when it is asked for.
@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 ENTRY_POINT_GROUP = "griddojo.baselines"
 
-Part = Literal["optimal_solver", "grader", "swap2_stand_in"]
+Part = Literal["optimal_solver", "grader", "swap2_stand_in", "recipe"]
 
 _OURS = EntryPoint("griddojo", "griddojo_agents.baselines:BASELINES", ENTRY_POINT_GROUP)
 
@@ -33,6 +33,14 @@ class Baseline(NamedTuple):
         return self.factory.startswith("griddojo_agents.")
 
 
+class Choices(NamedTuple):
+    """What a user has chosen for a training run. None leaves the choice to the game."""
+
+    algorithm: str | None  # one of ours
+    network: str | None  # its kind
+    minutes: float  # as given, or else the default
+
+
 @dataclass(frozen=True)
 class Baselines:
     """What a package brings for one game. It may leave out any part."""
@@ -45,6 +53,8 @@ class Baselines:
     grader: str | None = None
     #: Answers from `(game, moves, seed)` for an agent that cannot open with Swap2.
     swap2_stand_in: str | None = None
+    #: From `(game, choices)`, the keys of a recipe that suit this task and those `Choices`, as nested dicts.
+    recipe: str | None = None
 
 
 @functools.cache

@@ -48,5 +48,6 @@ BASELINES = [
         },
         grader=f"{_GOMOKU}.grading:GomokuGrader",
         swap2_stand_in=f"{_GOMOKU}.swap2:stand_in",
+        recipe=f"{_GOMOKU}.recipe:default_recipe",
     ),
 ]

@@ -17,9 +17,11 @@ class NetworkKind(NamedTuple):
     """One of our networks. Like a user's, it is made as `NAME(observation_space, action_space, **options)`."""
 
     factory: str  # "module:NAME" in `networks/`
+    layers: tuple[int, ...]  # for a recipe that names the kind alone
     suits: Callable[[Game], bool] = lambda game: True
     observations: tuple[str, ...] = ("planes",)
     is_dense: bool = False  # whether a layer's width is that of a whole board's features, and not of each cell's
+    is_compiled: bool = False  # whether it plays through a kernel, and so is quick enough for a deep search
     reads_stock: bool = True  # whether it reads the planes that count reshuffles
     defaults: Mapping[str, Any] = {}  # of the options that `network.options` may set
     fixed: Callable[[Game], dict[str, Any]] = lambda game: {}  # the options that the game decides
@@ -58,6 +60,15 @@ def _check_codebook(name: str, game: Game, options: Mapping[str, Any]) -> None:
         raise InputError(f"A codebook network has two layers, as in [128, 64], not {options['layers']}.")
 
 
+def _check_rays(name: str, game: Game, options: Mapping[str, Any]) -> None:
+    _check_widths(name, game, options)
+    if len(set(options["layers"][1:-1])) != 1:
+        raise InputError(
+            "A rays network has one or more equal layers between its first and its last, as in [64, 32, 32, 64], "
+            f"not {options['layers']}."
+        )
+
+
 def _check_links(name: str, game: Game, options: Mapping[str, Any]) -> None:
     if game.options().get("mask") == "tiles":
         raise InputError("The network 'links' rates the links that the mask shows it, so it needs mask='links'.")
@@ -74,18 +85,25 @@ def _check_patches(name: str, game: Game, options: Mapping[str, Any]) -> None:
 
 
 NETWORKS = {
-    "mlp": NetworkKind("boards.mlp:Mlp", observations=("planes", "pixels"), is_dense=True),
-    "sparse": NetworkKind("boards.sparse:Sparse", is_dense=True, check=_check_widths),
-    "slides": NetworkKind("boards.slides:Slides", lambda game: game.name == "puzzle", is_dense=True),
+    "mlp": NetworkKind("boards.mlp:Mlp", (256, 128), observations=("planes", "pixels"), is_dense=True),
+    "sparse": NetworkKind("boards.sparse:Sparse", (256, 32), is_dense=True, is_compiled=True, check=_check_widths),
+    "slides": NetworkKind("boards.slides:Slides", (192, 192, 96), lambda game: game.name == "puzzle", is_dense=True),
     "conv": NetworkKind(
-        "boards.conv:Conv", lambda game: game.acts_on_cells, fixed=lambda game: {"any_size": game.has_fixed_planes}
+        "boards.conv:Conv",
+        (32, 32, 32),
+        lambda game: game.acts_on_cells,
+        fixed=lambda game: {"any_size": game.has_fixed_planes},
     ),
-    "lines": NetworkKind("stones.lines:Lines", _has_stones),
-    "codebook": NetworkKind("stones.codebook:Codebook", _has_stones, check=_check_codebook),
-    "pairs": NetworkKind("tiles.pairs:Pairs", _has_tiles, fixed=_kinds_of_tile),
-    "links": NetworkKind("tiles.links:Links", _has_tiles, reads_stock=False, fixed=_kinds_of_tile, check=_check_links),
+    "lines": NetworkKind("stones.lines:Lines", (32, 16, 16), _has_stones),
+    "codebook": NetworkKind("stones.codebook:Codebook", (64, 32), _has_stones, is_compiled=True, check=_check_codebook),
+    "rays": NetworkKind("stones.rays:Rays", (64, 32, 32, 64), _has_stones, is_compiled=True, check=_check_rays),
+    "pairs": NetworkKind("tiles.pairs:Pairs", (24, 24, 24), _has_tiles, fixed=_kinds_of_tile),
+    "links": NetworkKind(
+        "tiles.links:Links", (32, 96, 96), _has_tiles, reads_stock=False, fixed=_kinds_of_tile, check=_check_links
+    ),
     "patches": NetworkKind(
         "boards.patches:Patches",
+        (48, 256, 128),
         observations=("pixels",),
         is_dense=True,
         defaults={"patch": 12, "shrink": 1},

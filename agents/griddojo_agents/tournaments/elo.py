@@ -13,6 +13,7 @@ that an interval misses, and a streak also understates how much games vary. So a
 """
 
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -56,6 +57,18 @@ def rate(results: PairResults, anchor: int, *, is_sequential: bool = False) -> A
         ends = (_interval_end(padded, ratings, free, covariance, player, side * reach) for side in (-1, 1))
         table[player] = ratings[player], *ends
     return table * _ELO
+
+
+def performance(opponents: Sequence[float], scores: Sequence[float], games: int) -> float:
+    """The Elo that expects these scores in so many games against each of these ratings, with one virtual draw."""
+    low, high = min(opponents) - 4000, max(opponents) + 4000
+    while high - low > 0.01:
+        rating = (low + high) / 2
+        expected = 1 / (1 + np.exp((np.array(opponents) - rating) / _ELO))
+        weights = expected * (1 - expected)
+        surplus = games * (np.array(scores) - expected).sum() + weights @ (0.5 - expected) / weights.sum()
+        low, high = (rating, high) if surplus > 0 else (low, rating)
+    return low
 
 
 def _expected(ratings: Array) -> Array:

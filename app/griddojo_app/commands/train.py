@@ -9,15 +9,23 @@ from typing import Annotated
 
 import typer
 
-from griddojo_app.options import AsJson, EnvArgs, Ray, Trust, Workers, assignments
+from griddojo_app.options import AsJson, EnvArgs, Ray, Trust, assignments
 from griddojo_app.output import print_json, print_tables, print_text
 
 app = typer.Typer()
 
+_IN_JSON = ("env", "seed", "status", "steps", "best", "diagnosis")
+
 
 @app.command()
 def train(
-    recipe: Annotated[str | None, typer.Argument(help="A name such as puzzle8-ppo, or a TOML file.")] = None,
+    recipe: Annotated[
+        str | None,
+        typer.Argument(metavar="ENV|RECIPE", help="An id such as Gomoku9-v0, a recipe's name or a TOML file."),
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="How long to train, or how much longer with --resume. 5 for an ENV.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="A new or empty folder. By default, one in runs/.")] = None,
     settings: Annotated[
         list[str] | None,
@@ -36,12 +44,14 @@ def train(
         float | None, typer.Option(metavar="SECONDS", help="Stop after this long, ready to be resumed.")
     ] = None,
     env_args: EnvArgs = None,
-    workers: Workers = 1,
+    workers: Annotated[
+        int | None, typer.Option(help="Processes that play. By default, as many as gain. The results stay the same.")
+    ] = None,
     ray: Ray = None,
     trust: Trust = False,
     as_json: AsJson = False,
 ) -> None:
-    """Train an agent by PPO, imitation, AlphaZero or value iteration. Its run folder is then its name."""
+    """Train an agent, with settings that suit the task. Its run folder is then its name."""
     import griddojo_agents
     from griddojo_agents.agent.names import parse_assignments
     from griddojo_agents.learning.stored.runs import Run
@@ -54,6 +64,7 @@ def train(
         recipe,
         out,
         resume=resume,
+        minutes=minutes,
         overrides=overrides,
         seeds=seeds,
         sweep=parse_sweep(sweep) if sweep else None,
@@ -67,7 +78,7 @@ def train(
     plan = Sweep.read(folder)
     if as_json:
         for run, status in statuses.items():
-            print_json({"run": str(run), **{key: status[key] for key in ("env", "seed", "status", "steps", "best")}})
+            print_json({"run": str(run), **{key: status.get(key) for key in _IN_JSON}})
         return
     if plan and (results := sweep_results(folder, plan)):
         print_tables([sweep_table(results)])

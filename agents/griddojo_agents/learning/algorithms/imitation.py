@@ -1,6 +1,7 @@
 """Imitation: the network learns the choices of a teacher, or those in a Minari dataset."""
 
 import itertools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,13 @@ from griddojo.core.rng import seed_words
 from griddojo.core.state import State
 from griddojo_agents.agent.base import Advice, CanAdvise
 from griddojo_agents.datasets import Dataset, Episode, open_dataset
-from griddojo_agents.learning.algorithms.interface import TrainingSetup
+from griddojo_agents.learning.algorithms.interface import Metrics, TrainingSetup
 from griddojo_agents.learning.algorithms.samples import Rollouts, Samples, roll_out, self_play_task, teacher_for
 from griddojo_agents.learning.algorithms.supervised import SupervisedAlgorithm
 from griddojo_agents.learning.playing.agents import PolicyAgent
 from griddojo_agents.learning.policy import Policy, converted
 from griddojo_agents.runtime.workers import Pool
+from griddojo_agents.runtime.workers.pool import InProcess
 
 
 def imitation(setup: TrainingSetup) -> SupervisedAlgorithm:
@@ -33,8 +35,8 @@ class TeacherImitation(SupervisedAlgorithm):
     def __init__(self, setup: TrainingSetup) -> None:
         super().__init__(setup, setup.recipe.imitation)
 
-    def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Rollouts]]:
-        return list(pool.map(_Labeller(self._setup, self._policy_for(pool)), jobs))
+    def _player(self, pool: Pool) -> Callable[[range], Rollouts]:
+        return _Labeller(self._setup, self._setup.policy_for(pool))
 
 
 class _Labeller:
@@ -84,9 +86,16 @@ class DatasetImitation(SupervisedAlgorithm):
         if not self._episodes:
             raise InputError(f"The dataset {dataset.name} is empty.")
 
-    def _play(self, jobs: list[range], pool: Pool) -> list[tuple[int, Rollouts]]:
-        draws = (np.random.default_rng(job.start).integers(len(self._episodes), size=len(job)) for job in jobs)
-        return [(index, Rollouts.joined([self._episodes[n] for n in drawn])) for index, drawn in enumerate(draws)]
+    def iterate(self, seed: int, progress: float, pool: Pool) -> tuple[int, Metrics]:
+        """Workers would gain nothing."""
+        return super().iterate(seed, progress, InProcess())
+
+    def _player(self, pool: Pool) -> Callable[[range], Rollouts]:
+        return self._draw
+
+    def _draw(self, seeds: range) -> Rollouts:
+        drawn = np.random.default_rng(seeds.start).integers(len(self._episodes), size=len(seeds))
+        return Rollouts.joined([self._episodes[number] for number in drawn])
 
     def _as_rollouts(self, episode: Episode, dataset: Dataset) -> Rollouts:
         description, game = self._setup.description, dataset.game

@@ -1,5 +1,6 @@
 """What a run asks of its algorithm and gives it, and the check of what comes back. Ours use this as a user's does."""
 
+import copy
 import inspect
 import math
 import operator
@@ -23,6 +24,7 @@ from griddojo_agents.learning.policy import Policy
 from griddojo_agents.learning.stored.recipes import Recipe
 from griddojo_agents.learning.stored.weights import Description
 from griddojo_agents.runtime.workers import Pool
+from griddojo_agents.runtime.workers.pool import InProcess
 
 Metrics = dict[str, float]
 
@@ -61,6 +63,13 @@ class TrainingSetup(NamedTuple):
         """The network in training, or this copy of it, in the form that agents and searches take."""
         predict = (self.network if network is None else network).predict
         return Policy(predict, self.game, self.description.reward_scale, self.description.discount)
+
+    def policy_for(self, pool: Pool, network: Network | None = None) -> Policy:
+        """Likewise, for jobs that go to the pool before the weights change again. Workers play on their CPUs."""
+        network = self.network if network is None else network
+        if not isinstance(pool, InProcess) and network.device.type != "cpu":
+            network = copy.deepcopy(network).cpu()
+        return self.policy(network)._replace(predict=network.compiled() or network.predict)
 
 
 class Algorithm(Protocol):

@@ -11,10 +11,11 @@ from griddojo.core.arrays import Array
 from griddojo.core.env import GameEnv
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING, SUCCEEDED, TRUNCATED
+from griddojo.core.planning import observe
 from griddojo.core.rng import seed_words
 from griddojo.core.state import State, put, take
 from griddojo.core.two_sided.game import TwoSidedGame
-from griddojo_agents.agent.base import Advice
+from griddojo_agents.agent.base import Advice, Adviser
 from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.stored.weights import Description
@@ -35,7 +36,8 @@ class Samples(NamedTuple):
         """Those with something to learn: there was a choice, and the policy favours an action that was offered."""
         policies = policies * masks
         kept = (masks.sum(axis=1) > 1) & (policies.sum(axis=1) > 0)
-        policies = (policies[kept] / policies[kept].sum(axis=1, keepdims=True)).astype(np.float16)
+        policies = policies[kept] / policies[kept].sum(axis=1, keepdims=True)
+        policies = (policies * (policies >= np.finfo(np.float16).tiny)).astype(np.float16)  # less converts slowly
         bits = (np.packbits(array.reshape(len(kept), -1)[kept], axis=1) for array in (planes, masks))
         return cls(next(bits), next(bits), policies, values[kept].astype(np.float32))
 
@@ -117,6 +119,11 @@ def teacher_for(task: Task, name: str, seed: int) -> Iterator[tuple[Any, GameEnv
         agents_in_use(name, env, seed % 2**31) as ((_, teacher),),
     ):
         yield teacher, env
+
+
+def ask_searcher(searcher: Adviser, state: State, masks: Array, seeds: Array) -> Advice:
+    """An `Advise`, once it has its searcher."""
+    return searcher.advise(observe(state, "planes" if searcher.takes_planes else "pixels"), masks, seeds)
 
 
 def roll_out(task: Task, seeds: range, advise: Advise, description: Description, outcome_share: float) -> Rollouts:

@@ -3,7 +3,6 @@
 A search jumps between distant positions, so each is computed afresh, with no sums kept as in NNUE.
 """
 
-import functools
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -12,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
-from griddojo_agents.learning.networks.kernels.dense import Kernel, aligned_zeros, predict_with
+from griddojo_agents.learning.networks.kernels.dense import CompiledPredict, Kernel, aligned_copy
 from griddojo_agents.learning.networks.kernels.vectors import LANES
 from griddojo_agents.learning.networks.layers import BuiltInModule
 from griddojo_agents.learning.policy import Predict
@@ -32,7 +31,7 @@ class CompiledModule(BuiltInModule, ABC):
         """A `Policy.predict` with the weights as they are now. They are copied again only when they have changed."""
         flat, kept = torch.cat([parameter.flatten() for parameter in self.parameters()]), self._kept
         if kept is None or not np.array_equal(kept[0].numpy(), flat.numpy()):
-            kept = self._kept = flat, functools.partial(predict_with, self._kernel())
+            kept = self._kept = flat, CompiledPredict(self._kernel())
         return kept[1]
 
     @abstractmethod
@@ -40,10 +39,8 @@ class CompiledModule(BuiltInModule, ABC):
 
 
 def aligned(tensor: Tensor) -> Array:
-    """A copy in such memory."""
-    array = aligned_zeros(tuple(tensor.shape))
-    array[:] = tensor.detach().numpy()
-    return array
+    """A copy that starts on a cache line."""
+    return aligned_copy(tensor.detach().numpy())
 
 
 def dense_matrix(*layers: nn.Module) -> Tensor:

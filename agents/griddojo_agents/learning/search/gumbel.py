@@ -6,13 +6,15 @@ import numpy as np
 
 from griddojo.core.arrays import Array, as_numbers
 from griddojo.core.game import Game
+from griddojo.core.jit import pinned
 from griddojo.core.observations import as_batch
-from griddojo.core.planning import legal_mask, next_state, observe
-from griddojo.core.state import State, put, take
-from griddojo.core.stepping import Episodes
+from griddojo.core.planning import legal_mask, observe
+from griddojo.core.state import State
+from griddojo.core.stepping import IS_TERMINATED
 from griddojo_agents.agent.base import Advice, Adviser, Analysis, softmax
 from griddojo_agents.learning.policy import MASKED, Policy, perturbed, state_in, withheld_actions
-from griddojo_agents.learning.search.gumbel_tree import NO_CHILD, allocate, back_up, complete_roots, descend
+from griddojo_agents.learning.search.gumbel_tree import NO_CHILD, allocate, back_up, complete_roots, descend, find_best
+from griddojo_agents.learning.search.positions import Positions
 
 _MOST_EDGES = 2**23  # in memory at once
 
@@ -68,17 +70,17 @@ class _Search:
         self._count, nodes = len(masks), len(masks) * (1 + agent.sims)
         sign = -1 if self._game.two_sided else 1
         self._tree = allocate(nodes, self._game.num_actions, sign * agent.policy.discount)
-        self._positions = self._game.allocate(nodes)
-        self._episodes = Episodes(np.zeros(nodes, np.uint64), np.zeros(nodes, np.int32), np.zeros(nodes, np.int8))
         seen = state_in(self._game, observations, agent.game)
         roots = State.unchecked(self._game, seen.position, seen.episodes._replace(rng=rng.copy()))
-        legal = legal_mask(roots)
+        self._positions, legal = Positions(self._game, roots, nodes), legal_mask(roots)
         self._masks, self._withheld = masks & legal, withheld_actions(self._game, legal, masks)
         # If the rules allow none of the offered actions, the observation hides something, and the policy decides alone.
         self._is_searched = self._masks.sum(axis=1) > 0
         self._masks[~self._is_searched] = masks[~self._is_searched]
-        self._size = 0
-        back_up(self._tree, self._add(roots, self._masks))
+        self._size, self._scratch = self._count, np.empty(self._game.num_actions)
+        self._tree.has_ended[: self._count] = roots.terminated
+        self._evaluate(first := np.arange(self._count), observe(roots), self._masks)
+        back_up(self._tree, first)
         self._scores = perturbed(self._tree.logits[: self._count], self._masks, agent.temperature, rng)
 
     def run(self) -> Advice:
@@ -139,30 +141,28 @@ class _Search:
 
     def _simulate(self, nodes: Array, actions: Array) -> None:
         tree, roots = self._tree, nodes.copy()
-        descend(tree, nodes, actions, np.empty(self._game.num_actions))
-        if (is_new := tree.children[nodes, actions] == NO_CHILD).any():
-            parents, moves = nodes[is_new], actions[is_new]
-            before = State.unchecked(self._game, take(self._positions, parents), take(self._episodes, parents))
-            after, rewards, _ = next_state(before, moves)
-            tree.children[parents, moves] = leaves = self._add(
-                after, legal_mask(after) & ~self._withheld[roots[is_new]]
-            )
-            tree.parent[leaves], tree.reward[leaves] = parents, rewards * self._agent.policy.reward_scale
-        back_up(tree, tree.children[nodes, actions].astype(np.int64))
+        pinned(descend, tree, nodes, actions, self._scratch)(tree, nodes, actions, self._scratch)
+        leaves = tree.children[nodes, actions].astype(np.int64)
+        if len(new := (leaves == NO_CHILD).nonzero()[0]):
+            parents, moves, first = nodes[new], actions[new], self._size
+            out, self._size = self._positions.play(parents, moves, first), first + len(new)
+            slots = slice(first, self._size)
+            tree.children[parents, moves] = leaves[new] = np.arange(first, self._size)
+            tree.parent[slots], tree.reward[slots] = parents, out.reward * self._agent.policy.reward_scale
+            tree.has_ended[slots] = out.flags[IS_TERMINATED]
+            if self._withheld.any():
+                out.mask[self._withheld[roots[new]]] = 0
+                tree.has_ended[slots] |= ~out.mask.any(axis=1)
+            if len(rows := (~tree.has_ended[slots]).nonzero()[0]):
+                self._evaluate(first + rows, *self._positions.inputs(out, rows, first))
+        pinned(back_up, tree, leaves)(tree, leaves)
 
-    def _add(self, state: State, masks: Array) -> Array:
-        tree, nodes = self._tree, np.arange(self._size, self._size + len(state))
-        self._size += len(state)
-        put(self._positions, nodes, state.position)
-        put(self._episodes, nodes, state.episodes)
-        tree.has_ended[nodes] = ended = state.terminated | ~masks.any(axis=1)
-        asked = ~ended | (nodes < self._count)
-        if asked.any():
-            logits, values = self._agent.policy.predict(observe(state)[asked], masks[asked])
-            tree.logits[nodes[asked]] = logits
-            tree.value[nodes[asked]] = values.clip(-1, 1) if tree.discount < 0 else values
-        return nodes
+    def _evaluate(self, nodes: Array, observations: Array, masks: Array) -> None:
+        if len(nodes):
+            self._tree.logits[nodes], values = self._agent.policy.predict(observations, masks)
+            self._tree.value[nodes] = values.clip(-1, 1) if self._tree.discount < 0 else values
 
 
 def _best(scores: Array, count: int) -> Array:
-    return np.argsort(-scores, axis=1, kind="stable")[:, :count]
+    find_best(np.ascontiguousarray(scores), best := np.empty((len(scores), count), np.int64))
+    return best

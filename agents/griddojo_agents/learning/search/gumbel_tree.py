@@ -118,3 +118,17 @@ def complete_roots(tree: Tree, values: Array, scales: Array) -> None:
     """Write the completed Q-values of each root, and how many logits a unit of value is worth there."""
     for root in range(len(values)):
         scales[root] = _completed_q(tree, root, values[root])
+
+
+@kernel
+def find_best(scores: Array, best: Array) -> None:
+    """Write the columns of each row's highest scores, in order. Of equal scores the earlier comes first."""
+    for row in range(len(scores)):
+        kept, size = best[row], 0
+        for column, score in enumerate(scores[row]):
+            if size == len(kept) and not score > scores[row, kept[size - 1]]:
+                continue
+            place = size = min(size + 1, len(kept))
+            while place > 1 and score > scores[row, kept[place - 2]]:
+                kept[place - 1], place = kept[place - 2], place - 1
+            kept[place - 1] = column

@@ -1,21 +1,19 @@
 """PUCT, AlphaZero's search, for games of two sides. Unlike the Gumbel search, it suits thousands of simulations."""
 
-import functools
 import math
 
 import numpy as np
 
 from griddojo.core.arrays import Array, as_numbers
-from griddojo.core.batch import MAX_STEPS
 from griddojo.core.game import Game
 from griddojo.core.jit import pinned
 from griddojo.core.observations import as_batch
 from griddojo.core.planning import legal_mask, observe
-from griddojo.core.state import State, put, take
-from griddojo.core.stepping import IS_TERMINATED, LEAVE, RAISE, Episodes, StepConfig
+from griddojo.core.stepping import IS_TERMINATED
 from griddojo_agents.agent.base import Advice, Adviser, Analysis
 from griddojo_agents.learning.policy import Policy, perturbed, sample_inputs, state_in
 from griddojo_agents.learning.search import puct_graph
+from griddojo_agents.learning.search.positions import Positions
 
 _MOST_LOGITS = 2**24  # in memory at once
 
@@ -74,15 +72,8 @@ class _Search:
             agent.policy.discount,
             agent.constants,
         )
-        slots, roots = len(self._graph.nodes), state_in(game, observations, seen)
-        self._position = game.allocate(slots)
-        self._episodes = Episodes(np.zeros(slots, np.uint64), np.zeros(slots, np.int32), np.zeros(slots, np.int8))
-        put(self._position, self._roots, roots.position)
-        put(self._episodes, self._roots, roots.episodes)
-        config = StepConfig(MAX_STEPS + 1, RAISE, LEAVE, game.observation != "board", game.num_actions)
-        boards = game.rules(), self._position, self._episodes, config, False
-        step = pinned(game.kernels.step, *boards, self._roots, self._roots, game.observations.new_output(1))
-        self._step = functools.partial(step, *boards)
+        roots = state_in(game, observations, seen)
+        self._positions = Positions(game, roots, len(self._graph.nodes))
         # If the rules allow none of the offered actions, the observation hides something, and the policy decides alone.
         legal = masks & legal_mask(roots)
         is_searched = legal.any(axis=1) & ~roots.terminated
@@ -124,24 +115,12 @@ class _Search:
 
     def _play(self, first: int, end: int) -> None:
         """Play the new edges in these slots, and have the network value the positions that are new."""
-        game, new, slots = self._game, slice(first, end), np.arange(first, end)
-        edges, out, is_new = (
-            self._graph.edges[new],
-            game.observations.new_output(len(slots)),
-            np.empty(len(slots), np.bool_),
-        )
-        parents, actions = edges["parent"].astype(np.int64), edges["action"].astype(np.int64)
-        for array in (*self._position, *self._episodes):
-            array[new] = array.take(parents, axis=0)
-        self._step(slots, actions, out)
+        edges, is_new = self._graph.edges[first:end], np.empty(end - first, np.bool_)
+        out = self._positions.play(edges["parent"].astype(np.int64), edges["action"].astype(np.int64), first)
         arguments = self._graph, first, out.observation, out.reward, out.flags[IS_TERMINATED], is_new
         pinned(puct_graph.link, *arguments)(*arguments)
-        if len(slots := slots[is_new]):
-            if game.observation == "pixels":
-                observations = observe(State.unchecked(game, take(self._position, slots), take(self._episodes, slots)))
-            else:
-                observations = game.observations.of(out.observation[is_new], None, self._episodes.status)
-            self._expand(slots, observations, out.mask[is_new].view(np.bool_))
+        if len(rows := is_new.nonzero()[0]):
+            self._expand(first + rows, *self._positions.inputs(out, rows, first))
 
     def _expand(self, slots: Array, observations: Array, masks: Array) -> None:
         policy = self._agent.policy

@@ -1,6 +1,7 @@
 """Training recipes: TOML files, checked before anything is trained."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ import tomli_w
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from griddojo import InputError
-from griddojo.core.errors import unknown
+from griddojo.core.errors import check_number, unknown
 from griddojo.core.game import Game
 from griddojo.files.paths import user_path
 from griddojo.files.text import in_file, read_text
@@ -22,13 +23,17 @@ from griddojo_agents.agent.user_code import import_callable, split_python_name
 from griddojo_agents.learning.kinds import ALGORITHMS, NETWORKS, network_options
 from griddojo_agents.learning.stored.recipe_paths import from_the_run, with_absolute_paths
 
-VERSION = 1
-MAX_SIMS, MAX_BEAM = 30_000, 65_536
+VERSION = 2  # which adds `complete`, `minutes`, `pace` and `lag`
+MAX_SIMS, MAX_BEAM, MAX_MINUTES = 30_000, 65_536, 10**6
+#: Version 1 had no `complete`. A run's own recipe was the kind that has all of these keys.
+_IN_EVERY_RUN = {"version", "seed", "device", "keep_every", "start_from", "env_args", "train_args", "validation"}
 
 
 Search = Literal["gumbel", "puct"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
+#: The steps of a phase that were done when each of its equal parts of the time was over.
+Pace = list[Annotated[int, Field(ge=0)]]
 
 
 def _ours_or_python(what: str, *ours: str) -> AfterValidator:
@@ -124,6 +129,7 @@ class SupervisedSettings(_Section):
 
     jobs: int = Field(default=2, ge=1, le=4096)
     episodes: int = Field(default=64, ge=1, le=4096)
+    lag: int = Field(default=0, ge=0, le=16)
     buffer: int = Field(default=200_000, ge=1, le=100_000_000)
     batch: int = Field(default=256, ge=1, le=65536)
     reuse: Positive = 4
@@ -137,7 +143,8 @@ class ImitationSettings(SupervisedSettings):
 
     teacher: str = ""
     dataset: str = ""
-    steps: int = Field(default=0, ge=0)
+    steps: Annotated[int, Field(ge=0)] | Annotated[float, Field(gt=0, lt=1)] = 0  # or a share of the run
+    pace: Pace = []
     student_share: Share = 0
 
 
@@ -163,21 +170,28 @@ class ValidationSettings(_Section):
     episodes: int = Field(default=256, ge=1, le=1_000_000)
     opponents: list[str] = []
     beam: int = Field(default=0, ge=0, le=MAX_BEAM)
+    sims: int = Field(default=0, ge=0, le=MAX_SIMS)
 
 
 class Recipe(_Section):
-    """All settings of a training run. docs/training.md explains each key."""
+    """All settings of a training run. docs/training.md explains each key.
+
+    The defaults here are the plain ones, which stored runs rely on. `training/defaults.py` fits others to the task.
+    """
 
     version: int = VERSION
+    complete: bool = False
     algorithm: Annotated[str, _ours_or_python("algorithm", *ALGORITHMS)] = "ppo"
     env: str
-    steps: int = Field(ge=1)
+    steps: int = Field(default=0, ge=0)
+    minutes: float = Field(default=0, ge=0, le=MAX_MINUTES)
+    pace: Pace = []
     seed: int = Field(default=0, ge=0, lt=2**32)
     device: str = "auto"
     threads: int = Field(default=0, ge=0, le=1024)
     bfloat16: bool = False
     checkpoint_seconds: float = Field(default=60, ge=0)
-    keep_every: int = Field(default=0, ge=0)
+    keep_every: Annotated[int, Field(ge=0)] | Literal["auto"] = 0
     start_from: str = ""
     optimizer: Literal["adam", "muon"] = "adam"
     weight_decay: Share = 0
@@ -196,25 +210,29 @@ class Recipe(_Section):
     validation: ValidationSettings = ValidationSettings()
 
     @property
-    def phases(self) -> list[tuple[str, int]]:
-        """Each algorithm with its steps. A warm start by imitation comes on top of `steps`."""
-        warms_up = self.algorithm != "imitation" and self.imitation.steps
-        return [*([("imitation", self.imitation.steps)] if warms_up else []), (self.algorithm, self.steps)]
+    def algorithms(self) -> list[str]:
+        """That of each phase. A warm start by imitation comes first."""
+        return [*["imitation"] * (self.algorithm != "imitation" and self.imitation.steps > 0), self.algorithm]
 
     @property
     def total_steps(self) -> int:
-        """The steps of all phases."""
-        return sum(steps for _, steps in self.phases)
+        """The steps of all phases, or 0 while the clock has yet to decide them."""
+        return self.steps and self.steps + int(self.imitation.steps) * (len(self.algorithms) > 1)
 
     def as_toml(self) -> str:
         """With every key filled in, except in the tables that its algorithms do not read."""
-        used = {algorithm for algorithm, _ in self.phases}
-        unused = {table for name, kind in ALGORITHMS.items() if name not in used for table in kind.tables}
-        values = self.model_dump(exclude=unused)
-        for table, key in ((values, "algorithm_options"), (values["network"], "options")):
-            if not table[key]:
-                del table[key]
-        return tomli_w.dumps(_without_none(values))
+        unused = {table for name, kind in ALGORITHMS.items() if name not in self.algorithms for table in kind.tables}
+        values: dict[str, Any] = self.model_dump(exclude=unused) | {"version": VERSION, "complete": True}
+        paces = []
+        for prefix, table in (("", values), ("network.", values["network"]), ("imitation.", values.get("imitation"))):
+            for key in ("algorithm_options", "options", "minutes", "pace", *["steps"] * (not prefix)):
+                if table and key in table and not table[key]:
+                    del table[key]
+            paces += [table["pace"]] if table and "pace" in table else []
+        text = tomli_w.dumps(_without_none(values))
+        for pace in paces:  # on one line, where the library would take one for each number
+            text = text.replace(f"\n{tomli_w.dumps({'pace': pace})}", f"\npace = {pace}\n", 1)
+        return text
 
 
 def _without_none(value: Any) -> Any:
@@ -249,16 +267,24 @@ def shipped_recipes() -> dict[str, Path]:
 def load_recipe(
     source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None, *, run: Path | None = None
 ) -> Recipe:
-    """A shipped recipe by name, or a file. `overrides` has dotted keys such as `ppo.envs`.
+    """A complete recipe, such as a run's or a shipped one. `overrides` has dotted keys such as `ppo.envs`."""
+    return checked_recipe(overridden(read_recipe(source, run), overrides or {}), source)
+
+
+def read_recipe(source: str | os.PathLike[str], run: Path | None = None) -> dict[str, Any]:
+    """The keys that an env's id, a shipped recipe's name or a file gives. A run's own paths come back absolute.
 
     Without trust, the file must name no program: no `python:` or `gomocup:` agent, network or algorithm.
-    Relative paths in it start from the current folder, except for a run's own, and come back absolute.
     """
     shipped, path = shipped_recipes(), user_path(source)
     if source in shipped:
         path = shipped[str(source)]
-    elif not path.suffix and not path.exists():
-        raise InputError(f"{unknown('recipe', str(source), shipped)} The path of a TOML file also works.")
+    elif not path.suffix and not path.is_file():
+        if re.search(r"-v\d+$", str(source)) or str(source)[:1].isupper():
+            return {"env": str(source)}
+        if not path.exists():
+            hint = "An env's id or the path of a TOML file also works."
+            raise InputError(f"{unknown('recipe', str(source), shipped)} {hint}")
     try:
         values = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
@@ -267,10 +293,22 @@ def load_recipe(
         raise InputError(f"{path} nests its tables or lists too deeply to be a recipe.") from None
     check_trusted(values, path)
     values = from_the_run(values, path, run)
-    for name in ("alphazero", "value_iteration"):
-        if name in values and "algorithm" not in {*values, *(overrides or ())}:
-            raise InputError(f"{path} has a table [{name}], which PPO would ignore. Add algorithm = '{name}'.")
-    for key, value in (overrides or {}).items():
+    with in_file(source):
+        version = values.get("version", VERSION)
+        check_version(version, VERSION)
+    return {"complete": True} | values if version == 1 and values.keys() >= _IN_EVERY_RUN else values
+
+
+def overridden(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy with these dotted keys set. `steps` and `minutes` each replace the other."""
+    values = _plain(values)
+    if "minutes" in overrides:
+        check_number("minutes", overrides["minutes"], 1e-6, MAX_MINUTES)
+        if "steps" in overrides:
+            raise InputError("Give either minutes or steps: each says how long to train.")
+    if overrides.keys() & {"minutes", "steps"}:
+        values = {key: value for key, value in values.items() if key not in ("minutes", "steps", "pace")}
+    for key, value in overrides.items():
         *sections, last = key.split(".")
         table = values
         for section in sections:
@@ -278,6 +316,11 @@ def load_recipe(
             if not isinstance(table, dict):
                 raise InputError(f"Cannot set {key}: {section} is a value, not a table.")
         table[last] = _plain(value)
+    return values
+
+
+def checked_recipe(values: dict[str, Any], source: str | os.PathLike[str], *, is_whole: bool = True) -> Recipe:
+    """Relative paths in a whole recipe start from the current folder, and come back absolute."""
     with in_file(source):
         check_version(values.get("version", VERSION), VERSION)
     try:
@@ -286,6 +329,10 @@ def load_recipe(
         # A misspelt key also shows up as a missing one.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         raise InputError(f"{source}: {_explain(fault)}") from None
+    if not is_whole:
+        return recipe
+    if bool(recipe.steps) == bool(recipe.minutes):
+        raise InputError(f"{source}: Give either steps or minutes, as a number above 0.")
     _check_imitation(recipe, source)
     if recipe.algorithm_options and recipe.algorithm in ALGORITHMS:
         raise InputError(f"{source}: [algorithm_options] is for your own algorithm. Use [{recipe.algorithm}].")
@@ -295,9 +342,9 @@ def load_recipe(
 
 def _check_imitation(recipe: Recipe, source: object) -> None:
     sources = bool(recipe.imitation.teacher) + bool(recipe.imitation.dataset)
-    if recipe.phases[0][0] == "imitation" and sources != 1:
+    if recipe.algorithms[0] == "imitation" and sources != 1:
         raise InputError(f"{source}: Imitation needs either imitation.teacher or imitation.dataset, and not both.")
-    if recipe.phases[0][0] != "imitation" and sources and "steps" not in recipe.imitation.model_fields_set:
+    if recipe.algorithms[0] != "imitation" and sources and "steps" not in recipe.imitation.model_fields_set:
         raise InputError(f"{source}: Give imitation.steps, the length of the warm start, or algorithm = 'imitation'.")
 
 
@@ -311,7 +358,7 @@ def _keys(model: type[BaseModel]) -> list[str]:
 
 
 def _explain(fault: Any) -> str:
-    key = ".".join(map(str, fault["loc"]))
+    key = ".".join(part for part in map(str, fault["loc"]) if not part.startswith(("constrained-", "literal[")))
     if fault["type"] == "extra_forbidden":
         keys = _keys(Recipe)
         is_top_level = len(fault["loc"]) == 1

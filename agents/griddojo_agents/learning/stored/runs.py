@@ -32,6 +32,8 @@ WEIGHTS_VERSION = 3
 #: A line of metrics.csv. In a game of two sides, `SCORE` and an opponent's label name one of its columns.
 Row = dict[str, float]
 SCORE = "validation/score against "
+#: There the network also has a rating, and so has each opponent, in the column of `LEVEL` and its label.
+ELO, LEVEL = "validation/elo", "validation/elo of "
 #: Marks a validation on levels or boards that the run trained on, as those from a state in version 1 may be.
 ON_TRAINING_STARTS = "on_training_starts"
 

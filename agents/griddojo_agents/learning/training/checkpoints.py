@@ -17,7 +17,8 @@ from griddojo_agents.learning.stored.runs import ON_TRAINING_STARTS, STATE_VERSI
 from griddojo_agents.runtime.documents import write_text
 
 _KIND = "a run's state"
-_MEASURED_BY = ("env.", "env_args.", "validation.opponents.", "validation.beam.")
+_MEASURED_BY = ("env.", "env_args.", "validation.opponents.", "validation.beam.", "validation.sims.")
+_SET_BY_THE_CLOCK = ("steps", "minutes", "pace", "imitation.steps", "imitation.pace")
 
 
 def has_started(run: Run) -> bool:
@@ -35,6 +36,7 @@ def read_state(run: Run) -> dict[str, Any]:
         state = read_archive(newest_copy(run.state_path), _KIND, STATE_VERSION)
     except InputError as error:
         raise InputError(f"{error} {remedy(run)}") from None
+    state.setdefault("schedule", {"minutes": 0, "seconds": [state.get("seconds")] * 2, "paces": [[], []]})
     if "provenance" not in state:
         state["provenance"] = of_folder(run.folder)
         if _validates_on(run.recipe(), state["provenance"]):
@@ -65,6 +67,8 @@ def check_edits(run: Run) -> None:
         before = _dotted(tomllib.loads(run.as_stored(Recipe.model_validate(tomllib.loads(state["recipe"])))))
     except (KeyError, TypeError, ValueError):
         before = now | {key: value for key, value in run.status().items() if key in ("algorithm", "seed")}
+    if "minutes" in now:  # the state is written first, when a phase is over
+        before, now = ({key: keys[key] for key in keys if key not in _SET_BY_THE_CLOCK} for keys in (before, now))
     if edits := [key for key in before | now if before.get(key) != now.get(key)]:
         changes = "; ".join(f"{key} was {before.get(key)!r}, and is {now.get(key)!r}" for key in edits)
         note = f"{run.recipe_path} has been edited since the last checkpoint: {changes}."

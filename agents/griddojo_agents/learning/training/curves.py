@@ -14,7 +14,8 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from griddojo.files.folders import atomic_path
-from griddojo_agents.learning.stored.runs import SCORE, Row, Run
+from griddojo_agents.learning.stored.runs import ELO, LEVEL, SCORE, Row, Run
+from griddojo_agents.learning.training.validation import narrower_search
 
 _ALONE = {"validation/success_rate": "success rate", "validation/mean_length": "mean length"}
 _MOST_PANELS = 4
@@ -26,6 +27,7 @@ def curve_figure(runs: Mapping[str, Run]) -> Figure:
     titles: dict[str, str] = {}
     for found in rows.values():
         scores = {name: name.removeprefix("validation/") for row in found for name in row if name.startswith(SCORE)}
+        titles |= {ELO: "Elo"} if any(ELO in row for row in found) else {}
         titles |= scores or _ALONE
     panels = list(titles.items())[:_MOST_PANELS]
     figure = Figure(figsize=(3.8 * max(len(panels), 1.5), 2.8), layout="constrained")
@@ -34,8 +36,13 @@ def curve_figure(runs: Mapping[str, Run]) -> Figure:
         for found in rows.values():
             points = [row for row in found if name in row]
             lines += axes.plot([row["steps"] for row in points], [row[name] for row in points], ".-", linewidth=1.4)
-        axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
-        _style(axes, title, is_share=not name.endswith("length"))
+        if name == ELO:
+            _draw_levels(axes, [row for found in rows.values() for row in found if ELO in row])
+        else:
+            axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
+        _style(axes, title, is_share=name != ELO and not name.endswith("length"))
+    if notes := dict.fromkeys(filter(None, (narrower_search(run.recipe()) for run in runs.values()))):
+        figure.supxlabel(f"Validated {' or '.join(notes)}", fontsize=9, color="0.35")
     if len(runs) > 1:
         for text in axes.legend(lines, list(runs), frameon=False, fontsize=9).get_texts():
             text.set_parse_math(False)
@@ -60,6 +67,16 @@ def variants_figure(variants: Mapping[str, Sequence[Sequence[Row]]]) -> Figure:
     for text in figure.legend(lines.values(), lines, loc="outside lower center", ncols=2, frameon=False).get_texts():
         text.set_parse_math(False)
     return figure
+
+
+def _draw_levels(axes: Axes, rows: list[Row]) -> None:
+    """A labelled line at each opponent's rating."""
+    for name in dict.fromkeys(name for row in rows for name in row if name.startswith(LEVEL)):
+        rating = float(np.mean([row[name] for row in rows if name in row]))
+        axes.axhline(rating, color="0.45", linewidth=0.8, linestyle="--")
+        place, label = axes.get_yaxis_transform(), name.removeprefix(LEVEL)
+        axes.text(0.01, rating, label, transform=place, va="bottom", fontsize=8, color="0.3", parse_math=False)
+    axes.margins(y=0.12)
 
 
 def _style(axes: Axes, title: str, *, is_share: bool) -> None:

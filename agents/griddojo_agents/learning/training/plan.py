@@ -63,7 +63,7 @@ class Plan:
         self._check_stages(stages)
         self._check_agents(stages)
         self.recipe.network.check(self.game)
-        for name, _ in recipe.phases:
+        for name in recipe.algorithms:
             check_algorithm(name, self.recipe, self.game)
         self._provenance = own.including(inherited, self._dataset_provenance())
 
@@ -98,7 +98,7 @@ class Plan:
 
     def _source(self, key: str) -> str:
         """The teacher or the dataset, if the run imitates one."""
-        return getattr(self.recipe.imitation, key) if self.recipe.phases[0][0] == "imitation" else ""
+        return getattr(self.recipe.imitation, key) if self.recipe.algorithms[0] == "imitation" else ""
 
     def _dataset_provenance(self) -> Provenance:
         if not (name := self._source("dataset")):

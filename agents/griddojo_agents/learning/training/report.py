@@ -31,6 +31,7 @@ from griddojo_agents.learning.trained_task import as_tested
 from griddojo_agents.learning.training.checkpoints import was_validated_on_training_starts
 from griddojo_agents.learning.training.curves import curve_figure, variants_figure
 from griddojo_agents.learning.training.sweeps import Sweep
+from griddojo_agents.learning.training.validation import narrower_search
 from griddojo_agents.reports import plots
 from griddojo_agents.reports.page import Page, Plot
 from griddojo_agents.reports.tables import Cell, Table
@@ -162,12 +163,13 @@ def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:
         try:
             best = status.get("best")
             where = ", on its training starts" * was_validated_on_training_starts(run)
+            where += (narrower := narrower_search(recipe)) and f", {narrower}"
             rows.append(
                 [
                     Cell(label),
                     Cell(recipe.algorithm, f"seed {recipe.seed}"),
                     Cell(str(status["status"])),
-                    Cell(f"{status['steps']:,}", f"of {recipe.total_steps:,}"),
+                    Cell(f"{status['steps']:,}", f"of {recipe.total_steps:,}" if recipe.steps else ""),
                     Cell(str(timedelta(seconds=round(status.get("seconds", 0))))),
                     Cell(f"{best['success_rate']:.1%}", f"at step {best['steps']:,}{where}") if best else Cell(""),
                 ]
@@ -177,6 +179,7 @@ def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:
                 f"{run.folder / 'run.json'} is damaged. Delete it: `train --resume` writes it anew."
             ) from None
     note = "The best checkpoint was picked by its validation, so that figure flatters it a little."
+    note += "".join(f" {label}: {found}" for label, run in runs.items() if (found := run.status().get("diagnosis")))
     return Table("Runs", ("run", "algorithm", "status", "steps", "time", "best validation"), rows, note)
 
 

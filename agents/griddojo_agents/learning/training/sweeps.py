@@ -124,6 +124,8 @@ def sweep_results(folder: Path, sweep: Sweep) -> list[VariantResult]:
             for name in ("success_rate", "mean_length", "mean_return")
         )
         first = returns if number == 0 else first
+        iqm, iqm_interval = interquartile_mean(returns, _return_range(Run(runs[label][0])))
+        gain, gain_interval = probability_of_improvement(returns, first) if number and len(first) else (None, None)
         results.append(
             VariantResult(
                 label,
@@ -132,8 +134,10 @@ def sweep_results(folder: Path, sweep: Sweep) -> list[VariantResult]:
                 float(successes.mean()),
                 mean_interval(successes, (0, 1)) if len(last) > 1 else None,
                 float(lengths.mean()),
-                *interquartile_mean(returns, _return_range(Run(runs[label][0]))),
-                *(probability_of_improvement(returns, first) if number and len(first) else (None, None)),
+                iqm,
+                iqm_interval,
+                gain,
+                gain_interval,
                 _task_title(Run(runs[label][0]), last[0]),
                 any(was_validated_on_training_starts(Run(run)) for run in runs[label]),
             )

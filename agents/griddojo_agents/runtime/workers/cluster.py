@@ -6,7 +6,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -46,7 +46,8 @@ def ray_pool(address: str, size: int | None) -> Iterator["RayPool"]:
                 ray.init(address, logging_level=logging.ERROR)
             except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
                 raise InputError(f"Cannot join the Ray cluster at {address!r}: {error}") from None
-        yield RayPool(size or max(1, int(ray.cluster_resources().get("CPU", 0))), variables)
+        size = size or max(1, int(ray.cluster_resources().get("CPU", 0)))
+        yield stack.enter_context(closing(RayPool(size, variables)))
 
 
 class RayPool(RemotePool):
@@ -56,7 +57,8 @@ class RayPool(RemotePool):
     def __init__(self, size: int, variables: dict[str, str]) -> None:
         import ray
 
-        self.size, self._ray = size, ray
+        super().__init__(size)
+        self._ray = ray
         self._task = ray.remote(num_cpus=1, max_retries=RETRIES, runtime_env={"env_vars": variables})(run_job)
         self._references: dict[Future[bytes], Any] = {}
 

@@ -5,9 +5,10 @@ import os
 import pickle
 import secrets
 import sys
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from typing import Any, Protocol, TypeVar
@@ -42,6 +43,12 @@ class Pool(Protocol):
         the jobs that are under way.
         """
 
+    def submit(self, function: Callable[[Job], Result], job: Job) -> Future[Result]:
+        """Work on `function(job)`, as both are now, while the caller goes on. Jobs start in the order of the calls.
+
+        Without workers it is done at once. A `map` waits for all that has been submitted.
+        """
+
 
 class InProcess:
     size = 1
@@ -50,29 +57,60 @@ class InProcess:
         for index, job in enumerate(jobs):
             yield index, function(job)
 
+    def submit(self, function: Callable[[Job], Result], job: Job) -> Future[Result]:
+        return finished(function(job))
+
 
 class RemotePool(ABC):
-    size: int
     _retries = RETRIES
     _has_our_files = True
 
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._waiters, self._submitted = ThreadPoolExecutor(size, "griddojo-pool"), list[Future[Any]]()
+        self._lock, self._is_closed = threading.Lock(), False
+
     def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Finished[Result]:
-        key, parcel = secrets.token_hex(8), self._share(self._pack(partial(_call, is_trusting(), function)))
-        waiting = ((index, self._pack(job), 0) for index, job in enumerate(jobs))
+        while wait(self._submitted, POLL_SECONDS).not_done:
+            pass
+        yield from self._map(self._parcel(function), (self._pack(job) for job in jobs))
+
+    def submit(self, function: Callable[[Job], Result], job: Job) -> Future[Result]:
+        self._submitted = [future for future in self._submitted if not future.done()]
+        with self._lock:
+            self._get_ready(min(self.size, 1 + len(self._submitted)))
+        results = self._map(self._parcel(function), [self._pack(job)])
+        self._submitted.append(future := self._waiters.submit(lambda: dict(results)[0]))
+        return future
+
+    def close(self) -> None:
+        """Give up what has been submitted."""
+        self._is_closed = True
+        self._waiters.shutdown(cancel_futures=True)
+
+    def _parcel(self, function: Callable[[Job], Result]) -> Any:
+        return self._share(self._pack(partial(_call, is_trusting(), function)))
+
+    def _map(self, parcel: Any, jobs: Iterable[bytes]) -> Finished[Any]:
+        key, waiting = secrets.token_hex(8), ((index, job, 0) for index, job in enumerate(jobs))
         running: dict[Future[bytes], tuple[int, bytes, int]] = {}
 
         def start(entries: Iterable[tuple[int, bytes, int]]) -> None:
             for entry in itertools.islice(entries, self.size - len(running)):
-                running[self._start(key, parcel, entry[1])] = entry
+                with self._lock:
+                    running[self._start(key, parcel, entry[1])] = entry
 
         try:
             start(waiting)
             while running:
                 done = wait(running, POLL_SECONDS, FIRST_COMPLETED).done
+                if self._is_closed:
+                    raise CancelledError
                 for future in sorted(done, key=lambda future: future.exception() is not None):
                     index, job, losses = running.pop(future)
                     try:
-                        result = self._finish(future)
+                        with self._lock:
+                            result = self._finish(future)
                     except WorkerLostError:
                         if losses == self._retries:
                             raise
@@ -81,7 +119,8 @@ class RemotePool(ABC):
                         start(waiting)
                         yield index, pickle.loads(result)
         finally:
-            self._cancel(list(running))
+            with self._lock:
+                self._cancel(list(running))
 
     def _pack(self, value: Any) -> bytes:
         return pack(value, with_users_code=not self._has_our_files)
@@ -89,6 +128,9 @@ class RemotePool(ABC):
     def _share(self, function: bytes) -> Any:
         """What `_start` is to be given for this function."""
         return function
+
+    def _get_ready(self, workers: int) -> None:  # noqa: B027
+        """Do now, on the caller's thread, whatever starting this many workers changes in the whole process."""
 
     @abstractmethod
     def _start(self, key: str, function: Any, job: bytes) -> Future[bytes]:
@@ -100,6 +142,12 @@ class RemotePool(ABC):
 
     @abstractmethod
     def _cancel(self, futures: list[Future[bytes]]) -> None: ...
+
+
+def finished(result: Result) -> Future[Result]:
+    future = Future[Result]()
+    future.set_result(result)
+    return future
 
 
 def _call(trust: bool, function: Callable[[Job], Result], job: Job) -> Result:

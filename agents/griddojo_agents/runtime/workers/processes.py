@@ -35,13 +35,17 @@ class ProcessPool(RemotePool):
     """Workers are started as they are needed."""
 
     def __init__(self, size: int) -> None:
-        self.size = size
+        super().__init__(size)
         self._idle: list[_Worker] = []
         self._busy: dict[Future[bytes], _Worker] = {}
 
     def close(self) -> None:
+        super().close()
         workers, self._idle, self._busy = [*self._idle, *self._busy.values()], [], {}
         _dismiss(workers)
+
+    def _get_ready(self, workers: int) -> None:
+        self._idle += [_Worker() for _ in range(workers - len(self._idle) - len(self._busy))]
 
     def _start(self, key: str, function: bytes, job: bytes) -> Future[bytes]:
         worker = self._idle.pop() if self._idle else _Worker()

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from griddojo_agents.runtime.workers.pool import POLL_SECONDS, Finished, Job, Result
+from griddojo_agents.runtime.workers.pool import POLL_SECONDS, Finished, InProcess, Job, Result
 
 _CLOSING_SECONDS = 1
 
@@ -21,7 +21,7 @@ def is_cancelled() -> bool:
     return (event := _cancelled.get()) is not None and event.is_set()
 
 
-class ThreadedPool:
+class ThreadedPool(InProcess):
     """Each thread has a deep copy of the function, which it closes at the end if the function has `close`.
 
     The threads are daemons, so that Ctrl-C does not wait for a server that has gone silent.

@@ -73,7 +73,7 @@ def test_a_datasets_targets_are_its_discounted_returns():
     pytest.importorskip("minari")
     dataset("Puzzle8-v0", "idastar", episodes=1, name="tests/a-v0", env_args={"scramble": 3})
     setup = setup_of(imitation={"dataset": "tests/a-v0", "steps": 1}, **{"ppo.gamma": 0.5})
-    ((_, rollouts),) = DatasetImitation(setup)._play([range(1)], InProcess())
+    rollouts = DatasetImitation(setup)._player(InProcess())(range(1))
     assert rollouts.samples.values.tolist() == pytest.approx([-0.175, -0.15, -0.1])
     assert rollouts.samples.policies.max(axis=1).tolist() == [1, 1, 1]
 
@@ -82,7 +82,7 @@ def test_the_student_makes_its_share_of_the_moves():
     """One move from the goal, the teacher always solves the board, and an untrained student one time in three."""
     imitation = {"teacher": "idastar", "steps": 1, "student_share": 0.3}
     setup = setup_of(imitation=imitation, env_args={"scramble": 1, "max_steps": 1})
-    ((_, rollouts),) = TeacherImitation(setup)._play([range(2000)], InProcess())
+    rollouts = TeacherImitation(setup)._player(InProcess())(range(2000))
     assert rollouts.successes.mean() == pytest.approx(0.7 + 0.3 / 3, abs=0.03)
 
 
@@ -130,8 +130,8 @@ class Still(torch.optim.SGD):
 
 def fitted(value, ties_weights=True):
     class Given(SupervisedAlgorithm):
-        def _play(self, jobs, pool):
-            return [(0, Rollouts(samples([value] * 10), np.array([10]), np.array([True])))]
+        def _player(self, pool):
+            return lambda seeds: Rollouts(samples([value] * 10), np.array([10]), np.array([True]))
 
     setup = setup_of(imitation={"jobs": 1, "batch": 4, "reuse": 3, "value_weight": 2, "learning_rate": 0.01})
     network = Network(Constant(), setup.game)

@@ -1,4 +1,4 @@
-"""The kernels of `Sparse` and `Codebook` against the same networks in plain torch."""
+"""The kernels of `Sparse`, `Codebook` and `Rays` against the same networks in plain torch."""
 
 import copy
 import pickle
@@ -22,6 +22,8 @@ CASES = pytest.mark.parametrize(
         ("Gomoku9-v0", {"opponent": None}, "sparse", [32, 64, 32]),
         ("Gomoku15-v0", {"opponent": None}, "codebook", [32, 64]),
         ("Gomoku9-v0", {"opponent": None, "size": 6}, "codebook", [32, 32]),
+        ("Gomoku15-v0", {"opponent": None}, "rays", [32, 32, 32, 64]),
+        ("Gomoku9-v0", {"opponent": None, "size": 6}, "rays", [32, 64, 32]),
     ],
 )
 
@@ -31,6 +33,7 @@ def network_and_state(env_id, options, kind, layers):
     env.reset(seed=0)
     for _ in range(7):
         env.step(pick(rng, env.action_masks()))
+    env.reset(options={"reset_mask": np.arange(5) == 2})  # a new game has no stone to be near
     torch.manual_seed(0)
     network = build_network(NetworkSettings(kind=kind, layers=layers), env.game)
     with torch.no_grad():
@@ -79,8 +82,9 @@ def test_changed_weights_are_played_and_broken_ones_give_a_legal_policy(env_id, 
     assert np.array_equal(earlier(planes, masks)[1], before)
 
 
-def test_a_codebook_is_symmetric_whatever_its_weights():
-    network, state = network_and_state("Gomoku9-v0", {"opponent": None}, "codebook", [32, 32])
+@pytest.mark.parametrize(("kind", "layers"), [("codebook", [32, 32]), ("rays", [32, 32, 32, 32])])
+def test_a_network_of_lines_is_symmetric_whatever_its_weights(kind, layers):
+    network, state = network_and_state("Gomoku9-v0", {"opponent": None}, kind, layers)
     logits, values = network.predict(observe(state), legal_mask(state))
     for turned, actions in symmetries(state):
         turned_logits, turned_values = network.predict(observe(turned), legal_mask(turned))
@@ -93,6 +97,7 @@ def test_a_codebook_is_symmetric_whatever_its_weights():
     [
         ("Puzzle8-v0", "sparse", [48, 32], "multiples of 32"),
         ("Gomoku9-v0", "codebook", [32], "two layers"),
+        ("Gomoku9-v0", "rays", [32, 32, 64, 32], "equal layers"),
         ("Puzzle8-v0", "codebook", [32, 32], "does not suit puzzle"),
     ],
 )

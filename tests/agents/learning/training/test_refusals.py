@@ -29,7 +29,7 @@ CASES = [
     (training("puzzle9"), "Unknown recipe"),
     (training(PUZZLE, {"ppo.clipp": 1}), "Unknown recipe key"),
     (training(PUZZLE, {"ppo.clip": -1}), "greater than 0"),
-    (training(PUZZLE, {"version": 2}), "newer format version"),
+    (training(PUZZLE, {"version": 3}), "newer format version"),
     (training(PUZZLE, {"env": "Puzzle9-v0"}), "Unknown environment"),
     (training(PUZZLE, {"env_args.rowz": 3}), "rowz"),
     (training(PUZZLE, {"train_args.scramble": -1}), "scramble"),

@@ -63,10 +63,10 @@ def test_what_a_run_folder_holds(small_run):
 def test_earlier_checkpoints_are_kept(small_run):
     env = make("Puzzle8", scramble=8)
     observation, info = env.reset(seed=0)
-    early, late = (make_agent(f"{small_run},checkpoint={step}", env) for step in (20480, "latest"))
+    early, late = (make_agent(f"{small_run},checkpoint={step}", env) for step in (20000, "latest"))
     assert early.analyse(observation, info["action_mask"]).value != late.analyse(observation, info["action_mask"]).value
-    with pytest.raises(InputError, match="Choose from: best, 20480, 40960"):
-        make_agent(f"{small_run},checkpoint=20000", env)
+    with pytest.raises(InputError, match="Choose from: best, 20000, 40000"):
+        make_agent(f"{small_run},checkpoint=20480", env)
 
 
 @pytest.mark.parametrize("name", shipped_recipes())
@@ -110,13 +110,6 @@ def test_a_resumed_run_is_the_run_that_was_never_stopped(name, changes, tiny, tm
             pass
     assert latest(pieces) == latest(whole)
     assert untimed(pieces) == untimed(whole)
-
-
-def test_a_table_for_alphazero_is_not_ignored(tmp_path):
-    (path := tmp_path / "a.toml").write_text("env = 'Gomoku9-v0'\nsteps = 1\n[alphazero]\nsims = 8")
-    with pytest.raises(InputError, match="Add algorithm"):
-        load_recipe(path)
-    assert load_recipe(path, {"algorithm": "alphazero"}).alphazero.sims == 8
 
 
 def test_a_run_has_one_writer(small_run):
@@ -185,7 +178,7 @@ def test_workers_change_nothing(tiny, tmp_path):
         ({"gamma": 0.9}, "Did you mean 'ppo.gamma'"),
         ({"ppo.gamma": 2}, "ppo.gamma is 2"),
         ({"steps.x": 2}, "not a table"),
-        ({"version": 2, "new_key": 1}, "newer format version, 2"),
+        ({"version": 3, "new_key": 1}, "newer format version, 3"),
         ({"env": "Puzzle9-v0"}, "Did you mean 'Puzzle8-v0'"),
         ({"env_args.scrambel": 2}, "Did you mean 'scramble'"),
         ({"network.kind": "conv"}, "does not suit puzzle"),

@@ -15,8 +15,8 @@ EASY = [[[1, 2, 3], [4, 5, 6], [7, 0, 8]], [[1, 2, 3], [4, 5, 0], [7, 8, 6]]]
 @pytest.fixture
 def validated(tmp_path, tiny, monkeypatch):
     """Trains briefly, and returns the arguments of the task that was validated on."""
-    tasks, evaluation = [], validation._evaluation
-    monkeypatch.setattr(validation, "_evaluation", lambda task, *rest: tasks.append(task) or evaluation(task, *rest))
+    tasks, match = [], validation._Match.of
+    monkeypatch.setattr(validation._Match, "of", lambda task, *rest: tasks.append(task) or match(task, *rest))
 
     def run(env_args, train_args=()):
         settings = {"env_args": {"max_steps": 2, **env_args}, "train_args": dict(train_args), "curriculum.stages": []}

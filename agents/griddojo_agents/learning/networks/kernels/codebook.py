@@ -1,7 +1,4 @@
-"""`Codebook.forward` and its gradient as kernels, a board at a time, so that its features stay in the cache.
-
-A board lies in a *frame* of walls, row by row, so that no step checks an edge. A *place* is an index into the frame.
-"""
+"""`Codebook.forward` and its gradient as kernels, a board at a time, so that its features stay in the cache."""
 
 import functools
 import math
@@ -11,16 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import copy_into, flatten
+from griddojo.core.intrinsics import flatten
 from griddojo.core.jit import inline, kernel, pinned, subroutine
-from griddojo_agents.learning.networks.kernels.dense import aligned_zeros, dense
+from griddojo_agents.learning.networks.kernels.dense import add_product, add_to, aligned_zeros, dense, dense_backward
+from griddojo_agents.learning.networks.kernels.frames import Frame, find_codes, framed
 from griddojo_agents.learning.networks.kernels.vectors import LANES, is_above, load, maximum, repeated, store, total
 
-OWN_PLANE, OTHER_PLANE = 0, 1
-#: A *window* is the cells of a line that lie within this reach of one cell. Its *code* has two bits for each.
-REACH = 4
-LENGTH = 2 * REACH + 1
-EMPTY, OWN, OTHER, WALL = range(4)
 #: How many of a cell's features are spread along its lines, and the share that goes one, two and three cells far.
 SPREAD, STAR = LANES // 2, (3 / 12, 2 / 12, 1 / 12)
 #: Means over the board are multiplied by this, since few cells matter.
@@ -40,14 +33,6 @@ class Weights(NamedTuple):
     heads: Array  # the policy's weights, and then the value
 
 
-class _Frame(NamedTuple):
-    """What depends on the size of the board alone."""
-
-    places: Array  # of the cells
-    steps: Array  # between neighbours, along each axis
-    codes: Array  # int32 (places, axes): each window's code on the empty board, at two bits a cell
-
-
 class _Features(NamedTuple):
     """One board's features after each step, or their gradients. Rows for cells are padded to a multiple of four."""
 
@@ -62,7 +47,7 @@ class _Features(NamedTuple):
 
 def predict(weights: Weights, numbers: Array, planes: Array, logits: Array, values: Array) -> None:
     """Write the logits and values of int8 planes. `numbers` has the row in the table for each code, as int32."""
-    frame, flat = _framed(planes)
+    frame, flat = framed(planes)
     arguments = (
         weights,
         numbers,
@@ -77,7 +62,7 @@ def predict(weights: Weights, numbers: Array, planes: Array, logits: Array, valu
 
 def gradients(weights: Weights, numbers: Array, planes: Array, by_logit: Array, by_value: Array) -> Weights:
     """The gradients of the weights, from those of `predict`'s logits and values."""
-    (frame, flat), sums = _framed(planes), Weights(*(aligned_zeros(array.shape) for array in weights))
+    (frame, flat), sums = framed(planes), Weights(*(aligned_zeros(array.shape) for array in weights))
     features, changes = _features(*_sizes(weights, frame)), _features(*_sizes(weights, frame))
     unmix = aligned_zeros((LANES, LANES))
     unmix[:] = weights.mix[:LANES].T
@@ -85,24 +70,7 @@ def gradients(weights: Weights, numbers: Array, planes: Array, by_logit: Array, 
     return sums
 
 
-def _framed(planes: Array) -> tuple[_Frame, Array]:
-    frame = _frame(*planes.shape[2:])
-    return frame, planes.reshape(*planes.shape[:2], len(frame.places))
-
-
-@functools.cache
-def _frame(rows: int, cols: int) -> _Frame:
-    stride = cols + REACH  # the walls between two rows serve both
-    places = (REACH + np.arange(rows)[:, None]) * stride + REACH + np.arange(cols)
-    walls = np.full((rows + 2 * REACH + 1) * stride, WALL)
-    walls[places] = 0
-    steps, codes = np.array([1, stride - 1, stride, stride + 1]), np.zeros((len(walls), 4), np.int32)
-    windows = places[..., None, None] + steps[:, None] * np.arange(-REACH, REACH + 1)
-    codes[places] = walls[windows] @ 4 ** np.arange(LENGTH)
-    return _Frame(places.ravel(), steps, codes)
-
-
-def _sizes(weights: Weights, frame: _Frame) -> tuple[int, ...]:
+def _sizes(weights: Weights, frame: Frame) -> tuple[int, ...]:
     return len(frame.codes), len(frame.places), weights.summary.shape[1]
 
 
@@ -119,25 +87,7 @@ def _kept_features(thread: int, *sizes: int) -> _Features:
 
 
 @inline
-def _add_product(left: Array, row_step: int, col_step: int, right: Array, out: Array) -> None:
-    """`out += left @ right`, four rows at a time. `left` is flat, with these steps, so that it can be transposed."""
-    for block in range(len(out) // 4):
-        row = 4 * block * LANES
-        a, b, c, d = load(out, row), load(out, row + LANES), load(out, row + 2 * LANES), load(out, row + 3 * LANES)
-        for col in range(len(right)):
-            vector, start = load(right, col * LANES), 4 * block * row_step + col * col_step
-            a += vector * repeated(left[np.uint64(start)])
-            b += vector * repeated(left[np.uint64(start + row_step)])
-            c += vector * repeated(left[np.uint64(start + 2 * row_step)])
-            d += vector * repeated(left[np.uint64(start + 3 * row_step)])
-        store(out, row, a)
-        store(out, row + LANES, b)
-        store(out, row + 2 * LANES, c)
-        store(out, row + 3 * LANES, d)
-
-
-@inline
-def _spread(frame: _Frame, lines: Array, place: int) -> Any:
+def _spread(frame: Frame, lines: Array, place: int) -> Any:
     """The features that come to a cell along its lines, beside those that it keeps. This is its own transpose."""
     start, star = place * LANES, repeated(0)
     for distance in range(len(STAR)):
@@ -155,21 +105,13 @@ def _row(numbers: Array, codes: Array, place: int, axis: int) -> int:
 
 
 @inline
-def _final(frame: _Frame, features: _Features, cell: int) -> Any:
+def _final(frame: Frame, features: _Features, cell: int) -> Any:
     return load(features.lines, frame.places[cell] * LANES) + load(features.mixed, cell * LANES)
 
 
 @inline
-def _read_lines(table: Array, numbers: Array, frame: _Frame, planes: Array, codes: Array, lines: Array) -> None:
-    """Each stone adds itself to the codes of the windows that it is in, and then each cell looks its codes up."""
-    copy_into(codes, frame.codes)
-    for cell in range(len(frame.places)):
-        stone = planes[OWN_PLANE, cell] * OWN + planes[OTHER_PLANE, cell] * OTHER
-        if stone:
-            for axis in range(4):
-                start, step = frame.places[cell], frame.steps[axis]
-                for index in range(LENGTH):
-                    codes[np.uint64(start + (REACH - index) * step), axis] += stone << 2 * index
+def _read_lines(table: Array, numbers: Array, frame: Frame, planes: Array, codes: Array, lines: Array) -> None:
+    find_codes(frame, planes, codes)
     for place in frame.places:
         vector = repeated(0)
         for axis in range(4):
@@ -178,13 +120,13 @@ def _read_lines(table: Array, numbers: Array, frame: _Frame, planes: Array, code
 
 
 @subroutine
-def _forward(weights: Weights, numbers: Array, frame: _Frame, planes: Array, features: _Features) -> None:
+def _forward(weights: Weights, numbers: Array, frame: Frame, planes: Array, features: _Features) -> None:
     cells, spread, mixed, pooled = len(frame.places), features.spread, features.mixed, features.pooled
     _read_lines(weights.table, numbers, frame, planes, features.codes, features.lines)
     for cell in range(cells):
         store(spread, cell * LANES, _spread(frame, features.lines, frame.places[cell]))
         store(mixed, cell * LANES, load(weights.mix, LANES * LANES))
-    _add_product(flatten(spread), LANES, 1, weights.mix[:LANES], mixed)
+    add_product(flatten(spread), LANES, 1, weights.mix[:LANES], mixed)
     sums, maxima = repeated(0), repeated(0)
     for cell in range(cells):
         store(mixed, cell * LANES, maximum(load(mixed, cell * LANES), repeated(0)))
@@ -203,7 +145,7 @@ def _forward(weights: Weights, numbers: Array, frame: _Frame, planes: Array, fea
 
 @kernel
 def _predict(
-    weights: Weights, numbers: Array, frame: _Frame, planes: Array, features: _Features, logits: Array, values: Array
+    weights: Weights, numbers: Array, frame: Frame, planes: Array, features: _Features, logits: Array, values: Array
 ) -> None:
     for board in range(len(planes)):
         _forward(weights, numbers, frame, planes[board], features)
@@ -212,29 +154,11 @@ def _predict(
         values[board] = math.tanh(features.heads[LANES])
 
 
-@inline
-def _add_to(array: Array, start: int, vector: Any) -> None:
-    store(array, start, load(array, start) + vector)
-
-
-@subroutine
-def _dense_backward(matrix: Array, inputs: Array, by_output: Array, by_input: Array, by_weight: Array) -> None:
-    """The gradients of `dense`, as far as the rectifier before it."""
-    count, width = len(matrix) - 1, matrix.shape[1]
-    for row in range(count + 1):
-        factor, back = repeated(inputs[row] if row < count else np.float32(1)), repeated(0)
-        for lane in range(0, width, LANES):
-            _add_to(by_weight, row * width + lane, load(by_output, lane) * factor)
-            back += load(by_output, lane) * load(matrix, row * width + lane)
-        if row < count:
-            by_input[row] = total(back) if inputs[row] > 0 else 0
-
-
 @kernel
 def _differentiate(
     weights: Weights,
     numbers: Array,
-    frame: _Frame,
+    frame: Frame,
     planes: Array,
     features: _Features,
     by_logit: Array,
@@ -252,19 +176,19 @@ def _differentiate(
             by_policy += _final(frame, features, cell) * repeated(by_logit[board, cell])
         store(by.heads, 0, by_policy)
         by.heads[LANES] = by_value[board] * (1 - math.tanh(features.heads[LANES]) ** 2)
-        _dense_backward(weights.heads, features.hidden, by.heads, by.hidden, sums.heads)
-        _dense_backward(weights.summary, features.pooled, by.hidden, by.pooled, sums.summary)
+        dense_backward(weights.heads, features.hidden, by.heads, by.hidden, sums.heads)
+        dense_backward(weights.summary, features.pooled, by.hidden, by.pooled, sums.summary)
         by_sum, by_maximum = load(by.pooled, _SUMS) * repeated(MEAN_GAIN / cells), load(by.pooled, _MAXIMA)
         for cell in range(cells):  # the first cell that has a channel's maximum takes its gradient
             unclaimed = by_maximum * is_above(load(features.pooled, _MAXIMA), _final(frame, features, cell))
             vector = load(features.heads, 0) * repeated(by_logit[board, cell]) + by_sum + (by_maximum - unclaimed)
             by_maximum, by_mixed = unclaimed, vector * is_above(load(features.mixed, cell * LANES), zero)
             store(by.mixed, cell * LANES, by_mixed)
-            _add_to(sums.mix, LANES * LANES, by_mixed)
+            add_to(sums.mix, LANES * LANES, by_mixed)
             store(features.mixed, cell * LANES, vector)  # kept here for the way round the mixing layer
             store(by.spread, cell * LANES, zero)
-        _add_product(flatten(features.spread), 1, LANES, by.mixed, sums.mix[:LANES])
-        _add_product(flatten(by.mixed), LANES, 1, unmix, by.spread)
+        add_product(flatten(features.spread), 1, LANES, by.mixed, sums.mix[:LANES])
+        add_product(flatten(by.mixed), LANES, 1, unmix, by.spread)
         for cell in range(cells):
             store(by.lines, frame.places[cell] * LANES, load(by.spread, cell * LANES))
         for cell in range(cells):
@@ -272,4 +196,4 @@ def _differentiate(
             vector = _spread(frame, by.lines, place) + load(features.mixed, cell * LANES)
             vector = vector * is_above(load(features.lines, place * LANES), zero)
             for axis in range(4):
-                _add_to(sums.table, _row(numbers, features.codes, place, axis), vector)
+                add_to(sums.table, _row(numbers, features.codes, place, axis), vector)

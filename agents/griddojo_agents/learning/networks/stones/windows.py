@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from griddojo_agents.learning.networks.kernels.codebook import (
+from griddojo_agents.learning.networks.kernels.frames import (
     EMPTY,
     LENGTH,
     OTHER,
@@ -20,6 +20,7 @@ from griddojo_agents.learning.networks.kernels.codebook import (
 )
 
 AXES = ((1, 1), (1, 0), (1, -1), (0, 1))  # in the order of `PlaneSymmetry.axes`
+CENTRES = 3  # windows that differ only in their centre have numbers in a row, the empty one first
 
 
 class WindowReader(nn.Sequential):
@@ -27,10 +28,13 @@ class WindowReader(nn.Sequential):
 
     It knows nothing of the rules, but whatever it learns holds on every line of the board. In training it runs once
     for each distinct window in a batch, and in play it is a table.
+
+    With `empty_only` it knows just the windows around an empty cell, and takes any other centre for empty.
     """
 
-    def __init__(self, hidden: int, features: int) -> None:
+    def __init__(self, hidden: int, features: int, *, empty_only: bool = False) -> None:
         super().__init__(nn.Linear(3 * LENGTH, hidden), nn.ReLU(), nn.Linear(hidden, features))
+        self._stride = CENTRES if empty_only else 1
         self._known: tuple[Tensor, Tensor] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -38,7 +42,7 @@ class WindowReader(nn.Sequential):
 
     def read(self, planes: Tensor) -> tuple[Tensor, Tensor]:
         """A table of features, and each window's row in it: `(n * rows * cols * axes,)`."""
-        found = window_numbers(planes)
+        found = window_numbers(planes) // self._stride
         if torch.is_inference_mode_enabled():
             return self.table(planes.device), found
         if torch.onnx.is_in_onnx_export():  # the table becomes a constant, as `export` has just played with it
@@ -49,7 +53,7 @@ class WindowReader(nn.Sequential):
 
     def read_present(self, found: Tensor) -> tuple[Tensor, Tensor]:
         """A table for the windows with these numbers alone, and each number's row in it."""
-        windows = all_windows(found.device)[1]
+        windows = all_windows(found.device)[1][:: self._stride]
         is_present = torch.bincount(found, minlength=len(windows)) > 0
         return self(windows[is_present].float()).sum(1), is_present.cumsum(0) - 1
 
@@ -57,7 +61,7 @@ class WindowReader(nn.Sequential):
         """Every window's features, worked out again only when the weights have changed."""
         weights, known = torch.cat([parameter.flatten() for parameter in self.parameters()]), self._known
         if known is None or known[0].device != weights.device or not torch.equal(known[0], weights):
-            parts = [self(part.float()).sum(1) for part in all_windows(device)[1].split(2048)]
+            parts = [self(part.float()).sum(1) for part in all_windows(device)[1][:: self._stride].split(2048)]
             known = self._known = weights, torch.cat(parts)
         return known[1]
 
