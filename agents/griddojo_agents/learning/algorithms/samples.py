@@ -74,9 +74,11 @@ class Buffer:
         put(self._samples, np.arange(self._added, self._added + count) % self._capacity, (a[:count] for a in samples))
         self._added += count
 
-    def draw(self, count: int, rng: np.random.Generator) -> Samples:
-        """Uniformly and with replacement. The planes and masks come unpacked, and flat."""
-        planes, masks, policies, values = take(self._samples, rng.integers(len(self), size=count))
+    def draw(self, count: int, rng: np.random.Generator, share: float = 1, fewest: int = 1) -> Samples:
+        """With replacement, from the latest `share` of all that were ever added. Planes and masks come unpacked."""
+        latest = min(len(self), max(fewest, round(share * self._added)))
+        rows = (rng.integers(latest, size=count) + (self._added - latest) * (latest < len(self))) % self._capacity
+        planes, masks, policies, values = take(self._samples, rows)
         planes = np.unpackbits(planes, axis=1, count=self._game.num_planes * self._game.cells).view(np.int8)
         masks = np.unpackbits(masks, axis=1, count=self._game.num_actions).view(np.bool_)
         return Samples(planes, masks, policies, values)

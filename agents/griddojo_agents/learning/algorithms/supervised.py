@@ -55,7 +55,7 @@ class SupervisedAlgorithm(ABC):
         self._buffer.add(samples)
         rng, rate = np.random.default_rng(seed), scheduled(settings.learning_rate, progress)
         self._setup.optimizer.set_rate(rate)
-        losses = np.mean([self._fit(rng) for _ in range(math.ceil(steps * settings.reuse / settings.batch))], axis=0)
+        losses = np.mean([self._fit(rng, steps) for _ in range(math.ceil(steps * settings.reuse / settings.batch))], axis=0)
         return steps, {
             "train/learning_rate": rate,
             "train/policy_loss": losses[0],
@@ -79,9 +79,9 @@ class SupervisedAlgorithm(ABC):
     def _player(self, pool: Pool) -> Callable[[range], Rollouts]:
         """What plays an episode for each of a job's seeds, with the network as it is now."""
 
-    def _fit(self, rng: np.random.Generator) -> tuple[float, float, float]:
+    def _fit(self, rng: np.random.Generator, newest: int) -> tuple[float, float, float]:
         network, optimizer = self._setup.network, self._setup.optimizer
-        drawn = self._buffer.draw(self._settings.batch, rng)
+        drawn = self._buffer.draw(self._settings.batch, rng, self._settings.recent, newest)
         for first, symmetry in enumerate(self._symmetries):
             rows = slice(first, None, len(self._symmetries))
             for array, sources in zip(drawn, (symmetry.planes, symmetry.actions, symmetry.actions), strict=False):

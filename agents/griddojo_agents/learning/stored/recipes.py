@@ -131,6 +131,7 @@ class SupervisedSettings(_Section):
     episodes: int = Field(default=64, ge=1, le=4096)
     lag: int = Field(default=0, ge=0, le=16)
     buffer: int = Field(default=200_000, ge=1, le=100_000_000)
+    recent: Share = 1
     batch: int = Field(default=256, ge=1, le=65536)
     reuse: Positive = 4
     learning_rate: Positive = 2e-3
