@@ -35,6 +35,8 @@ for name in ("LightsOut", "ConnectFour"):
 assert len(open_dataset("lights/random-v0")) == 4
 assert len(open_dataset(dataset("ConnectFour-v0", "random", name="four-v0", episodes=3))) == 3
 train("four.toml", "runs/lights", overrides={"env": "LightsOut-v0", "steps": 64, "ppo.envs": 2})
+lights = train("LightsOut-v0", overrides={"steps": 40_000, "validation.times": 1})
+assert evaluate("LightsOut-v0", lights, episodes=20)[0].success_rate >= 0.95
 for env in ("LightsOut-v0", "ConnectFour-v0"):
     small = {"episodes": 2, "batch": 32}
     settings = {"env": env, "steps": 20, "algorithm": "alphazero", "validation": {"times": 1, "episodes": 2}}
@@ -91,7 +93,7 @@ def test_the_guides_games_work_with_every_command(guide, install, tmp_path):
     write_files(guide, tmp_path / "source")
     install(tmp_path / "source")
     (work := tmp_path / "work").mkdir()
-    (tmp_path / "source" / "four.toml").rename(work / "four.toml")
+    (work / "four.toml").write_text('env = "mygames/ConnectFour-v0"\nsteps = 20_000\n')  # as in the released guide
     python(TRIAL, cwd=work, input=blocks(guide, "sh")[0])
     assert all(name in (work / "0.txt").read_text("utf-8") for name in ("mygames/LightsOut-v0", "griddojo/Puzzle8-v0"))
     games = list(csv.DictReader((work / "ladder" / "games.csv").read_text("utf-8-sig").splitlines()))
@@ -106,6 +108,7 @@ BASELINES_TRIAL = """
 import contextlib, io, json
 import pytest
 from griddojo_agents import text_reward, text_tasks
+from griddojo_agents.learning.training.defaults import fitted_recipe
 from griddojo_app.cli import main
 
 def griddojo(line):
@@ -120,6 +123,8 @@ assert (chase["success_rate"], chase["optimal_rate"], chase["accuracy"]) == (1, 
 assert random["accuracy"] < 0.9
 assert "code in mybaselines.chasing" in json.load(open("out/evaluation.json"))["fingerprints"]["1-1"]
 assert {move["verdict"] for move in griddojo("review games/1-0-success.json --report review.html")} == {"best"}
+recipe = fitted_recipe("LightsOut-v0", {"algorithm": "imitation"})
+assert (recipe.imitation.teacher, recipe.train_args, len(recipe.imitation.easier)) == ("chase", {"max_steps": 8}, 4)
 tasks = text_tasks("LightsOut-v0", 3, answers=True)
 assert text_reward([task["completion"] for task in tasks], task=[task["task"] for task in tasks]) == [1, 1, 1]
 """

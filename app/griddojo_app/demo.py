@@ -7,12 +7,13 @@ from griddojo.core.errors import check_int
 from griddojo_agents.runtime.folders import claim_folder, numbered
 from griddojo_app.output import print_evaluations, print_text
 
-RECIPE = "puzzle8-ppo"
+STEPS = 1_000_000  # in place of minutes, so that a seed gives the same run on a slow computer
 
 
 def run_demo(folder: Path, seed: int) -> None:
     check_int("seed", seed, 0, 2**32 - 1)
-    run = agents.train(RECIPE, claim_folder(numbered(folder / RECIPE)), overrides={"seed": seed}, progress=True)
+    out = claim_folder(numbered(folder / "puzzle8"))
+    run = agents.train("Puzzle8-v0", out, overrides={"steps": STEPS, "seed": seed}, progress=True)
     trained = f"{run.absolute()},label=trained"
     shows = (
         ("puzzle", "Puzzle8-v0", 1000, ["random", trained, "astar", "idastar"], [trained, "astar"]),

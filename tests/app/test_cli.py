@@ -78,10 +78,10 @@ def test_train_then_evaluate_and_record(griddojo):
 def test_the_demo_with_a_shorter_training(griddojo, monkeypatch, tmp_path):
     from griddojo_app import demo
 
-    train, evaluate, record = demo.train, demo.evaluate, demo.record
-    monkeypatch.setattr(demo, "train", lambda *a, **k: train(*a, overrides={"steps": 64, "ppo.envs": 2}))
-    monkeypatch.setattr(demo, "evaluate", lambda *a, **k: evaluate(*a, episodes=2))
-    monkeypatch.setattr(demo, "record", lambda *a, **k: record(*a, fps=2, resolution=64))
+    evaluate, record = demo.agents.evaluate, demo.agents.record
+    monkeypatch.setattr(demo, "STEPS", 64)
+    monkeypatch.setattr(demo.agents, "evaluate", lambda *a, **k: evaluate(*a, episodes=2))
+    monkeypatch.setattr(demo.agents, "record", lambda *a, **k: record(*a, fps=2, resolution=64))
     status, output, _ = griddojo("demo", "--out", "shown")
     assert status == 0
     assert all(name in output for name in ("trained", "idastar", "greedy", "solver", "threat:3"))

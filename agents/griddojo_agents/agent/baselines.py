@@ -39,6 +39,7 @@ class Choices(NamedTuple):
     algorithm: str | None  # one of ours
     network: str | None  # its kind
     minutes: float  # as given, or else the default
+    arguments: frozenset[str] = frozenset()  # the env's that were given, which a default cannot change
 
 
 @dataclass(frozen=True)

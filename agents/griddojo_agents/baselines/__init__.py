@@ -29,6 +29,7 @@ BASELINES = [
         },
         optimal_solver=f"{_PUZZLE}.given_boards:shortest_lengths",
         grader=f"{_PUZZLE}.grading:make_grader",
+        recipe=f"{_PUZZLE}.recipe:default_recipe",
     ),
     Baselines(
         "gomoku",

@@ -66,7 +66,8 @@ def test_weights_declare_the_boards_that_they_fit():
 
 
 def test_a_run_starts_from_shipped_weights(tiny, tmp_path):
-    run = train("puzzle15-ppo", tmp_path / "run", overrides=tiny | {"start_from": "pretrained:puzzle15"}, time_limit=0)
+    overrides = tiny | {"env": "Puzzle15-v0", "start_from": "pretrained:puzzle15"}
+    run = train("puzzle8-ppo", tmp_path / "run", overrides=overrides, time_limit=0)
     ours, shipped = evaluate("Puzzle15-v0", [f"{run},temperature=1", "pretrained:puzzle15,temperature=1"], episodes=20)
     assert ours.mean_length == shipped.mean_length
 

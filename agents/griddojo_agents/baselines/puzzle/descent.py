@@ -20,7 +20,7 @@ from griddojo_agents.baselines.puzzle.heuristic import (
 
 
 class DescentAgent(Adviser):
-    """Draws a move from the softmax of how much it lowers the tables' estimate, which is also its value.
+    """Draws a move from the softmax of how much it lowers the tables' estimate, which also gives its value.
 
     It seldom solves a large board. But it rates one in a microsecond, so it can give a network a first idea of the
     distance to the goal, on a board that is too large for a solver to teach.
@@ -29,12 +29,14 @@ class DescentAgent(Adviser):
     game: Puzzle
 
     def _advise(self, observations: Array, masks: Array, rng: Array) -> Advice:
-        boards = self.game.decode(observations)[0].board.view(np.uint8)
+        position = self.game.decode(observations)[0]
+        boards = position.board.view(np.uint8)
         gains, estimates, draws = np.empty(masks.shape), np.empty(len(masks)), np.empty((len(masks), 1))
         _rate(make_heuristic(*self.game.shape), boards, rng, gains, estimates, draws)
         probabilities = softmax(np.where(masks, gains, -np.inf))
         bounds = probabilities.cumsum(axis=1)
-        return Advice((bounds > draws * bounds[:, -1:]).argmax(axis=1), probabilities, -estimates)
+        values = position.distance * (self.game.reward == "shaped") - estimates
+        return Advice((bounds > draws * bounds[:, -1:]).argmax(axis=1), probabilities, values)
 
 
 @kernel

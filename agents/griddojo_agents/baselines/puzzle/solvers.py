@@ -89,12 +89,12 @@ class Solver(Adviser):
     def _advise(self, observations: Array, masks: Array, rng: Array) -> Advice:
         if len(self._plans) > _MAX_PLANNED_BOARDS:
             self._plans.clear()
-        boards = self.game.decode(observations)[0].board
+        boards, _, distances, _ = self.game.decode(observations)[0]
         for board in boards:
             if board.tobytes() not in self._plans:
                 self._plan(board)
         moves, left = np.array([self._plans[board.tobytes()] for board in boards], np.int64).reshape(-1, 2).T
-        return Advice(moves.copy(), np.eye(4)[moves], 0.0 - left)
+        return Advice(moves.copy(), np.eye(4)[moves], distances * float(self.game.reward == "shaped") - left)
 
     def _plan(self, board: Array) -> None:
         solution = self.solve(board.reshape(self.game.shape))

@@ -32,5 +32,5 @@ class AlphaZero(SupervisedAlgorithm):
             self_play_task(setup.task),
             advise=functools.partial(ask_searcher, searcher),
             description=setup.description,
-            outcome_share=settings.outcome_share,
+            settings=settings,
         )

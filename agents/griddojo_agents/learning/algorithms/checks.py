@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from griddojo import InputError
+from griddojo.core.errors import check_names
 from griddojo.core.game import Game
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.user_code import import_callable
@@ -34,6 +35,9 @@ def check_algorithm(name: str, recipe: Recipe, game: Game) -> None:
     else:
         settings = getattr(recipe, name)
         _check_step(name, settings.batch, recipe, game)
+        for difficulty in settings.easier:
+            check_names(f"setting in {name}.easier", difficulty, game.dealing_fields)
+            game.rules(**difficulty)
         if settings.buffer > (most := _MOST_BYTES // (sum(packed_widths(game)) + 2 * game.num_actions + 4)):
             raise InputError(
                 f"A buffer of {settings.buffer:,} samples would take over 16 GB. The most here is {most:,}."

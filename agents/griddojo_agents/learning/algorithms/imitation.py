@@ -64,7 +64,7 @@ class _Labeller:
             return advice
 
         start_episode(teacher, seed_words(seeds[:1], "agent")[0])
-        return roll_out(self_play_task(self._task), seeds, advise, self._description, self._settings.outcome_share)
+        return roll_out(self_play_task(self._task), seeds, advise, self._description, self._settings)
 
 
 def _ask(teacher: Any, env: GameEnv, state: State, masks: Array, words: Array) -> Advice:

@@ -8,16 +8,19 @@ import numpy as np
 
 from griddojo.core.agent_calls import move_seeds
 from griddojo.core.arrays import Array
+from griddojo.core.batch import Batch
 from griddojo.core.env import GameEnv
 from griddojo.core.game import Game
 from griddojo.core.hooks import RUNNING, SUCCEEDED, TRUNCATED
 from griddojo.core.planning import observe
 from griddojo.core.rng import seed_words
 from griddojo.core.state import State, put, take
+from griddojo.core.stepping import StepOutput
 from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo_agents.agent.base import Advice, Adviser
 from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.episodes.tasks import Task
+from griddojo_agents.learning.stored.recipes import SupervisedSettings
 from griddojo_agents.learning.stored.weights import Description
 
 Advise = Callable[[State, Array, Array], Advice]  # from positions, masks and a seed for each
@@ -128,15 +131,17 @@ def ask_searcher(searcher: Adviser, state: State, masks: Array, seeds: Array) ->
     return searcher.advise(observe(state, "planes" if searcher.takes_planes else "pixels"), masks, seeds)
 
 
-def roll_out(task: Task, seeds: range, advise: Advise, description: Description, outcome_share: float) -> Rollouts:
-    """Play an episode for each seed, all at once.
+def roll_out(
+    task: Task, seeds: range, advise: Advise, description: Description, settings: SupervisedSettings
+) -> Rollouts:
+    """Play an episode for each seed, all at once. The task and each of the `easier` settings deal an equal share.
 
     A step's value is `outcome_share` of the return that followed, worked out in this same way, and the rest
     the advice's value. Where the advice has none, it is all the return.
     """
     with closing(task.make_batch(len(seeds), "Disabled")) as env:
         batch, game, words = env.batch, env.game, seed_words(seeds, "agent")
-        boards, report, steps = batch.all, batch.reset(batch.all, seeds), []
+        boards, report, steps = batch.all, _deal(batch, seeds, settings.easier), []
         planes, masks = report.observation, report.mask.view(np.bool_)
         while len(boards):
             advice = advise(batch.get_state()[boards], masks, move_seeds(words[boards], batch.episodes.steps[boards]))
@@ -149,8 +154,18 @@ def roll_out(task: Task, seeds: range, advise: Advise, description: Description,
     parts, later = [], np.where(batch.episodes.status == TRUNCATED, np.nan, 0)
     for boards, planes, masks, advice, rewards in reversed(steps):
         outcomes = rewards + discount * later[boards]
-        mixed = outcome_share * outcomes + (1 - outcome_share) * advice.values
+        mixed = settings.outcome_share * outcomes + (1 - settings.outcome_share) * advice.values
         fallback = np.where(np.isnan(advice.values), np.where(np.isnan(outcomes), rewards, outcomes), advice.values)
         later[boards] = np.where(np.isnan(mixed), fallback, mixed)
         parts.append(Samples.of(planes, masks, advice.probabilities, later[boards] * description.reward_scale))
     return Rollouts(Samples.joined(parts), batch.episodes.steps, batch.episodes.status == SUCCEEDED)
+
+
+def _deal(batch: Batch, seeds: range, easier: list[dict[str, Any]]) -> StepOutput:
+    report, kinds = batch.reset(batch.all, seeds), 1 + len(easier)
+    for kind, difficulty in enumerate(easier):
+        rows = slice((kind - seeds.start) % kinds, None, kinds)
+        if seeds[rows]:
+            batch.set_difficulty(**{name: getattr(batch.game, name) for name in batch.difficulty} | difficulty)
+            batch.reset(batch.all[rows].copy(), seeds[rows])
+    return batch.look() if easier else report

@@ -55,7 +55,9 @@ class SupervisedAlgorithm(ABC):
         self._buffer.add(samples)
         rng, rate = np.random.default_rng(seed), scheduled(settings.learning_rate, progress)
         self._setup.optimizer.set_rate(rate)
-        losses = np.mean([self._fit(rng, steps) for _ in range(math.ceil(steps * settings.reuse / settings.batch))], axis=0)
+        losses = np.mean(
+            [self._fit(rng, steps) for _ in range(math.ceil(steps * settings.reuse / settings.batch))], axis=0
+        )
         return steps, {
             "train/learning_rate": rate,
             "train/policy_loss": losses[0],
@@ -85,7 +87,7 @@ class SupervisedAlgorithm(ABC):
         for first, symmetry in enumerate(self._symmetries):
             rows = slice(first, None, len(self._symmetries))
             for array, sources in zip(drawn, (symmetry.planes, symmetry.actions, symmetry.actions), strict=False):
-                array[rows] = array[rows][:, sources]
+                array[rows] = array[rows].take(sources, axis=1)
         policies, values = (torch.from_numpy(array).to(network.device) for array in drawn[2:])
         logits, predicted = network(self._observations(drawn.planes, rng), drawn.masks)
         logits = logits.log_softmax(1)

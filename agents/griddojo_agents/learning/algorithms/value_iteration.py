@@ -23,5 +23,5 @@ class ValueIteration(SupervisedAlgorithm):
             self_play_task(setup.task),
             advise=functools.partial(look_ahead, setup.policy_for(pool), settings.temperature),
             description=setup.description,
-            outcome_share=settings.outcome_share,
+            settings=settings,
         )

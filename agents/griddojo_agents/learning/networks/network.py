@@ -34,7 +34,8 @@ class Network(nn.Module):
         device = self.device
         inputs, offered = (torch.as_tensor(given, device=device) for given in (observations, masks))
         inputs = inputs.float() if inputs.is_floating_point() else inputs.to(self._dtype)
-        with torch.autocast(device.type, torch.bfloat16) if self.trains_in_bfloat16 else nullcontext():
+        casts = self.trains_in_bfloat16 and not isinstance(self.module, CompiledModule)  # kernels are float32
+        with torch.autocast(device.type, torch.bfloat16) if casts else nullcontext():
             return self.masked(inputs, offered.bool())
 
     def masked(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:

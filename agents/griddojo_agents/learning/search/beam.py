@@ -1,5 +1,7 @@
 """Beam search, for the games of one player."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from griddojo import InputError
@@ -15,6 +17,7 @@ from griddojo_agents.learning.policy import Policy, state_in, withheld_actions
 
 _PRIOR = 0.05  # what a line's log-probability counts for, beside the value in the network's own units
 _LOOKED_AT = 4  # children for each place in the beam, since some are repeats
+_WIDEST_RETRY = 4096
 
 
 class BeamAgent:
@@ -29,7 +32,7 @@ class BeamAgent:
         self.takes_planes = policy.game.observation != "pixels"
         self._in_planes = game.observing("planes")
         self._keys = np.random.default_rng(0).integers(2**63, size=game.cells)
-        self._plan: dict[bytes, tuple[int, ...]] = {}
+        self._plan: dict[bytes, tuple[tuple[int, ...], int]] = {}  # a line, and the place in it
         self._is_stopping = False
 
     def reset(self, seed: int | None = None) -> None:
@@ -58,69 +61,121 @@ class BeamAgent:
         return state_in(self._policy.game, as_batch(observation), self.game), mask
 
     def _line(self, state: State, mask: Array) -> tuple[int, ...]:
-        line = self._plan.get(self._key(state), ())
-        if line and mask[0, line[0]]:
-            return line
-        line = () if state.terminated[0] else self._search(state, mask)
+        line, made = self._plan.get(self._key(state), ((), 0))
+        if line and mask[0, line[made]]:
+            return line[made:]
+        self._is_stopping = False
+        line = () if state.terminated[0] else self._search(state, mask, self._width)
         for made, action in enumerate(line):
-            self._plan[self._key(state)] = line[made:]
+            self._plan[self._key(state)] = line, made
             state = next_state(state, [action]).state
         return line
 
     def _key(self, state: State) -> bytes:
         return observe(State.unchecked(self._in_planes, state.position, state.episodes)).tobytes()
 
-    def _search(self, state: State, mask: Array) -> tuple[int, ...]:
-        """The first line that succeeds, or else the best of those that got furthest."""
-        withheld = withheld_actions(self.game, legal_mask(state), mask)
-        self._is_stopping = False
-        returns, priors, seen = np.zeros(1), np.zeros(1), _SeenBoards()
-        seen.add_new(self._hashes(state), np.arange(1), 1)
+    def _search(self, start: State, mask: Array, width: int) -> tuple[int, ...]:
+        """The first line that succeeds. Failing that, the one with the best return, or the longest of such.
+
+        A beam that is walled in by boards which it has seen starts again, twice as wide.
+        """
+        state, withheld, was_full = start, withheld_actions(self.game, legal_mask(start), mask), False
+        returns, priors, seen = np.zeros(1), np.zeros(1), _SeenBoards(self._keys)
+        seen.add_new(state, np.arange(1), 1)
         layers: list[tuple[Array, Array]] = []
+        best = _Ending(-np.inf, 0, 0, 0)
         while len(layers) < self.game.max_steps:
             masks = legal_mask(state) & (~withheld if layers else mask)
-            if not masks.any():
+            offered = np.flatnonzero(masks)
+            if not len(offered):
                 break
-            logits, values = self._policy.predict(observe(state), masks | ~masks.any(axis=1, keepdims=True))
-            parents, actions = np.nonzero(masks)
-            priors = priors[parents] + logits[parents, actions]
-            order = np.argsort(-(returns + values)[parents] - _PRIOR * priors, kind="stable")[
-                : _LOOKED_AT * self._width
-            ]
-            parents, actions = parents[order], actions[order]
-            children, rewards, ended = next_state(state[parents], actions)
-            successes = np.flatnonzero(children.episodes.status == SUCCEEDED)
-            kept = seen.add_new(self._hashes(children), np.flatnonzero(~ended), self._width)
-            if len(successes) or not len(kept) or self._is_stopping:
-                layers.append((parents[successes], actions[successes]) if len(successes) else (parents, actions))
-                break
+            usable = masks | ~masks.any(axis=1, keepdims=True) if withheld.any() else masks
+            logits, values = self._policy.predict(observe(state), usable)
+            parents = offered // masks.shape[1]
+            priors = priors[parents] + logits.take(offered)
+            order = _highest((returns + values)[parents] + _PRIOR * priors, _LOOKED_AT * width)
+            parents, actions = np.divmod(offered[order], masks.shape[1])
+            children, rewards, ended = next_state(_rows(state, parents), actions)
+            earned = returns[parents] + rewards * self._policy.reward_scale
+            if ended.any():
+                successes = np.flatnonzero(children.episodes.status == SUCCEEDED)
+                row = successes[0] if len(successes) else np.where(ended, earned, -np.inf).argmax()
+                ending = _Ending(earned[row], len(layers), parents[row], actions[row])
+                if len(successes):
+                    return ending.line(layers)
+                best = max(best, ending)
+            kept = seen.add_new(children, np.flatnonzero(~ended), width)
+            was_full |= len(kept) == width or len(order) < len(offered)
+            if not len(kept):
+                if was_full and not ended.any() and width < _WIDEST_RETRY:
+                    return self._search(start, mask, 2 * width)
+                row = ended.argmin()  # a board that has been seen is still a way to go on
+                return max(best, _Ending(earned[row], len(layers), parents[row], actions[row])).line(layers)
             layers.append((parents[kept], actions[kept]))
-            state, priors = children[kept], priors[order][kept]
-            returns = (returns[parents] + rewards * self._policy.reward_scale)[kept]
-        line, index = [], 0
-        for parents, actions in reversed(layers):
-            line.append(int(actions[index]))
-            index = parents[index]
+            state, priors, returns = _rows(children, kept), priors[order[kept]], earned[kept]
+            if self._is_stopping:
+                break
+        if not layers:
+            return ()
+        last = _Ending(returns[0], len(layers) - 1, *(column[0] for column in layers[-1]))
+        return (last if self._is_stopping else max(best, last)).line(layers)
+
+
+class _Ending(NamedTuple):
+    """A line, by its last action and the board that this is played on."""
+
+    earned: float
+    depth: int
+    row: int  # in the beam at that depth
+    action: int
+
+    def line(self, layers: list[tuple[Array, Array]]) -> tuple[int, ...]:
+        line, row = [int(self.action)], self.row
+        for parents, actions in reversed(layers[: self.depth]):
+            line.append(int(actions[row]))
+            row = parents[row]
         return tuple(reversed(line))
 
-    def _hashes(self, state: State) -> Array:
-        return observe(state, "board").reshape(len(state), -1) @ self._keys
+
+def _rows(state: State, rows: Array) -> State:
+    """`state[rows]`, in a third of the time."""
+    parts: tuple[Any, Any] = state.position, state.episodes
+    position, episodes = (part._make(array.take(rows, axis=0) for array in part) for part in parts)
+    return State.unchecked(state.game, position, episodes)
+
+
+def _highest(scores: Array, count: int) -> Array:
+    """The places of the highest float32 scores, in order. Sorting them as numbers beats a stable arg-sort tenfold."""
+    bits = (-scores).astype(np.float32).view(np.int32).astype(np.int64)
+    keys = (bits ^ (bits >> 31 & 0x7FFF_FFFF)) << 32 | np.arange(len(scores))
+    return np.sort(keys)[:count] & 0xFFFF_FFFF
 
 
 class _SeenBoards:
     """A set of boards' hashes: a table with linear probing, in which 0 marks a free place."""
 
-    def __init__(self) -> None:
-        self._table, self._count = np.zeros(2**10, np.int64), 0
+    def __init__(self, keys: Array) -> None:
+        self._keys, self._table, self._count = keys, np.zeros(2**10, np.int64), 0
 
-    def add_new(self, hashes: Array, rows: Array, most: int) -> Array:
-        """Add the hashes of the first `most` of these rows that are not in the set yet, and return those rows."""
+    def add_new(self, state: State, rows: Array, most: int) -> Array:
+        """Add the first `most` of these rows' boards that are not in the set yet, and return those rows."""
         if 2 * (self._count + most) > len(self._table):
             old, self._table = self._table, np.zeros(4 << (self._count + most).bit_length(), np.int64)
             _insert(self._table, old, np.flatnonzero(old), self._count)
+        hashes = np.empty(len(state), np.int64)
+        _hash(observe(state, "board").reshape(len(state), -1), self._keys, hashes)
         added = _insert(self._table, hashes, rows, most)
         self._count += added
         return rows[:added]
+
+
+@kernel
+def _hash(boards: Array, keys: Array, hashes: Array) -> None:
+    for row in range(len(boards)):
+        total = 0
+        for cell in range(len(keys)):
+            total += boards[row, cell] * keys[cell]
+        hashes[row] = total
 
 
 @kernel

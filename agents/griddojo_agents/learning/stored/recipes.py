@@ -137,6 +137,7 @@ class SupervisedSettings(_Section):
     learning_rate: Positive = 2e-3
     value_weight: float = Field(default=1, ge=0)
     outcome_share: Share = 0
+    easier: list[dict[str, Any]] = []
 
 
 class ImitationSettings(SupervisedSettings):
@@ -197,6 +198,7 @@ class Recipe(_Section):
     optimizer: Literal["adam", "muon"] = "adam"
     weight_decay: Share = 0
     reward_scale: Positive = 1
+    discount: Share = 0  # which leaves it to the game. PPO has its own `gamma`
     env_args: dict[str, Any] = {}
     train_args: dict[str, Any] = {}
     algorithm_options: Options = {}

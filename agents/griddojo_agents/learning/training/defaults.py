@@ -12,8 +12,9 @@ from griddojo_agents.agent.names import parse_name
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.kinds import ALGORITHMS, NETWORKS
 from griddojo_agents.learning.stored.recipes import Recipe, checked_recipe, overridden, read_recipe
-from griddojo_agents.learning.stored.weights import find_weights, read_weights
+from griddojo_agents.learning.stored.weights import Description, find_weights, read_weights
 from griddojo_agents.learning.training.general import general_recipe
+from griddojo_agents.learning.training.random_play import from_random_play
 
 MINUTES = 5
 
@@ -54,9 +55,13 @@ def _defaults(given: Values, source: str | os.PathLike[str], stated: Values) -> 
     game = game if game.observation == "pixels" else game.observing("planes")  # as our networks see it
     # A user's own algorithm gets the task and the network that suit PPO.
     ours = algorithm if algorithm in (None, *ALGORITHMS) else "ppo"
-    choices = Choices(ours, kind, asked.minutes or MINUTES)
+    choices = Choices(ours, kind, asked.minutes or MINUTES, frozenset(asked.env_args | asked.train_args))
     own = load_part(game.name, "recipe")(game, choices) if game.name in games_with("recipe") else {}
-    choices = Choices(ours or own.get("algorithm"), kind or own.get("network", {}).get("kind"), choices.minutes)
+    if "algorithm" not in own and not game.two_sided:
+        own = _merged(from_random_play(game, choices), own)
+    choices = choices._replace(
+        algorithm=ours or own.get("algorithm"), network=kind or own.get("network", {}).get("kind")
+    )
     values = _merged(general_recipe(game, choices), own)
     values["algorithm"] = algorithm or values["algorithm"]
     if kind not in (None, values["network"]["kind"]) or "layers" not in values["network"]:
@@ -95,20 +100,30 @@ def _algorithm_of(asked: Recipe) -> str | None:
 
 def _network_of(asked: Recipe, stated: Values) -> str | None:
     if asked.start_from:
-        name = parse_name(asked.start_from)
-        return read_weights(find_weights(name.head, name.options.get("checkpoint")))[0].network.kind
+        return _first_weights(asked).network.kind
     if "kind" in asked.network.model_fields_set:
         return asked.network.kind
     return "mlp" if "layers" in stated.get("network", ()) else None  # in a file, layers are those of a plain MLP
 
 
+def _first_weights(asked: Recipe) -> Description:
+    name = parse_name(asked.start_from)
+    return read_weights(find_weights(name.head, name.options.get("checkpoint")))[0]
+
+
 def _give_way(values: Values, asked: Recipe, game: Game) -> None:
     """Take out the defaults that would change the meaning of what was asked."""
     arguments = asked.env_args | asked.train_args
-    fixed = {*asked.env_args, *(game.dealing_fields if arguments.keys() & {"boards", "num_levels"} else ())}
-    values["train_args"] = {key: value for key, value in values.get("train_args", {}).items() if key not in fixed}
+    fixed, own = {*asked.env_args, *["reward"] * bool(asked.imitation.dataset)}, values.get("train_args", {})
+    if asked.start_from and (first := _first_weights(asked)).game == game.name:  # its values keep their meaning
+        values["reward_scale"], own = first.reward_scale, own | ({"reward": first.reward} if first.reward else {})
+    if isinstance(limit := asked.env_args.get("max_steps"), int) and limit > own.get("max_steps", limit):
+        fixed.remove("max_steps")  # training may cut its episodes shorter still
     if arguments.keys() & {"boards", "num_levels"}:
         values.pop("curriculum", None)
+        values |= {name: values[name] | {"easier": []} for name in ALGORITHMS if "easier" in values[name]}
+        fixed |= {*game.dealing_fields}
+    values["train_args"] = {key: value for key, value in own.items() if key not in fixed}
     imitation = values.get("imitation", {})
     if asked.imitation.teacher or asked.imitation.dataset or asked.start_from or values["algorithm"] == "imitation":
         imitation.pop("steps", None)

@@ -6,21 +6,21 @@ from griddojo.core.game import Game
 from griddojo_agents.agent.baselines import Choices
 from griddojo_agents.learning.kinds import NETWORKS
 
-_FEW_ACTIONS = 40  # value iteration asks the network about each
+_NODES = 300_000  # that a beam can rate in about a second with a compiled network, should it run to the step limit
 
 
 def general_recipe(game: Game, choices: Choices) -> dict[str, Any]:
-    """Self-play for two sides. Alone, value iteration where moves are few, and else PPO."""
+    """Self-play for two sides. For one player, the game or `from_random_play` has chosen the algorithm."""
     sees_pixels = game.observation == "pixels"
-    is_searchable = game.num_actions <= _FEW_ACTIONS and not sees_pixels
-    algorithm = choices.algorithm or ("alphazero" if game.two_sided else "value_iteration" if is_searchable else "ppo")
+    algorithm = choices.algorithm or "alphazero"
     kind = choices.network or ("patches" if sees_pixels else "mlp" if algorithm == "ppo" else "sparse")
     is_quick = kind in NETWORKS and NETWORKS[kind].is_compiled
     rounds = {"jobs": 2, "lag": 1, "episodes": 128, "buffer": 60_000, "batch": 256, "reuse": 3, "learning_rate": 5e-3}
     if game.two_sided:
         play = {"temperature": 0, "search": "puct", "sims": 2000} if is_quick else {"temperature": 0, "sims": 64}
     else:
-        play = {"temperature": 1, "beam": 0 if sees_pixels else 1024 if is_quick else 64}
+        width = min(8192, max(64, _NODES // game.max_steps)) // (1 if is_quick else 8)
+        play = {"temperature": 1, "beam": 0 if sees_pixels else width}
     return {
         "algorithm": algorithm,
         "threads": 1,

@@ -162,7 +162,7 @@ def _describe(recipe: Recipe, task: Task, game: Game) -> Description:
         reward=game.options().get("reward"),
         kinds=game.options().get("kinds"),
         reward_scale=recipe.reward_scale,
-        discount=recipe.ppo.gamma if recipe.algorithm == "ppo" else default_discount(game),
+        discount=recipe.ppo.gamma if recipe.algorithm == "ppo" else recipe.discount or default_discount(game),
         observation=game.observation,
         frame_size=game.pictures.frame_size if sees_pixels else None,
         drawing=cosmetics if sees_pixels and game.portable(cosmetics).keys() == cosmetics.keys() else None,

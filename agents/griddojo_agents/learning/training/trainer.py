@@ -21,7 +21,6 @@ from griddojo_agents.learning.algorithms.interface import CheckedAlgorithm, Metr
 from griddojo_agents.learning.algorithms.optimizer import Optimizer
 from griddojo_agents.learning.devices import CPU, find_device, has_bfloat16, seeded
 from griddojo_agents.learning.networks.build import build_within_limits, load_weights, save_weights
-from griddojo_agents.learning.networks.compiled import CompiledModule
 from griddojo_agents.learning.networks.network import Network
 from griddojo_agents.learning.playing.loading import trusting_name
 from griddojo_agents.learning.stored.recipes import Recipe
@@ -49,8 +48,7 @@ class Trainer:
             network = _first_network(plan)
             self._device = find_device(self.recipe.device, network.predict, plan.game)
             stack.enter_context(seeded(seed // 2, self._device))
-            has_kernels = isinstance(network.module, CompiledModule)  # which are float32
-            network.trains_in_bfloat16 = self.recipe.bfloat16 and has_bfloat16(self._device) and not has_kernels
+            network.trains_in_bfloat16 = self.recipe.bfloat16 and has_bfloat16(self._device)
             optimizer = Optimizer(network.to(self._device), self.recipe, plan.game)
             description = plan.description.model_copy(update={"any_size": network.fits_any_size})
             self.setup = TrainingSetup(self.recipe, plan.task, plan.game, description, network, optimizer)

@@ -20,3 +20,12 @@ def test_its_values_are_lower_bounds_and_its_policy_follows_them():
     weights[boards, moves] = np.exp(agent.advise(observe(children), legal_mask(children), boards).values)
     assert probabilities == pytest.approx(weights / weights.sum(axis=1, keepdims=True))
     assert probabilities[seeds, actions].mean() == pytest.approx((probabilities**2).sum(axis=1).mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("teacher", ["descent", "idastar"])
+def test_a_teachers_values_are_returns_under_the_shaped_reward_too(teacher):
+    values = {}
+    for reward in ("moves", "shaped"):
+        observations, info = (env := make_vec("Puzzle8", 8, reward=reward)).reset(seed=0)
+        values[reward] = make_agent(teacher, env).advise(observations, info["action_mask"], np.arange(8)).values
+    assert (values["shaped"] - values["moves"] == env.unwrapped.get_state().position.distance).all()

@@ -7,7 +7,7 @@ from griddojo_agents import train
 from griddojo_agents.learning.devices import CPU, has_bfloat16
 from griddojo_agents.learning.networks.build import build_network
 from griddojo_agents.learning.policy import sample_inputs
-from griddojo_agents.learning.stored.recipes import load_recipe, shipped_recipes
+from griddojo_agents.learning.stored.recipes import NetworkSettings, shipped_recipes
 from griddojo_agents.learning.stored.runs import Run
 from griddojo_agents.learning.stored.weights import find_weights
 from recipes import brief_warm_start
@@ -19,7 +19,7 @@ def pretend(monkeypatch, has_it):
 
 def test_training_outputs_are_near_float32s_with_finer_values_and_play_is_unchanged():
     torch.manual_seed(0)
-    network = build_network(load_recipe("puzzle15-ppo-fast").network, Puzzle())
+    network = build_network(NetworkSettings(kind="slides", layers=[192, 192, 96]), Puzzle())
     inputs = sample_inputs(Puzzle(), 64)
     exact, played = network(*inputs), network.predict(*inputs)
     network.trains_in_bfloat16 = True

@@ -16,7 +16,7 @@ from griddojo_agents.learning.algorithms.imitation import DatasetImitation, Teac
 from griddojo_agents.learning.algorithms.samples import Buffer, Rollouts, Samples, roll_out, self_play_task
 from griddojo_agents.learning.algorithms.supervised import SupervisedAlgorithm
 from griddojo_agents.learning.networks.network import Network
-from griddojo_agents.learning.stored.recipes import load_recipe
+from griddojo_agents.learning.stored.recipes import SupervisedSettings, load_recipe
 from griddojo_agents.learning.training.plan import Plan
 from griddojo_agents.learning.training.trainer import Trainer
 from griddojo_agents.runtime.workers.pool import InProcess
@@ -39,7 +39,19 @@ def targets(task, choose, values, share, discount):
         return Advice(np.array([choose(state)]), masks / masks.sum(), np.array([next(values)]))
 
     description = setup_of().description.model_copy(update={"discount": discount})
-    return (10 * roll_out(self_play_task(task), range(1), advise, description, share).samples.values[::-1]).tolist()
+    played = roll_out(self_play_task(task), range(1), advise, description, SupervisedSettings(outcome_share=share))
+    return (10 * played.samples.values[::-1]).tolist()
+
+
+@pytest.mark.parametrize("seeds", [range(6), range(7, 13), range(3, 4)])
+def test_easier_starts_and_the_task_take_turns_by_the_seed(seeds):
+    def advise(state, masks, _):
+        distances.extend(state.position.distance.tolist())
+        return Advice(masks.argmax(axis=1), masks / masks.sum(), np.zeros(len(masks)))
+
+    distances, settings = [], SupervisedSettings(easier=[{"scramble": 1}, {"scramble": 2}])
+    roll_out(Task.of("Puzzle8-v0", {"scramble": 3, "max_steps": 1}), seeds, advise, setup_of().description, settings)
+    assert distances == [1 + seed % 3 for seed in seeds]
 
 
 def nearer(state):

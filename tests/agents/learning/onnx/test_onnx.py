@@ -184,7 +184,7 @@ def test_networks_for_pixels_for_another_board_and_of_slides_export_too(tiny, tm
     for name, env in (
         (run, make("Puzzle8", observation="pixels", image="sunset")),
         ("pretrained:lianliankan-small", make("Lianliankan")),
-        (train("puzzle15-ppo-fast", tmp_path / "slides", overrides=tiny), make("Puzzle15")),
+        (train("puzzle8-ppo", tmp_path / "slides", overrides=tiny | {"network.kind": "slides"}), make("Puzzle8")),
     ):
         path, (observation, info) = export(name, tmp_path / "a.onnx", env), env.reset(seed=0)
         exported, original = (make_agent(each, env).analyse(observation, info["action_mask"]) for each in (path, name))

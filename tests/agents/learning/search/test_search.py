@@ -68,8 +68,9 @@ def test_options_that_do_not_fit_say_why(untrained):
             make_agent(f"{run},{options}", env)
 
 
-def test_a_time_limit_stops_a_beam(untrained):
+def test_a_time_limit_stops_a_beam(tiny, tmp_path):
     """Left alone, this one would search 500 layers."""
     board = make("Puzzle15", observation="board").reset(seed=0)[0]
-    found = solve_puzzle(board, f"{untrained('puzzle15-ppo')},beam=65536", time_limit=0.2)
+    run = train("puzzle8-ppo", tmp_path, overrides=tiny | {"env": "Puzzle15-v0"}, time_limit=0)
+    found = solve_puzzle(board, f"{run},beam=65536", time_limit=0.2)
     assert (found.status, found.nodes) == ("unknown", 1)

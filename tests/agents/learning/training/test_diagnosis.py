@@ -13,8 +13,8 @@ CURVES = False
 @pytest.mark.parametrize(
     ("recipe", "overrides", "cause"),
     [
-        ("puzzle15-ppo", {"curriculum.stages": []}, "almost no reward"),
-        ("puzzle15-ppo", {"curriculum.promote_at": 0.8}, "curriculum is stuck at stage 1 of 8"),
+        ("puzzle8-ppo", {"env": "Puzzle15-v0", "curriculum.stages": []}, "almost no reward"),
+        ("puzzle8-ppo", {"env": "Puzzle15-v0", "curriculum.promote_at": 0.8}, "curriculum is stuck at stage 1 of 6"),
         ("gomoku9-alphazero", {"steps": 24, "train_args.max_steps": 2, "train_args.opening": 0}, "were drawn"),
     ],
 )

@@ -86,7 +86,7 @@ def test_each_recipe_runs_and_a_seed_repeats_it(name, tiny, tmp_path, monkeypatc
     ("name", "changes"),
     [
         ("puzzle8-ppo", {"steps": 4096, "ppo.envs": 64, "train_args.max_steps": 2}),
-        ("puzzle15-ppo-fast", {}),
+        ("puzzle8-ppo", {"network.kind": "slides", "bfloat16": True, "curriculum.stages": [{"scramble": [5, 100]}]}),
         ("lianliankan-small-ppo", {}),
         ("gomoku9-ppo", {"curriculum.stages": []}),
         ("gomoku9-ppo", WARM_START),
