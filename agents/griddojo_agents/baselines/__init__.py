@@ -18,6 +18,7 @@ BASELINES = [
             ),
         },
         grader=f"{_TILES}.grading:LianliankanGrader",
+        recipe=f"{_TILES}.recipe:default_recipe",
     ),
     Baselines(
         "puzzle",

@@ -70,8 +70,7 @@ def _check_rays(name: str, game: Game, options: Mapping[str, Any]) -> None:
 
 
 def _check_links(name: str, game: Game, options: Mapping[str, Any]) -> None:
-    if game.options().get("mask") == "tiles":
-        raise InputError("The network 'links' rates the links that the mask shows it, so it needs mask='links'.")
+    check_int("network.options.turns", options["turns"], 0, 3)
     if len(options["layers"]) < 2:
         raise InputError(f"The network 'links' needs two or more layers, as in [32, 96, 96], not {options['layers']}.")
 
@@ -99,7 +98,14 @@ NETWORKS = {
     "rays": NetworkKind("stones.rays:Rays", (64, 32, 32, 64), _has_stones, is_compiled=True, check=_check_rays),
     "pairs": NetworkKind("tiles.pairs:Pairs", (24, 24, 24), _has_tiles, fixed=_kinds_of_tile),
     "links": NetworkKind(
-        "tiles.links:Links", (32, 96, 96), _has_tiles, reads_stock=False, fixed=_kinds_of_tile, check=_check_links
+        "tiles.links:Links",
+        (32, 96, 96),
+        _has_tiles,
+        is_compiled=True,
+        reads_stock=False,
+        defaults={"turns": 0},
+        fixed=_kinds_of_tile,
+        check=_check_links,
     ),
     "patches": NetworkKind(
         "boards.patches:Patches",

@@ -24,6 +24,7 @@ from griddojo.lianliankan.rules import (
 )
 from griddojo_agents.agent.base import Advice, Adviser, softmax
 from griddojo_agents.baselines.lianliankan.evaluation import Weights, log_odds, shipped_weights
+from griddojo_agents.baselines.lianliankan.upright import upright
 
 _MAX_LINES, _KIND_SLOTS = 2 * MAX_SIDE, MAX_KINDS + 1
 _CERTAIN = 30.0  # the log-odds of a cleared board, and minus those of a stuck one
@@ -38,7 +39,8 @@ class LookaheadAgent(Adviser):
 
     First it takes every *safe* link, which has no tile above it and leaves its kind either gone or with one more link.
     Above `temperature=0` it samples, and a link whose log-odds are that much lower is e times less likely. The
-    evaluation was fitted to LianliankanHard-v0. It reshuffles only when it is stuck.
+    evaluation was fitted to LianliankanHard-v0, so it turns the board until tiles fall down. It reshuffles only when
+    it is stuck.
     """
 
     game: Lianliankan
@@ -46,11 +48,15 @@ class LookaheadAgent(Adviser):
     def __init__(self, game: Lianliankan, seed: int | None, *, temperature: float = 0) -> None:
         super().__init__(game, seed)
         self._temperature, self._weights = check_number("temperature", temperature, 0), shipped_weights()
+        self._turns, self._upright = upright(game)
+        cells = np.rot90(np.arange(game.cells).reshape(game.shape), self._turns)
+        self._turned_actions = np.append(cells, game.cells).argsort()
 
     def _advise(self, observations: Array, masks: Array, rng: Array) -> Advice:
         """The chance of clearing the board is the return only under `reward="sparse"`. Otherwise there is no value."""
-        ratings = np.full(masks.shape, _NO_LINK)
-        _rate_links(self._weights, self.game.rules(), self.game.decode(observations)[0], ratings)
+        ratings, turned = np.full(masks.shape, _NO_LINK), np.rot90(observations, self._turns, (-2, -1))
+        _rate_links(self._weights, self._upright.rules(), self._upright.decode(turned.copy())[0], ratings)
+        ratings = ratings.take(self._turned_actions, axis=1)
         ratings[:, -1] = _NO_LINK / 2
         ratings[~masks] = 2 * _NO_LINK
         actions, has_link = ratings.argmax(axis=1), ratings > _NO_LINK / 2

@@ -27,7 +27,7 @@ class CompiledModule(BuiltInModule, ABC):
         return {**vars(self), "_kept": None}
 
     @torch.no_grad()
-    def compiled(self) -> Predict:
+    def compiled(self) -> Predict | None:
         """A `Policy.predict` with the weights as they are now. They are copied again only when they have changed."""
         flat, kept = torch.cat([parameter.flatten() for parameter in self.parameters()]), self._kept
         if kept is None or not np.array_equal(kept[0].numpy(), flat.numpy()):

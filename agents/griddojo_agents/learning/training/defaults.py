@@ -18,6 +18,8 @@ from griddojo_agents.learning.training.random_play import from_random_play
 
 MINUTES = 5
 
+_WARM_STARTED = ALGORITHMS.keys() - {"imitation"}  # a user's own would get the credit for a teacher's work
+
 Values = dict[str, Any]
 
 
@@ -125,10 +127,16 @@ def _give_way(values: Values, asked: Recipe, game: Game) -> None:
         fixed |= {*game.dealing_fields}
     values["train_args"] = {key: value for key, value in own.items() if key not in fixed}
     imitation = values.get("imitation", {})
-    if asked.imitation.teacher or asked.imitation.dataset or asked.start_from or values["algorithm"] == "imitation":
+    if (
+        asked.imitation.teacher
+        or asked.imitation.dataset
+        or asked.start_from
+        or values["algorithm"] not in _WARM_STARTED
+    ):
         imitation.pop("steps", None)
     if asked.imitation.teacher or asked.imitation.dataset:
         imitation.pop("teacher", None)
+        values["train_args"].pop("reward", None)  # their values are for the task's own
     warm_start = (imitation | asked.imitation.model_dump(exclude_unset=True)).get("steps")
     if values["algorithm"] != "imitation" and not warm_start:
         imitation.pop("teacher", None)

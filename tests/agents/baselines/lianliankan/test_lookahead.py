@@ -34,6 +34,24 @@ def test_it_avoids_the_pairing_that_gets_stuck():
     assert probabilities[7] < 1e-6
 
 
+@pytest.mark.parametrize(
+    ("gravity", "turns", "upright"),
+    [("right", 1, "down"), ("up", 2, "down"), ("left", 3, "down"), ("split-horizontal", 1, "split-vertical")],
+)
+@pytest.mark.parametrize("observation", ["planes", "board"])
+def test_it_judges_a_turned_game_as_it_does_the_upright_one(gravity, turns, upright, observation):
+    env = make("LianliankanSmall", rows=5, cols=8, kinds=10, gravity=upright, reward="sparse")
+    planes, info = env.reset(seed=0)
+    expected = make_agent("lookahead", env).analyse(planes, info["action_mask"])
+    board = np.rot90(env.unwrapped.get_state().board.reshape(5, 8), turns)
+    options = {"kinds": 10, "gravity": gravity, "reward": "sparse", "observation": observation}
+    env = make("LianliankanSmall", rows=len(board), cols=board.shape[1], **options)
+    seen, info = env.reset(seed=0, options={"board": board})
+    found = make_agent("lookahead", env).analyse(seen, info["action_mask"])
+    assert found.value == expected.value < 1
+    assert found.probabilities[:-1] == pytest.approx(np.rot90(expected.probabilities[:-1].reshape(5, 8), turns).ravel())
+
+
 def test_it_has_a_value_only_where_the_return_is_the_chance_of_clearing():
     assert analysed("1 1 / 2 2").value is None
     assert analysed("1 1 / 2 2", reward="sparse").value == pytest.approx(1)

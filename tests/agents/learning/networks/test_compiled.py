@@ -1,4 +1,4 @@
-"""The kernels of `Sparse`, `Codebook` and `Rays` against the same networks in plain torch."""
+"""The kernels of `Sparse`, `Codebook`, `Rays` and `Links` against the same networks in plain torch."""
 
 import copy
 import pickle
@@ -24,6 +24,8 @@ CASES = pytest.mark.parametrize(
         ("Gomoku9-v0", {"opponent": None, "size": 6}, "codebook", [32, 32]),
         ("Gomoku15-v0", {"opponent": None}, "rays", [32, 32, 32, 64]),
         ("Gomoku9-v0", {"opponent": None, "size": 6}, "rays", [32, 64, 32]),
+        ("LianliankanHard-v0", {}, "links", [32, 64, 64]),
+        ("LianliankanSmall-v0", {"rows": 4, "cols": 6, "kinds": 2, "mask": "tiles"}, "links", [64, 32]),
     ],
 )
 

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from griddojo import InputError
+from griddojo.core.compiler.threads import ThreadPool
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.lianliankan import Lianliankan, from_observation
 from griddojo_agents.learning.networks.build import build_network
@@ -13,9 +14,9 @@ from griddojo_agents.learning.stored.recipes import NetworkSettings
 from helpers import make_vec, pick, tiles
 
 
-def network_for(game, layers=(8, 16, 16)):
+def network_for(game, layers=(8, 16, 16), **options):
     torch.manual_seed(0)
-    network = build_network(NetworkSettings(kind="links", layers=list(layers)), game)
+    network = build_network(NetworkSettings(kind="links", layers=list(layers), options=options), game)
     torch.nn.init.normal_(network.module.policy.weight)
     return network
 
@@ -57,6 +58,40 @@ def test_a_board_is_judged_alike_alone_and_in_a_batch(name, steps):
         alone = outputs(network, state[board])
         assert np.allclose(alone[0], logits[board], atol=1e-4)
         assert np.allclose(alone[1], values[board], atol=1e-4)
+
+
+@pytest.mark.parametrize("gravity", ["none", "down", "gather-horizontal"])
+@pytest.mark.parametrize(("kinds", "mask"), [(15, "links"), (3, "links"), (15, "tiles")])
+def test_the_kernel_rates_as_torch_does_all_through_a_game(gravity, kinds, mask):
+    options = {"rows": 6, "cols": 10, "kinds": kinds, "mask": mask, "gravity": gravity, "shuffles": 1}
+    states = [played("LianliankanSmall", steps, **options) for steps in (0, 9, 20, 41, 54)]
+    planes, masks = (np.concatenate([*map(look, states)]) for look in (observe, legal_mask))
+    network = network_for(states[0].game, [32, 32, 32], turns=kinds % 4 * (gravity != "down"))
+    assert network.compiled()
+    for ours, torchs in zip(network(planes, masks), network(planes.astype(np.float32), masks), strict=True):
+        assert torch.allclose(ours, torchs, atol=1e-4)
+
+
+@pytest.mark.parametrize("layers", [[8, 16], [32, 32]], ids=["by torch", "by the kernel"])
+def test_a_board_whose_tiles_fall_left_is_turned_into_one_whose_tiles_fall_down(layers):
+    down = played("LianliankanSmall", 12, rows=10, cols=6, kinds=15)
+    game = Lianliankan(rows=6, cols=10, kinds=15, border=True, gravity="left", shuffles=0)
+    left = from_observation(np.rot90(observe(down), -1, (2, 3)), game)
+    logits, values = outputs(network_for(down.game, layers), down)
+    turned_logits, turned_values = outputs(network_for(game, layers, turns=1), left)
+    assert np.allclose(np.rot90(turned_logits[:, :-1].reshape(6, 6, 10), 1, (1, 2)).reshape(6, 60), logits[:, :-1])
+    assert np.allclose(turned_values, values)
+
+
+def test_a_large_batch_has_the_same_gradients_on_one_core_as_on_two(monkeypatch):
+    state = played("LianliankanSmall", 12)[np.arange(2200) % 6]
+    network, found = network_for(state.game, [32, 32, 32]), []
+    for cores, rows in ((1, 2200), (2, 2200), (1, 6)):
+        monkeypatch.setattr("griddojo_agents.learning.networks.kernels.links._THREADS", ThreadPool(cores))
+        values = network(observe(state[:rows]), legal_mask(state[:rows]))[1]
+        found.append(torch.autograd.grad(values[: rows // 6 * 6].mean(), network.module.tables)[0])
+    assert torch.equal(found[0], found[1])
+    assert torch.allclose(found[0], found[2], atol=1e-4 * found[2].abs().max())
 
 
 def test_renumbering_the_kinds_changes_nothing():

@@ -42,8 +42,6 @@ def test_weights_that_do_not_say_need_the_users_word(tmp_path):
 
 
 def test_a_recipe_whose_network_could_not_play_its_task_is_refused(tmp_path):
-    with pytest.raises(InputError, match="needs mask='links'"):
-        trained(tmp_path, "links", mask="tiles")
     with pytest.raises(InputError, match="never learned which tiles link"):
         trained(tmp_path, mask="tiles", train_args={"mask": "links"})
 

@@ -45,7 +45,7 @@ class _Features(NamedTuple):
     heads: Array
 
 
-def predict(weights: Weights, numbers: Array, planes: Array, logits: Array, values: Array) -> None:
+def predict(weights: Weights, numbers: Array, planes: Array, masks: Array | None, logits: Array, values: Array) -> None:
     """Write the logits and values of int8 planes. `numbers` has the row in the table for each code, as int32."""
     frame, flat = framed(planes)
     arguments = (

@@ -11,7 +11,7 @@ from griddojo.core.jit import inline, kernel, subroutine
 from griddojo_agents.learning.networks.kernels.vectors import LANES, load, maximum, repeated, store, total
 from griddojo_agents.learning.policy import MASKED
 
-#: Its first argument is the weights. From int8 planes, it writes the logits and values that `forward` would return.
+#: Its first argument is the weights. From int8 planes and bool masks, it writes the logits and values of `forward`.
 Kernel = functools.partial[None]
 
 _NEGLIGIBLE = -16  # a log-probability
@@ -30,8 +30,9 @@ class CompiledPredict:
 
     def __call__(self, planes: Array, masks: Array) -> tuple[Array, Array]:
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(masks), np.float32)
-        self._run(np.require(planes, np.int8, ["C", "W"]), logits, values)
-        _normalise(logits, np.require(masks, np.bool_, ["C", "W"]), values)
+        masks = np.require(masks, np.bool_, ["C", "W"])
+        self._run(np.require(planes, np.int8, ["C", "W"]), masks, logits, values)
+        _normalise(logits, masks, values)
         return logits, values
 
 

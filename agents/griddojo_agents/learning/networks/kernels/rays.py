@@ -91,7 +91,7 @@ def find_candidates(numbers: Array, planes: Array) -> Boards:
     return boards._replace(windows=boards.windows[: boards.starts[-1]])
 
 
-def predict(weights: Weights, numbers: Array, planes: Array, logits: Array, values: Array) -> None:
+def predict(weights: Weights, numbers: Array, planes: Array, masks: Array, logits: Array, values: Array) -> None:
     """Write the logits and values of int8 planes."""
     forward(weights, find_candidates(numbers, planes), framed(planes)[0], logits, values)
 

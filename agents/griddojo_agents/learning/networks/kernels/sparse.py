@@ -20,7 +20,7 @@ class Weights(NamedTuple):
     layers: tuple[Array, ...]  # in the form that `dense` takes. The last one gives the logits, and then the value
 
 
-def predict(weights: Weights, planes: Array, logits: Array, values: Array) -> None:
+def predict(weights: Weights, planes: Array, masks: Array, logits: Array, values: Array) -> None:
     """Write the logits and values of int8 planes."""
     inputs = planes.reshape(len(planes), len(weights.rows)).view(np.uint8)
     buffers = np.empty((2, max(max(matrix.shape) for matrix in weights.layers)), np.float32)

@@ -86,7 +86,7 @@ class _Fused(torch.autograd.Function):
     def forward(ctx: Any, numbers: Array, planes: Array, *weights: Tensor) -> tuple[Tensor, Tensor]:
         ctx.inputs = inputs = Weights(*map(aligned, weights)), numbers, planes
         logits, values = torch.empty(len(planes), planes.shape[2] * planes.shape[3]), torch.empty(len(planes))
-        kernels.predict(*inputs, logits.numpy(), values.numpy())
+        kernels.predict(*inputs, None, logits.numpy(), values.numpy())
         return logits, values
 
     @staticmethod

@@ -1,33 +1,36 @@
 """A network for Lianliankan with falling tiles, which rates pairs of tiles and not cells."""
 
+import functools
 import itertools
-import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from griddojo.core.arrays import Array
+from griddojo_agents.learning.networks.compiled import CompiledModule, aligned, dense_matrix
+from griddojo_agents.learning.networks.kernels import links as kernels
+from griddojo_agents.learning.networks.kernels.dense import Kernel
+from griddojo_agents.learning.networks.kernels.links import UNRATED, Weights
 from griddojo_agents.learning.networks.kernels.sums import RowSums
-from griddojo_agents.learning.networks.layers import BuiltInModule, near_zero
-
-_TILE_PLANE, _SELECTED_PLANE, _FIRST_KIND_PLANE = range(3)
-_TWINS = 3  # a tile is paired with this many twins before it in reading order, and as many after it
-_NEAR = (-2, -1, 1, 2)  # the rows, counted from each of a link's tiles, whose kinds are compared
-_PARTS = 5  # of the column of a link's tile: high above it, just above, the tile, just below, and far below
-_UNRATED = -30.0
-
-# The shapes of the tables in which a pair looks up its geometry. `_table_rows` names their indices.
-_TABLES = (
-    (2, 5, 5, 4, 4),
-    (2, 5, 5, 4, 4),
-    (4, 3, 2, 2, 4, 4),
-    (2, 3, 5, 4, 4),
-    (3, 4, 4, 3, 3),
-    (4, 3, 3, 2, 2),
-    (2, 2, 18, 18),
+from griddojo_agents.learning.networks.kernels.twins import (
+    FIRST_KIND_PLANE,
+    NEAR,
+    PARTS,
+    REACH,
+    SELECTED_PLANE,
+    STARTS,
+    TABLES,
+    TILE_PLANE,
+    TWINS,
 )
-_STARTS = (0, *itertools.accumulate(map(math.prod, _TABLES)))
+from griddojo_agents.learning.networks.kernels.vectors import LANES
+from griddojo_agents.learning.networks.layers import LayerPermutation, near_zero, shape_of
+from griddojo_agents.learning.networks.symmetry import PlaneSymmetry
+from griddojo_agents.learning.policy import Predict
 
 
 class _Boards(NamedTuple):
@@ -48,40 +51,89 @@ class _Tiles(NamedTuple):
     cell: Tensor  # among the cells of all boards
 
 
-class Links(BuiltInModule):
+class Links(CompiledModule):
     """Rates each pair of *twins*, tiles of one kind, that the mask offers. A click gets the rating of its best pair.
 
     Every pair of twins looks up features by its geometry, such as how many tiles lie above each of the two, and a
     tile gets the features of its pairs and of its kind. An offered pair is rated from the tiles above it, which would
     fall, from those below it and those that face the tops of its columns, which would be uncovered, and from what
-    would be left of its kind. The network never removes a tile or traces a path, so it needs `mask="links"`.
+    would be left of its kind. The network never removes a tile or traces a path.
 
-    `layers` is the width of a tile's features, and then the widths of the layers that rate a pair. The weights fit
-    any size and any number of kinds, and empty cells cost nothing.
+    It first gives the board `turns` quarter turns to the left, after which tiles should fall down. `layers` is the
+    width of a tile's features, and then the widths of the layers that rate a pair. It has kernels if the latter are
+    equal, and all are multiples of 32. The weights fit any size and any number of kinds, and empty cells cost nothing.
     """
 
-    input_dtype = torch.int8
     any_size = True
 
     def __init__(
-        self, observation_space: spaces.Space[Any], action_space: spaces.Discrete, layers: list[int], kinds: int
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Discrete,
+        layers: list[int],
+        kinds: int,
+        turns: int,
     ) -> None:
         super().__init__()
-        self._kinds, width, rating = kinds, layers[0], layers[1]
+        self._kinds, self._turns, self._shape = kinds, turns, shape_of(observation_space)[1:]
+        self._has_kernels = len(set(layers[1:])) == 1 and not any(width % LANES for width in layers)
+        width, rating = layers[:2]
         # The tables are kept flat, so that Muon does not take them for a layer's matrix.
-        self.tables = nn.Parameter(0.15 * torch.randn(_STARTS[-1] * 2 * width))
+        self.tables = nn.Parameter(0.03 * torch.randn(STARTS[-1] * 2 * width))
         self.tile_from_pairs, self.tile_from_kind = nn.Linear(width, width), nn.Linear(2 * width, width)
         self.board_from_tiles = nn.Linear(width + 2, rating)
-        self.link_from_tiles = nn.Linear(2 * (_PARTS + 2) * width + len(_NEAR) ** 2, rating)
+        self.link_from_tiles = nn.Linear(2 * (PARTS + 2) * width + len(NEAR) ** 2, rating)
         self.link_from_pairs, self.link_from_board = nn.Linear(4 * width, rating), nn.Linear(rating, rating)
         self.layers = nn.ModuleList(itertools.starmap(nn.Linear, itertools.pairwise(layers[1:])))
         self.policy, self.value = near_zero(nn.Linear(layers[-1], 1)), nn.Linear(rating, 1)
 
     def forward(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        cells = _turned(planes.shape[2], planes.shape[3], self._turns)
+        if self._has_kernels and planes.dtype == torch.int8 and planes.is_cpu:
+            inputs = self._kinds, cells, planes.contiguous().numpy(), masks.contiguous().numpy()
+            return _Fused.apply(inputs, *self._tensors())
+        if not self._turns:
+            return self._rate(planes, masks)
+        clicks = np.append(cells, cells.size)
+        there, back = (torch.tensor(each, device=planes.device) for each in (clicks, clicks.argsort()))
+        turned = planes.flatten(2).index_select(2, there[:-1]).unflatten(2, cells.shape)
+        logits, values = self._rate(turned, masks.index_select(1, there))
+        return logits.index_select(1, back), values
+
+    def compiled(self) -> Predict | None:
+        return super().compiled() if self._has_kernels else None
+
+    def _tensors(self) -> tuple[Tensor, ...]:
+        width, rating = self.tile_from_pairs.in_features, self.link_from_board.in_features
+        board, tiles, pairs = map(dense_matrix, (self.board_from_tiles, self.link_from_tiles, self.link_from_pairs))
+        layers = [dense_matrix(layer) for layer in self.layers]
+        return (
+            self.tables.reshape(-1, 2 * width),
+            dense_matrix(self.tile_from_kind),
+            dense_matrix(self.tile_from_pairs),
+            torch.cat([board[:-1] / 64, board.new_zeros(width - 2, rating), board[-1:]]),
+            dense_matrix(self.link_from_board, self.value),
+            torch.cat(
+                [pairs[:-1], tiles[:-1], tiles.new_zeros(width - len(NEAR) ** 2, rating), pairs[-1:] + tiles[-1:]]
+            ),
+            torch.stack(layers) if layers else board.new_zeros(0, rating + 1, rating),
+            dense_matrix(self.policy),
+        )
+
+    def _kernel(self) -> Kernel:
+        weights = Weights(*map(aligned, self._tensors()))
+        return functools.partial(kernels.predict, weights, self._kinds, _turned(*self._shape, self._turns))
+
+    def _permutations(self, symmetry: PlaneSymmetry, symmetries: list[PlaneSymmetry]) -> Iterator[LayerPermutation]:
+        """No channel moves, and only ties tell left from right. Saying so spares training the reflecting of samples."""
+        yield LayerPermutation(self.value, np.arange(self.value.in_features), np.arange(1))
+
+    def _rate(self, planes: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         count, _, rows, cols = planes.shape
-        offered = masks[:, :-1].reshape(count, rows, cols).int()
-        boards = _Boards(planes[:, _TILE_PLANE].int(), offered, planes[:, _SELECTED_PLANE].int())
-        board, kind, row, col = planes[:, _FIRST_KIND_PLANE : _FIRST_KIND_PLANE + self._kinds].nonzero().unbind(1)
+        occupied, selected = planes[:, TILE_PLANE].int(), planes[:, SELECTED_PLANE].int()
+        offered = masks[:, :-1].reshape(count, rows, cols).int() * (occupied - selected)
+        boards = _Boards(occupied, offered, selected)
+        board, kind, row, col = planes[:, FIRST_KIND_PLANE : FIRST_KIND_PLANE + self._kinds].nonzero().unbind(1)
         torch._check(board.shape[0] < 2**31)  # or an export bounds the later lists by numbers that overflow
         tiles = _Tiles(board, board * self._kinds + kind, row, col, (board * rows + row) * cols + col)
         pairs, kinds = _pairs(boards, tiles), count * self._kinds
@@ -95,7 +147,7 @@ class Links(BuiltInModule):
         ends = pairs.index_select(1, links).T.flatten()
         grid = board.new_full((count * rows * cols,), -1).scatter(0, tiles.cell, _numbers(board)).reshape(offered.shape)
         columns, width = _columns(tiles, grid, ends), of_tiles.shape[1]
-        in_columns = _in_column(tiles, columns, ends)(of_tiles).reshape(-1, 2 * _PARTS * width)
+        in_columns = _in_column(tiles, columns, ends)(of_tiles).reshape(-1, 2 * PARTS * width)
         facing = _facing(tiles, grid, columns, ends)(of_sides).reshape(-1, 4 * width)
         own_kind = _link_and_rest(tiles, pairs, links)(of_pairs).reshape(-1, 4 * width)
         hidden = self.link_from_tiles(torch.cat([in_columns, facing, _matches(tiles, columns, ends)], 1))
@@ -106,9 +158,9 @@ class Links(BuiltInModule):
             hidden = hidden + after if after.shape[1] == hidden.shape[1] else after
 
         ratings = self.policy(hidden).repeat(1, 2).flatten()
-        logits = ratings.new_full((count * rows * cols,), _UNRATED)
+        logits = ratings.new_full((count * rows * cols,), UNRATED)
         logits = logits.scatter_reduce(0, _at(tiles.cell, ends), ratings, "amax").reshape(count, rows * cols)
-        return nn.functional.pad(logits, (0, 1), value=2 * _UNRATED), self.value(of_boards)[:, 0]
+        return nn.functional.pad(logits, (0, 1), value=2 * UNRATED), self.value(of_boards)[:, 0]
 
     def _features(self, tiles: _Tiles, pairs: Tensor, table_rows: Tensor, kinds: int) -> tuple[Tensor, ...]:
         """Those of the pairs, of each tile's left and right sides, and of the tiles.
@@ -126,6 +178,27 @@ class Links(BuiltInModule):
         of_kinds = self.tile_from_kind(RowSums(_at(tiles.kind, pairs[0]), each_pair, kinds)(of_pairs))
         shared = RowSums(_numbers(tiles.kind), tiles.kind, tiles.kind.shape[0])(of_kinds)
         return of_pairs, of_sides, (self.tile_from_pairs(own) + shared).relu_()
+
+
+class _Fused(torch.autograd.Function):
+    """All steps, in kernels."""
+
+    @staticmethod
+    def forward(ctx: Any, inputs: tuple[int, Array, Array, Array], *weights: Tensor) -> tuple[Tensor, Tensor]:
+        ctx.inputs, masks = (Weights(*map(aligned, weights)), *inputs), inputs[-1]
+        logits, values = torch.empty(masks.shape), torch.empty(len(masks))
+        kernels.forward(*ctx.inputs, logits.numpy(), values.numpy())
+        return logits, values
+
+    @staticmethod
+    def backward(ctx: Any, *by_output: Tensor) -> tuple[Tensor | None, ...]:
+        by_weight = kernels.gradients(*ctx.inputs, *(each.contiguous().numpy() for each in by_output))
+        return None, *map(torch.from_numpy, by_weight)
+
+
+def _turned(rows: int, cols: int, turns: int) -> Array:
+    """The action of each cell of the turned board."""
+    return np.rot90(np.arange(rows * cols).reshape(rows, cols), turns).copy()
 
 
 def _at(values: Tensor, indices: Tensor) -> Tensor:
@@ -148,7 +221,7 @@ def _total(marks: Tensor, axis: int | tuple[int, int]) -> Tensor:
 
 def _pairs(boards: _Boards, tiles: _Tiles) -> Tensor:
     """`(2, pairs)`: the lower and the higher tile of each pair of twins, in order of kind."""
-    padded, steps = nn.functional.pad(tiles.kind, (0, _TWINS), value=-1), torch.arange(1, _TWINS + 1)
+    padded, steps = nn.functional.pad(tiles.kind, (0, TWINS), value=-1), torch.arange(1, TWINS + 1)
     later = _at(padded, _numbers(tiles.kind)[:, None] + steps.to(padded.device))
     first, step = (later == tiles.kind[:, None]).nonzero().unbind(1)
     second = first + step + 1
@@ -198,7 +271,7 @@ def _table_rows(boards: _Boards, tiles: _Tiles, pairs: Tensor, kinds: int) -> Te
         (up, *walls_under, *above),
         (many, is_second_click, *holds),
     )
-    return torch.stack([*map(_row_of, indices, _TABLES, _STARTS)], 1).long()
+    return torch.stack([*map(_row_of, indices, TABLES, STARTS)], 1).long()
 
 
 def _row_of(indices: tuple[Tensor, ...], shape: tuple[int, ...], start: int) -> Tensor:
@@ -226,7 +299,7 @@ def _in_column(tiles: _Tiles, columns: Tensor, chosen: Tensor) -> RowSums:
     """Gives each chosen tile a row for each part of its column."""
     place, row = (columns >= 0).nonzero().unbind(1)
     part = (row - _at(tiles.row, _at(chosen, place))).clamp(-2, 2) + 2
-    return RowSums(_PARTS * place + part, _at(columns, place * columns.shape[1] + row), _PARTS * chosen.shape[0])
+    return RowSums(PARTS * place + part, _at(columns, place * columns.shape[1] + row), PARTS * chosen.shape[0])
 
 
 def _facing(tiles: _Tiles, grid: Tensor, columns: Tensor, chosen: Tensor) -> RowSums:
@@ -252,25 +325,25 @@ def _facing(tiles: _Tiles, grid: Tensor, columns: Tensor, chosen: Tensor) -> Row
 
 def _link_and_rest(tiles: _Tiles, pairs: Tensor, links: Tensor) -> RowSums:
     """Gives each link two rows: its own pair, and the pairs of its kind that have neither of its tiles."""
-    reach, kinds = math.comb(_TWINS + 1, 2) - 1, _at(tiles.kind, pairs[0])
-    others = links[:, None] + torch.arange(2 * reach + 1, device=links.device)  # in the padded lists
+    kinds = _at(tiles.kind, pairs[0])
+    others = links[:, None] + torch.arange(2 * REACH + 1, device=links.device)  # in the padded lists
 
     def of_others(values: Tensor) -> Tensor:
-        return _at(nn.functional.pad(values, (reach, reach), value=-1), others)
+        return _at(nn.functional.pad(values, (REACH, REACH), value=-1), others)
 
     is_rest = of_others(kinds) == _at(kinds, links)[:, None]
     for theirs, ours in itertools.product(map(of_others, pairs), pairs.index_select(1, links)):
         is_rest = is_rest & (theirs != ours[:, None])
     place, step = is_rest.nonzero().unbind(1)
     targets = torch.cat([2 * _numbers(links), 2 * place + 1])
-    return RowSums(targets, torch.cat([links, _at(links, place) + step - reach]), 2 * links.shape[0])
+    return RowSums(targets, torch.cat([links, _at(links, place) + step - REACH]), 2 * links.shape[0])
 
 
 def _matches(tiles: _Tiles, columns: Tensor, ends: Tensor) -> Tensor:
     """`(links, 16)`: whether each tile near one end of a link, in its column, is a twin of each near the other."""
-    reach = max(_NEAR)
+    reach = max(NEAR)
     padded, row = nn.functional.pad(columns, (reach, reach), value=-1), _at(tiles.row, ends) + reach
-    near = padded.gather(1, torch.stack([row + down for down in _NEAR], 1))
-    kinds = _at(nn.functional.pad(tiles.kind, (1, 0), value=-1), near + 1).reshape(-1, 2, len(_NEAR))
+    near = padded.gather(1, torch.stack([row + down for down in NEAR], 1))
+    kinds = _at(nn.functional.pad(tiles.kind, (1, 0), value=-1), near + 1).reshape(-1, 2, len(NEAR))
     first, second = kinds[:, 0, :, None], kinds[:, 1, None]
     return ((first == second) & (first >= 0)).flatten(1).float()
