@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 
 from griddojo_agents.learning.algorithms.interface import TrainingSetup
+from griddojo_agents.learning.algorithms.openings import open_evenly
 from griddojo_agents.learning.algorithms.samples import Rollouts, ask_searcher, roll_out, self_play_task
 from griddojo_agents.learning.algorithms.supervised import SupervisedAlgorithm
 from griddojo_agents.learning.search.gumbel import TreeAgent
@@ -33,4 +34,5 @@ class AlphaZero(SupervisedAlgorithm):
             advise=functools.partial(ask_searcher, searcher),
             description=setup.description,
             settings=settings,
+            opener=functools.partial(open_evenly, policy, settings.opening) if settings.opening else None,
         )

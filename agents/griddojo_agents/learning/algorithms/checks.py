@@ -44,6 +44,8 @@ def check_algorithm(name: str, recipe: Recipe, game: Game) -> None:
             )
         if name == "alphazero":
             chosen_play(PlaySettings(), game, sims=settings.sims, search=settings.search)
+            if settings.opening and not game.two_sided:
+                raise InputError(f"alphazero.opening looks for even starts between two sides, and {game.name} has one.")
 
 
 def check_dataset(dataset: Dataset, game: Game, description: Description) -> None:

@@ -132,9 +132,16 @@ def ask_searcher(searcher: Adviser, state: State, masks: Array, seeds: Array) ->
 
 
 def roll_out(
-    task: Task, seeds: range, advise: Advise, description: Description, settings: SupervisedSettings
+    task: Task,
+    seeds: range,
+    advise: Advise,
+    description: Description,
+    settings: SupervisedSettings,
+    opener: Callable[[Batch, np.random.Generator], None] | None = None,
 ) -> Rollouts:
     """Play an episode for each seed, all at once. The task and each of the `easier` settings deal an equal share.
+
+    An `opener` makes first moves that are not learned from.
 
     A step's value is `outcome_share` of the return that followed, worked out in this same way, and the rest
     the advice's value. Where the advice has none, it is all the return.
@@ -142,6 +149,9 @@ def roll_out(
     with closing(task.make_batch(len(seeds), "Disabled")) as env:
         batch, game, words = env.batch, env.game, seed_words(seeds, "agent")
         boards, report, steps = batch.all, _deal(batch, seeds, settings.easier), []
+        if opener:
+            opener(batch, np.random.default_rng(seeds.start))
+            report = batch.look()
         planes, masks = report.observation, report.mask.view(np.bool_)
         while len(boards):
             advice = advise(batch.get_state()[boards], masks, move_seeds(words[boards], batch.episodes.steps[boards]))

@@ -156,6 +156,7 @@ class AlphaZeroSettings(SupervisedSettings):
     outcome_share: Share = 0.9
     sims: int = Field(default=32, ge=2, le=MAX_SIMS)
     search: Search = "gumbel"
+    opening: int = Field(default=0, ge=0, le=1000)
     considered: int = Field(default=8, ge=2, le=625)
 
 

@@ -125,6 +125,8 @@ def _give_way(values: Values, asked: Recipe, game: Game) -> None:
         values.pop("curriculum", None)
         values |= {name: values[name] | {"easier": []} for name in ALGORITHMS if "easier" in values[name]}
         fixed |= {*game.dealing_fields}
+    if arguments.keys() & {"boards", "num_levels", "opening"}:
+        values["alphazero"].pop("opening", None)
     values["train_args"] = {key: value for key, value in own.items() if key not in fixed}
     imitation = values.get("imitation", {})
     if (
