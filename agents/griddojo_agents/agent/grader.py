@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import Any, ClassVar, NamedTuple
 
@@ -18,7 +18,10 @@ from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo.core.state import State
 from griddojo_agents.agent.base import CanInterrupt
 
-VERDICTS = BEST, GOOD, INACCURACY, MISTAKE, BLUNDER = "best", "good", "inaccuracy", "mistake", "blunder"
+BEST, GOOD, INACCURACY, MISTAKE, BLUNDER = "best", "good", "inaccuracy", "mistake", "blunder"
+#: A slow move keeps a win, but passes over a much quicker one. A lost one cannot change a lost game.
+SLOW, LOST = "slow", "lost"
+VERDICTS = BEST, GOOD, INACCURACY, MISTAKE, BLUNDER, SLOW, LOST
 #: The verdict of an action that completes no move.
 NO_MOVE = ""
 
@@ -49,6 +52,7 @@ class Judgement(NamedTuple):
     best_moves: tuple[Move, ...] = ()
     missed_win: tuple[int, ...] = ()
     allowed_win: tuple[int, ...] = ()
+    reason: str = ""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -60,7 +64,7 @@ class ReviewedMove:
     best: tuple[int, ...]  # the last action of each of `best_moves`. `action` is among them if the verdict is "best"
     loss: float
     exact: bool  # whether the loss is proved
-    verdict: str  # "best", "good", "inaccuracy", "mistake" or "blunder"
+    verdict: str  # one of `VERDICTS`
     index: int  # how many of the replay's actions were played before it began: its position's place in `states()`
     side: int  # 1 or -1, or 0 in a game for one
     actions: Move  # all the actions that make it
@@ -69,14 +73,23 @@ class ReviewedMove:
     #: expected score.
     before: float
     after: float
-    #: A proved win that the mover had, and that is no longer proved after the move, as both sides' actions.
+    #: A proved win that the move gives up, or the quicker one that a slow move passes over, as both sides' actions.
     missed_win: tuple[int, ...] = ()
     #: A proved win that the move gives to the other side, beginning with that side's reply.
     allowed_win: tuple[int, ...] = ()
+    #: Why it has its verdict, in a player's words. Our graders give a `Message`, which can be translated. Another
+    #: game's grader may leave it empty.
+    reason: str = ""
 
     def to_json(self) -> dict[str, Any]:
         """The fields as a dict for `json.dumps`. A value that is not known is None."""
         return {k: None if isinstance(v, float) and math.isnan(v) else v for k, v in vars(self).items()}
+
+
+def accuracy(moves: Iterable[ReviewedMove]) -> float | None:
+    """The share of best moves, or None if no move counts. Counting those of a lost game would reward losing early."""
+    counted = [move.verdict for move in moves if move.verdict != LOST]
+    return counted.count(BEST) / len(counted) if counted else None
 
 
 class Grades(NamedTuple):
@@ -131,6 +144,10 @@ class Grader(ABC):
     def completed_move(self, state: State, row: int, action: int) -> Move:
         """The move that this action completes. It is empty if there is none."""
         return (action,)
+
+    def is_prescribed(self, state: State, action: int) -> bool:
+        """Whether the rules of play prescribe this action on a state of one board. A review leaves it out."""
+        return False
 
     def best_actions(self, state: State, row: int, moves: tuple[Move, ...]) -> list[int]:
         """The actions that lead to one of these moves on this board."""

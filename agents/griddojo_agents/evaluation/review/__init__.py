@@ -1,6 +1,6 @@
 """Judges single moves and whole games: what each move lost, and whether that is proved."""
 
-from griddojo_agents.agent.grader import VERDICTS, Grades, ReviewedMove, StoppedError
+from griddojo_agents.agent.grader import VERDICTS, Grades, ReviewedMove, StoppedError, accuracy
 from griddojo_agents.evaluation.review.judge import Judge, grade, review
 from griddojo_agents.evaluation.review.rewards import LossReward, VectorLossReward
 
@@ -12,6 +12,7 @@ __all__ = [
     "ReviewedMove",
     "StoppedError",
     "VectorLossReward",
+    "accuracy",
     "grade",
     "review",
 ]
