@@ -4,9 +4,12 @@ import os
 import queue
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
+from griddojo import GriddojoError
 from griddojo.core.compiler.threads import usable_cores
 
 T = TypeVar("T")
@@ -27,10 +30,17 @@ class Worker:
         self._open: list[Future[Any]] = []
         self._lock = threading.Lock()
         # A daemon, so that closing the window never waits for somebody's slow agent.
-        threading.Thread(target=self._serve, name=THREAD_NAME, daemon=True).start()
+        self.thread = threading.Thread(target=self._serve, name=THREAD_NAME, daemon=True)
+        self.thread.start()
 
-    def submit(self, work: Callable[[], T]) -> Future[T]:
+    def submit(self, work: Callable[[], T], seconds: float | None = None) -> Future[T]:
+        """A job that is not done after `seconds` fails, and is interrupted."""
         job: Future[T] = Future()
+        if seconds is not None:
+            timer = threading.Timer(seconds, self._expire, (job, seconds))
+            timer.daemon = True
+            timer.start()
+            job.add_done_callback(lambda _: timer.cancel())
         self._open = [*(other for other in self._open if not other.done()), job]
         self._jobs.put((job, work))
         return job
@@ -55,17 +65,25 @@ class Worker:
                 if not job.done():
                     interrupt()
 
+    def _expire(self, job: Future[Any], seconds: float) -> None:
+        with self._lock, suppress(InvalidStateError):
+            was_running = job.running()
+            job.set_exception(GriddojoError("It gave no answer within {seconds} seconds.", seconds=seconds))
+            if was_running and self._interrupt:
+                self._interrupt()
+
     def _serve(self) -> None:
         while queued := self._jobs.get():
             job, work = queued
-            if job.set_running_or_notify_cancel():
-                try:
-                    result = work()
-                    with self._lock:
-                        job.set_result(result)
-                except (Exception, SystemExit) as error:
-                    with self._lock:
-                        job.set_exception(error)
+            with self._lock:
+                if job.done() or not job.set_running_or_notify_cancel():
+                    continue
+            try:
+                finish = partial(job.set_result, work())
+            except (Exception, SystemExit) as error:
+                finish = partial(job.set_exception, error)
+            with self._lock, suppress(InvalidStateError):  # it may have expired
+                finish()
 
 
 def spare_a_core() -> None:

@@ -41,6 +41,11 @@ class Setup(_Strict):
     def title(self, say: Say) -> str:
         """The choices in a few words."""
 
+    def deal(self, seed: int) -> State:
+        batch = Batch(self.game(), 1)
+        batch.reset(batch.all, [seed])
+        return batch.get_state()
+
     @property
     def programs(self) -> list[str]:
         """The agents in it that run somebody's code."""
@@ -69,9 +74,7 @@ class Saved(_Strict):
         return len(self.actions)
 
     def first_state(self) -> State:
-        batch = Batch(self.setup.game(), 1)
-        batch.reset(batch.all, [self.seed])
-        return batch.get_state()
+        return self.setup.deal(self.seed)
 
     def replay(self, you: str) -> Replay:
         """`you` is the person's name."""

@@ -5,17 +5,16 @@ from concurrent.futures import Future
 from typing import Any
 
 from griddojo.core.state import State
-from griddojo.gomoku import Gomoku
 from griddojo_agents import Analysis
 from griddojo_app.games.flow import describe
-from griddojo_app.games.gomoku.players import Player, new_adviser
+from griddojo_app.games.gomoku.players import Player
 
 
 class Advice:
     """Call `forget` whenever the position changes, so that no answer outlives its question."""
 
-    def __init__(self, game: Gomoku, players: Iterable[Player] = ()) -> None:
-        self.adviser, self._players = new_adviser(game), list(players)
+    def __init__(self, adviser: Player, players: Iterable[Player] = ()) -> None:
+        self.adviser, self._players = adviser, list(players)
         self.hinted: int | None = None
         self.analyst: Player | None = None
         self.analysis: Analysis | None = None
@@ -41,7 +40,10 @@ class Advice:
     def switch_analysis(self) -> None:
         """From off to the adviser's, then to that of each agent that has its own, and then off again."""
         analysts = [None, self.adviser, *(player for player in self._players if player.has_own_analysis)]
-        self.analyst, self.analysis = analysts[(analysts.index(self.analyst) + 1) % len(analysts)], None
+        self.choose_analyst(analysts[(analysts.index(self.analyst) + 1) % len(analysts)])
+
+    def choose_analyst(self, analyst: Player | None) -> None:
+        self.analyst, self.analysis = analyst, None
         self._cancel("analysis")
 
     def poll(self, state: State, *, may_analyse: bool) -> set[str]:

@@ -16,7 +16,7 @@ from griddojo_agents.replays.playing import play_move
 from griddojo_app.games.flow import BrokenGameError, Flow, Now, describe
 from griddojo_app.games.gomoku.advice import Advice
 from griddojo_app.games.gomoku.clocks import Clocks
-from griddojo_app.games.gomoku.players import Player
+from griddojo_app.games.gomoku.players import Player, new_adviser
 from griddojo_app.games.gomoku.rating import RATINGS
 from griddojo_app.games.gomoku.setup import LEVELS, SIDES, GomokuSetup, SavedGomoku, short_name
 from griddojo_app.storage.records import Score
@@ -62,7 +62,7 @@ class GomokuFlow(Flow):
         self.fault = ""  # why an agent could not move
         self.placed_at: float | None = None  # when the last stone landed, if that is what brought this position
         self.timing = Clocks(self.setup, saved.clocks, self.clock) if self.setup.minutes else None
-        self.advice = Advice(self.game, players.values())
+        self.advice = Advice(new_adviser(self.game), players.values())
         self._request: Request | None = None
         for colour, player in players.items():
             player.start_game(self.seed + (colour == WHITE))

@@ -28,10 +28,15 @@ ADVICE_MILLISECONDS = 700
 
 
 class Player:
-    """An agent on a thread of its own. `make` gives the agent, and unless `load` is called it is made on first use."""
+    """An agent on a thread of its own. `make` gives the agent, and unless `load` is called it is made on first use.
 
-    def __init__(self, name: str, make: Callable[[], Any]) -> None:
-        self.name, self._make = name, make
+    A move or an analysis fails if it takes more than `seconds`. An agent that `is_borrowed` is not closed.
+    """
+
+    def __init__(
+        self, name: str, make: Callable[[], Any], seconds: float | None = None, *, is_borrowed: bool = False
+    ) -> None:
+        self.name, self._make, self._seconds, self._is_borrowed = name, make, seconds, is_borrowed
         self._agent: Any = None
         self._worker = Worker(self._interrupt)
 
@@ -39,6 +44,11 @@ class Player:
     def has_own_analysis(self) -> bool:
         """Whether it can show something that the adviser cannot."""
         return offers(self._agent, CanAnalyse) and not isinstance(self._agent, LevelAgent | TimedAgent)
+
+    @property
+    def has_stopped(self) -> bool:
+        """Whether it is closed, and has ended its last thought."""
+        return not self._worker.thread.is_alive()
 
     def load(self) -> Any:
         """Make the agent, which may take seconds, on the calling thread."""
@@ -52,7 +62,7 @@ class Player:
 
     def move(self, state: State) -> Future[int]:
         """Ask for the agent's move."""
-        return self._worker.submit(lambda: self.load().act(*_observation_and_mask(state)))
+        return self._worker.submit(lambda: self.load().act(*_observation_and_mask(state)), self._seconds)
 
     def swap2(self, game: Gomoku, moves: Sequence[int], seed: int) -> Future[tuple[Reply, bool]]:
         """Ask for its reply to the stones of a Swap2 opening, and whether our engine had to stand in for it."""
@@ -66,7 +76,8 @@ class Player:
 
     def analyse(self, state: State) -> Future[Analysis]:
         """Ask for the agent's analysis, cut down to what can be drawn."""
-        return self._worker.submit(lambda: _checked(self.load().analyse(*_observation_and_mask(state)), state))
+        seen = _observation_and_mask(state)
+        return self._worker.submit(lambda: _checked(self.load().analyse(*seen), state), self._seconds)
 
     def cancel(self, job: Future[Any]) -> None:
         """Drop a job, and interrupt the agent if it is at it."""
@@ -74,7 +85,7 @@ class Player:
 
     def close(self) -> None:
         """Close the agent once its jobs have ended."""
-        self._worker.close(lambda: close_agent(self._agent))
+        self._worker.close(lambda: close_agent(None if self._is_borrowed else self._agent))
 
     def _interrupt(self) -> None:
         """Any other kind of agent thinks on to its move, which is then dropped."""
@@ -116,9 +127,9 @@ def _observation_and_mask(state: State) -> tuple[Array, Array]:
 
 
 def _checked(analysis: Any, state: State) -> Analysis:
-    """Only what can be drawn of anybody's analysis: finite numbers, and a line on distinct empty cells."""
+    """Only what can be drawn of anybody's analysis: finite numbers, and a line of distinct actions that are free."""
     probabilities, value, moves = analysis
-    is_free = state.position.board[0] == 0
+    is_free = state.position.board[0] == 0 if isinstance(state.game, Gomoku) else legal_mask(state)[0]
     if probabilities is not None:
         probabilities = np.nan_to_num(np.asarray(probabilities, float).reshape(is_free.shape)).clip(0, 1) * is_free
     line: list[int] = []
@@ -126,5 +137,7 @@ def _checked(analysis: Any, state: State) -> Analysis:
         if not 0 <= cell < len(is_free) or not is_free[cell] or cell in line:
             break
         line.append(cell)
-    value = None if value is None or math.isnan(value) else min(1.0, max(-1.0, float(value)))
+    value = None if value is None or math.isnan(value) else float(value)
+    if value is not None and state.game.two_sided:
+        value = min(1.0, max(-1.0, value))
     return Analysis(probabilities, value, tuple(line))

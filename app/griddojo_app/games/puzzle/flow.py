@@ -35,7 +35,7 @@ class PuzzleFlow(Flow):
         self.optimal: int | None = None  # the fewest moves for this deal, once that is known
         self.wants_hint = self.is_solving = self.was_solved_for_them = False
         self.fault = ""
-        self._solver = (IdaStar if self.setup.size <= 4 else Quick)(self.game, 0)
+        self._solver = (IdaStar if max(self.game.shape) <= 4 else Quick)(self.game, 0)
         self._worker = Worker()
         self._plan: dict[bytes, int] = {}  # the next move on each board of the solutions found so far
         self._search: tuple[State, Future[Solution]] | None = None
@@ -73,7 +73,7 @@ class PuzzleFlow(Flow):
 
     def sliding(self, cell: int | None) -> list[int]:
         """The tiles that a click on this cell would slide, from the blank outwards."""
-        size, blank = self.setup.size, int(self.state.position.blank[0])
+        size, blank = self.game.cols, int(self.state.position.blank[0])
         if cell is None or not self.can_move or (cell // size != blank // size and cell % size != blank % size):
             return []
         step = (1 if cell // size == blank // size else size) * (1 if cell > blank else -1)
@@ -82,7 +82,7 @@ class PuzzleFlow(Flow):
     def click(self, cell: int | None) -> None:
         """Each tile that slides is a move."""
         if cells := self.sliding(cell):
-            before, size = self.state, self.setup.size
+            before, size = self.state, self.game.cols
             move = {-size: UP, size: DOWN, -1: LEFT, 1: RIGHT}[cells[0] - int(before.position.blank[0])]
             for _ in cells:
                 self.move(move)

@@ -10,6 +10,7 @@ from griddojo_agents.baselines.gomoku.prover.prover import ForcedWin, Prover
 from griddojo_agents.replays import PASS
 from griddojo_app.games.flow import Now, describe
 from griddojo_app.games.gomoku.advice import Advice
+from griddojo_app.games.gomoku.players import new_adviser
 from griddojo_app.games.jobs import Worker
 from griddojo_app.games.study.tree import Node, Tree
 
@@ -23,7 +24,7 @@ class StudyFlow:
         game = tree.state.game
         assert isinstance(game, Gomoku)
         self.tree, self.game, self.now = tree, game, now
-        self.advice, self.handed, self.is_playing = Advice(game), set[int](), False
+        self.advice, self.handed, self.is_playing = Advice(new_adviser(game)), set[int](), False
         self.cues: list[str] = []
         self.fault = ""
         self.placed_at: float | None = None
