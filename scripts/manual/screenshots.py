@@ -62,6 +62,7 @@ MANUAL = {
 }
 OPENING = "h8h7i7g9h6g5g7i6g8f8f6e5f5"
 LOST_GAME = "h8h7i7g9h6g5g7i6g8f8f6e5f5e7d6h10i11e6e4e8j9e9"
+MARKED = "(;SZ[15];B[hh];W[hg]CR[hh];B[ig];W[gi]TR[gi]SQ[ig]CR[hg]MA[jf]SL[ff]LB[hf:A][hh:12][ii:好]AR[ke:kh]LN[ek:ik])"
 LAPTOP = (1366, 768)
 OPPOSITE = {UP: DOWN, DOWN: UP, LEFT: RIGHT, RIGHT: LEFT}
 
@@ -104,8 +105,19 @@ class Tour:
         yield f"{name}-started"
         self.wait(0, lambda: screen.grading.is_done)
         yield f"{name}-summary"
-        screen.go_to(max(screen.grading.moves.values(), key=lambda move: move.loss).move)
+        worst = max(screen.review.mistakes.values(), key=lambda move: (bool(move.allowed_win), move.loss))
+        screen.go_to(worst.move)
         yield name
+        screen.switch_line()
+        yield f"{name}-better"
+        for outcome, move in (("wrong", worst.actions), ("right", worst.best_moves[0])):
+            screen.try_again()
+            yield f"{name}-try"
+            attempt = screen.review.attempt
+            for action in move:
+                attempt.click(screen.view.cell_of(attempt.before, action))
+            self.wait(0, lambda: screen.review.attempt.grade)
+            yield f"{name}-{outcome}"
 
     def behind(self, name: str, dialog: Any) -> Iterator[str]:
         self.app.open(dialog)
@@ -274,7 +286,7 @@ class Tour:
         yield "swap2-two"
         actions = parse_moves(LOST_GAME, 15)
         setup = GomokuSetup.of_options(size=15, opponent="sparring:5", color="white", clock="5+3")
-        flow = self.show(self.screens.game("gomoku", SavedGomoku(setup=setup, seed=0, actions=actions[:17]))).flow
+        flow = self.show(self.screens.game("gomoku", SavedGomoku(setup=setup, seed=0, actions=actions[:21]))).flow
         self.wait(42)
         yield "gomoku-clocks"
         flow.resign()
@@ -282,6 +294,12 @@ class Tour:
         self.wait(5)
         yield "gomoku-rated"
         yield from self.review("review")
+        self.start("gomoku", size=15, white="sparring:5").click(112)
+        self.start("gomoku", size=15, white="sparring:5")
+        yield "gomoku-abandon"
+        self.app.close_dialog()
+        self.app.go.menu()
+        self.app.records.drop_game("gomoku")
 
     def study(self) -> Iterator[str]:
         game = Gomoku(size=15, rule="renju")
@@ -297,8 +315,12 @@ class Tour:
         self.wait(1)
         yield "study"
         yield from self.behind(
-            "study-comment", CommentDialog(self.app, "黑棋必胜 <b>&amp;</b>\nA second line.", print, str)
+            "study-comment", CommentDialog(screen, "黑棋必胜 <b>&amp;</b>\nA second line.", print, str)
         )
+        screen.flow.advice.switch_analysis()
+        self.wait(1, lambda: screen.flow.advice.analysis)
+        yield "study-analysis"
+        screen.flow.advice.switch_analysis()
         screen.flow.step(5)
         for cell in parse_moves("a15", 15):
             screen.flow.click(cell)
@@ -314,6 +336,11 @@ class Tour:
         self.window.turn([pygame.Event(pygame.MOUSEMOTION, pos=(screen.board_rect.x + x, screen.board_rect.y + y))])
         yield "study-forbidden"
         self.window.turn([pygame.Event(pygame.WINDOWLEAVE)])
+        screen.flow.click(parse_moves("k11", 15)[0])
+        self.wait(1)
+        yield "study-forbidden-white"
+        self.show(StudyScreen(self.app, Study.of_text(MARKED, game)))
+        yield "study-marks"
         (path := self.app.folder / "club.pos.txt").write_text("\n".join([OPENING, LOST_GAME, "h8i9"] * 5), "utf-8")
         self.app.go.open_file(path, 2, size=15)
         self.wait(0)

@@ -2,6 +2,7 @@ import pytest
 
 from desk import Clock, Desk
 from griddojo_app.cli import main
+from griddojo_app.desktop.ui import lettering
 
 
 @pytest.fixture
@@ -35,6 +36,14 @@ def open_desk(tmp_path, monkeypatch):
     yield open_one
     for desk in desks:
         desk.close()
+
+
+@pytest.fixture
+def texts(monkeypatch):
+    """Fills with every line of text that a window draws."""
+    drawn, line = set(), lettering.line
+    monkeypatch.setattr(lettering, "line", lambda text, *look: drawn.add(text) or line(text, *look))
+    return drawn
 
 
 @pytest.fixture

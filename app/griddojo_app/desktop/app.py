@@ -38,6 +38,7 @@ class Scene:
     """A screen, or a dialog in front of it. Only the foremost is polled and gets events. This one is blank."""
 
     is_notice = False  # whether it tells the player something, which the next notice must wait for
+    veils = True  # whether, as a dialog, it blurs the screen behind it
 
     def __init__(self, app: "App") -> None:
         self.app, self.say = app, app.say
@@ -58,8 +59,16 @@ class Scene:
     def take_file(self, path: Path) -> None:
         """Called with a file that is dropped on the window."""
 
+    def enter(self) -> None:
+        """Come up as the screen."""
+        self.app.show(self)
+
+    def save(self) -> None:
+        """Bring what is stored of it up to date."""
+
     def suspend(self) -> None:
-        """A dialog is about to cover it."""
+        """A dialog, or a screen that leads back to it, is about to cover it."""
+        self.save()
 
     def wake(self) -> None:
         """It has become the foremost scene, for the first time or again."""
@@ -95,6 +104,7 @@ class App:
         known = (locale["language"] for locale in pygame.system.get_pref_locales() if locale["language"] in LANGUAGES)
         self._system_language = next(known, "en")
         self.screen, self.dialogs = Scene(self), list[Scene]()
+        self._way_back: list[list[Scene]] = []  # each earlier screen with its dialogs, which `back` returns to
         self.go = navigator(self)
         self.go.menu()
 
@@ -105,6 +115,10 @@ class App:
     @property
     def foremost(self) -> Scene:
         return self.dialogs[-1] if self.dialogs else self.screen
+
+    @property
+    def has_way_back(self) -> bool:
+        return bool(self._way_back)
 
     @property
     def player_name(self) -> str:
@@ -137,6 +151,25 @@ class App:
         self._close_scenes()
         self.screen = screen
         screen.wake()
+
+    def visit(self, screen: Scene) -> None:
+        """Show a screen that leads back to the present one. One of the same kind takes its place instead."""
+        if self._way_back and type(screen) is type(self.screen):
+            self._close_screen()
+        else:
+            self.foremost.suspend()
+            self._way_back.append([self.screen, *self.dialogs])
+        self.screen, self.dialogs = screen, []
+        screen.wake()
+
+    def back(self) -> None:
+        """Leave the screen for the one that it was visited from, or else for the menu."""
+        if not self._way_back:
+            self.go.menu()
+            return
+        self._close_screen()
+        self.screen, *self.dialogs = self._way_back.pop()
+        self.foremost.wake()
 
     def open(self, dialog: Scene) -> None:
         self.foremost.suspend()
@@ -210,6 +243,12 @@ class App:
         self.speaker.close()
 
     def _close_scenes(self) -> None:
+        self._close_screen()
+        while self._way_back:
+            self.screen, *self.dialogs = self._way_back.pop()
+            self._close_screen()
+
+    def _close_screen(self) -> None:
         while self.dialogs:
             self.dialogs.pop().close()
         self.screen.close()

@@ -34,7 +34,6 @@ class BoardScreen(Scene):
 
     panel_width = 304
     has_tools = True
-    leads_back = False  # whether leaving it leads to the screen before, and not to the menu
     help_page = ""  # if it is not its game's
     study: Study | None = None  # that it shows or reviews
 
@@ -73,6 +72,10 @@ class BoardScreen(Scene):
             return None
         return self.view.cell_at(self.board_rect.size, (pixel[0] - self.board_rect.x, pixel[1] - self.board_rect.y))
 
+    def panel_on(self, canvas: Canvas) -> Area:
+        column = canvas.whole().inset(_MARGIN / 2).take_right(self.panel_width + _MARGIN)
+        return column.centred(self.panel_width, _PANEL_HEIGHT)
+
     def take_file(self, path: Path) -> None:
         self.app.go.take_dropped(path)
 
@@ -82,13 +85,15 @@ class BoardScreen(Scene):
             self.view, self._look = self._make_view(canvas.theme), (canvas.theme, settings.rows_from)
         self.view.tile_numbers = settings.tile_numbers
         stage = canvas.whole().inset(_MARGIN / 2)
-        panel = stage.take_right(self.panel_width + _MARGIN).centred(self.panel_width, _PANEL_HEIGHT)
+        stage.take_right(self.panel_width + _MARGIN)
+        panel = self.panel_on(canvas)
         self._draw_stage(canvas, widgets, stage)
         canvas.card(panel)
         body = panel.inset(18)
         header = body.take_top(46, 14)
         home = header.take_left(44, 12).centred(44, 44)
-        widgets.button("menu", home, self._leave, icon="previous" if self.leads_back else "home", key=pygame.K_ESCAPE)
+        icon = "previous" if self.app.has_way_back else "home"
+        widgets.button("menu", home, self._leave, icon=icon, key=pygame.K_ESCAPE)
         canvas.text(self.title, header.take_top(27), 21, bold=True)
         canvas.fitted(self.subtitle, header, 13, canvas.palette.muted)
         if self.has_tools:
@@ -105,7 +110,7 @@ class BoardScreen(Scene):
         return self.shown_game.view(theme)
 
     def _leave(self) -> None:
-        self.app.go.menu()
+        self.app.back()
 
     def _save_dialog(self) -> SaveDialog:
         return SaveDialog(self.app, self.replay(), self.setup, study=self.study)

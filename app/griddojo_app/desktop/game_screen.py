@@ -82,11 +82,14 @@ class GameScreen(BoardScreen, Generic[F]):
     def replay(self) -> Replay:
         return self.flow.saved().replay(self.app.player_name)
 
+    def enter(self) -> None:
+        self.app.visit(self) if self.flow.is_practice else self.app.show(self)
+
     def poll(self) -> None:
         self.flow.poll()
         self._follow_cues()
         if self.app.now() - self._saved_at >= SAVE_SECONDS and self.flow.actions != self._saved_actions:
-            self._save()
+            self.save()
 
     def handle(self, event: pygame.Event) -> None:
         if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
@@ -97,7 +100,7 @@ class GameScreen(BoardScreen, Generic[F]):
     def suspend(self) -> None:
         self._is_held = self._is_held or self.flow.is_live
         self.flow.pause()
-        self._save()
+        self.save()
 
     def wake(self) -> None:
         if self._is_held:
@@ -107,7 +110,7 @@ class GameScreen(BoardScreen, Generic[F]):
     def close(self) -> None:
         self.flow.pause()
         self._follow_cues()
-        self._save()
+        self.save()
         self.flow.close()
 
     def draw(self, canvas: Canvas, widgets: Widgets) -> None:
@@ -127,13 +130,13 @@ class GameScreen(BoardScreen, Generic[F]):
             ids = [entry.id for entry in app.records.leaderboard(score.board)]
             self._rank = ids.index(self._entry) + 1 if self._entry in ids else 0
         self._is_kept = True
-        self._save()
+        self.save()
         # Whatever is taken back and played again is another game, and leaves this one in the history as it is.
         self.flow.id, self.flow.is_ranked = new_id(), False
 
     def _restart_board(self) -> None:
         """The same deal from its start. It is not ranked, since the player has seen it."""
-        self._save()
+        self.save()
         saved = type(self.flow.saved())(
             setup=self.flow.setup, seed=self.flow.seed, is_ranked=False, is_practice=self.flow.is_practice
         )
@@ -158,7 +161,7 @@ class GameScreen(BoardScreen, Generic[F]):
                 self._is_won = cue == "win"
                 self._finish()
 
-    def _save(self) -> None:
+    def save(self) -> None:
         flow, records, self._saved_at = self.flow, self.app.records, self.app.now()
         if not (self._is_kept or flow.actions != self._saved_actions):
             return

@@ -100,7 +100,7 @@ def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None
 def _show_chosen(app: App, game: str | None, making: Future[Scene | None]) -> None:
     """A mistake in the command is raised here, which closes the window and ends the command with its message."""
     if chosen := making.result():
-        app.show(chosen)
+        chosen.enter()
         if game and (setup := getattr(chosen, "setup", None)):
             app.remember(game, setup)
     elif game:

@@ -4,6 +4,7 @@ import functools
 import importlib
 from collections.abc import Callable
 from concurrent.futures import Future
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -121,10 +122,8 @@ class Routes(Navigator):
         self._app.open(Waiting(self._app, title, job, finish, abandon))
 
     def _show(self, make: "Callable[[Screens], Scene]", fail: Fail | None = None) -> None:
-        app = self._app
-        app.wait_for(
-            "waiting.game", lambda: make(self._screens), app.show, fail=fail, discard=lambda made: made.close()
-        )
+        enter, close = methodcaller("enter"), methodcaller("close")
+        self._app.wait_for("waiting.game", lambda: make(self._screens), enter, fail=fail, discard=close)
 
     def _give_up(self, game: str) -> None:
         self._app.records.set_game_aside(game)

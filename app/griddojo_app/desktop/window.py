@@ -119,7 +119,7 @@ class Window:
         app.poll()
         canvas = Canvas(surface, app.settings.current.theme, app.now(), self._pointer)
         if app.dialogs:
-            surface.blit(self._veiled_screen(canvas))
+            surface.blit(self._screen_behind(canvas))
         else:
             self._backdrop = None
             surface.fill(canvas.palette.background)
@@ -129,14 +129,14 @@ class Window:
             canvas.banner(text, (canvas.whole().centerx, canvas.whole().bottom - 36), 14, opacity)
         return canvas.is_moving
 
-    def _veiled_screen(self, canvas: Canvas) -> pygame.Surface:
-        app = self.app
-        look = (app.screen, canvas.surface.get_size(), canvas.theme, app.language)
+    def _screen_behind(self, canvas: Canvas) -> pygame.Surface:
+        app, veils = self.app, any(dialog.veils for dialog in self.app.dialogs)
+        look = (app.screen, canvas.surface.get_size(), canvas.theme, app.language, veils)
         if self._backdrop is None or self._backdrop[0] != look:
             still = Canvas(canvas.surface.copy(), canvas.theme, canvas.now, None)
             still.surface.fill(canvas.palette.background)
             self._draw(app.screen, still)
-            self._backdrop = look, _veiled(still.surface)
+            self._backdrop = look, _veiled(still.surface) if veils else still.surface
         return self._backdrop[1]
 
     def _draw(self, scene: Scene, canvas: Canvas) -> None:

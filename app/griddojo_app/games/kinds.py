@@ -27,13 +27,17 @@ KINDS = {
     "gomoku": Kind(GomokuSetup, SavedGomoku),
 }
 
+#: What a player who has never chosen starts with, where a setup's defaults would not suit a beginner.
+_FIRST_CHOICES = {"gomoku": {"size": 15}}
+
 
 def last_setup(settings: Settings, game: str) -> Any:
-    """What the player last chose for this game, or its defaults."""
+    """What the player last chose for this game, or else what suits a beginner."""
+    first = _FIRST_CHOICES.get(game, {})
     try:
-        return KINDS[game].setup(**settings.setups.get(game, {}))
+        return KINDS[game].setup(**settings.setups.get(game, first))
     except ValidationError:
-        return KINDS[game].setup()
+        return KINDS[game].setup(**first)
 
 
 def parse_saved(game: str, text: str, key: str) -> Saved:

@@ -1,6 +1,7 @@
 """Draws Gomoku."""
 
 import itertools
+import math
 import string
 from collections.abc import Iterator, Sequence
 
@@ -10,13 +11,13 @@ import pygame
 from griddojo.core.arrays import Array
 from griddojo.core.game import Game
 from griddojo.core.pixels import Sprites
-from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
+from griddojo.gomoku.formats.sgf_marks import Mark
 from griddojo.gomoku.materials import stone, wood
 from griddojo.gomoku.notation import COLUMNS, row_numbers
-from griddojo.gomoku.rules import BLACK, EMPTY, RENJU, WHITE, foul_kind, winning_line
+from griddojo.gomoku.rules import BLACK, EMPTY, RENJU, WHITE, foul_kind, is_forbidden, winning_line
 from griddojo.rendering.paint import Size, blit_centred, ease, label, mix, paint, repaint, shrunk, sprite
-from griddojo.rendering.shapes import box, cut, disc, moved, stroke
+from griddojo.rendering.shapes import box, cut, disc, moved, stroke, turned
 from griddojo.rendering.themes import Colour
 from griddojo.rendering.view import ADVISED, Layout, View
 
@@ -26,7 +27,15 @@ _CROSS = stroke(0.09, (-0.17, -0.17), (0.17, 0.17)) + stroke(0.09, (-0.17, 0.17)
 _LAST_RING, _HINT_RING = disc(0, 0, 0.23) + cut(disc(0, 0, 0.14)), disc(0, 0, 0.56) + cut(disc(0, 0, 0.44))
 _NUMBER_DISC, _BRANCH_RING = disc(0, 0, 0.37), disc(0, 0, 0.25) + cut(disc(0, 0, 0.14))
 _HEAT_SQUARE, _HEAT_DOT = box(-0.46, -0.46, 0.46, 0.46, 0.05), box(-0.14, -0.14, 0.14, 0.14, 0.02)
-_LABELLED_MOVES = 8
+_LABELLED_MOVES, _LONGEST_LABEL = 8, 4
+_CLEARING, _ARROW_HEAD = disc(0, 0, 0.42), stroke(0.09, (-0.28, -0.2), (0, 0), (-0.28, 0.2))
+_MARKS = {
+    "triangle": stroke(0.08, (0, -0.28), (0.25, 0.16), (-0.25, 0.16), (0, -0.28)),
+    "square": stroke(0.08, (-0.2, -0.2), (0.2, -0.2), (0.2, 0.2), (-0.2, 0.2), (-0.2, -0.2)),
+    "circle": disc(0, 0, 0.28) + cut(disc(0, 0, 0.2)),
+    "cross": moved(_CROSS, 0, 0, 1.15),
+    "dot": disc(0, 0, 0.16),
+}
 
 
 class GomokuView(View):
@@ -42,6 +51,7 @@ class GomokuView(View):
         winning_line(board := np.zeros((self.rows, self.cols), np.int8), BLACK, self._rule)
         if self._rule == RENJU:
             foul_kind(board, 0, 0)
+            is_forbidden(board, 0, 0)
 
     def draw_preview(self, surface: pygame.Surface, cell: int, colour: int) -> None:
         """Show, on top of a drawn board, where a stone would go."""
@@ -75,6 +85,26 @@ class GomokuView(View):
     def draw_branch(self, surface: pygame.Surface, cell: int, colour: int) -> None:
         """Mark a point of a drawn board at which a variation goes on."""
         self._mark(surface, cell, _BRANCH_RING, _INK if colour == BLACK else _PAPER, 0.8)
+
+    def draw_marks(self, surface: pygame.Surface, state: State, marks: Sequence[Mark]) -> None:
+        """Draw a record's marks on a drawn board. A shape or a label takes the place of a stone's number."""
+        layout, board = self.layout(surface.get_size()), state.position.board[0]
+        for kind, cell, text, _ in {mark.cell: mark for mark in marks if mark.end < 0}.values():
+            if board[cell] == EMPTY:
+                self._mark(surface, cell, _CLEARING, self.theme.wood)
+            else:
+                blit_centred(surface, self._stone(layout, board[cell]), self._centre(layout, cell))
+            ink = _PAPER if board[cell] == BLACK else _INK
+            if kind == "label":
+                self._write(surface, cell, "".join(c if c.isprintable() else "?" for c in text[:_LONGEST_LABEL]), ink)
+            else:
+                self._mark(surface, cell, _MARKS[kind], ink)
+        for kind, cell, _, end in (mark for mark in marks if mark.end >= 0):
+            (x, y), (to_x, to_y) = self._centre(layout, cell), self._centre(layout, end)
+            paint(surface, stroke(0.09 * layout.unit, (x, y), (to_x, to_y)), ADVISED)
+            if kind == "arrow":
+                head = turned(_ARROW_HEAD, math.degrees(math.atan2(to_y - y, to_x - x)))
+                paint(surface, moved(head, to_x, to_y, layout.unit), ADVISED)
 
     def draw_policy(self, surface: pygame.Surface, state: State, probabilities: Array) -> None:
         self.draw_probabilities(surface, probabilities)
@@ -162,14 +192,21 @@ class GomokuView(View):
         for cell in np.flatnonzero(board).tolist():
             opacity = landed if before.position.board[0, cell] == EMPTY else 1
             blit_centred(surface, self._stone(layout, board[cell]), self._centre(layout, cell), opacity)
-        if self._rule == RENJU and position.to_play[0] == BLACK:
-            for cell in np.flatnonzero((board == EMPTY) & ~legal_mask(after)[0]).tolist():
-                self.draw_forbidden(surface, cell)
+        for cell in forbidden_cells(after):
+            self.draw_forbidden(surface, cell)
         if last >= 0:
             self._mark(surface, last, _LAST_RING, accent, landed)
 
     def _stone(self, layout: Layout, colour: int) -> pygame.Surface:
         return self._cached(int(colour), lambda: stone(layout.unit, colour))
+
+
+def forbidden_cells(state: State) -> list[int]:
+    """The points that Renju forbids to Black on a running first board. White needs to see them too, to aim at them."""
+    if state.game.options().get("rule") != "renju" or state.terminated[0]:
+        return []
+    board = state.board[0].copy()
+    return [cell for cell in np.flatnonzero(board == EMPTY).tolist() if is_forbidden(board, *divmod(cell, len(board)))]
 
 
 def _letters() -> Iterator[str]:

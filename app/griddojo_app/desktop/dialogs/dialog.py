@@ -16,6 +16,7 @@ class Dialog(Scene):
     """A card with a title. Escape closes it."""
 
     width = 640
+    label_width = 104  # of a form
     tallest = 0  # a dialog whose height changes keeps its top where it is at this height
 
     @abstractmethod
@@ -26,9 +27,7 @@ class Dialog(Scene):
     def _draw_body(self, canvas: Canvas, widgets: Widgets, body: Area) -> None: ...
 
     def draw(self, canvas: Canvas, widgets: Widgets) -> None:
-        height = self._height(canvas) + _TRIM
-        card = canvas.whole().centred(self.width, max(height, self.tallest + _TRIM)).take_top(height)
-        canvas.card(card)
+        canvas.card(card := self._card(canvas))
         body = card.inset(28, 24)
         header = body.take_top(ROW, 16)
         close = header.take_right(ROW, 8).move(8, 0)
@@ -39,14 +38,18 @@ class Dialog(Scene):
     def dismiss(self) -> None:
         self.app.close_dialog()
 
+    def _card(self, canvas: Canvas) -> Area:
+        height = self._height(canvas) + _TRIM
+        return canvas.whole().centred(self.width, max(height, self.tallest + _TRIM)).take_top(height)
+
     def _row(self, canvas: Canvas, body: Area, label: str, gap: float = 10) -> Area:
         """Take a labelled row of a form, and return the room for its widgets."""
         row = body.take_top(ROW, gap)
-        canvas.text(self.say(label), row.take_left(104, 8), 15, canvas.palette.muted)
+        canvas.text(self.say(label), row.take_left(self.label_width, 8), 15, canvas.palette.muted)
         return row
 
     def _note(self, canvas: Canvas, body: Area, text: str) -> None:
         """Take a line of explanation under a form's row."""
         line = body.take_top(20, 12)
-        line.take_left(114)
+        line.take_left(self.label_width + 10)
         canvas.text(text, line, 13, canvas.palette.muted)

@@ -18,6 +18,7 @@ from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games import GAMES
+from griddojo_app.games.gomoku.abandoning import abandon, game_at_stake
 from griddojo_app.games.gomoku.setup import board_title
 from griddojo_app.games.kinds import id_in_progress, parse_saved
 from griddojo_app.games.saved import Saved, Say
@@ -41,6 +42,13 @@ class HistoryDialog(Dialog):
     @property
     def title(self) -> str:
         return self.say("history.title")
+
+    def wake(self) -> None:
+        """A practice game may have been played meanwhile."""
+        chosen = [entry.id for entry in self.entries[self.chosen :][:1]]
+        self._contents.clear()
+        self._turn_to(self.kind)
+        self.chosen = next((index for index, entry in enumerate(self.entries) if entry.id in chosen), 0)
 
     def _turn_to(self, kind: str) -> None:
         known = (*GAMES, STUDY) if kind == "all" else (kind,)
@@ -91,10 +99,8 @@ class HistoryDialog(Dialog):
     def _draw_actions(self, widgets: Widgets, row: Area, entry: PastGame) -> None:
         """The first action is the main one."""
         app, say, content = self.app, self.say, self._content(entry)
-        delete = partial(Question, app, "history.delete", say("history.sure"), "history.delete", self._delete)
-        widgets.button(
-            "delete", row.take_left(120), lambda: app.open(delete()), say("history.delete"), "delete", style="quiet"
-        )
+        delete = partial(self._ask_to_delete, entry)
+        widgets.button("delete", row.take_left(120), delete, say("history.delete"), "delete", style="quiet")
         actions: list[tuple[str, str, Callable[[], object]]] = []
         if isinstance(content, Study):
             actions = [
@@ -116,8 +122,17 @@ class HistoryDialog(Dialog):
     def _save(self, saved: Saved, replay: Replay) -> None:
         self.app.open(SaveDialog(self.app, replay, saved.setup, suffix=".mp4"))
 
-    def _delete(self) -> None:
-        entry, records, chosen = self.entries[self.chosen], self.app.records, self.chosen
+    def _is_at_stake(self, entry: PastGame) -> bool:
+        return (stake := game_at_stake(self.app.records)) is not None and stake.id == entry.id
+
+    def _ask_to_delete(self, entry: PastGame) -> None:
+        text = self.say("history.sure_rated" if self._is_at_stake(entry) else "history.sure")
+        self.app.open(Question(self.app, "history.delete", text, "history.delete", partial(self._delete, entry)))
+
+    def _delete(self, entry: PastGame) -> None:
+        records, chosen = self.app.records, self.chosen
+        if self._is_at_stake(entry):
+            abandon(records)
         with records.together():
             if entry.kind != STUDY and id_in_progress(records, entry.kind) == entry.id:
                 records.drop_game(entry.kind)

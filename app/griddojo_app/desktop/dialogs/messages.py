@@ -42,13 +42,26 @@ class Notice(Dialog):
 
 
 class Question(Notice):
-    """No key agrees to it, so that nobody does so by accident."""
+    """No key agrees to it, so that nobody does so by accident. Any other end of it calls `otherwise`."""
 
-    def __init__(self, app: App, title: str, text: str, yes: str, then: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        app: App,
+        title: str,
+        text: str,
+        yes: str,
+        then: Callable[[], object],
+        otherwise: Callable[[], object] = lambda: None,
+    ) -> None:
         super().__init__(app, title, text)
-        self._yes, self._then = yes, then
+        self._yes, self._then, self._otherwise, self._is_agreed = yes, then, otherwise, False
+
+    def close(self) -> None:
+        if not self._is_agreed:
+            self._otherwise()
 
     def _agree(self) -> None:
+        self._is_agreed = True
         self.dismiss()
         self._then()
 

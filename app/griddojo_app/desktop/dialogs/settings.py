@@ -19,7 +19,8 @@ from griddojo_app.storage.settings import MAX_NAME_LENGTH
 class SettingsDialog(Dialog):
     """Changes the player's settings, each of which takes effect at once."""
 
-    width = 600
+    width = 620
+    label_width = 124
 
     def __init__(self, app: App) -> None:
         super().__init__(app)

@@ -15,6 +15,7 @@ from griddojo_agents.agent.grader import Move
 from griddojo_agents.replays import PASS
 from griddojo_agents.runtime.trust import trusting
 from griddojo_app.desktop.app import App
+from griddojo_app.desktop.dialogs.messages import Question
 from griddojo_app.desktop.dialogs.skill import SkillDialog
 from griddojo_app.desktop.game_screen import GameScreen
 from griddojo_app.desktop.gomoku import panels
@@ -23,10 +24,12 @@ from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.gomoku.abandoning import abandon, game_at_stake
 from griddojo_app.games.gomoku.flow import GomokuFlow
 from griddojo_app.games.gomoku.players import seat_players
 from griddojo_app.games.gomoku.rating import RATINGS, rating_of, suggestion
-from griddojo_app.games.gomoku.setup import SIDES, GomokuSetup, SavedGomoku, agent_title
+from griddojo_app.games.gomoku.setup import SIDES, SavedGomoku, agent_title
+from griddojo_app.games.kinds import last_setup
 from griddojo_app.games.saved import Say, Setup
 
 _HURRY_SECONDS = 20
@@ -50,7 +53,7 @@ class GomokuScreen(GameScreen[GomokuFlow]):
 
         def go_on(level: str) -> None:
             if "gomoku" not in app.settings.current.setups:
-                app.remember("gomoku", GomokuSetup(white=level))
+                app.remember("gomoku", last_setup(app.settings.current, "gomoku").model_copy(update={"white": level}))
             then()
 
         then() if app.records.rated_games() else app.open(SkillDialog(app, go_on))
@@ -58,6 +61,17 @@ class GomokuScreen(GameScreen[GomokuFlow]):
     @staticmethod
     def write_move(say: Say, game: Any, state: State, move: Move) -> str:
         return panels.written(say, game, move)
+
+    def enter(self) -> None:
+        """It asks first if that would abandon a rated game."""
+        app = self.app
+        app.screen.save()
+        stake = game_at_stake(app.records)
+        if self.flow.is_practice or not (stake and stake.rated_opponent) or stake.id == self.flow.id:
+            super().enter()
+        else:
+            text = self.say("gomoku.abandon.text", name=agent_title(self.say, stake.rated_opponent))
+            app.open(Question(app, "gomoku.abandon.title", text, "gomoku.abandon.yes", self._take_over, self.close))
 
     def poll(self) -> None:
         super().poll()
@@ -77,6 +91,13 @@ class GomokuScreen(GameScreen[GomokuFlow]):
 
     def _click(self, cell: int | None) -> None:
         self.flow.click(cell)
+
+    def _take_over(self) -> None:
+        records = self.app.records
+        super().enter()  # which closes the other game first, if that is on the screen
+        before = rating_of(records.rated_games())
+        if abandon(records) and before is not None and (after := rating_of(records.rated_games())) is not None:
+            self.app.toast(self.say("gomoku.rated", rating=after, change=after - before))
 
     def _finish(self) -> None:
         flow, records, self._rated = self.flow, self.app.records, None
@@ -134,7 +155,7 @@ class GomokuScreen(GameScreen[GomokuFlow]):
         if flow.is_over and flow.ply == len(flow.actions):
             self._draw_result(canvas, widgets, body, self._verdict(), self._ending())
         else:
-            self._draw_status(canvas, body)
+            self._draw_status(canvas, widgets, body)
 
     def _draw_buttons(self, widgets: Widgets, body: Area) -> None:
         flow, advice = self.flow, self.flow.advice
@@ -184,7 +205,7 @@ class GomokuScreen(GameScreen[GomokuFlow]):
         elif is_lit:
             canvas.icon("previous", corner, 14, palette.primary)
 
-    def _draw_status(self, canvas: Canvas, area: Area) -> None:
+    def _draw_status(self, canvas: Canvas, widgets: Widgets, area: Area) -> None:
         flow, palette, say = self.flow, canvas.palette, self.say
         canvas.box(area, palette.well, 12)
         body = area.inset(14, 10)
@@ -198,7 +219,7 @@ class GomokuScreen(GameScreen[GomokuFlow]):
         if flow.advice.is_busy:
             canvas.spinner((footer.centerx + 14, footer.centery), 5)
         if flow.advice.analysis and flow.advice.analyst:
-            panels.draw_analysis(canvas, body, say, self.shown_game, flow.state, flow.advice)
+            panels.draw_analysis(canvas, widgets, body, say, self.shown_game, flow.state, flow.advice, flow.person)
             return
         state, remark = self._status()
         body = body.centred(body.width, min(body.height, 32 + max(40, canvas.height_of(remark, body.width, 13))))

@@ -7,33 +7,39 @@ import pygame
 
 from griddojo.rendering.paint import Size, mix
 from griddojo.rendering.shapes import Point
-from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE
+from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE, SLOW
 from griddojo_agents.evaluation.review import ReviewedMove
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.palette import GOLD
+from griddojo_app.games.review import Review
 
-#: The verdicts of mistakes, each with the sign that players write after such a move, and a colour.
-MISTAKES = {INACCURACY: ("?!", GOLD), MISTAKE: ("?", (236, 120, 28)), BLUNDER: ("??", (222, 52, 52))}
+#: The sign that follows each kind of mistake, and its colour.
+SIGNS = {
+    SLOW: ("\N{HORIZONTAL ELLIPSIS}", (146, 104, 208)),
+    INACCURACY: ("?!", GOLD),
+    MISTAKE: ("?", (236, 120, 28)),
+    BLUNDER: ("??", (222, 52, 52)),
+}
 
 _ZOOM = 2  # it is drawn this much larger and then averaged down, which smooths the line
 _MOST_DOTS = 120
 
 
-def values_of(moves: Mapping[int, ReviewedMove]) -> dict[int, float]:
-    """By the number of moves made. In a game of two sides they are the first side's."""
+def values_of(moves: Mapping[int, ReviewedMove], side: int) -> dict[int, float]:
+    """By the number of moves made. In a game of two sides they are those of `side`."""
     values: dict[int, float] = {}
     for number, move in sorted(moves.items()):
-        before, after = (1 - value if move.side == -1 else value for value in (move.before, move.after))
+        before, after = (1 - value if side and move.side == -side else value for value in (move.before, move.after))
         values |= {number - 1: values.get(number - 1, before), number: after}
     return {number: value for number, value in sorted(values.items()) if math.isfinite(value)}
 
 
 class Graph:
-    """For a game of `length` moves. With `has_middle`, a line marks even chances."""
+    """For a game of `length` moves. It shows the chances of `side`, which is 0 in a game for one."""
 
-    def __init__(self, length: int, *, has_middle: bool) -> None:
-        self._length, self._has_middle, self._plot = max(1, length), has_middle, Area(0, 0, 0, 0)
+    def __init__(self, length: int, side: int) -> None:
+        self._length, self._side, self._plot = max(1, length), side, Area(0, 0, 0, 0)
         self._drawn: tuple[Hashable, pygame.Surface] | None = None
 
     def move_at(self, point: Point) -> int | None:
@@ -42,20 +48,20 @@ class Graph:
             return None
         return min(max(round((point[0] - self._plot.left) / self._plot.width * self._length), 1), self._length)
 
-    def draw(self, canvas: Canvas, area: Area, label: str, moves: Mapping[int, ReviewedMove], current: int) -> None:
-        palette = canvas.palette
+    def draw(self, canvas: Canvas, area: Area, label: str, review: Review, current: int) -> None:
+        palette, moves = canvas.palette, review.grading.moves
         canvas.box(area, palette.well, 12)
         self._plot = area.inset(12, 8)
         canvas.text(label, self._plot.take_top(16, 4), 12, palette.muted)
         room = canvas.pixels(self._plot.inflate(10, 10))
         if self._drawn is None or self._drawn[0] != (len(moves), room.size, palette):
-            self._drawn = (len(moves), room.size, palette), self._picture(canvas, room.size, moves)
+            self._drawn = (len(moves), room.size, palette), self._picture(canvas, room.size, review)
         canvas.surface.blit(self._drawn[1], room)
         x = self._plot.left + self._plot.width * min(current, self._length) / self._length
         canvas.box(Area(x - 1, self._plot.top, 2, self._plot.height), palette.text, 0, 0.55)
 
-    def _picture(self, canvas: Canvas, size: Size, moves: Mapping[int, ReviewedMove]) -> pygame.Surface:
-        palette, values, unit = canvas.palette, values_of(moves), _ZOOM * canvas.scale
+    def _picture(self, canvas: Canvas, size: Size, review: Review) -> pygame.Surface:
+        palette, values, unit = canvas.palette, values_of(review.grading.moves, self._side), _ZOOM * canvas.scale
         image, top = pygame.Surface((size[0] * _ZOOM, size[1] * _ZOOM)), max([1, *values.values()])
         image.fill(palette.well)
 
@@ -67,10 +73,10 @@ class Graph:
             floor = [place(max(values), 0), place(min(values), 0)]
             pygame.draw.polygon(image, mix(palette.well, palette.primary, 0.22), points + floor)
             pygame.draw.lines(image, palette.primary, False, points, round(2 * unit))
-        if self._has_middle:
+        if self._side:
             pygame.draw.line(image, palette.faint, place(0, 0.5), place(self._length, 0.5), round(unit))
-        mistakes = [move for move in moves.values() if move.verdict in MISTAKES and move.move in values]
+        mistakes = [move for move in review.mistakes.values() if move.move in values]
         radius = unit * (4 if len(mistakes) < _MOST_DOTS else 1.5)
         for move in mistakes:
-            pygame.draw.circle(image, MISTAKES[move.verdict][1], place(move.move, values[move.move]), radius)
+            pygame.draw.circle(image, SIGNS[move.verdict][1], place(move.move, values[move.move]), radius)
         return pygame.transform.smoothscale(image, size)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 from griddojo.rendering.shapes import Point
 from griddojo_agents.evaluation.review import ReviewedMove
-from griddojo_app.desktop.review.graph import MISTAKES
+from griddojo_app.desktop.review.graph import SIGNS
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 
@@ -26,7 +26,7 @@ class MoveList:
     def move_at(self, point: Point) -> int | None:
         return next((number for number, cell in self._cells.items() if cell.collidepoint(point)), None)
 
-    def draw(self, canvas: Canvas, area: Area, moves: Mapping[int, ReviewedMove], current: int) -> None:
+    def draw(self, canvas: Canvas, area: Area, mistakes: Mapping[int, ReviewedMove], current: int) -> None:
         palette, shown, rows = canvas.palette, int(area.height // LINE), math.ceil(self._length / 2)
         if current != self._followed:
             self._top, self._followed = (current - 1) // 2 - shown // 2, current
@@ -43,8 +43,8 @@ class MoveList:
                 canvas.box(cell, palette.chosen, 7)
             line = cell.inset(6, 0)
             canvas.text(str(number), line.take_left(34, 8), 12, palette.muted, align="right")
-            if number in moves and moves[number].verdict in MISTAKES:
-                (sign, colour), badge = MISTAKES[moves[number].verdict], line.take_right(24).centred(24, 18)
+            if number in mistakes:
+                (sign, colour), badge = SIGNS[mistakes[number].verdict], line.take_right(24).centred(24, 18)
                 canvas.box(badge, colour, 6)
                 canvas.text(sign, badge, 13, (255, 255, 255), bold=True, align="centre")
             canvas.fitted(self._write(number), line, 14, bold=number == current)

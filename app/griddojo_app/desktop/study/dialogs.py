@@ -13,6 +13,7 @@ from griddojo import InputError
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.files import games_in
 from griddojo_app.desktop.app import App
+from griddojo_app.desktop.board_screen import BoardScreen
 from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.dialogs.rows import LINE, draw_rows
 from griddojo_app.desktop.ui.area import Area
@@ -29,13 +30,18 @@ _BREATH_SECONDS = 0.001  # between games, which leaves the window its turn
 
 
 class CommentDialog(Dialog):
-    """`change` is called with each change, so closing the dialog loses nothing. `keep` is called all the while."""
+    """`change` is called with each change, so closing the dialog loses nothing. `keep` is called all the while.
 
-    width = 640
+    It covers the screen's panel, and leaves the board as it is.
+    """
 
-    def __init__(self, app: App, text: str, change: Callable[[str], object], keep: Callable[[], object]) -> None:
-        super().__init__(app)
-        self._text, self._change, self._keep = text, change, keep
+    veils = False
+
+    def __init__(
+        self, screen: BoardScreen, text: str, change: Callable[[str], object], keep: Callable[[], object]
+    ) -> None:
+        super().__init__(screen.app)
+        self._screen, self._text, self._change, self._keep = screen, text, change, keep
 
     @property
     def title(self) -> str:
@@ -45,7 +51,10 @@ class CommentDialog(Dialog):
         self._keep()
 
     def _height(self, canvas: Canvas) -> float:
-        return 300 + ROW
+        return self._card(canvas).height
+
+    def _card(self, canvas: Canvas) -> Area:
+        return self._screen.panel_on(canvas)
 
     def _draw_body(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         footer = body.take_bottom(ROW, 14)
@@ -54,7 +63,7 @@ class CommentDialog(Dialog):
             canvas.text(f"{len(self._text):,} / {MAX_COMMENT:,}", footer, 13, canvas.palette.muted)
             widgets.text_box("comment", body, self._text, self._take, self._fits)
         else:
-            canvas.text(self.say("studying.too_long", limit=MAX_COMMENT), footer, 13, canvas.palette.muted)
+            canvas.paragraph(self.say("studying.too_long", limit=MAX_COMMENT), footer, 13, canvas.palette.muted)
             canvas.paragraph(self._text[:MAX_COMMENT], body)
 
     def _fits(self, text: str) -> bool:

@@ -22,12 +22,13 @@ from griddojo_app.games.study.flow import PROVER_SECONDS, StudyFlow
 from griddojo_app.games.study.study import MOST_COUNTED, Source, Study
 
 _LONGEST_REMARK = 600  # characters, which is more than the panel has room for
+_ANALYSIS_HEIGHT, _LEAST_NOTES, _LEAST_TREE = 132, 84, 98
 
 
 class StudyScreen(BoardScreen):
     """Shows a study, and keeps it in the history."""
 
-    panel_width = 380
+    panel_width = 424
     help_page = "study_board"
     view: GomokuView
     study: Study
@@ -35,7 +36,7 @@ class StudyScreen(BoardScreen):
     def __init__(self, app: App, study: Study) -> None:
         super().__init__(app, study.tree.state.game)
         self.study, self.tree, self.flow = study, study.tree, StudyFlow(study.tree, app.now)
-        self._tree_view, self._scale, self._saved_at = TreeView(study.tree), 1.0, app.now()
+        self._tree_view, self._scale, self._saved_at = TreeView(study), 1.0, app.now()
 
     @property
     def title(self) -> str:
@@ -70,20 +71,17 @@ class StudyScreen(BoardScreen):
             self.flow.click(self.cell_at(event.pos))
             self.flow.go_to(self._tree_view.node_at((event.pos[0] / self._scale, event.pos[1] / self._scale)))
 
-    def suspend(self) -> None:
-        self._save()
-
     def close(self) -> None:
-        self._save()
+        self.save()
         self.flow.close()
 
-    def _save(self) -> None:
+    def save(self) -> None:
         self._saved_at = self.app.now()
         self.study.keep(self.app.records)
 
     def _save_when_due(self) -> None:
         if self.app.now() - self._saved_at >= SAVE_SECONDS:
-            self._save()
+            self.save()
 
     def _copy(self) -> None:
         text = self.study.position_text(self.shown_game)
@@ -105,7 +103,7 @@ class StudyScreen(BoardScreen):
 
     def _comment(self) -> None:
         node = self.tree.node
-        self.app.open(CommentDialog(self.app, node.comment, partial(self.tree.comment_on, node), self._save_when_due))
+        self.app.open(CommentDialog(self, node.comment, partial(self.tree.comment_on, node), self._save_when_due))
 
     def _delete(self) -> None:
         node = self.tree.node
@@ -129,9 +127,10 @@ class StudyScreen(BoardScreen):
             panels.draw_line(board, view, flow.state, flow.proof.moves)
         elif flow.advice.analysis or flow.advice.hinted is not None:
             panels.draw_advice(board, view, flow.state, flow.advice)
-        elif len(tree.node.children) > 1:
-            for cell in {child.move for child in tree.node.children} - {PASS}:
+        else:
+            for cell in {child.move for child in tree.node.children if len(tree.node.children) > 1} - {PASS}:
                 view.draw_branch(board, cell, flow.to_play)
+            view.draw_marks(board, flow.state, self.study.marks_at(tree.node))
         if pointed is not None and flow.can_play(pointed):
             view.draw_preview(board, pointed, flow.to_play)
         widgets.on_top(partial(panels.draw_foul, canvas, self.say, flow.state, pointed))
@@ -140,9 +139,8 @@ class StudyScreen(BoardScreen):
         flow, tree, say, self._scale = self.flow, self.tree, self.say, canvas.scale
         if (source := self.study.source) and source.games > 1:
             self._draw_games(widgets, body.take_top(34, 6), source)
-        for colour, area in zip((BLACK, WHITE), body.take_top(44, 6).columns(2, 6), strict=True):
+        for colour, area in zip((BLACK, WHITE), body.take_top(38, 6).columns(2, 6), strict=True):
             self._draw_seat(canvas, widgets, area, colour)
-        self._tree_view.draw(canvas, body.take_top(104, 6))
         self._draw_edits(widgets, body.take_bottom(ROW, 8))
         analysis, prove, numbers = body.take_bottom(ROW, 8).columns(3, 6)
         advice, words = flow.advice, say("puzzle.stop" if flow.is_proving else "studying.prove")
@@ -165,7 +163,8 @@ class StudyScreen(BoardScreen):
         for key, action in keys.items():
             widgets.shortcut(key, action)
         widgets.command(pygame.K_s, partial(self._open, self._save_dialog))
-        self._draw_notes(canvas, body)
+        self._draw_notes(canvas, widgets, body)
+        self._tree_view.draw(canvas, body)
 
     def _draw_games(self, widgets: Widgets, row: Area, source: Source) -> None:
         is_open_ended = source.games >= MOST_COUNTED
@@ -195,7 +194,7 @@ class StudyScreen(BoardScreen):
         panels.draw_stone(canvas, row.take_left(34).move(2, 0).center, colour, 20)
         hand, tip = partial(flow.hand_over, colour), self.say(f"studying.hand.{side}")
         widgets.button(
-            f"ai.{side}", row.take_right(44, 2).inset(5, 7), hand, "AI", selected=colour in flow.handed, tip=tip
+            f"ai.{side}", row.take_right(44, 2).inset(5, 5), hand, "AI", selected=colour in flow.handed, tip=tip
         )
         canvas.fitted((players and players[colour == WHITE]) or self.say(f"gomoku.{side}"), row, 14)
 
@@ -221,23 +220,23 @@ class StudyScreen(BoardScreen):
             if enabled and name in ("copy", "paste"):
                 widgets.command(pygame.K_c if name == "copy" else pygame.K_v, action)
 
-    def _draw_notes(self, canvas: Canvas, area: Area) -> None:
+    def _draw_notes(self, canvas: Canvas, widgets: Widgets, room: Area) -> None:
+        """They take what they need from the foot of `room`, and leave the rest to the tree."""
         flow, node, say, palette = self.flow, self.tree.node, self.say, canvas.palette
+        heading, text = self._findings() or self._remarks()
+        words = text or say("studying.no_comment" if node.parent else "studying.how")
+        has_analysis = flow.advice.analyst and not (flow.proof or flow.is_proving)
+        height = _ANALYSIS_HEIGHT if has_analysis else 42 + canvas.height_of(words, room.width - 28, 13)
+        area = room.take_bottom(min(max(height, _LEAST_NOTES), room.height - 6 - _LEAST_TREE), 6)
         canvas.box(area, palette.well, 12)
         body = area.inset(14, 8)
+        if has_analysis and flow.advice.analysis:
+            panels.draw_analysis(canvas, widgets, body, say, self.shown_game, flow.state, flow.advice, None)
+            return
         if flow.is_proving or flow.advice.is_busy:
             canvas.spinner((body.right - 12, body.top + 12), 5)
-        if flow.advice.analysis and not (flow.proof or flow.is_proving):
-            panels.draw_analysis(canvas, body, say, self.shown_game, flow.state, flow.advice)
-            return
-        heading, text = self._findings() or self._remarks()
         canvas.fitted(heading, body.take_top(24, 2), 15, bold=True)
-        canvas.paragraph(
-            text or say("studying.no_comment" if node.parent else "studying.how"),
-            body,
-            13,
-            None if text else palette.muted,
-        )
+        canvas.paragraph(words, body, 13, None if text else palette.muted)
 
     def _findings(self) -> tuple[str, str] | None:
         flow, say = self.flow, self.say

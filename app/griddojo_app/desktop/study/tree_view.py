@@ -8,9 +8,10 @@ from griddojo_app.desktop.gomoku.panels import STONES
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.palette import GOLD
+from griddojo_app.games.study.study import Study
 from griddojo_app.games.study.tree import Node, Tree
 
-_PITCH = 24
+_PITCH = 30
 
 
 def rows_of(tree: Tree) -> dict[Node, int]:
@@ -27,11 +28,12 @@ def rows_of(tree: Tree) -> dict[Node, int]:
 
 
 class TreeView:
-    """It keeps the current node in sight."""
+    """Each move is a stone with its number. It keeps the current one in sight."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree, self._changes = tree, -1
+    def __init__(self, study: Study) -> None:
+        self._study, self._tree, self._changes = study, study.tree, -1
         self._rows: dict[Node, int] = {}
+        self._lowest = 0  # of the rows
         self._nodes: dict[tuple[int, int], Node] = {}  # by ply and row
         self._spots: dict[Node, Area] = {}  # of those in sight
 
@@ -42,11 +44,13 @@ class TreeView:
         tree, palette = self._tree, canvas.palette
         if self._changes != tree.changes:
             self._rows, self._changes = rows_of(tree), tree.changes
+            self._lowest = max(self._rows.values())
             self._nodes = {(node.ply, row): node for node, row in self._rows.items()}
         canvas.box(area, palette.well, 12)
         across, down = int((area.width - 8) // _PITCH), int((area.height - 8) // _PITCH)
         grid = area.centred(across * _PITCH, down * _PITCH)
-        left, top = max(0, tree.node.ply - 2 * across // 3), max(0, self._rows[tree.node] - down // 2)
+        left = max(0, tree.node.ply - 2 * across // 3)
+        top = max(0, min(self._rows[tree.node] - down // 2, self._lowest + 1 - down))
 
         def spot(node: Node) -> Area:
             return Area(grid.x + (node.ply - left) * _PITCH, grid.y + (self._rows[node] - top) * _PITCH, _PITCH, _PITCH)
@@ -62,8 +66,13 @@ class TreeView:
                         canvas.box(Area(x - 1, to_y - 1, to_x - x, 2), palette.faint, 0)
         first = int(tree.state_of(tree.root).position.to_play[0])
         for node, place in self._spots.items():
-            canvas.icon("dot", place.center, *((23, palette.primary) if node is tree.node else (16, palette.muted)))
-            colour = STONES[BLACK if (first == BLACK) == bool(node.ply % 2) else WHITE]
-            canvas.icon("dot", place.center, 14, colour if node.parent else palette.faint)
-            if node.comment:
-                canvas.icon("dot", place.center, 7, GOLD)
+            canvas.icon("dot", place.center, *((30, palette.primary) if node is tree.node else (24, palette.muted)))
+            colour = BLACK if (first == BLACK) == bool(node.ply % 2) else WHITE
+            canvas.icon("dot", place.center, 22, STONES[colour] if node.parent else palette.faint)
+            if node.parent:
+                size = 12 if node.ply < 100 else 10
+                canvas.text(str(node.ply), place, size, STONES[-colour], bold=True, align="centre")
+            for has, badge, y in ((node.comment, GOLD, -10), (self._study.marks_at(node), palette.alert, 10)):
+                if has:
+                    canvas.icon("dot", place.move(9, y).center, 11, palette.well)
+                    canvas.icon("dot", place.move(9, y).center, 8, badge)

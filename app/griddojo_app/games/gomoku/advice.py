@@ -7,6 +7,7 @@ from typing import Any
 from griddojo.core.state import State
 from griddojo_agents import Analysis
 from griddojo_app.games.flow import describe
+from griddojo_app.games.gomoku.candidates import Candidate
 from griddojo_app.games.gomoku.players import Player
 
 
@@ -18,6 +19,8 @@ class Advice:
         self.hinted: int | None = None
         self.analyst: Player | None = None
         self.analysis: Analysis | None = None
+        self.candidates: tuple[Candidate, ...] = ()  # the moves of the analysis, the best first
+        self.chosen = 0  # the candidate whose line is on the board
         self.fault = ""  # why there is no hint or analysis
         self._requests: dict[str, tuple[Player, Future[Any]]] = {}
 
@@ -28,6 +31,10 @@ class Advice:
     @property
     def is_analysing(self) -> bool:
         return "analysis" in self._requests
+
+    @property
+    def shown_line(self) -> tuple[int, ...]:
+        return self.candidates[self.chosen].line if self.candidates else ()
 
     @property
     def can_hint(self) -> bool:
@@ -43,8 +50,14 @@ class Advice:
         self.choose_analyst(analysts[(analysts.index(self.analyst) + 1) % len(analysts)])
 
     def choose_analyst(self, analyst: Player | None) -> None:
-        self.analyst, self.analysis = analyst, None
+        self.analyst = analyst
         self._cancel("analysis")
+        self._show(None)
+
+    def choose(self, index: int) -> None:
+        """Put another candidate's line on the board, in place of any hint."""
+        if 0 <= index < len(self.candidates):
+            self.chosen, self.hinted = index, None
 
     def poll(self, state: State, *, may_analyse: bool) -> set[str]:
         """Returns which of "hint" and "analysis" have just come."""
@@ -55,17 +68,21 @@ class Advice:
         if "hint" in answers:
             self.hinted = answers["hint"].result()
         if "analysis" in answers:
-            self.analysis = answers["analysis"].result()
+            self._show(*answers["analysis"].result())
         if self.analyst and not (self.analysis or self.is_analysing or state.terminated[0]) and may_analyse:
             self._requests["analysis"] = self.analyst, self.analyst.analyse(state)
         return set(answers)
 
     def forget(self) -> None:
         self._cancel(*self._requests)
-        self.hinted, self.analysis, self.fault = None, None, ""
+        self.hinted, self.fault = None, ""
+        self._show(None)
 
     def close(self) -> None:
         self.adviser.close()
+
+    def _show(self, analysis: Analysis | None, candidates: tuple[Candidate, ...] = ()) -> None:
+        self.analysis, self.candidates, self.chosen = analysis, candidates, 0
 
     def _cancel(self, *topics: str) -> None:
         for topic in topics:

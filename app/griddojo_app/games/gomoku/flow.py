@@ -247,7 +247,7 @@ class GomokuFlow(Flow):
 
     def rated_score(self) -> float | None:
         """The person's 1, 0.5 or 0, if this is a finished game against a sparring level, with no help."""
-        if self.is_over and self.is_ranked and self.person and self.opponent in RATINGS and not self.helps:
+        if self.is_over and self.person and self.saved().rated_opponent:
             return (1 + self.winner * self.person) / 2
         return None
 

@@ -21,6 +21,7 @@ from griddojo_agents.agent.swap2 import Reply, own_reply, stand_in_reply
 from griddojo_agents.baselines.gomoku.agent import EngineAgent, LevelAgent, TimedAgent
 from griddojo_agents.baselines.gomoku.gomocup.manager import GomocupAgent
 from griddojo_agents.baselines.gomoku.interface import start_engine
+from griddojo_app.games.gomoku.candidates import Candidate, best_moves
 from griddojo_app.games.gomoku.setup import GomokuSetup
 from griddojo_app.games.jobs import Worker
 
@@ -74,10 +75,17 @@ class Player:
 
         return self._worker.submit(reply)
 
-    def analyse(self, state: State) -> Future[Analysis]:
-        """Ask for the agent's analysis, cut down to what can be drawn."""
-        seen = _observation_and_mask(state)
-        return self._worker.submit(lambda: _checked(self.load().analyse(*seen), state), self._seconds)
+    def analyse(self, state: State) -> Future[tuple[Analysis, tuple[Candidate, ...]]]:
+        """Ask for the agent's analysis, cut down to what can be drawn, and its best moves. Our engine gives several."""
+
+        def analyse() -> tuple[Analysis, tuple[Candidate, ...]]:
+            if isinstance(agent := self.load(), TimedAgent):
+                found = best_moves(agent, state)
+                return Analysis(None, found[0].value, found[0].line), found
+            own = _checked(agent.analyse(*_observation_and_mask(state)), state)
+            return own, (Candidate(own.line, own.value),) * bool(own.line)
+
+        return self._worker.submit(analyse, self._seconds)
 
     def cancel(self, job: Future[Any]) -> None:
         """Drop a job, and interrupt the agent if it is at it."""

@@ -99,6 +99,17 @@ class SavedGomoku(Saved):
         """By the colour that each has now."""
         return {-colour if self.is_swapped else colour: name for colour, name in self.setup.agents.items()}
 
+    @property
+    def person(self) -> int | None:
+        """The person's colour, in a game between a person and an agent."""
+        return -next(iter(self.agents)) if len(self.agents) == 1 else None
+
+    @property
+    def rated_opponent(self) -> str | None:
+        """The sparring level, if the game counts for the person's rating."""
+        name = self.agents[-self.person] if self.person else None
+        return name if name in RATINGS and self.is_ranked and not self.helps else None
+
     def first_state(self) -> State:
         return set_up(self.setup.game(), self.start) if self.start else super().first_state()
 

@@ -1,5 +1,6 @@
 """A study, and where it comes from: a file, the history or pasted text."""
 
+import functools
 import hashlib
 import io
 import itertools
@@ -17,13 +18,14 @@ from griddojo.files.text import check_size, decode
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.formats.sgf import format_rule, format_sgf, sgf_entries
 from griddojo.gomoku.formats.sgf_editing import SgfFile, revise, with_properties
+from griddojo.gomoku.formats.sgf_marks import Mark, read_marks
 from griddojo.gomoku.formats.sgf_syntax import GAME_START, decode_sgf
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.files import games_in
 from griddojo_agents.replays.records import replay_from
 from griddojo_agents.replays.replay import format_json, make_game, parse_json, record_of
 from griddojo_app.games.saved import new_id
-from griddojo_app.games.study.tree import Tree
+from griddojo_app.games.study.tree import Node, Tree
 from griddojo_app.storage.records import STUDY, Records
 
 MOST_COUNTED = 1000  # of a file's games, so that a large database opens at once
@@ -94,6 +96,14 @@ class Study:
     @property
     def source(self) -> Source | None:
         return self.origin.source
+
+    @functools.cached_property
+    def _marks(self) -> dict[tuple[int, ...], list[Mark]]:
+        return read_marks(self.origin.sgf, record_of(self.tree.loaded)) if self.origin.sgf else {}
+
+    def marks_at(self, node: Node) -> list[Mark]:
+        """What its SGF draws on this position."""
+        return self._marks.get(tuple(each.move for each in node.path()[1:]), []) if self._marks else []
 
     def touched(self) -> Self:
         """Have it kept as if it had changed, unless its board is empty."""

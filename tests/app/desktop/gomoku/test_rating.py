@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from griddojo_app.desktop import launch
 from griddojo_app.games.gomoku.rating import RATINGS, rating_of, suggestion
 from griddojo_app.storage.records import RatedGame
 
@@ -44,3 +45,54 @@ def test_a_game_with_help_or_against_another_agent_is_not_rated(desk, opponent, 
     desk.key(*keys)
     desk.press("resign")
     assert (desk.flow.result, desk.app.records.rated_games()) == ("lost", [])
+
+
+def test_a_beginner_starts_on_15x15(desk):
+    desk.press("new.gomoku", "skill.new", "start")
+    assert desk.flow.setup.size == 15
+
+
+def begin_rated_game(desk):
+    desk.app.records.claim_rating(RATINGS["sparring:5"])
+    desk.start("gomoku", size=9, white="sparring:5")
+    desk.click(40)
+    return desk.flow
+
+
+def test_abandoning_a_rated_game_asks_first_and_counts_as_a_loss(desk):
+    flow, records = begin_rated_game(desk), desk.app.records
+    desk.press("restart", "no")
+    assert (desk.flow, flow.is_live, len(records.rated_games())) == (flow, True, 1)
+    desk.press("restart", "yes")
+    assert (desk.flow.actions, rating_of(records.rated_games())) == ([], RATINGS["sparring:5"] - 120)
+    assert ([entry.result for entry in records.history()], records.saved_games()) == (["lost"], {})
+    desk.press("restart")  # nothing is at stake before the player's first move
+    desk.press("menu", "history", "replay")
+    assert (desk.screen.replay().winner, len(records.rated_games())) == (-1, 2)
+
+
+@pytest.mark.parametrize("way", ["menu", "command", "history", "delete"])
+def test_a_rated_game_waits_for_the_next_run_and_no_way_round_it_is_free(open_desk, way):
+    desk = open_desk()
+    desk.start("gomoku", size=9, white=None)
+    desk.click(0)
+    begin_rated_game(desk)
+    desk.close()
+    desk = open_desk()
+    desk.press("continue.gomoku", "menu")
+    if way == "command":
+        launch._chosen_screen(desk.app, "gomoku", {"size": 9}, None).enter()
+        desk.send()
+    else:
+        paths = {"menu": "new.gomoku start", "history": "history line.1 continue", "delete": "history delete"}
+        desk.press(*paths[way].split())
+    assert ("counts as a loss" in desk.app.foremost.text, len(desk.app.records.rated_games())) == (True, 1)
+    desk.press("yes")
+    assert desk.app.records.rated_games()[1:] == [("game", RATINGS["sparring:5"], 0)]
+
+
+def test_a_game_that_is_not_rated_is_left_unasked(desk):
+    begin_rated_game(desk)
+    desk.key("u")
+    desk.press("restart")
+    assert (desk.front, len(desk.app.records.rated_games())) == ("GomokuScreen", 1)

@@ -7,12 +7,17 @@ import pytest
 
 from griddojo.gomoku import parse_moves
 from griddojo.lianliankan import find_links
+from griddojo.rendering.view import ADVISED, PLAYED
 from griddojo_agents import solve_lianliankan, solve_puzzle
 from griddojo_agents.evaluation.review import Judge
 from griddojo_app.games import GAMES
+from griddojo_app.games.gomoku.setup import GomokuSetup, SavedGomoku
+from griddojo_app.games.review import MISTAKES
 
 #: White leaves an open three alone at move 6.
 LOST = parse_moves("d5d4e5e4f5a1g5h5c5", 9)
+#: White leaves an open three alone at moves 6 and 8, and Black makes nothing of it at move 7.
+OVERSIGHTS = "h8h7i8i7j8g9a1a15g8f8k8"
 
 
 def finish(desk, game):
@@ -53,17 +58,20 @@ def test_a_finished_game_is_kept_and_can_be_reviewed_and_replayed_later(open_des
     for _ in range(moves):  # every move's card is drawn
         desk.key("left")
         assert desk.screen.graded
-    desk.press("menu", "history", "delete", "yes")
+    for front in ("ReplayScreen", "Menu"):
+        desk.press("menu")
+        assert desk.front == front
+    desk.press("history", "delete", "yes")
     assert desk.app.records.history() == []
 
 
-def test_a_mistake_is_shown_with_a_better_move_and_tried_again_against_the_ai(desk):
+def test_a_mistake_is_shown_with_a_better_move_and_played_on_against_the_ai(desk):
     finish(desk, "gomoku")
     screen = reviewed(desk)
     screen.go_to(6)
     desk.send()
     assert (len(screen.graded.allowed_win), screen.graded.best[0] in parse_moves("c5g5", 9)) == (3, True)
-    desk.press("retry")
+    desk.press("play_on")
     assert (desk.flow.actions, desk.flow.is_persons_turn, desk.flow.to_play) == (LOST[:5], True, -1)
 
 
@@ -79,7 +87,7 @@ def test_the_list_the_graph_and_the_button_lead_to_the_wasted_move(desk):
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_trying_again_gives_no_score_and_costs_neither_the_game_nor_the_one_in_progress(desk, game):
+def test_practice_gives_no_score_and_costs_neither_the_game_nor_the_one_in_progress(desk, game):
     finish(desk, game)
     records, saved = desk.app.records, desk.flow.saved()
     (past,) = records.history()
@@ -87,7 +95,7 @@ def test_trying_again_gives_no_score_and_costs_neither_the_game_nor_the_one_in_p
     records.save_game(game, "in progress")
     reviewed(desk).go_to(2)
     desk.send()
-    desk.press("retry")
+    desk.press("play_on")
     desk.flow.resume()
     if game == "puzzle":
         desk.key("up", "left", "down")
@@ -100,6 +108,85 @@ def test_trying_again_gives_no_score_and_costs_neither_the_game_nor_the_one_in_p
         {game: "in progress"},
         2,
     )
+
+
+def reviewed_against_the_ai(desk, moves, **sides):
+    saved = SavedGomoku(setup=GomokuSetup(size=15, **sides), seed=0, actions=parse_moves(moves, 15))
+    desk.app.go.review(lambda: saved.replay("You"), saved)
+    desk.settle()
+    desk.until(lambda: desk.screen.grading.is_done)
+    return desk.screen
+
+
+def tried(desk, *cells):
+    desk.click(*cells)
+    desk.until(lambda: desk.screen.review.attempt.grade)
+    return desk.screen.review.attempt
+
+
+def test_a_try_is_judged_and_leads_on_to_the_players_next_mistake_and_then_to_the_summary(desk, texts):
+    screen = reviewed_against_the_ai(desk, OVERSIGHTS, black="sparring:1", white=None)
+    own = [number for number, move in sorted(screen.grading.moves.items()) if move.verdict in MISTAKES]
+    assert (7 in own, list(screen.review.mistakes)) == (True, [number for number in own if number % 2 == 0])
+    screen.go_to(6)
+    desk.send()
+    desk.key("t")
+    desk.click(*parse_moves("h8", 15))  # which is taken
+    assert not tried(desk, *parse_moves("o15", 15)).is_right
+    assert "o15 is not right" in texts
+    assert any(text.startswith("Your chances fall") for text in texts)
+    desk.key("t")
+    assert tried(desk, screen.graded.best[0]).is_right
+    desk.key("down")
+    assert (screen.number, screen.review.attempt.move) == (8, ())
+    assert not tried(desk, screen.graded.action).is_right
+    while screen.review.attempt:
+        desk.key("down")
+    assert (screen.ply, "Your chances" in texts) == (len(screen.stops) - 1, True)
+
+
+@pytest.mark.parametrize("game", ["puzzle", "lianliankan"])
+def test_a_try_in_a_game_for_one_is_judged_and_played_on(desk, game):
+    finish(desk, game)
+    screen = reviewed(desk)
+    screen.go_to(2)
+    desk.send()
+    desk.key("t")
+    state, best = screen.review.attempt.before, screen.graded.best_moves[-1]
+    assert tried(desk, *(screen.view.cell_of(state, action) for action in best)).is_right
+    desk.key("p")
+    assert desk.flow.actions == [*screen.replay().actions[: len(best)], *best]
+
+
+def test_the_board_shows_the_refutation_or_the_better_move_and_never_both(desk):
+    screen = reviewed_against_the_ai(desk, OVERSIGHTS, black="sparring:1", white=None)
+    screen.go_to(6)
+    desk.send()
+    assert screen.graded.allowed_win
+
+    def rings():
+        unit = screen.view.layout(screen.board_rect.size).unit
+        edges = ((x + round(0.56 * unit), y) for x, y in map(desk.point, (screen.graded.action, screen.graded.best[0])))
+        return [tuple(desk.pixels()[y, x]) for x, y in edges]
+
+    assert (rings()[0], rings()[1] == ADVISED) == (PLAYED, False)
+    desk.key("b")
+    assert (rings()[0] == PLAYED, rings()[1]) == (False, ADVISED)
+
+
+def test_leaving_a_practice_game_or_a_review_goes_back_to_where_it_came_from(desk):
+    finish(desk, "puzzle")
+    game, review = desk.screen, reviewed(desk)
+    desk.press("mistake", "play_on", "resume")
+    desk.key("up", "left", "down", "b", "escape")  # B starts the same board again
+    assert (desk.screen, review.number) == (review, 2)
+    desk.key("escape")
+    assert desk.screen is game
+    desk.press("menu", "history", "line.1")
+    (history,), chosen = desk.app.dialogs, desk.app.foremost.entries[1]
+    desk.press("review", "first", "play_on", "resume")
+    desk.key("up", "left", "down", "escape", "escape")
+    assert (desk.app.foremost, len(history.entries), history.entries[history.chosen]) == (history, 3, chosen)
 
 
 def test_the_window_answers_while_a_review_is_computed(desk, monkeypatch):

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from griddojo import InputError
 from griddojo.gomoku import Gomoku, parse_moves
+from griddojo.gomoku.formats.sgf_marks import Mark
+from griddojo.rendering.themes import THEMES
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_app.desktop.gomoku.panels import written
 from griddojo_app.desktop.study.tree_view import rows_of
@@ -200,3 +202,45 @@ def test_a_forbidden_point_says_why(desk, moves, foul, monkeypatch):
 
 def test_the_moves_of_a_line_are_kept_apart(desk):
     assert written(desk.app.say, GAME, [40, -1, 0]) == "e5, pass, a1"
+
+
+def test_blacks_forbidden_points_stay_marked_on_whites_turn(desk):
+    study(desk, "d5a1f5a3e4a5e6", Gomoku(size=9, rule="renju"))
+    x, y = desk.point(40)
+    assert (desk.flow.to_play, tuple(desk.pixels()[y, x])) == (-1, (196, 24, 24))
+    desk.click(40)
+    assert desk.screen.tree.moves[-1] == 40
+
+
+@pytest.mark.parametrize("start", [";B[ee];W[fe]", "AB[ee]AW[fe]"])
+def test_marks_stay_with_their_positions_through_edits_and_the_history(desk, start):
+    marked = "TR[ee]SQ[aa:ba]LB[cc:A\\:1][zz:x][dd:]CR[]AR[aa:cc]"
+    Path("a.sgf").write_text(f"(;SZ[9]{start}(;B[ef]{marked})(;B[ff];MA[aa]))")
+    desk.drop(Path("a.sgf"))
+    x, y = desk.point(1)
+    assert tuple(desk.pixels()[y, x]) == THEMES["light"].wood  # the square hides the line under it
+    desk.key("down")
+    desk.press("promote", "menu", "history", "open")
+    found, node = desk.screen.study, desk.screen.tree.node
+    assert (found.marks_at(node), found.marks_at(node.parent)) == ([Mark("cross", 0)], [])
+    shapes = [Mark("triangle", 40), Mark("square", 0), Mark("square", 1)]
+    assert found.marks_at(found.tree.sibling(1)) == [*shapes, Mark("label", 20, "A:1"), Mark("arrow", 0, end=20)]
+
+
+def test_the_tree_has_move_numbers_and_the_board_stays_as_it_is_while_a_comment_is_written(desk, texts):
+    study(desk, "e5f5e6")
+    board = desk.pixels(desk.screen.board_rect.inflate(-40, 0))
+    assert {"1", "2", "3"} <= texts
+    desk.press("comment")
+    assert np.array_equal(desk.pixels(desk.screen.board_rect.inflate(-40, 0)), board)
+
+
+def test_a_click_or_a_key_chooses_the_line_of_the_analysis(desk, texts):
+    study(desk, "e5e4f4")
+    desk.key("a")
+    desk.until(lambda: desk.flow.advice.analysis)
+    desk.press("candidate.1")
+    advice = desk.flow.advice
+    assert (advice.chosen, f"Depth {advice.candidates[1].depth}" in texts) == (1, True)
+    desk.key("1")
+    assert (advice.chosen, len(desk.screen.tree.moves)) == (0, 3)

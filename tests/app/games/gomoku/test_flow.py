@@ -244,6 +244,30 @@ def test_analysis_sees_a_forced_win_and_then_shows_a_networks_probabilities(begi
     assert (flow.advice.analyst, flow.advice.analysis) == (None, None)
 
 
+def analysed(flow):
+    flow.advice.switch_analysis()
+    polled(flow, lambda: flow.advice.analysis)
+    return flow.advice.candidates
+
+
+def test_analysis_gives_three_different_moves_with_the_best_first_and_shows_one_line(begin):
+    flow = begin(moves="h8h7i7", size=15)
+    found = analysed(flow)
+    values = [each.value for each in found]
+    assert (len({each.line[0] for each in found}), values) == (3, sorted(values, reverse=True))
+    assert all(each.depth > 1 and abs(each.value) < 1 for each in found)
+    assert flow.advice.shown_line == flow.advice.analysis.line == found[0].line
+    flow.advice.choose(2)
+    assert flow.advice.shown_line == found[2].line
+    flow.click(0)
+    assert (flow.advice.candidates, flow.advice.shown_line) == ((), ())
+
+
+def test_a_forced_block_is_the_only_candidate_and_is_worth_what_it_leads_to(begin):
+    (block,) = analysed(begin(moves="a1h8b1i8c1j8o15h12o13i12m15j12d1", size=15))  # White has two open threes
+    assert (block.line[0], block.value) == (4, 1)
+
+
 def test_two_agents_play_to_the_end_and_can_be_held(begin):
     flow = begin("threat:2", "random")
     polled(flow, lambda: flow.ply == 2)
