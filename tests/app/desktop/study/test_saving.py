@@ -294,7 +294,7 @@ def test_a_numbered_list_is_pasted(desk, monkeypatch):
     monkeypatch.setattr(pygame.scrap, "get_text", lambda: "1. h8 h9 2. i9")
     desk.press("study")
     command(desk, pygame.K_v)
-    assert (desk.front, desk.screen.tree.moves) == ("StudyScreen", [7 * 19 + 7, 8 * 19 + 7, 8 * 19 + 8])
+    assert (desk.front, desk.screen.tree.moves) == ("StudyScreen", [7 * 15 + 7, 8 * 15 + 7, 8 * 15 + 8])
 
 
 @pytest.mark.parametrize("key", [pygame.K_c, pygame.K_x, pygame.K_v])
