@@ -192,8 +192,6 @@ class ReviewScreen(Playback):
         elif self.shows_better:
             self._draw_line(board, move.best_moves[0], move.missed_win[1:], ADVISED)
         else:
-            if move.best_moves and not move.allowed_win:
-                self._draw_line(board, move.best_moves[0], (), ADVISED)
             self._draw_line(board, move.actions, move.allowed_win, PLAYED)
 
     def _draw_line(self, board: pygame.Surface, move: Move, sequel: Sequence[int], colour: Colour) -> None:

@@ -33,7 +33,7 @@ class TreeView:
     def __init__(self, study: Study) -> None:
         self._study, self._tree, self._changes = study, study.tree, -1
         self._rows: dict[Node, int] = {}
-        self._lowest = 0  # of the rows
+        self._extent = 0, 0  # the last ply and the last row
         self._nodes: dict[tuple[int, int], Node] = {}  # by ply and row
         self._spots: dict[Node, Area] = {}  # of those in sight
 
@@ -44,13 +44,13 @@ class TreeView:
         tree, palette = self._tree, canvas.palette
         if self._changes != tree.changes:
             self._rows, self._changes = rows_of(tree), tree.changes
-            self._lowest = max(self._rows.values())
+            self._extent = max(node.ply for node in self._rows), max(self._rows.values())
             self._nodes = {(node.ply, row): node for node, row in self._rows.items()}
         canvas.box(area, palette.well, 12)
         across, down = int((area.width - 8) // _PITCH), int((area.height - 8) // _PITCH)
         grid = area.centred(across * _PITCH, down * _PITCH)
-        left = max(0, tree.node.ply - 2 * across // 3)
-        top = max(0, min(self._rows[tree.node] - down // 2, self._lowest + 1 - down))
+        left = max(0, min(tree.node.ply - 2 * across // 3, self._extent[0] + 1 - across))
+        top = max(0, min(self._rows[tree.node] - down // 2, self._extent[1] + 1 - down))
 
         def spot(node: Node) -> Area:
             return Area(grid.x + (node.ply - left) * _PITCH, grid.y + (self._rows[node] - top) * _PITCH, _PITCH, _PITCH)

@@ -7,11 +7,12 @@ from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo_agents.baselines.gomoku.agent import EngineAgent
 from griddojo_agents.baselines.gomoku.grading import expected_score
-from griddojo_agents.baselines.gomoku.interface import Limits, ask_engine
+from griddojo_agents.baselines.gomoku.interface import Limits, SearchResult, ask_engine
 
 MOST_CANDIDATES = 3
 
 _LIMITS = Limits(seconds=0.4)  # the same for each move, so that their values compare
+_GLANCE = Limits(seconds=0.05)  # for the rest of a line that the end of its search has cut short
 _MOST_FORCED = 6  # plies that are followed to reach a position with a choice
 
 
@@ -36,7 +37,7 @@ def best_moves(agent: EngineAgent, state: State) -> tuple[Candidate, ...]:
 
 def _search(agent: EngineAgent, state: State, mask: Array, plies: int) -> Candidate:
     """An engine plays an only move without a search, so that one is worth what it leads to."""
-    found = ask_engine(agent.engine, state.board[0], int(state.position.to_play[0]), mask, _LIMITS, None)
+    found = _ask(agent, state, mask, _LIMITS)
     move, value = found.line[0], found.value
     if value in (-1, 1):
         return Candidate(found.line, value, found.depth)
@@ -46,5 +47,10 @@ def _search(agent: EngineAgent, state: State, mask: Array, plies: int) -> Candid
     if found.depth == 1 and plies:
         reply = _search(agent, after, legal_mask(after)[0], plies - 1)
         return Candidate((move, *reply.line), reply.value and -reply.value, reply.depth + 1)
+    line = found.line if found.line[1:] else (move, *_ask(agent, after, legal_mask(after)[0], _GLANCE).line)
     chances = float(expected_score(found.score))  # by the review's curve, so that the two agree
-    return Candidate(found.line, None if value is None else 2 * chances - 1, found.depth)
+    return Candidate(line, None if value is None else 2 * chances - 1, found.depth)
+
+
+def _ask(agent: EngineAgent, state: State, mask: Array, limits: Limits) -> SearchResult:
+    return ask_engine(agent.engine, state.board[0], int(state.position.to_play[0]), mask, limits, None)
