@@ -61,7 +61,7 @@ MANUAL = {
     "study": ("light", "en"),
 }
 OPENING = "h8h7i7g9h6g5g7i6g8f8f6e5f5"
-LOST_GAME = "h8h7i7g9h6g5g7i6g8f8f6e5f5e7d6h10i11e6e4e8j9e9"
+LOST_GAME = "g8g7h8f8e9f7f9e7d7h7i7g9d6h10i11e8f4g6d9e4c9b9d8d5d10"
 MARKED = "(;SZ[15];B[hh];W[hg]CR[hh];B[ig];W[gi]TR[gi]SQ[ig]CR[hg]MA[jf]SL[ff]LB[hf:A][hh:12][ii:好]AR[ke:kh]LN[ek:ik])"
 LAPTOP = (1366, 768)
 OPPOSITE = {UP: DOWN, DOWN: UP, LEFT: RIGHT, RIGHT: LEFT}
@@ -101,7 +101,7 @@ class Tour:
     def review(self, name: str) -> Iterator[str]:
         """Of the game on the screen."""
         played: Any = self.app.screen
-        screen = self.show(self.screens.review(played.replay(), played.flow.saved()))
+        (screen := self.screens.review(played.replay(), played.flow.saved())).enter()
         yield f"{name}-started"
         self.wait(0, lambda: screen.grading.is_done)
         yield f"{name}-summary"
@@ -286,7 +286,7 @@ class Tour:
         yield "swap2-two"
         actions = parse_moves(LOST_GAME, 15)
         setup = GomokuSetup.of_options(size=15, opponent="sparring:5", color="white", clock="5+3")
-        flow = self.show(self.screens.game("gomoku", SavedGomoku(setup=setup, seed=0, actions=actions[:21]))).flow
+        flow = self.show(self.screens.game("gomoku", SavedGomoku(setup=setup, seed=0, actions=actions[:23]))).flow
         self.wait(42)
         yield "gomoku-clocks"
         flow.resign()

@@ -80,10 +80,8 @@ def draw_analysis(
     assert advice.analyst
     value, palette, mover = advice.analysis.value, canvas.palette, int(state.position.to_play[0])
     side, heading = person or mover, body.take_top(20, 3)
-    if advice.analyst is advice.adviser:
-        source = say("gomoku.depth", depth=advice.candidates[advice.chosen].depth if advice.candidates else 0)
-    else:
-        source = short_name(advice.analyst.name)
+    depth = advice.candidates[advice.chosen].depth if advice.candidates else 0
+    source = say("gomoku.depth", depth=depth) if depth else short_name(advice.analyst.name)
     room = heading.take_right(min(canvas.width_of(source, 12) + 1, 0.36 * heading.width), 4)
     canvas.text(source, room, 12, palette.muted, align="right")
     if value is not None:

@@ -117,6 +117,7 @@ class ReviewScreen(Playback):
         if self.shown_game != self.grading.game:
             self.review.close()
             self.review = Review(self._replay, self.stops, self.review.person, self.shown_game)
+            self.step(0)
 
     def poll(self) -> None:
         super().poll()
@@ -141,6 +142,9 @@ class ReviewScreen(Playback):
 
     def replay(self) -> Replay:
         return self.study.tree.replay() if self.study else self._replay
+
+    def _leave(self) -> None:
+        self.step(0) if self.review.attempt else super()._leave()
 
     def _person(self) -> int | None:
         """The player's colour: in a game of this window against an agent, or in a file that has the player's name."""

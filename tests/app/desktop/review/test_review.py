@@ -139,6 +139,9 @@ def test_a_try_is_judged_and_leads_on_to_the_players_next_mistake_and_then_to_th
     assert tried(desk, screen.graded.best[0]).is_right
     desk.key("down")
     assert (screen.number, screen.review.attempt.move) == (8, ())
+    desk.key("escape")
+    assert (desk.screen, screen.review.attempt) == (screen, None)
+    desk.key("t")
     assert not tried(desk, screen.graded.action).is_right
     while screen.review.attempt:
         desk.key("down")
