@@ -37,6 +37,8 @@ class HistoryDialog(Dialog):
     def __init__(self, app: App, kind: str = "all") -> None:
         super().__init__(app)
         self._contents: dict[str, Saved | Study | None] = {}  # None for one that is damaged
+        self.entries: list[PastGame] = []
+        self.chosen = 0
         self._turn_to(kind)
 
     @property
