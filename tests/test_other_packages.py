@@ -7,9 +7,12 @@ import subprocess
 import sys
 
 import pytest
+from websockets.sync.client import connect
 
+from benchmarks.browser import serving
 from helpers import DATA, ROOT, python
 from manual import blocks, write_files
+from visitor import Visitor, elements
 
 GUIDES = {"now": ROOT / "docs" / "adding-a-game.md", "released": DATA / "release" / "adding-a-game.md"}
 
@@ -136,3 +139,22 @@ def test_a_package_brings_baselines_and_a_grader(install, tmp_path):
     install(tmp_path / "source")
     install(tmp_path / "source" / "mybaselines")
     python(BASELINES_TRIAL, cwd=tmp_path)
+
+
+@pytest.mark.slow
+def test_the_guides_games_are_played_in_a_browser(install, tmp_path):
+    write_files(GUIDES["now"], tmp_path / "source")
+    install(tmp_path / "source")
+    install(tmp_path / "source" / "mybaselines")
+    with serving("chase") as address, connect(address.replace("http", "ws"), proxy=None) as connection:
+        visitor = Visitor(connection.send, connection.recv).until("Solved!")
+        visitor.use("review")
+        visitor.until("chase 100%")
+        (tab,) = (each for each in elements(visitor.parts["bar"]) if "Connect Four" in each)
+        visitor.use(tab[1]["name"])
+        visitor.until("Connect Four").use("new_game"), visitor.use("seat-1", 0), visitor.use("start")
+        visitor.until("Red to move")
+        for cell in (0, 8, 14, 22, 28, 36, 35):  # anywhere in a column
+            visitor.click(cell)
+        visitor.until("Red wins")
+        assert json.loads(visitor.download("json"))["actions"] == [0, 1, 0, 1, 0, 1, 0]

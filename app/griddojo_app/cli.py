@@ -12,7 +12,7 @@ import griddojo
 from griddojo import GriddojoError, InputError
 from griddojo.files.folders import FULL_DISK
 from griddojo.files.paths import user_path
-from griddojo_app.commands import judge, play, record, review, solve, train
+from griddojo_app.commands import judge, play, record, review, serve, solve, train
 from griddojo_app.options import AsJson, Seed
 from griddojo_app.output import print_notice
 
@@ -22,7 +22,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for group in (train, judge, review, record, play):
+for group in (train, judge, review, record, play, serve):
     app.add_typer(group.app)
 app.add_typer(solve.app, name="solve")
 

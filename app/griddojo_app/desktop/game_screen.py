@@ -8,8 +8,6 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import pygame
 
-from griddojo.core.state import State
-from griddojo_agents.agent.grader import Move
 from griddojo_agents.replays import Replay
 from griddojo_app.desktop.app import SAVE_SECONDS, App
 from griddojo_app.desktop.board_screen import BoardScreen
@@ -20,7 +18,7 @@ from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.confetti import draw_confetti
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games.flow import Flow
-from griddojo_app.games.saved import Say, Setup, new_id
+from griddojo_app.games.saved import Setup, new_id
 from griddojo_app.storage.settings import MAX_NAME_LENGTH
 
 F = TypeVar("F", bound=Flow)
@@ -55,11 +53,6 @@ class GameScreen(BoardScreen, Generic[F]):
     def greet(app: App, then: Callable[[], object]) -> None:
         """Ask whatever must be known before the first game, and call `then`."""
         then()
-
-    @staticmethod
-    @abstractmethod
-    def write_move(say: Say, game: Any, state: State, move: Move) -> str:
-        """A move in this position, for a list of moves."""
 
     @abstractmethod
     def _make_flow(self, saved: Any, app: App) -> F: ...

@@ -65,7 +65,7 @@ class Screens:
     def review(
         self, replay: Replay, origin: Saved | None = None, name: str = "", study: Study | None = None
     ) -> ReviewScreen:
-        return ReviewScreen(self._app, replay, _SCREENS[replay.game.name].write_move, name, origin, study)
+        return ReviewScreen(self._app, replay, name, origin, study)
 
     def new_study(self, replay: Replay | None, ply: int) -> Scene:
         study = Study(replay or Replay.of_moves(self.last_setup("gomoku").game(), ()))

@@ -51,13 +51,13 @@ class Grading:
         self._graded: list[ReviewedMove] = []  # the worker adds to it, and `poll` hands that on
         self._judge: Judge | None = None
         self._worker = Worker(lambda: self._judge.stop() if self._judge else None)
-        self._job = self._worker.submit(lambda: self._made_judge().review(replay, on_move=self._graded.append))
+        self.job = self._worker.submit(lambda: self._made_judge().review(replay, on_move=self._graded.append))
 
     def poll(self) -> BaseException | None:
         """Take over the new grades. Returns the error that has ended the work, once."""
-        was_done, self.is_done = self.is_done, self._job.done()
+        was_done, self.is_done = self.is_done, self.job.done()
         self.moves.update((move.move, move) for move in self._graded[len(self.moves) :])
-        return self._job.exception() if self.is_done and not was_done else None
+        return self.job.exception() if self.is_done and not was_done else None
 
     def grade(self, state: State, move: Move) -> Future[ReviewedMove]:
         """Grade another move in one of the game's positions, with all that the review has found out."""

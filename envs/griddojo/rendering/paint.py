@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import math
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from griddojo.rendering.shapes import Point, Polygon, Shape, moved
 from griddojo.rendering.themes import Colour
 
 Size = tuple[int, int]
+
+_FREETYPE = threading.Lock()  # only one thread at a time may open or close a font
 
 
 def sprite(size: Size, shape: Shape, colour: Colour) -> pygame.Surface:
@@ -113,6 +116,7 @@ def is_chinese(text: str) -> bool:
 @functools.lru_cache(maxsize=1024)
 def label(text: str, pixels: float, colour: Colour, *, bold: bool = False) -> pygame.Surface:
     """One line of text, `pixels` to the em. The surface is shared: do not draw on it."""
-    pygame.font.init()
-    font = pygame.font.Font(font_path(bold=bold, chinese=is_chinese(text)), max(4, round(pixels)))
-    return font.render(text, True, colour)
+    path = font_path(bold=bold, chinese=is_chinese(text))
+    with _FREETYPE:
+        pygame.font.init()
+        return pygame.font.Font(path, max(4, round(pixels))).render(text, True, colour)

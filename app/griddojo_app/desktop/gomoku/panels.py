@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import pygame
 
 from griddojo.core.state import State
-from griddojo.files.records import PASS
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.materials import stone
 from griddojo.gomoku.rules import BLACK, WHITE
@@ -23,6 +22,7 @@ from griddojo_app.games.gomoku.advice import Advice
 from griddojo_app.games.gomoku.candidates import Candidate
 from griddojo_app.games.gomoku.setup import SIDES, short_name
 from griddojo_app.games.saved import Say
+from griddojo_app.games.wording import written
 
 STONES = {BLACK: (30, 32, 38), WHITE: (246, 245, 240)}
 LANDING_SECONDS = 0.35
@@ -31,11 +31,6 @@ _LONGEST_LINE = 9  # moves; further on, a search's line is mostly guesswork
 _CANDIDATE = 24  # the height of its row
 
 _stone = functools.lru_cache(maxsize=8)(stone)
-
-
-def written(say: Say, game: Gomoku, moves: Sequence[int]) -> str:
-    """With commas, since at the panel's size a space is no wider than the gap between two letters."""
-    return ", ".join(say("gomoku.pass") if move == PASS else game.format_moves([move]) for move in moves)
 
 
 def draw_stone(canvas: Canvas, centre: Point, colour: int, size: float = 26) -> None:

@@ -3,15 +3,12 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import pygame
 
-from griddojo.core.state import State
 from griddojo.gomoku.rules import BLACK, N_IN_ROW, WHITE
 from griddojo.gomoku.view import GomokuView
 from griddojo.rendering.paint import mix
-from griddojo_agents.agent.grader import Move
 from griddojo_agents.replays import PASS
 from griddojo_agents.runtime.trust import trusting
 from griddojo_app.desktop.app import App
@@ -30,7 +27,8 @@ from griddojo_app.games.gomoku.players import seat_players
 from griddojo_app.games.gomoku.rating import RATINGS, rating_of, suggestion
 from griddojo_app.games.gomoku.setup import SIDES, SavedGomoku, agent_title
 from griddojo_app.games.kinds import last_setup
-from griddojo_app.games.saved import Say, Setup
+from griddojo_app.games.saved import Setup
+from griddojo_app.games.wording import written
 
 _HURRY_SECONDS = 20
 
@@ -57,10 +55,6 @@ class GomokuScreen(GameScreen[GomokuFlow]):
             then()
 
         then() if app.records.rated_games() else app.open(SkillDialog(app, go_on))
-
-    @staticmethod
-    def write_move(say: Say, game: Any, state: State, move: Move) -> str:
-        return panels.written(say, game, move)
 
     def enter(self) -> None:
         """It asks first if that would abandon a rated game."""
@@ -261,7 +255,7 @@ class GomokuScreen(GameScreen[GomokuFlow]):
         else:
             line = "five" if flow.setup.n_in_row == N_IN_ROW else "shorter"
             how = "full" if not flow.winner else "foul" if flow.winner == flow.to_play else line
-        last = panels.written(say, self.shown_game, flow.actions[-1:])
+        last = written(say, self.shown_game, flow.actions[-1:])
         ending = say(f"gomoku.endings.{how}", plies=len(flow.actions), move=last, n=flow.setup.n_in_row)
         if self._rated:
             ending += "\n" + say("gomoku.rated", rating=self._rated[0], change=self._rated[1])

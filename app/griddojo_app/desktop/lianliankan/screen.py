@@ -2,17 +2,14 @@
 
 import functools
 import math
-from typing import Any
 
 import numpy as np
 import pygame
 
-from griddojo.core.state import State
 from griddojo.lianliankan.view import LINK_SHARE, LianliankanView
 from griddojo.puzzle.pictures import BUILT_IN, load_picture
 from griddojo.rendering.paint import Size, ease, from_pixels, mix, sprite
 from griddojo.rendering.shapes import box
-from griddojo_agents.agent.grader import Move
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.game_screen import GameScreen
 from griddojo_app.desktop.lianliankan.dialog import LianliankanDialog
@@ -24,7 +21,7 @@ from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games.lianliankan.detours import MAX_TURNS
 from griddojo_app.games.lianliankan.flow import MAX_COMBO, RESHUFFLE_SECONDS, LianliankanFlow, SavedLianliankan
 from griddojo_app.games.lianliankan.setup import LEVELS, LianliankanSetup
-from griddojo_app.games.saved import Say, Setup
+from griddojo_app.games.saved import Setup
 
 LINK_SECONDS = 0.2
 REMOVAL_SECONDS = LINK_SECONDS / LINK_SHARE  # the link, and then the fall
@@ -60,11 +57,6 @@ class LianliankanScreen(GameScreen[LianliankanFlow]):
         self._ticked = math.inf
         self._record: int | None = None  # the best score so far, once it has been read
         _scenery()  # so that a pause need not wait for it
-
-    @staticmethod
-    def write_move(say: Say, game: Any, state: State, move: Move) -> str:
-        """Each tile's row and column."""
-        return " \N{EN DASH} ".join(f"{cell // game.cols + 1},{cell % game.cols + 1}" for cell in move[-2:])
 
     def poll(self) -> None:
         super().poll()

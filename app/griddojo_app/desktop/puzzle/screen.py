@@ -2,17 +2,13 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pygame
 
 from griddojo import InputError
 from griddojo.core.arrays import Array
-from griddojo.core.planning import next_state
-from griddojo.core.state import State
 from griddojo.puzzle.rules import DOWN, LEFT, RIGHT, UP
 from griddojo.puzzle.view import PuzzleView
-from griddojo_agents.agent.grader import Move
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.files import PICTURE_SUFFIXES
 from griddojo_app.desktop.game_screen import RESULT_HEIGHT, GameScreen
@@ -25,11 +21,10 @@ from griddojo_app.desktop.ui.palette import PALETTES
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games.puzzle.flow import PuzzleFlow
 from griddojo_app.games.puzzle.setup import SavedPuzzle
-from griddojo_app.games.saved import Say, Setup
+from griddojo_app.games.saved import Setup
 
 #: An arrow slides a tile its way, and so the blank the other way.
 ARROWS = {pygame.K_UP: DOWN, pygame.K_DOWN: UP, pygame.K_LEFT: RIGHT, pygame.K_RIGHT: LEFT}
-_TILE_WAYS = {UP: "down", DOWN: "up", LEFT: "right", RIGHT: "left"}
 _SLIDE_SECONDS = 0.14
 
 
@@ -48,12 +43,6 @@ class PuzzleScreen(GameScreen[PuzzleFlow]):
         except InputError as error:
             self._face, self.flow.fault = None, error.message
             self.flow.setup = saved.setup.model_copy(update={"face": "numbers"})
-
-    @staticmethod
-    def write_move(say: Say, game: Any, state: State, move: Move) -> str:
-        """The tile, and the way in which it goes."""
-        tile = state.position.board[0, next_state(state, move).state.position.blank[0]]
-        return say(f"puzzle.slides.{_TILE_WAYS[move[0]]}", tile=tile)
 
     def poll(self) -> None:
         super().poll()

@@ -1,12 +1,11 @@
 """The review of a game: its graph, its moves, each mistake with the better move, and another try at it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import pygame
 
-from griddojo.core.state import State
 from griddojo.rendering.themes import Colour
 from griddojo.rendering.view import ADVISED, PLAYED
 from griddojo_agents.agent.grader import Move
@@ -24,8 +23,9 @@ from griddojo_app.games.gomoku.rating import SKILLS, rating_of, suggestion
 from griddojo_app.games.gomoku.setup import SIDES, SavedGomoku
 from griddojo_app.games.remarks import LONGEST_LINE, Remarks
 from griddojo_app.games.review import MISTAKES, Attempt, Grading, Review
-from griddojo_app.games.saved import Saved, Say
+from griddojo_app.games.saved import Saved
 from griddojo_app.games.study.study import Study
+from griddojo_app.games.wording import move_text
 
 _CARD_HEIGHT = 198
 
@@ -42,13 +42,12 @@ class ReviewScreen(Playback):
         self,
         app: App,
         replay: Replay,
-        write_move: Callable[[Say, Any, State, Move], str],
         name: str,
         origin: Saved | None = None,
         study: Study | None = None,
     ) -> None:
         super().__init__(app, replay, name, origin)
-        self.study, self._write_move, self._moves, self._scale = study, write_move, replay.moves, 1.0
+        self.study, self._moves, self._scale = study, replay.moves, 1.0
         self.review = review = Review(replay, self.stops, self._person(), self.shown_game)
         self._graph = Graph(len(review.places), review.person or int(replay.is_duel))
         self._list = MoveList(len(review.places), self._write_played)
@@ -170,7 +169,7 @@ class ReviewScreen(Playback):
         self.app.go.show_study(lambda: study)
 
     def _write(self, move: Move, place: int | None = None) -> str:
-        return self._write_move(self.say, self.shown_game, self.stops[self.ply if place is None else place].state, move)
+        return move_text(self.say, self.stops[self.ply if place is None else place].state, move, self.shown_game)
 
     def _write_played(self, number: int) -> str:
         place = self.review.places[number]

@@ -20,6 +20,7 @@ from griddojo_app.desktop.ui.widgets import CLIPBOARD_FAULTS, ROW, Action, Widge
 from griddojo_app.games.gomoku.setup import SIDES, board_title
 from griddojo_app.games.study.flow import PROVER_SECONDS, StudyFlow
 from griddojo_app.games.study.study import MOST_COUNTED, Source, Study
+from griddojo_app.games.wording import written
 
 _LONGEST_REMARK = 600  # characters, which is more than the panel has room for
 _ANALYSIS_HEIGHT, _LEAST_NOTES, _LEAST_TREE = 132, 84, 98
@@ -245,14 +246,14 @@ class StudyScreen(BoardScreen):
         if not flow.proof:
             return None
         if flow.proof.moves:
-            line = panels.written(say, self.shown_game, flow.proof.moves)
+            line = written(say, self.shown_game, flow.proof.moves)
             return say(f"gomoku.forced.{SIDES[flow.to_play]}"), say("studying.solved", moves=line)
         return say("studying.no_win"), say(f"studying.{flow.proof.status}", seconds=PROVER_SECONDS)
 
     def _remarks(self) -> tuple[str, str]:
         """The move or the result, and what the record says about it."""
         say, node, state, recorded = self.say, self.tree.node, self.flow.state, self.tree.recorded_end
-        last = panels.written(say, self.shown_game, [node.move])
+        last = written(say, self.shown_game, [node.move])
         heading = f"{say('gomoku.ply', ply=node.ply)} \N{MIDDLE DOT} {last}" if node.parent else say("studying.start")
         winner, remarks = recorded.winner if recorded else int(state.position.winner[0]), [node.comment]
         if recorded or state.terminated[0]:

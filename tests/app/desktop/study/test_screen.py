@@ -11,10 +11,10 @@ from griddojo.gomoku import Gomoku, parse_moves
 from griddojo.gomoku.formats.sgf_marks import Mark
 from griddojo.rendering.themes import THEMES
 from griddojo_agents.replays import Replay, load_replay
-from griddojo_app.desktop.gomoku.panels import written
 from griddojo_app.desktop.study.tree_view import rows_of
 from griddojo_app.games.study.study import Study
 from griddojo_app.games.study.tree import Tree
+from griddojo_app.games.wording import written
 
 GAME = Gomoku(size=9)
 

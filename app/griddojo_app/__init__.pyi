@@ -1,0 +1,1 @@
+from .web.launch import widget as widget
