@@ -47,3 +47,8 @@ def test_every_public_class_and_function_has_a_docstring_of_its_own():
                 if is_code and (not value.__doc__ or value.__doc__.startswith(f"{name}(")):  # as a dataclass makes up
                     bare.append(f"{module.__name__}.{name}")
     assert not bare
+
+
+def test_the_citation_is_of_this_release():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text("utf-8")

@@ -17,7 +17,7 @@ from visitor import Visitor, elements
 GUIDES = {"now": ROOT / "docs" / "adding-a-game.md", "released": DATA / "release" / "adding-a-game.md"}
 
 TRIAL = """
-import contextlib, shlex, sys
+import contextlib, io, shlex, sys
 from pathlib import Path
 import gymnasium as gym, pytest
 from griddojo_app.cli import main
@@ -75,6 +75,11 @@ for boards, message in (
 ):
     with pytest.raises(InputError, match=message):
         evaluate("ConnectFour-v0", "random", boards=boards)
+from griddojo_app.terminal.launch import play
+sys.stdin = io.StringIO("9\\n3\\nhint\\nundo\\n" + "0\\n1\\n2\\n3\\n4\\n5\\n6\\n" * 9)
+with contextlib.redirect_stdout(io.StringIO()) as printed:
+    play("connect_four", {"opponent": "runs/four,sims=0", "color": "yellow"})
+assert all(words in printed.getvalue() for words in ("'9' is not a move", "You are Yellow", "Hint: ", "is over"))
 with pytest.raises(InputError, match="needs a game of two sides"):
     tournament(["random", "random"], env="LightsOut-v0")
 """

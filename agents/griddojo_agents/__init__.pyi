@@ -22,6 +22,7 @@ from .language.tasks import text_tasks as text_tasks
 from .learning.algorithms.interface import Algorithm as Algorithm
 from .learning.algorithms.interface import TrainingSetup as TrainingSetup
 from .learning.onnx.export import export as export
+from .learning.packs.pack import pack as pack
 from .learning.playing.agents import policy_agent as policy_agent
 from .learning.playing.loading import load_network as load_network
 from .learning.training.report import report as report

@@ -23,7 +23,7 @@ def run_demo(folder: Path, seed: int) -> None:
     videos = []
     for game, env, episodes, compared, filmed in shows:
         results = agents.evaluate(env, compared, episodes=episodes, seed=seed, progress=True)
-        print_evaluations(results[0].task or env, results)
+        print_evaluations(results)
         videos.append(agents.record(env, filmed, folder / f"{game}.mp4", seed=seed, resolution=560, progress=True))
     print_text("\n  ".join([f"The trained agent is {run}. The videos are:", *map(str, videos)]))
     print_text("To play against the engine yourself: griddojo play gomoku")

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,6 +31,28 @@ Goal = Annotated[
 Empty = Annotated[
     str | None, typer.Option(metavar="SYMBOL", help="Lianliankan: the empty cell, if a file leaves a doubt.")
 ]
+
+#: The options of `play` that choose a new game, by the games that take them.
+_GAME_OPTIONS = {
+    "lianliankan": ("mode", "border"),
+    "puzzle": ("size", "picture", "scramble"),
+    "gomoku": ("opponent", "size", "rule", "n_in_row", "color", "swap2", "clock"),
+}
+
+
+def game_for(game: str | None, options: dict[str, Any]) -> str:
+    """The game that is named, or else one that takes these options of `play`. Any that it does not take is refused."""
+    fitting = (name for name in reversed(_GAME_OPTIONS) if options.keys() <= set(_GAME_OPTIONS[name]))
+    game = game or next(fitting, "gomoku")
+    check_options(options, _GAME_OPTIONS[game], game)
+    return game
+
+
+def check_options(options: dict[str, Any], allowed: Sequence[str], taker: str) -> None:
+    """Refuse the options that a game or another option does not take."""
+    if wrong := sorted(options.keys() - set(allowed)):
+        flag, *flags = (f"--{name.replace('_', '-')}" for name in (wrong[0], *allowed))
+        raise InputError(f"{flag} does not go with {taker}, which takes {', '.join(flags)}.")
 
 
 def assignments(texts: list[str] | None, **flags: Any) -> dict[str, Any]:

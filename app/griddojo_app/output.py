@@ -43,11 +43,10 @@ def print_table(title: str, headings: Sequence[str], rows: Iterable[Sequence[str
     _console().print(_table(title, headings, rows, "right" if numeric else "left"))
 
 
-def print_evaluations(title: str, results: list["Evaluation"], as_json: bool = False) -> None:
-    from griddojo_agents.evaluation.tables import evaluation_tables
+def print_evaluations(results: list["Evaluation"], as_json: bool = False) -> None:
+    from griddojo_agents.evaluation.tables import titled_tables
 
-    first, *others = evaluation_tables(results)
-    _print_results(results, [first._replace(title=f"{title}, {results[0].episodes:,} episodes"), *others], as_json)
+    _print_results(results, titled_tables(results), as_json)
 
 
 def print_standings(standings: list["Standing"], as_json: bool = False) -> None:

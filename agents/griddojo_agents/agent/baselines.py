@@ -56,6 +56,8 @@ class Baselines:
     swap2_stand_in: str | None = None
     #: From `(game, choices)`, the keys of a recipe that suit this task and those `Choices`, as nested dicts.
     recipe: str | None = None
+    #: What videos call an agent, by its name before any colon. By default that name gets a capital letter.
+    titles: Mapping[str, str] = field(default_factory=dict)
 
 
 @functools.cache

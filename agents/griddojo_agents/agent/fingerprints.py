@@ -108,7 +108,7 @@ def files_of(agent: Any) -> list[Path]:
             return []
         beside = (path for path in Path(found).parent.iterdir() if path.suffix in _ENGINE_SUFFIXES and path.is_file())
         return [Path(found), *sorted(beside)]
-    if name.kind is FILE and (folder := name.path) and folder.is_dir():
+    if name.kind is FILE and name.path and (folder := user_path(name.target)).is_dir():
         return [path for pattern in _RUN_FILES for path in folder.rglob(pattern)]
     return list(_argument_files({**name.options, "": name.head}).values())
 

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from griddojo.files.paths import user_path
-from griddojo_agents.agent import user_code
+from griddojo_agents.agent import packs, user_code
 from griddojo_agents.pretrained import PREFIX, pretrained_path
 
 
@@ -22,6 +21,7 @@ class Kind(NamedTuple):
     has_path: bool = False  # its target is a path, which may hold what looks like an option
     runs_program: bool = False  # somebody else's, so that a file may name it only with trust
     contacts_server: bool = False  # which needs trust too, and keeps all that may be a key out of sight
+    downloads: bool = False  # which needs trust too, as it contacts an address
 
 
 BUILT_IN = Kind()
@@ -29,9 +29,16 @@ PRETRAINED = Kind(PREFIX, locate=pretrained_path)
 FILE = Kind(
     "",
     "FOLDER or FILE",
-    "a run from `griddojo train`, or its weights; options checkpoint=, temperature=, beam=, sims=, device=",
-    locate=user_path,
+    "a run, its weights, or a pack; options checkpoint=, temperature=, beam=, sims=, device=",
+    locate=packs.local_path,
     has_path=True,
+)
+HUB = Kind(
+    "hf:",
+    "hf:USER/REPO",
+    "a pack on the Hugging Face Hub; options revision=, and those of a run",
+    locate=packs.hub_path,
+    downloads=True,
 )
 GOMOCUP = Kind(
     "gomocup:",
@@ -52,4 +59,4 @@ PYTHON = Kind(
     user_code.PYTHON, "python:MODULE:NAME", "your own, called as NAME(env, seed=seed, **options)", runs_program=True
 )
 
-KINDS = (BUILT_IN, PRETRAINED, FILE, GOMOCUP, LLM, PYTHON)
+KINDS = (BUILT_IN, PRETRAINED, FILE, HUB, GOMOCUP, LLM, PYTHON)

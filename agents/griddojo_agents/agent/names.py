@@ -17,7 +17,7 @@ from griddojo.files.lines import plain
 from griddojo.files.paths import user_path
 from griddojo_agents.agent.baselines import games_played_by
 from griddojo_agents.agent.keys import has_hidden, hidden, keys_in, without_keys, without_texts
-from griddojo_agents.agent.kinds import BUILT_IN, FILE, KINDS, LLM, Kind
+from griddojo_agents.agent.kinds import BUILT_IN, FILE, HUB, KINDS, LLM, Kind
 from griddojo_agents.runtime.trust import is_trusting
 
 _COMMAS = ",\N{FULLWIDTH COMMA}"
@@ -42,7 +42,7 @@ _parsing = threading.Lock()  # `catch_warnings` changes the filters of all threa
 class AgentName(NamedTuple):
     """The parts of an agent's name. `label` is what tables call the agent, and holds no key."""
 
-    head: str  # all before the options
+    head: str  # all before the options, and for a name on the Hub its revision, as in `hf:USER/REPO@v1`
     options: dict[str, Any]
     label: str
 
@@ -84,9 +84,28 @@ def parse_name(name: str | os.PathLike[str]) -> AgentName:
             )
         texts[key] = value
     given = texts.pop("label", None)
-    label = public_name(name) if given is None else without_keys(re.sub(r"""^(["'])(.*)\1$""", r"\2", given))
+    label = public_name(name) if given is None else without_keys(_unquoted(given))
     head = text[:end] if _exists(text[:end]) else text[:end].rstrip()
+    if "revision" in texts and _kind_by_prefix(head) is HUB:
+        head += f"@{_unquoted(texts.pop('revision'))}"  # as text, for 1.10 is another tag than 1.1
     return AgentName(head, {key: parse_value(value) for key, value in texts.items()}, label)
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"""^(["'])(.*)\1$""", r"\2", text)
+
+
+def full_name(head: str, options: Mapping[str, Any], label: str = "") -> str:
+    """The name that has these parts."""
+    quoted = label and ',label="{}"'.format(label.replace('"', "'"))
+    return head + "".join(f",{key}={format_value(value)}" for key, value in options.items()) + quoted
+
+
+def pinned_name(name: str) -> str:
+    """A name on the Hub with the commit that it stands for now, and so with the same weights for good."""
+    if (parsed := parse_name(name)).kind is not HUB or (path := parsed.path) is None:
+        return name
+    return full_name(parsed.head.partition("@")[0], {"revision": path.parent.name, **parsed.options}, parsed.label)
 
 
 def public_name(name: str) -> str:
@@ -201,7 +220,7 @@ def _exists(path: str) -> bool:
 def needs_trust(name: str) -> bool:
     """Whether a file may give this name only with trust: it runs a program, contacts a server, or trusts itself."""
     kind = _kind_by_prefix(name)
-    return kind.runs_program or kind.contacts_server or bool(_TRUST_OPTION.search(name))
+    return kind.runs_program or kind.contacts_server or kind.downloads or bool(_TRUST_OPTION.search(name))
 
 
 def check_trusted(value: Any, source: object) -> None:
@@ -213,7 +232,7 @@ def check_trusted(value: Any, source: object) -> None:
             check_trusted(item, source)
     elif isinstance(value, str) and needs_trust(value) and not is_trusting():
         name = public_name(value)
-        if _kind_by_prefix(value).contacts_server:
+        if (kind := _kind_by_prefix(value)).contacts_server or kind.downloads:
             raise InputError(f"{source} names {name!r}, which contacts a server. If you trust it, add --trust.")
         raise InputError(f"{source} names {name!r}, which runs a program. If you trust it, add --trust.")
 

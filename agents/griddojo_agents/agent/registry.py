@@ -38,8 +38,8 @@ _CHECKS = {
 def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) -> Agent:
     """The agent of this name, for a single, batched, SB3 or PettingZoo env.
 
-    A name is built in, `pretrained:NAME`, `python:MODULE:NAME`, `llm:MODEL,url=URL`, or the path of a run folder,
-    a weights file, an ONNX file or an SB3 `.zip`.
+    A name is built in, `pretrained:NAME`, `hf:USER/REPO`, `python:MODULE:NAME`, `llm:MODEL,url=URL`, or the path of
+    a run folder, a pack, a weights file, an ONNX file or an SB3 `.zip`.
     Options follow as `key=value`, the first after a colon or a comma and the rest after commas.
     """
     if not isinstance(name, str | os.PathLike):

@@ -31,6 +31,7 @@ BASELINES = [
         optimal_solver=f"{_PUZZLE}.given_boards:shortest_lengths",
         grader=f"{_PUZZLE}.grading:make_grader",
         recipe=f"{_PUZZLE}.recipe:default_recipe",
+        titles={"astar": "A*", "idastar": "IDA*", "quick": "Quick solver"},
     ),
     Baselines(
         "gomoku",
@@ -51,5 +52,6 @@ BASELINES = [
         grader=f"{_GOMOKU}.grading:GomokuGrader",
         swap2_stand_in=f"{_GOMOKU}.swap2:stand_in",
         recipe=f"{_GOMOKU}.recipe:default_recipe",
+        titles={"threat": "Engine"},
     ),
 ]

@@ -25,6 +25,7 @@ from griddojo_agents.episodes.starts import Job, Starts
 from griddojo_agents.episodes.tasks import Task, public_arguments
 from griddojo_agents.episodes.traces import agent_replay
 from griddojo_agents.replays import Replay
+from griddojo_agents.runtime.notebook import IN_NOTEBOOK
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import check_pool, open_pool
 
@@ -50,7 +51,7 @@ def dataset(
     env_args: Mapping[str, Any] | None = None,
     workers: int = 1,
     ray: str | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Path:
     """Write an agent's episodes as the Minari dataset `name`, and return its folder. It appears whole or not at all.
 

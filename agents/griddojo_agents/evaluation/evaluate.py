@@ -33,8 +33,11 @@ from griddojo_agents.evaluation.results import Evaluation
 from griddojo_agents.evaluation.review import Judge
 from griddojo_agents.evaluation.scoreboard import Scoreboard, check_episodes
 from griddojo_agents.evaluation.settings import Settings
+from griddojo_agents.evaluation.tables import Evaluations, titled_tables
+from griddojo_agents.reports.markup import TABLE_SUFFIXES, write_table
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting, write_text
 from griddojo_agents.runtime.folders import check_folder, check_resumable
+from griddojo_agents.runtime.notebook import IN_NOTEBOOK
 from griddojo_agents.runtime.workers import check_pool, open_pool
 
 DEFAULT_EPISODES = 100
@@ -66,10 +69,11 @@ def evaluate(
     out: Place = None,
     report: Place = None,
     csv: Place = None,
+    table: Place = None,
     replays: Place = None,
     workers: int = 1,
     ray: str | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> list[Evaluation]:
     """Play each agent, a name or an object, on the same episodes: 100, unless `episodes` or given starts say.
 
@@ -89,13 +93,14 @@ def evaluate(
     wrong, which `boards=` reads.
 
     `report` is an HTML page to write, `csv` a table of all episodes, and `replays` a folder for a replay of each.
+    `table` is a `.md` or a `.tex` file for the table of results.
     The folder `out` gets the results as they come, and an evaluation that is there already is resumed. An agent
     whose weights or code have changed since then plays anew, and its earlier results are kept apart.
     With a `time_limit`, an agent forfeits an episode by taking more seconds for a move, or by failing.
     `workers` or a `ray` cluster share the episodes out, which does not change the results.
     Episodes with an `llm:` agent are played on threads instead. If its server fails, this raises `ServerError`.
     """
-    page, table = output_path(report, ".html"), output_path(csv, ".csv")
+    page, sheet, markup = output_path(report, ".html"), output_path(csv, ".csv"), output_path(table, *TABLE_SUFFIXES)
     positions, review = output_path(mistakes, ".txt"), check_flag("review", review) or mistakes is not None
     env, agents = _told_apart(env, agents)
     agents, first = each_checkpoint(agents), None if seed is None else first_seed(seed)
@@ -105,7 +110,7 @@ def evaluate(
     task, time_limit = _task(env, env_args), check_time_limit(time_limit)
     file, boards, restore = boards if isinstance(boards, ConvertedBoards) else (boards, boards, str)
     fingerprinter = Fingerprinter(agents, task.arguments)
-    refuse_overwriting([page, table, positions, replays, out], [file, openings, *fingerprinter.files])
+    refuse_overwriting([page, sheet, markup, positions, replays, out], [file, openings, *fingerprinter.files])
     stored = None if out is None else Settings.read(user_path(out))
     with task.alone().make() as single:
         starts = _starts(task, single.game, episodes, boards, openings)
@@ -142,11 +147,13 @@ def evaluate(
         if optimal:
             scoreboard.find_optimum(pool, progress)
     title = _title(env, env_args, file if openings is None else openings)
-    evaluations = [
+    evaluations = Evaluations(
         dataclasses.replace(row, task=title, seed=seed, replays=str(games) if games else None)
         for row in scoreboard.summary()
-    ]
-    for path in filter(None, [table, folder.path / TABLE if folder else None]):
+    )
+    if markup:
+        write_table(markup, titled_tables(evaluations)[0])
+    for path in filter(None, [sheet, folder.path / TABLE if folder else None]):
         scoreboard.write_table(path)
     for path in filter(None, [positions, folder.path / MISTAKES if folder and review else None]):
         write_text(path, "\n".join(f"{restore(mistake.position)}\n" for mistake in scoreboard.mistakes()))

@@ -7,18 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from griddojo.core.game import Game
+from griddojo.rendering.themes import DEFAULT_THEME
+from griddojo.rendering.view import ADVISED, PLAYED
+from griddojo.text.rules import text_rules_of
 from griddojo_agents.agent.baselines import games_with
 from griddojo_agents.episodes.tasks import public_arguments
 from griddojo_agents.evaluation.jobs import Example
-from griddojo_agents.evaluation.results import Evaluation
+from griddojo_agents.evaluation.results import Evaluation, Mistake
 from griddojo_agents.evaluation.review import Judge
 from griddojo_agents.evaluation.review.transcripts import graded_transcript
 from griddojo_agents.evaluation.scoreboard import Scoreboard
 from griddojo_agents.evaluation.tables import evaluation_tables
 from griddojo_agents.replays import Replay
+from griddojo_agents.replays.playing import set_up
 from griddojo_agents.reports import plots
+from griddojo_agents.reports.boards import MAX_MISTAKES_SHOWN, move_picture
 from griddojo_agents.reports.clips import MAX_CLIPS, clip
-from griddojo_agents.reports.page import Clip, Page, Transcript
+from griddojo_agents.reports.page import Clip, Comparison, Page, Picture, Transcript
 
 
 def write_evaluation(path: Path, scoreboard: Scoreboard, results: list[Evaluation], arguments: dict[str, Any]) -> None:
@@ -36,6 +42,8 @@ def write_evaluation(path: Path, scoreboard: Scoreboard, results: list[Evaluatio
     everyone = np.concatenate(lengths)
     if varied := {name: each for name, each in kinds.items() if len(np.unique(everyone[np.concatenate(each)])) > 1}:
         figures.append(plots.plot("When episodes end", plots.endings, labels, lengths, varied))
+    worst = [(result.agent, mistake) for result in results for mistake in result.worst or ()]
+    comparisons = _comparisons(scoreboard.game, worst[:MAX_MISTAKES_SHOWN]) if worst else []
     Page(
         title=results[0].task or task.id,
         summary=f"{results[0].episodes:,} episodes for each agent, all on the same starts.",
@@ -49,12 +57,31 @@ def write_evaluation(path: Path, scoreboard: Scoreboard, results: list[Evaluatio
             "agents": "\n".join(entry.name for entry in scoreboard.entries),
             "seed": results[0].seed,
         },
+        comparisons=comparisons,
+        comparisons_note=f"The first {len(comparisons)} of the worst positions." * (len(comparisons) < len(worst)),
         transcripts=transcripts(
             (f"{label}, episode {episode}: {replay.ending}", replay)
             for label, examples in zip(labels, scoreboard.examples, strict=True)
             for _, episode, replay in examples
         ),
     ).write(path)
+
+
+def _comparisons(game: Game, worst: Sequence[tuple[str, Mistake]]) -> list[Comparison]:
+    """Each labelled mistake beside a better move. A mistake holds its moves as words, so they are looked up."""
+    found, view, rules = [], game.view(DEFAULT_THEME), text_rules_of(game)
+    with Judge(game) as judge:
+        for label, mistake in worst:
+            state = set_up(game, game.notation.parse_starts(mistake.position)[0][1])
+            moves = {judge.grader.describe(m): m for move in rules.legal_moves(state) for m in (move[::-1], move)}
+            shown = [("Played", mistake.played, PLAYED), *(("Better", best, ADVISED) for best in mistake.best[:1])]
+            pictures = [
+                Picture(f"{heading}: {words}", move_picture(view, state, moves.get(words, ()), colour))
+                for heading, words, colour in shown
+            ]
+            title, basis = f"{label}, episode {mistake.episode}, move {mistake.move}", ("estimated", "proved")
+            found.append(Comparison(title, f"loses {mistake.loss:.2g}", f"That is {basis[mistake.exact]}.", pictures))
+    return found
 
 
 def transcripts(games: Iterable[tuple[str, Replay]]) -> list[Transcript]:

@@ -1,6 +1,7 @@
 """What `evaluate` returns."""
 
 from dataclasses import dataclass, field
+from pkgutil import resolve_name
 
 import numpy as np
 
@@ -124,3 +125,6 @@ class Evaluation:
     task: str | None = field(default=None, compare=False)  # the env, each argument that differs, and the opponent
     seed: int | None = field(default=None, compare=False)  # which names the set of starts
     reused: int | None = field(default=None, compare=False)  # episodes of all its runs that `out` had already
+
+    def _repr_html_(self) -> str:
+        return resolve_name("griddojo_agents.evaluation.tables:Evaluations")([self])._repr_html_()

@@ -11,6 +11,22 @@ from griddojo_agents.reports.tables import Cell, Interval, Table, duration_cell,
 _ALL_PAIRS_UP_TO = 6
 
 
+class Evaluations(list[Evaluation]):
+    """The list that `evaluate` returns, which a notebook shows as tables."""
+
+    def _repr_html_(self) -> str | None:
+        from griddojo_agents.reports.page import cell_html
+
+        return cell_html(titled_tables(self)) if self else None
+
+
+def titled_tables(results: Sequence[Evaluation]) -> list[Table]:
+    """The first says what was played."""
+    (main, *others), first = evaluation_tables(results), results[0]
+    seed = f", seed {first.seed}" if first.seed else ""
+    return [main._replace(title=f"{first.task}{seed}, {first.episodes:,} episodes"), *others]
+
+
 def evaluation_tables(results: Sequence[Evaluation]) -> list[Table]:
     first = _duels(results) if results[0].by_colour else _solitaires(results)
     cautions = dict.fromkeys(caution for result in results for caution in result.cautions or ())
@@ -134,7 +150,7 @@ def _worst(results: Sequence[Evaluation]) -> Table:
         for result in results
         for mistake in result.worst or ()
     ]
-    note = "To see one, add --replays DIR, and give that episode's file to `griddojo review`."
+    note = "--report shows their boards. For a whole game, add --replays DIR, and give its file to `griddojo review`."
     return Table("Worst positions", ("agent", "episode", "move", "played", "better", "loss"), rows, note)
 
 

@@ -21,7 +21,7 @@ from griddojo_agents.learning.stored.weights import Description, find_weights, r
 def trained_task(agents: list[Any], env_args: Mapping[str, Any]) -> Task:
     """That of the first agent which says one, changed by `env_args`, on starts that none of the agents has seen."""
     named = [parse_name(agent) for agent in all_members(agents) if isinstance(agent, str | os.PathLike)]
-    networks = [(name, description) for name in named if (description := _description(name))]
+    networks = [(name, description) for name in named if (description := description_of(name))]
     if not networks:
         if missing := [name.label for name in named if name.kind is FILE and name.path is None]:
             raise InputError(f"There is no run folder or weights file {missing[0]}.")
@@ -54,7 +54,8 @@ def as_tested(task: Task, changes: Mapping[str, Any]) -> Task:
     return task.changed(changes)
 
 
-def _description(name: AgentName) -> Description | None:
+def description_of(name: AgentName) -> Description | None:
+    """That of a network which has one."""
     if (path := name.path) is None or (path.suffix.lower() == ".zip" and path.is_file()):
         return None
     if path.suffix.lower() == ".onnx" and path.is_file():

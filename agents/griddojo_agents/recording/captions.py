@@ -17,16 +17,23 @@ _MAX_CHARACTERS = 200
 _passing_label = functools.lru_cache(maxsize=16)(label.__wrapped__)
 
 
-def draw_heading(bar: pygame.Surface, view: View, players: Sequence[str], status: str) -> None:
-    """The players on the left, two of them with their pieces, and the status on the right."""
+def draw_heading(bar: pygame.Surface, view: View, players: Sequence[str], status: str, value: str | None) -> None:
+    """The players on the left, two of them with their pieces, and the status on the right.
+
+    The `value` goes below the status. It is None on a board that never shows one.
+    """
     (width, height), theme = bar.get_size(), view.theme
     gap, middle, pixels = 0.4 * height, 0.6 * height, 0.46 * height
-    note = _passing_label(status, 0.42 * height, theme.muted)
-    blit(bar, note, (width - gap - note.get_width(), middle - note.get_height() / 2))
+    note = _passing_label(status, (0.42 if value is None else 0.33) * height, theme.muted)
+    lines = [(note, middle if value is None else 0.33 * height)]
+    lines += [(_passing_label(value, 0.33 * height, theme.text), 0.75 * height)] if value else []
+    for line, level in lines:
+        blit(bar, line, (width - gap - line.get_width(), level - line.get_height() / 2))
     icons = [view.side_icon(round(0.48 * height), side) for side in (FIRST, SECOND)]
     icon = 0.62 * height if len(players) == 2 and any(icons) else 0
     # A fixed allowance keeps the names from changing as the status does.
-    room = width - 2 * gap - max(note.get_width(), 2.6 * height) - len(players) * (icon + gap)
+    allowance = max((2.6 if value is None else 4.6) * height, *(line.get_width() for line, _ in lines))
+    room = width - 2 * gap - allowance - len(players) * (icon + gap)
     natural = [_fitted(name, pixels, theme.text, round(room)).get_width() for name in players]
     left = gap
     for name, own, piece in zip(players, natural, icons, strict=False):

@@ -8,6 +8,7 @@ import numpy as np
 import pygame
 
 from griddojo import InputError
+from griddojo.core.agent_calls import offers
 from griddojo.core.arrays import Array
 from griddojo.core.errors import check_int
 from griddojo.core.planning import legal_mask, next_state
@@ -16,7 +17,8 @@ from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.files.records import PASS
 from griddojo.rendering.paint import Size, to_pixels
 from griddojo.rendering.view import ADVISED, View
-from griddojo_agents.agent.base import Analysis
+from griddojo_agents.agent.base import Analysis, CanAnalyse
+from griddojo_agents.agent.titles import agent_titles
 from griddojo_agents.recording.captions import draw_caption, draw_heading
 from griddojo_agents.recording.timeline import Moment, Timeline, Track, keep_in_step
 
@@ -60,6 +62,7 @@ class Film:
         self._board, self._surface = pygame.Surface((width, height)), pygame.Surface(size)
         self._timelines = [Timeline(track, view, fps, speed) for track, view in zip(tracks, views, strict=True)]
         keep_in_step(self._timelines)
+        self._titles = agent_titles([name for track in tracks for name in track.replay.players])
         self._length = math.ceil(max(line.frames for line in self._timelines)) + max(1, round(fps * _CLOSING_SECONDS))
 
     def __len__(self) -> int:
@@ -81,7 +84,6 @@ class Film:
         surface, board, bar = self._surface, self._board, self._bar
         surface.fill(self._theme.background)
         for index, (line, moment) in enumerate(zip(self._timelines, moments, strict=True)):
-            replay = line.track.replay
             line.view.draw(board, moment.state, moment.before, moment.progress)
             if self._style.numbers:
                 line.view.draw_numbers(board, moment.state, line.moves[: moment.moves])
@@ -91,7 +93,8 @@ class Film:
             left, top = column * board.get_width(), row * (board.get_height() + bar)
             surface.blit(board, (left, top + bar))
             heading = surface.subsurface(left, top, board.get_width(), bar)
-            draw_heading(heading, line.view, replay.players, _status(line, moment))
+            players = [self._titles[name] for name in line.track.replay.players]
+            draw_heading(heading, line.view, players, _status(line, moment), _value(line, moment))
         if self._style.caption:
             footer = surface.subsurface(0, surface.get_height() - bar, surface.get_width(), bar)
             draw_caption(footer, self._theme, self._style.caption)
@@ -108,9 +111,19 @@ def _status(line: Timeline, moment: Moment) -> str:
             return "start"
         return f"{game.side_name(moment.state.position.to_play[0]).title()} to move"
     move = f"{game.move_name} {line.counts[moment.moves]}"
-    move += ": pass" * (moment.moves > 0 and line.moves[moment.moves - 1] == PASS)
-    value = None if moment.analysis is None else moment.analysis.value
-    return move if value is None else f"value {value:+.2f} \N{MIDDLE DOT} {move}"
+    return move + ": pass" * (moment.moves > 0 and line.moves[moment.moves - 1] == PASS)
+
+
+def _value(line: Timeline, moment: Moment) -> str | None:
+    """What the analyst expects for the side to move. In a score, a draw counts as half a win."""
+    if not offers(line.track.analyst, CanAnalyse):
+        return None
+    if moment.analysis is None or (value := moment.analysis.value) is None or math.isnan(value):
+        return ""
+    if not isinstance(game := moment.state.game, TwoSidedGame):
+        return f"Expected return: {value:+z.2f}"
+    side = game.side_name(moment.state.position.to_play[0]).title()
+    return f"{side}'s expected score: {(1 + np.clip(value, -1, 1)) / 2:.0%}"
 
 
 def _ending(line: Timeline) -> str:

@@ -33,6 +33,7 @@ from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.replays.files import READING_OPTIONS
 from griddojo_agents.replays.replay import replay_suffixes
 from griddojo_agents.runtime.documents import output_path, refuse_overwriting
+from griddojo_agents.runtime.notebook import IN_NOTEBOOK, ShownPath
 from griddojo_agents.runtime.progress import progress_bar
 
 MAX_FPS, MAX_SPEED = 120, 100
@@ -56,7 +57,7 @@ def record(
     numbers: bool = False,
     move: int | None = None,
     env_args: Mapping[str, Any] | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Path:
     """Write an `.mp4`, a `.gif` or a `.png` still of agents in an env, or of replays. Several go side by side.
 
@@ -117,7 +118,7 @@ def record(
         else:
             with progress_bar(path.name, len(film), show=progress) as update:
                 write_video(path, film, fps, update)
-    return newest_copy(path)
+    return ShownPath(newest_copy(path))
 
 
 def _inputs(replays: Any, agents: list[Any], arguments: Mapping[str, Any]) -> Iterator[Any]:

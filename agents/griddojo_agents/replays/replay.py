@@ -20,6 +20,7 @@ from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.files.folders import atomic_path
 from griddojo.files.paths import user_path
 from griddojo.files.records import PASS, Record, Variation
+from griddojo_agents.agent.titles import agent_titles
 from griddojo_agents.agent.transcripts import Exchange
 from griddojo_agents.replays.playing import Setup, play_action, play_move, reshuffled, set_up, setup_of
 from griddojo_agents.replays.stored import MAX_ACTIONS, StoredReplay, StoredVariation
@@ -206,6 +207,14 @@ class Replay:
         with atomic_path(path) as partial:
             partial.write_bytes(content)
         return path
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from griddojo_agents.replays.slider import slider_html
+
+        titles = agent_titles(self.players)
+        players = " against ".join(titles[name] for name in self.players) or self.game.title()
+        return slider_html(f"{players}: {self.outcome}", self.positions(), self.move_ends, self.comments)
 
     def _set(self, **checked: Any) -> None:
         for name, value in checked.items():

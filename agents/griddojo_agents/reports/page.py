@@ -1,6 +1,5 @@
 """A report's parts, and the page that they make. All text in them is escaped."""
 
-import base64
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ import jinja2
 import griddojo
 from griddojo_agents.reports.tables import Table
 from griddojo_agents.runtime.documents import write_text
+from griddojo_agents.runtime.notebook import data_url
 
 
 class Plot(NamedTuple):
@@ -75,12 +75,21 @@ class Page(NamedTuple):
     transcripts: Sequence[Transcript] = ()
 
     def write(self, path: Path) -> Path:
-        templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(__file__).parent),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        templates.filters["data_url"] = lambda data, kind: f"data:{kind};base64,{base64.b64encode(data).decode()}"
-        return write_text(path, templates.get_template("page.html").render(page=self, version=griddojo.__version__))
+        return write_text(path, _rendered("page.html", page=self, version=griddojo.__version__))
+
+
+def cell_html(tables: Sequence[Table], plots: Sequence[Plot] = (), comparisons: Sequence[Comparison] = ()) -> str:
+    """These parts of a page for a notebook, whose own styles apply to them."""
+    return _rendered("cell.html", tables=tables, plots=plots, comparisons=comparisons)
+
+
+def _rendered(template: str, **values: Any) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["data_url"] = data_url
+    return templates.get_template(template).render(**values)

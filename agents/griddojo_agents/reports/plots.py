@@ -1,4 +1,4 @@
-"""Plots as SVG, with their text as outlines, so that they look the same wherever they are opened."""
+"""Plots that bring their own letters, so that they look the same wherever they are opened."""
 
 import functools
 import io
@@ -20,12 +20,19 @@ from griddojo_agents.reports.tables import Interval
 
 Estimates = Sequence[tuple[float, Interval]]
 
+FIGURE_SUFFIXES = (".svg", ".pdf", ".png")
+
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 _WIDTH, _MAX_LABEL, _MAX_POINTS, _PANELS_A_ROW = 10, 36, 500, 3
 
 
 def plot(title: str, draw: Callable[..., Figure], *arguments: Any) -> Plot:
+    return Plot(title, figure_file(".svg", draw, *arguments))
+
+
+def figure_file(suffix: str, draw: Callable[..., Figure], *arguments: Any) -> bytes:
+    """The content of a file with one of `FIGURE_SUFFIXES`. The same figure gives the same bytes."""
     style: Any = {
         "font.family": _fonts(),
         "text.parse_math": False,
@@ -35,12 +42,14 @@ def plot(title: str, draw: Callable[..., Figure], *arguments: Any) -> Plot:
         "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=_COLOURS),
         "grid.alpha": 0.25,
         "svg.fonttype": "path",
+        "pdf.fonttype": 42,  # many conferences refuse the default, Type 3
         "svg.hashsalt": "griddojo",
     }
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables show such a name in full
-        draw(*arguments).savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
-    return Plot(title, svg.getvalue())
+        undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}.get(suffix)
+        draw(*arguments).savefig(content := io.BytesIO(), format=suffix[1:], dpi=200, metadata=undated)
+    return content.getvalue()
 
 
 def short(label: str) -> str:

@@ -72,12 +72,12 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def output_path(given: Place, suffix: str) -> Path | None:
+def output_path(given: Place, *suffixes: str) -> Path | None:
     """A file that is to be written after long work, checked before that work."""
     if given is None:
         return None
     path = user_path(given)
-    check_choice("file type", path.suffix.lower(), [suffix])
+    check_choice("file type", path.suffix.lower(), suffixes)
     nearest = next(folder for folder in path.absolute().parents if folder.exists())
     if path.is_dir() or not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError("Cannot write {path}. Choose a file in a folder that you may write to.", path=path)

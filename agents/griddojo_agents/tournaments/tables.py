@@ -11,6 +11,15 @@ from griddojo_agents.tournaments.standings import Standing
 _HOW_TO_READ = "Intervals are 95%, and are of the gap to the anchor. A draw is half a point."
 
 
+class Standings(list[Standing]):
+    """The list that `tournament` returns, which a notebook shows as tables."""
+
+    def _repr_html_(self) -> str | None:
+        from griddojo_agents.reports.page import cell_html
+
+        return cell_html(tournament_tables(self)) if self else None
+
+
 def tournament_tables(standings: Sequence[Standing]) -> list[Table]:
     ranked = sorted(standings, key=lambda row: -row.elo)
     sides = ranked[0].by_colour if len(ranked[0].by_colour) == 2 else TwoSidedGame.side_names  # Swap2's colours

@@ -29,7 +29,9 @@ from griddojo_agents.episodes.tasks import Task, as_json
 from griddojo_agents.evaluation.entries import each_checkpoint
 from griddojo_agents.evaluation.overlap import other_task
 from griddojo_agents.replays import Replay
+from griddojo_agents.reports.markup import TABLE_SUFFIXES, write_table
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting
+from griddojo_agents.runtime.notebook import IN_NOTEBOOK
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import check_pool, open_pool
 from griddojo_agents.tournaments.folder import Folder, Settings, check_folder, open_folder, result_files
@@ -37,6 +39,7 @@ from griddojo_agents.tournaments.games import GameRunner
 from griddojo_agents.tournaments.schedule import Fixture, fixtures, pairings, random_openings
 from griddojo_agents.tournaments.sprt import Sprt
 from griddojo_agents.tournaments.standings import Games, SequentialMatch, Standing, standings
+from griddojo_agents.tournaments.tables import Standings, tournament_tables
 
 DEFAULT_GAMES, SPRT_GAMES, MAX_GAMES = 20, 10_000, 100_000
 DEFAULT_ENV, DEFAULT_SIZE, DEFAULT_RULE, DEFAULT_N_IN_ROW = "Gomoku15-v0", 15, "freestyle", 5
@@ -63,9 +66,10 @@ def tournament(
     env_args: Mapping[str, Any] | None = None,
     out: Place = None,
     report: Place = None,
+    table: Place = None,
     workers: int = 1,
     ray: str | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> list[Standing]:
     """Rate agents, names or objects, by a round robin. In a `gauntlet` only the first meets each other one.
 
@@ -83,19 +87,20 @@ def tournament(
     `sprt=(elo0, elo1)` ends a match of two agents as soon as it is clear whether the first leads by `elo1` or only
     by `elo0`. Two more numbers replace the error rates of 5%. `games` is then the most to play, 10,000 by default.
 
-    Each `seed` has random openings and games of its own. `report` is an HTML page to write.
+    Each `seed` has random openings and games of its own. `report` is an HTML page to write, and `table` a `.md` or a
+    `.tex` file for the ratings.
 
     Each game is saved in the folder `out` as it ends, and is not played again while its agents' weights and code stay
     the same. If they change, their games move to `earlier/` in that folder.
     """
-    page, first = output_path(report, ".html"), first_seed(seed)
+    page, markup, first = output_path(report, ".html"), output_path(table, *TABLE_SUFFIXES), first_seed(seed)
     anchor_elo = check_number("anchor_elo", anchor_elo, -100_000, 100_000)
     time_limit, test = check_time_limit(time_limit), None if sprt is None else Sprt.of(sprt)
     task = _task(env, {"size": size, "rule": rule, "n_in_row": n_in_row}, env_args or {})
     listed = each_checkpoint(as_list(agents))
     outputs = [] if out is None else [out, *result_files(user_path(out), task.game_type)]
     fingerprinter = Fingerprinter(listed, task.arguments)
-    refuse_overwriting([page, *outputs], [openings, *fingerprinter.files])
+    refuse_overwriting([page, markup, *outputs], [openings, *fingerprinter.files])
     with task.make() as single:
         game = single.game
     assert isinstance(game, TwoSidedGame)
@@ -164,23 +169,25 @@ def tournament(
                 if match and match.is_over:
                     break
         played = _counted(played, schedule, test)
-        table = standings(title, labels, played, anchored, anchor_elo, is_sequential=bool(test))
+        rows = standings(title, labels, played, anchored, anchor_elo, is_sequential=bool(test))
         if folder:
             kept = {each: stored[each] for each in sorted(stored, key=lambda each: (each.number // 2, each))}
             folder.write_results(
-                table if len(kept) == len(played) else standings(title, labels, kept, anchored, anchor_elo), kept
+                rows if len(kept) == len(played) else standings(title, labels, kept, anchored, anchor_elo), kept
             )
-    table = [
+    rows = Standings(
         dataclasses.replace(row, caution=other_task(spec.label, provenance_of(spec), game))
-        for row, spec in zip(table, specs, strict=True)
-    ]
+        for row, spec in zip(rows, specs, strict=True)
+    )
     if match:
-        table[0] = dataclasses.replace(table[0], sprt=match.result())
+        rows[0] = dataclasses.replace(rows[0], sprt=match.result())
+    if markup:
+        write_table(markup, tournament_tables(rows)[0])
     if page:
         from griddojo_agents.tournaments.report import write_tournament
 
-        write_tournament(page, settings, table, played, anchored)
-    return table
+        write_tournament(page, settings, rows, played, anchored)
+    return rows
 
 
 def _counted(games: Games, schedule: list[Fixture], test: Sprt | None) -> dict[Fixture, Replay]:

@@ -28,6 +28,7 @@ from griddojo_app.output import print_evaluations, print_notice, print_standings
 app = typer.Typer()
 
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page with tables, plots and replays.")]
+TableFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table as .md or .tex.")]
 MoveLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="A slower move forfeits.")]
 UnseenSeed = Annotated[
     int | None,
@@ -60,6 +61,7 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE.txt", help="Where --review writes the positions that went wrong.")
     ] = None,
     report: Report = None,
+    table: TableFile = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write a row for each episode.")] = None,
     replays: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a replay of each episode.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save results as they come, or resume.")] = None,
@@ -95,6 +97,7 @@ def evaluate(
             review=review,
             mistakes=mistakes,
             report=report,
+            table=table,
             csv=csv,
             replays=replays,
             workers=workers,
@@ -102,13 +105,13 @@ def evaluate(
             progress=True,
         )
     first = results[0]
-    print_evaluations(f"{first.task}, seed {first.seed}" if first.seed else f"{first.task}", results, as_json)
+    print_evaluations(results, as_json)
     if is_free and first.seed:
         print_notice(f"Took --seed {first.seed}, since an agent may have learned from the starts of seed 0.")
     if reused := sum(result.reused or 0 for result in results):
         total = sum(result.episodes * (result.runs or 1) for result in results)
         print_notice(f"Reused {reused:,} of {total:,} episodes from {out}, and played {total - reused:,}.")
-    _announce(as_json, out, report, csv, mistakes, results[0].replays)
+    _announce(as_json, out, report, table, csv, mistakes, results[0].replays)
 
 
 @app.command()
@@ -130,6 +133,7 @@ def tournament(
         Path | None, typer.Option(metavar="DIR", help="For the games, or to resume; a new one in tournaments/.")
     ] = None,
     report: Report = None,
+    table: TableFile = None,
     sprt: Annotated[
         str | None, typer.Option(metavar="ELO0,ELO1", help="Stop a match of two when it is clear which lead is true.")
     ] = None,
@@ -167,6 +171,7 @@ def tournament(
                 env_args=assignments(env_args, rows_from=rows_from),
                 out=folder,
                 report=report,
+                table=table,
                 workers=workers,
                 ray=ray,
                 progress=True,
@@ -180,20 +185,20 @@ def tournament(
                 os.removedirs(folder)
         raise
     print_standings(standings, as_json)
-    _announce(as_json, folder, report)
+    _announce(as_json, folder, report, table)
 
 
 @app.command()
 def report(
     runs: Annotated[list[Path], typer.Argument(help="Folders that `griddojo train` wrote.")],
-    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The page to write.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The .html page, or only the curves: .svg, .pdf or .png.")],
     episodes: Annotated[int, typer.Option(help="For each run's agent to play; 0 for none.")] = 50,
     seed: UnseenSeed = None,
     trust: Trust = False,
     workers: Workers = 1,
     ray: Ray = None,
 ) -> None:
-    """Write one page with training runs' tables, learning curves and replays."""
+    """Write one page with training runs' tables, learning curves and replays, or a figure of the curves."""
     import griddojo_agents
 
     page = griddojo_agents.report(

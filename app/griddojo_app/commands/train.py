@@ -1,4 +1,4 @@
-"""The commands that make networks: `train`, and `export`."""
+"""The commands that make networks and hand them on: `train`, `export` and `pack`."""
 
 import os
 import shlex
@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from griddojo_app.options import AsJson, EnvArgs, Ray, Trust, assignments
+from griddojo_app.options import AsJson, EnvArgs, Ray, Trust, Workers, assignments
 from griddojo_app.output import print_json, print_tables, print_text
 
 app = typer.Typer()
@@ -111,6 +111,31 @@ def export(
     print_text(f"Wrote {griddojo_agents.export(agent, out, env, env_args=assignments(env_args), trust=trust)}")
 
 
-def _command(*words: object) -> str:
+@app.command()
+def pack(
+    agent: Annotated[str, typer.Argument(help="A run folder, a weights file or pretrained:NAME.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    episodes: Annotated[int, typer.Option(help="For the results on its card.")] = 100,
+    seed: Annotated[
+        int | None, typer.Option(help="Of their starts; by default the first that it has not seen.")
+    ] = None,
+    env_args: EnvArgs = None,
+    workers: Workers = 1,
+    trust: Trust = False,
+) -> None:
+    """Write a folder to publish: weights, recipe, model card, results and a video. It is an agent's name too."""
+    import griddojo_agents
+
+    arguments = assignments(env_args)
+    folder = griddojo_agents.pack(
+        agent, out, episodes=episodes, seed=seed, env_args=arguments, workers=workers, trust=trust, progress=True
+    )
+    print_text(f"Wrote {folder}")
+    if inputs := sorted(path.name for path in folder.glob("inputs/*")):
+        print_text(f"Its folder inputs has copies of what the recipe reads: {', '.join(inputs)}")
+    print_text(f"To publish it:\n  {_command('upload', 'USER/REPO', folder, program='hf')}")
+
+
+def _command(*words: object, program: str = "griddojo") -> str:
     quote = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return quote(["griddojo", *map(str, words)])
+    return quote([program, *map(str, words)])

@@ -1,8 +1,6 @@
 """From the command line to a window, and from its closing to the exit."""
 
-import os
 import signal
-import sys
 from concurrent.futures import Future, wait
 from contextlib import closing
 from functools import partial
@@ -20,16 +18,11 @@ from griddojo_app.desktop.routes import Routes, screens_of
 from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.window import Window, require_display
 from griddojo_app.games import GAMES
-from griddojo_app.games.jobs import in_background, spare_a_core, workers_have_stopped
+from griddojo_app.games.jobs import exit_if_workers_are_busy, in_background, spare_a_core
+from griddojo_app.options import check_options, game_for
 from griddojo_app.storage.folder import data_folder
 
-#: The options of the command that choose a new game, by the games that take them.
-_OPTIONS = {
-    "lianliankan": ("mode", "border"),
-    "puzzle": ("size", "picture", "scramble"),
-    "gomoku": ("opponent", "size", "rule", "n_in_row", "color", "swap2", "clock"),
-}
-_CLOSING_SECONDS, _GLANCE_SECONDS = 1, 0.05
+_GLANCE_SECONDS = 0.05
 
 
 def play(
@@ -76,11 +69,7 @@ def play(
                 app.go.waiting("waiting.game", making, show, partial(making.add_done_callback, _discard))
             window.run()
     pygame.display.quit()
-    if not workers_have_stopped(_CLOSING_SECONDS):
-        # Python would wait for a search or a compilation that nobody wants. All that matters has been saved.
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(0)
+    exit_if_workers_are_busy()
 
 
 def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None) -> str | None:
@@ -88,12 +77,9 @@ def _checked_game(game: str | None, options: dict[str, Any], replay: Path | None
         raise InputError(f"--{wrong[0]} says how to read the file of --replay. Give that too.")
     if game is not None:
         check_choice("game", game, GAMES)
-    elif options and not replay:
-        game = next((name for name in reversed(_OPTIONS) if options.keys() <= set(_OPTIONS[name])), "gomoku")
-    allowed = ("size", "rule", "n_in_row", "game", "goal", "empty") if replay else _OPTIONS.get(game or "", ())
-    if wrong := sorted(options.keys() - set(allowed)):
-        flag, *flags = (f"--{name.replace('_', '-')}" for name in (wrong[0], *allowed))
-        raise InputError(f"{flag} does not go with {'--replay' if replay else game}, which takes {', '.join(flags)}.")
+    if not replay:
+        return game_for(game, options) if options else game
+    check_options(options, ("size", "rule", "n_in_row", "game", "goal", "empty"), "--replay")
     return game
 
 

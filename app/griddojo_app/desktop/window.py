@@ -26,6 +26,7 @@ _GIL_SECONDS = 0.001  # how long a thinking agent may keep this thread waiting, 
 _TOAST_SECONDS = 4.5
 _ORDERS = (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP, pygame.DROPFILE)
 _HINTS = ("SDL_IME_SHOW_UI", "SDL_MOUSE_FOCUS_CLICKTHROUGH", "SDL_VIDEO_ALLOW_SCREENSAVER")
+_WITHOUT_A_DISPLAY = "Play here with `griddojo play GAME --terminal`, or in a browser with `griddojo serve`."
 
 
 def require_display() -> None:
@@ -35,9 +36,9 @@ def require_display() -> None:
     try:
         start_display()
     except pygame.error as error:
-        raise InputError(f"There is no display to open a window on ({error}). Run this on a desktop.") from None
+        raise InputError(f"There is no display to open a window on ({error}). {_WITHOUT_A_DISPLAY}") from None
     if pygame.display.get_driver() in ("offscreen", "dummy"):
-        raise InputError("There is no display to open a window on. Run this on a desktop, or use `griddojo record`.")
+        raise InputError(f"There is no display to open a window on. {_WITHOUT_A_DISPLAY}")
     if pygame.display.get_driver() == "x11":
         # Frames would otherwise go through OpenGL, which is several times slower where that is emulated.
         os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
@@ -105,3 +106,11 @@ def workers_have_stopped(seconds: float) -> bool:
     for thread in workers:
         thread.join(seconds)
     return not any(thread.is_alive() for thread in workers)
+
+
+def exit_if_workers_are_busy() -> None:
+    """Python would wait for a search or a compilation that nobody wants. Call this when all that matters is saved."""
+    if not workers_have_stopped(1):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)

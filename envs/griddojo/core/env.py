@@ -2,6 +2,7 @@
 
 import inspect
 import operator
+import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import gymnasium as gym
@@ -73,9 +74,17 @@ class BaseEnv:
         self.batch = self.batch_type(self.game, size, autoreset=autoreset, **batch_options)
         self._camera: Camera | None = None
         self._window: Window | None = None
+        _draw_through_wrappers()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_camera": None, "_window": None}
+
+    def _repr_png_(self) -> bytes:
+        """What a notebook shows."""
+        if self.batch.started:
+            return self.game.view(self.theme).png(self.get_state())
+        (example := Batch(self.game, 1)).reset(example.all, [0])
+        return self.game.view(self.theme).png(example.get_state(), "An example: the env is not reset yet")
 
     @property
     def max_steps(self) -> int:
@@ -205,6 +214,17 @@ class GameEnv(BaseEnv, gym.Env[Any, Any]):
             return report.observation.reshape(self._shape).copy(), info
         observation = self.batch.observations(self.batch.all, report.observation.copy())[0]
         return self.batch.keyed(observation, report.mask[0]), info
+
+
+def _draw_through_wrappers() -> None:
+    """`gym.make` wraps an env, and a wrapper hides its `_repr_png_` from a notebook."""
+    if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
+        for wrapper_type in (gym.Wrapper, gym.vector.VectorWrapper):
+            shell.display_formatter.formatters["image/png"].for_type(wrapper_type, _wrapped_png)
+
+
+def _wrapped_png(wrapper: Any) -> Any:
+    return next((each._repr_png_() for each in (wrapper, wrapper.unwrapped) if hasattr(each, "_repr_png_")), None)
 
 
 def describe_game(game_type: type[Game]) -> str:

@@ -93,6 +93,10 @@ class State:
         rows = np.arange(len(self))[index].reshape(-1)
         return State.unchecked(self.game, take(self.position, rows), take(self.episodes, rows))
 
+    def _repr_png_(self) -> bytes | None:
+        """What a notebook shows."""
+        return self.game.view("light").png(self) if len(self) else None
+
     @property
     def board(self) -> Array:
         """int8 `(boards, rows, cols)`: tile kinds, tile numbers, or 1 for Black and -1 for White."""

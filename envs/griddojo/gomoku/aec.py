@@ -93,6 +93,9 @@ class GomokuAECEnv(AECEnv):
         """Close the window, if there is one."""
         self._env.close()
 
+    def _repr_png_(self) -> bytes:
+        return self._env._repr_png_()
+
     def _record(self, info: dict[str, Any], *, terminated: bool, truncated: bool, mover: str = "") -> None:
         self.agent_selection = _PLAYERS[info["to_play"]]
         self.terminations = dict.fromkeys(self.agents, terminated)

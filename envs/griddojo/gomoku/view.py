@@ -25,7 +25,7 @@ _PADDING = 0.62  # of wood around the outermost cells, where the coordinates go
 _INK, _PAPER, _FORBIDDEN, _COOL = (58, 36, 16), (250, 248, 242), (196, 24, 24), (150, 208, 240)
 _CROSS = stroke(0.09, (-0.17, -0.17), (0.17, 0.17)) + stroke(0.09, (-0.17, 0.17), (0.17, -0.17))
 _LAST_RING, _HINT_RING = disc(0, 0, 0.23) + cut(disc(0, 0, 0.14)), disc(0, 0, 0.56) + cut(disc(0, 0, 0.44))
-_NUMBER_DISC, _BRANCH_RING = disc(0, 0, 0.37), disc(0, 0, 0.25) + cut(disc(0, 0, 0.14))
+_NUMBER_RING, _BRANCH_RING = disc(0, 0, 0.55) + cut(disc(0, 0, 0.45)), disc(0, 0, 0.25) + cut(disc(0, 0, 0.14))
 _HEAT_SQUARE, _HEAT_DOT = box(-0.46, -0.46, 0.46, 0.46, 0.05), box(-0.14, -0.14, 0.14, 0.14, 0.02)
 _LABELLED_MOVES, _LONGEST_LABEL = 8, 4
 _CLEARING, _ARROW_HEAD = disc(0, 0, 0.42), stroke(0.09, (-0.28, -0.2), (0, 0), (-0.28, 0.2))
@@ -65,14 +65,14 @@ class GomokuView(View):
 
     def draw_numbers(self, surface: pygame.Surface, state: State, moves: Sequence[int]) -> None:
         """Number the stones that these moves have put on a drawn board."""
+        layout, board = self.layout(surface.get_size()), state.position.board[0]
         for number, cell in enumerate(moves, 1):
             if cell < 0:  # a pass
                 continue
-            if is_last := number == len(moves):
-                self._mark(surface, cell, _NUMBER_DISC, self.theme.accent)
-            self._write(
-                surface, cell, str(number), _PAPER if is_last or state.position.board[0, cell] == BLACK else _INK
-            )
+            if number == len(moves):  # its mark moves from its middle to its rim, to make room
+                blit_centred(surface, self._stone(layout, board[cell]), self._centre(layout, cell))
+                self._mark(surface, cell, _NUMBER_RING, self.theme.accent)
+            self._write(surface, cell, str(number), _PAPER if board[cell] == BLACK else _INK)
 
     def draw_line(self, surface: pygame.Surface, moves: Sequence[int], colour: int) -> None:
         """Show moves that might follow, the first by `colour`, as ghosts with letters, since stones have numbers."""

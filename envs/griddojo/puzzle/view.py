@@ -33,7 +33,7 @@ class PuzzleView(View):
     `image` is a picture, or a tuple of them from which each state names its own.
     """
 
-    policy_disc = (0.42, 0.27)
+    policy_badge = (0.2, 0.36)
     smallest_cell = 5
 
     def __init__(self, rows: int, cols: int, theme: str, image: Picture | tuple[Picture, ...] | None) -> None:

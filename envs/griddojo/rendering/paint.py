@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import io
 import math
 import threading
 from pathlib import Path
@@ -88,6 +89,12 @@ def to_pixels(surface: pygame.Surface) -> Array:
     """uint8 `(height, width, 3)`."""
     data = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8)
     return data.reshape(surface.get_height(), surface.get_width(), 3).copy()
+
+
+def encoded(pixels: Array, kind: str) -> bytes:
+    """The content of a "PNG" or a "WEBP" file."""
+    Image.fromarray(pixels).save(data := io.BytesIO(), kind, quality=85)
+    return data.getvalue()
 
 
 def shrunk(image: pygame.Surface, size: Size, background: Colour) -> Array:

@@ -13,14 +13,15 @@ from griddojo.core.pixels import Sprites
 from griddojo.core.planning import next_state
 from griddojo.core.state import State
 from griddojo.core.stepping import Episodes
-from griddojo.rendering.paint import Size, blit_centred, label, mix, paint, shrunk, sprite
+from griddojo.rendering.paint import Size, blit_centred, encoded, label, mix, paint, shrunk, sprite, to_pixels
 from griddojo.rendering.shapes import Point, Shape, box, cut, disc, moved
 from griddojo.rendering.themes import THEMES, Colour
 
-_FAINT, _STRONG, _WHITE = (96, 156, 236), (16, 62, 176), (255, 255, 255)
+_FAINT, _STRONG, _WHITE = (70, 134, 222), (16, 62, 176), (255, 255, 255)
 #: The colours of a move that was played, and of one that is advised.
 PLAYED, ADVISED = (213, 50, 30), (16, 104, 216)
 _LEAST_SHOWN, _LEAST_LABELLED = 0.01, 0.05
+_ONE_PNG, _EACH_PNG, _PNG_COLUMNS, _MOST_PNGS = 400, 220, 4, 12  # a board's pixels, alone or among several
 _LEAST_DRAWN_CELL = 24  # a smaller one is drawn enlarged, and then averaged down
 
 
@@ -39,8 +40,8 @@ class Layout(NamedTuple):
 class View(ABC):
     """Draws the first board of a state, as large as fits, in the middle of any surface."""
 
-    #: In cells, the size of `draw_policy`'s marks, and how far they lie towards a corner so that a tile stays readable.
-    policy_disc: ClassVar[tuple[float, float]] = (0.74, 0.17)
+    #: In cells, the height of `draw_policy`'s badges, and how far below a tile's middle they lie, clear of its figure.
+    policy_badge: ClassVar[tuple[float, float]] = (0.32, 0.43)
     #: What the actions after the cells are called, from 0.
     action_names: ClassVar[Mapping[int, str]] = {}
     #: The shortest side of a cell in a pixel observation.
@@ -85,6 +86,21 @@ class View(ABC):
         else:
             self._draw_move(surface, layout, before, state, progress)
 
+    def png(self, state: State, note: str = "") -> bytes:
+        """A picture file of the state's first boards, side by side, with a note below them."""
+        count = min(len(state), _MOST_PNGS)
+        board = pygame.Surface(self.frame_size(_ONE_PNG if count == 1 else _EACH_PNG))
+        note = note or f"The first {count} of {len(state):,} boards" * (count < len(state))
+        text, columns = label(note or " ", 14, self.theme.muted), min(count, _PNG_COLUMNS)
+        width, height = board.width * columns, board.height * -(-count // columns)
+        sheet = pygame.Surface((max(width, text.width), height + (text.height + 6) * bool(note)))
+        sheet.fill(self.theme.background)
+        for number in range(count):
+            self.draw(board, state[number])
+            sheet.blit(board, (board.width * (number % columns), board.height * (number // columns)))
+        sheet.blit(text, text.get_rect(midtop=(sheet.width // 2, height)))
+        return encoded(to_pixels(sheet), "PNG")
+
     def beats(self, state: State) -> float:
         """How long the move that led to `state` should be on screen, where a typical move takes 1."""
         return 1
@@ -98,28 +114,25 @@ class View(ABC):
         return int(max(changed, key=lambda cell: board[cell] != 0)) if len(changed) else None
 
     def draw_policy(self, surface: pygame.Surface, state: State, probabilities: Array) -> None:
-        """On a drawn board, a square with a percentage for each likely action: larger and darker for a likelier one.
+        """On a drawn board, a badge with a percentage at the foot of each likely action's cell, darker if likelier.
 
-        They are squares because a disc would pass for a piece.
+        An unlikely action gets only a dash.
         """
-        layout, (scale, shift) = self.layout(surface.get_size()), self.policy_disc
+        layout, (height, drop) = self.layout(surface.get_size()), self.policy_badge
         for action in np.flatnonzero(probabilities >= _LEAST_SHOWN).tolist():
-            share, unit = float(probabilities[action]), scale * layout.unit
+            share, half, words = float(probabilities[action]), height * layout.unit / 2, ""
             if (cell := self.cell_of(state, action)) is None:
-                name = self.action_names.get(action - state.game.cells, f"action {action}")
-                text = label(f" {name} {share:.0%} ", 0.4 * layout.unit, _WHITE, bold=True)
-                place = text.get_rect(midbottom=surface.get_rect().midbottom)
-                pygame.draw.rect(surface, _STRONG, place, border_radius=place.height // 2)
-                surface.blit(text, place)
-                continue
-            row, col = divmod(cell, self.cols)
-            centre, is_labelled = layout.centre(row + shift, col + shift), share >= _LEAST_LABELLED
-            radius = unit * (0.34 + 0.12 * share**0.5 if is_labelled else 0.1 + 3 * share)
-            square = box(-0.9, -0.9, 0.9, 0.9, 0.18)
-            paint(surface, moved(square, *centre, radius + 0.04 * unit), _WHITE, 0.9)
-            paint(surface, moved(square, *centre, radius), mix(_FAINT, _STRONG, share**0.5))
+                words = f"{self.action_names.get(action - state.game.cells, f'action {action}')} "
+                x, y = surface.width / 2, surface.height - half - 1
+            else:
+                x, y = layout.centre(cell // self.cols + drop, cell % self.cols)
+            text = label(f"{words}{share:.0%}", 1.7 * half, _WHITE, bold=True)
+            is_labelled = share >= _LEAST_LABELLED or cell is None
+            reach, half = (text.width / 2 + 0.4 * half, half) if is_labelled else (0.8 * half, 0.35 * half)
+            for rim, colour in ((1, _WHITE), (0, mix(_FAINT, _STRONG, share**0.5))):
+                paint(surface, moved(box(-reach - rim, -half - rim, reach + rim, half + rim, 0.6 * half), x, y), colour)
             if is_labelled:
-                blit_centred(surface, label(f"{100 * share:.0f}", 0.42 * unit, _WHITE, bold=True), centre)
+                blit_centred(surface, text, (x, y))
 
     def draw_choice(self, surface: pygame.Surface, state: State, actions: Sequence[int], colour: Colour) -> None:
         """On a drawn board, ring the stone or frame the tile of each action of a move."""

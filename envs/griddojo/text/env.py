@@ -94,6 +94,9 @@ class TextEnv(gym.Env[str, str]):
         self._retries_left -= 1
         return self._report(reading)
 
+    def _repr_png_(self) -> bytes:
+        return self.array_env._repr_png_()
+
     def resign(self) -> Step:
         """Give the game up, and return what `step` would."""
         self._running()

@@ -12,10 +12,11 @@ from griddojo.gomoku import Gomoku
 from griddojo.rendering.paint import to_pixels
 from griddojo.rendering.view import ADVISED
 from griddojo_agents import Analysis, evaluate, load_replay, record
-from griddojo_agents.recording.film import Film, Style, _status
+from griddojo_agents.agent.titles import agent_titles
+from griddojo_agents.recording.film import Film, Style, _status, _value
 from griddojo_agents.recording.timeline import Track
 from griddojo_agents.replays import Replay
-from helpers import ONE_ID_EACH
+from helpers import ONE_ID_EACH, make
 
 
 def frames_of(path):
@@ -191,3 +192,49 @@ def test_a_still_counts_lianliankans_pairs(tmp_path):
     assert np.array_equal(still(move=32, resolution=161), still(resolution=161))
     with pytest.raises(InputError, match="from 0 to 32"):
         still(move=33)
+
+
+@pytest.mark.parametrize("name", ["Puzzle15", "LianliankanSmall"])
+def test_a_badge_leaves_its_tiles_figure_clear(name):
+    (env := make(name)).reset(seed=0)
+    view, state, action = env.game.view("light"), env.get_state(), int(env.action_masks().argmax())
+    view.draw(surface := pygame.Surface((500, 500)), state)
+    plain = to_pixels(surface)
+    view.draw_policy(surface, state, np.eye(env.game.num_actions)[action])
+    rows = np.flatnonzero((plain != to_pixels(surface)).any(axis=(1, 2)))
+    layout = view.layout((500, 500))
+    assert rows[0] > layout.centre(view.cell_of(state, action) // view.cols + 0.23, 0)[1]
+
+
+@pytest.mark.parametrize(("moves", "is_light"), [([40], False), ([0, 40], True)])
+def test_the_last_numbered_stone_keeps_its_colour(moves, is_light):
+    view, state = Gomoku(size=9).view("light"), Replay.of_moves(Gomoku(size=9), moves).final
+    view.draw(surface := pygame.Surface((500, 500)), state)
+    view.draw_numbers(surface, state, moves)
+    middle = to_pixels(surface.subsurface(pygame.Rect(view.layout((500, 500)).centre(4, 4), (0, 0)).inflate(24, 24)))
+    assert (np.median(middle) > 200, np.median(middle) < 100) == (is_light, not is_light)
+    assert not (middle == view.theme.accent).all(axis=2).any()
+
+
+def test_a_value_says_what_it_is_and_whose(tmp_path):
+    (duel,) = timelines(Track(Replay.of_moves(Gomoku(size=9), [40, 41]), Certain()))
+    assert _value(duel, duel.after(1)) == "White's expected score: 75%"
+    (alone,) = timelines(Track(load_replay(record("Puzzle8-v0", "astar", tmp_path / "a.json")), Certain()))
+    assert _value(alone, alone.after(0)) == "Expected return: +0.50"
+
+
+def test_agents_have_titles():
+    titles = {
+        "sparring:2": "Sparring, level 2",
+        "threat:ms=100": "Engine (ms=100)",
+        "astar:weight=2": "A* (weight=2)",
+        "random": "Random",
+        "pretrained:gomoku9,sims=0": "Pretrained gomoku9 (sims=0)",
+        "llm:Qwen/Qwen3:8b,url=http://localhost/v1": "Qwen3:8b",
+        "python:mine:Agent": "Agent",
+        "gomocup:C:\\engines\\wine.exe": "wine.exe",
+        "hf:someone/net": "net",
+        "/home/someone/runs/a": "a",
+    }
+    unchanged = ["runs/mine", "Lee, Kim", "/a/seed-0", "/b/seed-0", "", "x=1,x=2"]
+    assert agent_titles([*titles, *unchanged]) == titles | {name: name for name in unchanged}

@@ -3,10 +3,15 @@ import io
 from html.parser import HTMLParser
 
 import av
+import numpy as np
 import pytest
+from PIL import Image
 
 from griddojo import InputError
+from griddojo.rendering.view import ADVISED, PLAYED
 from griddojo_agents import evaluate, load_replay, report, tournament, train
+from griddojo_agents.learning.training.curves import variants_figure
+from helpers import DATA
 
 NAME = '<script>$\\x{</script>&"_随机'
 
@@ -76,3 +81,41 @@ def test_a_page_about_training_runs(tmp_path):
     with pytest.raises(InputError, match="--trust"):
         report(runs[0], tmp_path / "b.html")
     assert not Parsed(report(runs[0], tmp_path / "b.html", episodes=0)).files("video/mp4")
+
+
+@pytest.mark.parametrize(
+    ("env", "arguments", "episodes"),
+    [
+        ("Puzzle8-v0", {"max_steps": 4}, 2),
+        ("Gomoku9-v0", {"size": 5, "n_in_row": 4, "rows_from": "bottom"}, 2),
+        ("LianliankanSmall-v0", {"rows": 4, "cols": 6, "kinds": 6, "border": False}, 12),
+    ],
+)
+def test_each_worst_position_has_its_board_with_both_moves(env, arguments, episodes, tmp_path):
+    (result,) = evaluate(env, "random", episodes=episodes, env_args=arguments, review=True, report=tmp_path / "a.html")
+    page = Parsed(tmp_path / "a.html")
+    pictures = page.files("image/webp")[: 2 * len(result.worst)]
+    assert {f"Played: {result.worst[0].played}", f"Better: {result.worst[0].best[0]}"} <= set(page.texts)
+    for picture, colour in zip(pictures, [PLAYED, ADVISED] * len(result.worst), strict=True):
+        assert (np.abs(np.asarray(Image.open(io.BytesIO(picture))).astype(int) - colour).sum(axis=2) < 40).sum() > 100
+
+
+def test_curves_are_saved_as_svg_or_pdf(tmp_path):
+    assert b"<svg" in report(DATA / "sweep", tmp_path / "a.svg").read_bytes()
+    pdf = report(DATA / "runs" / "levels", tmp_path / "a.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF")
+    assert b"/Type3" not in pdf
+
+
+def test_a_band_spans_the_runs_and_says_so():
+    def run(rate):
+        return [{"steps": steps, "validation/success_rate": rate, "validation/mean_return": 0} for steps in (1, 2)]
+
+    figure = variants_figure({"a": [run(0.2), run(0.3), run(0.7)], "b": [run(0.5)]})
+    (band,) = figure.axes[0].collections
+    assert set(band.get_paths()[0].vertices[:, 1]) == {0.2, 0.7}
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == [
+        "a: mean of 3 runs",
+        "b",
+        "band: lowest to highest run, not a confidence interval",
+    ]

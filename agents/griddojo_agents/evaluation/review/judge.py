@@ -23,6 +23,7 @@ from griddojo_agents.agent.grader import Grader, Grades, Move, ReviewedMove, Wan
 from griddojo_agents.agent.registry import agents_in_use
 from griddojo_agents.replays import Replay, load_replay
 from griddojo_agents.runtime.documents import Place, output_path, refuse_overwriting
+from griddojo_agents.runtime.notebook import IN_NOTEBOOK
 from griddojo_agents.runtime.progress import progress_bar
 
 MAX_NODES = 10**12
@@ -35,6 +36,18 @@ class _Turn(NamedTuple):
     side: int
     state: State  # before the last of its actions
     actions: Move
+
+
+class _Review(list[ReviewedMove]):
+    """The list of a game's graded moves, which a notebook draws."""
+
+    replay: Replay
+
+    def _repr_html_(self) -> str:
+        from griddojo_agents.evaluation.review.report import review_html
+
+        with Judge(self.replay.game) as judge:
+            return review_html(self.replay, self, judge.grader)
 
 
 class Judge:
@@ -98,7 +111,7 @@ class Judge:
             raise InputError(f"In {replay.game.title()}, side is {' or '.join(map(str, sides))}, not {side!r}.")
         page = output_path(report, ".html")
         self._begin(replay.game)
-        reviewed, turns = [], (turn for turn in self._turns(replay) if side in (None, turn.side))
+        reviewed, turns = _Review(), (turn for turn in self._turns(replay) if side in (None, turn.side))
         with progress_bar("Reviewing", len(replay.moves), show=progress) as update:
             done = 0
             while part := list(itertools.islice(turns, _MOVES_AT_ONCE)):
@@ -108,6 +121,7 @@ class Judge:
                     if on_move is not None:
                         on_move(reviewed[-1])
         reviewed.sort(key=lambda each: each.move)
+        reviewed.replay = replay
         if page is not None:
             from griddojo_agents.evaluation.review.report import write_review
 
@@ -186,7 +200,7 @@ def review(
     analyst: Any = None,
     on_move: Callable[[ReviewedMove], None] | None = None,
     report: Place = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> list[ReviewedMove]:
     """Grade each move of a replay, or of game `number` in any file that `load_replay` reads.
 

@@ -1,22 +1,18 @@
 """A review's page: the graph of the game, and each mistake as a picture beside the better move."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pygame
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from PIL import Image
 
-from griddojo.core.planning import from_observation, legal_mask, next_state, observe
+from griddojo.core.planning import from_observation, observe
 from griddojo.core.state import State
 from griddojo.core.two_sided.game import TwoSidedGame
-from griddojo.rendering.paint import to_pixels
-from griddojo.rendering.themes import DEFAULT_THEME, Colour
+from griddojo.rendering.themes import DEFAULT_THEME
 from griddojo.rendering.view import ADVISED, PLAYED, View
-from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE, Grader, Move, ReviewedMove
+from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE, Grader, ReviewedMove
 from griddojo_agents.evaluation.review.tables import (
     forced_wins,
     loss_text,
@@ -27,19 +23,28 @@ from griddojo_agents.evaluation.review.tables import (
 from griddojo_agents.evaluation.review.transcripts import graded_transcript
 from griddojo_agents.replays import Replay
 from griddojo_agents.reports import plots
-from griddojo_agents.reports.page import Comparison, Page, Picture
-
-MAX_MISTAKES_SHOWN = 100
+from griddojo_agents.reports.boards import MAX_MISTAKES_SHOWN, move_picture
+from griddojo_agents.reports.page import Comparison, Page, Picture, cell_html
 
 _MARKERS = {INACCURACY: ("o", "#e69f00"), MISTAKE: ("s", "#cc79a7"), BLUNDER: ("v", "#d55e00")}
-_PICTURE_SIZE = 520
+_SHOWN_IN_A_CELL = 3
 
 
 def write_review(path: Path, replay: Replay, moves: Sequence[ReviewedMove], grader: Grader, analyst: str) -> None:
     """`analyst` is its label, or empty if there is none."""
+    _page(replay, moves, grader, analyst, MAX_MISTAKES_SHOWN).write(path)
+
+
+def review_html(replay: Replay, moves: Sequence[ReviewedMove], grader: Grader) -> str:
+    """For a notebook: the summary, the graph and the worst few mistakes."""
+    page = _page(replay, moves, grader, "", _SHOWN_IN_A_CELL)
+    return cell_html(page.tables, page.plots, page.comparisons)
+
+
+def _page(replay: Replay, moves: Sequence[ReviewedMove], grader: Grader, analyst: str, most: int) -> Page:
     game = replay.game
     mistakes = [move for move in moves if move.verdict in _MARKERS or move.missed_win or move.allowed_win]
-    shown = {move.index: move for move in sorted(mistakes, key=lambda move: -move.loss)[:MAX_MISTAKES_SHOWN]}
+    shown = {move.index: move for move in sorted(mistakes, key=lambda move: -move.loss)[:most]}
     view = game.view(DEFAULT_THEME)
     pictures = [
         _comparison(replay, view, state, shown[index], grader)
@@ -51,7 +56,7 @@ def write_review(path: Path, replay: Replay, moves: Sequence[ReviewedMove], grad
     widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
     listing = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (headings, *rows))
     players = " against ".join(player_name(replay, side) for side in ((1, -1) if replay.is_duel else (0,)))
-    Page(
+    return Page(
         title=f"Review: {game.title()}, {game.shape[0]}x{game.shape[1]}",
         summary=f"{players}: {replay.ending}.",
         tables=[summary_table(replay, moves)],
@@ -63,7 +68,7 @@ def write_review(path: Path, replay: Replay, moves: Sequence[ReviewedMove], grad
         comparisons=pictures,
         comparisons_note=note if mistakes else "There are none.",
         transcripts=[graded_transcript(players, replay, moves, grader)] if replay.transcript else [],
-    ).write(path)
+    )
 
 
 def _graph(replay: Replay, moves: Sequence[ReviewedMove], value_name: str) -> Figure:
@@ -95,25 +100,13 @@ def _graph(replay: Replay, moves: Sequence[ReviewedMove], value_name: str) -> Fi
 def _comparison(replay: Replay, view: View, state: State, move: ReviewedMove, grader: Grader) -> Comparison:
     if not replay.is_duel:  # without the trace of the move before
         state = from_observation(observe(state, "planes"), state.game)
-    played = _picture(view, state, move.actions, PLAYED, move.allowed_win)
+    played = move_picture(view, state, move.actions, PLAYED, move.allowed_win)
     pictures = [Picture(f"Played: {grader.describe(move.actions)}", played)]
     for best in move.best_moves[:1]:
-        better = _picture(view, state, () if move.missed_win else best, ADVISED, move.missed_win)
+        better = move_picture(view, state, () if move.missed_win else best, ADVISED, move.missed_win)
         pictures.append(Picture(f"Better: {grader.describe(best)}", better))
     title = f"Move {move.move}" + (f", {player_name(replay, move.side)}" if replay.is_duel else "")
     notes = [f"It loses {loss_text(move)}, which is {'proved' if move.exact else 'estimated'}."]
     return Comparison(
         title, move.verdict, " ".join([*notes, *(f"It {w}." for w in forced_wins(replay, move))]), pictures
     )
-
-
-def _picture(view: View, state: State, move: Move, colour: Colour, sequel: Sequence[int]) -> bytes:
-    """Rings mark the move. In a game of two sides it is also made, and the moves that follow it are lettered."""
-    surface = pygame.Surface(view.frame_size(_PICTURE_SIZE))
-    is_made = state.game.two_sided and move and legal_mask(state)[0, move[0]]
-    view.draw(surface, shown := next_state(state, move).state if is_made else state)
-    if sequel:
-        view.draw_line(surface, sequel, int(shown.position.to_play[0]))
-    view.draw_choice(surface, state, move or sequel[:1], colour)
-    Image.fromarray(to_pixels(surface)).save(data := io.BytesIO(), "WEBP", quality=85)
-    return data.getvalue()

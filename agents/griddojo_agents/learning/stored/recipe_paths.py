@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 
 from griddojo.files.paths import user_path
 from griddojo_agents.agent.kinds import KINDS
-from griddojo_agents.agent.names import absolute_name, parse_name
+from griddojo_agents.agent.names import absolute_name, parse_name, pinned_name
+from griddojo_agents.agent.packs import INPUTS, is_pack
 from griddojo_agents.runtime.folders import LOCK
 
-#: The keys that may hold paths, at any depth. Under those in `_AGENTS`, a path is the head of an agent's name.
+#: The keys that may hold paths, at any depth. Under those in `AGENT_KEYS`, a path is the head of an agent's name.
 _WITH_PATHS = ("start_from", "imitation", "validation", "env_args", "train_args", "curriculum")
-_OPPONENTS = ("opponent", "opponents")
-_AGENTS = ("start_from", "teacher", *_OPPONENTS)
+OPPONENT_KEYS = ("opponent", "opponents")
+AGENT_KEYS = ("start_from", "teacher", *OPPONENT_KEYS)
 _FROM_THE_RUN = re.compile(rf"({'|'.join(kind.prefix for kind in KINDS if kind.has_path)})((?:\.\./)+)")
 
 
@@ -49,7 +50,7 @@ class Place(NamedTuple):
         return _changed(values, self._stored)
 
     def _stored(self, key: str, text: str) -> str:
-        name = parse_name(text) if key in _AGENTS else None
+        name = parse_name(text) if key in AGENT_KEYS else None
         given = text if name is None else name.target if name.kind.has_path else ""
         if not (path := Path(given)).is_absolute():
             return text
@@ -59,13 +60,15 @@ class Place(NamedTuple):
         if inside is None or inside.is_relative_to(self.run):
             return text.replace(given, str(path), 1) if os.pardir in Path(given).parts else text
         relative = Path(os.path.relpath(inside, self.run)).as_posix() + "/" * (inside in self.run.parents)
-        needs_label = name and key in _OPPONENTS and name.label == text and '"' not in text  # it names a curve
+        needs_label = name and key in OPPONENT_KEYS and name.label == text and '"' not in text  # it names a curve
         return text.replace(given, relative, 1) + (f',label="{text}"' if needs_label else "")
 
 
 def from_the_run(values: dict[str, Any], file: Path, run: Path | None = None) -> dict[str, Any]:
-    """Undo `Place.stored`, if the file is a run's own recipe. `run` is the folder that it was copied from."""
+    """Undo `Place.stored`, in a run's own recipe or a pack's. `run` is the folder that it was copied from."""
     if run is None:
+        if is_pack(file.parent):
+            return from_the_pack(values, file.parent)
         if not (file.match("recipe*.toml") and any((file.parent / name).exists() for name in ("run.json", LOCK))):
             return values
         run = file.parent.resolve()
@@ -77,6 +80,17 @@ def from_the_run(values: dict[str, Any], file: Path, run: Path | None = None) ->
         return f"{match[1]}{os.path.join(folder, text[match.end() :])}"  # noqa: PTH118 - options may follow
 
     return _changed(values, absolute)
+
+
+def from_the_pack(values: dict[str, Any], pack: Path) -> dict[str, Any]:
+    """With absolute paths to the files that a pack has brought along."""
+    folder = pack.absolute()
+    return _changed(values, lambda _, text: f"{folder}{os.sep}{text}" if text.startswith(INPUTS) else text)
+
+
+def pinned(values: dict[str, Any]) -> dict[str, Any]:
+    """With each name on the Hub tied to its present commit. This contacts the Hub."""
+    return _changed(values, lambda key, text: pinned_name(text) if key in AGENT_KEYS else text)
 
 
 def _start(text: str, run: Path) -> tuple[re.Match[str], Path] | None:

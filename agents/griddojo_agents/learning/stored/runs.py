@@ -19,6 +19,7 @@ from griddojo.files.folders import atomic_path, newest_copy
 from griddojo.files.paths import user_path
 from griddojo.files.text import in_file, read_text
 from griddojo.files.versions import check_version
+from griddojo_agents.agent.packs import is_pack
 from griddojo_agents.learning.stored.recipe_paths import Place
 from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
 from griddojo_agents.runtime.documents import refuse_overwriting
@@ -117,6 +118,8 @@ class Run:
             )
         if (run.folder / "sweep.json").is_file():
             raise InputError("{folder} holds a sweep. Give one of the folders in it.", folder=folder)
+        if is_pack(run.folder):
+            raise InputError(f"{folder} is a pack, and no run. To train it again, give {run.recipe_path} as a recipe.")
         if not run.recipe_path.is_file() and not run._status_path.is_file():
             raise InputError("{folder} has no run.json. Give a folder that `griddojo train` wrote.", folder=folder)
         run.status()

@@ -18,6 +18,7 @@ from griddojo.core.game import Game
 from griddojo_agents.agent.fingerprints import opponents_in
 from griddojo_agents.agent.kinds import BUILT_IN, PRETRAINED
 from griddojo_agents.agent.names import parse_name, public_name
+from griddojo_agents.agent.packs import MAX_WEIGHTS_BYTES
 from griddojo_agents.episodes.provenance import Provenance
 from griddojo_agents.episodes.tasks import Task, as_json
 from griddojo_agents.learning.kinds import NETWORKS
@@ -28,7 +29,7 @@ from griddojo_agents.learning.stored.recipes import NetworkSettings, PlaySetting
 from griddojo_agents.learning.stored.runs import WEIGHTS_VERSION, Run
 from griddojo_agents.runtime.trust import is_trusting
 
-MAX_BYTES = 256 * 2**20
+MAX_BYTES = MAX_WEIGHTS_BYTES
 
 
 class Description(BaseModel):

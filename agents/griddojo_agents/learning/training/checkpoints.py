@@ -3,6 +3,7 @@
 import tomllib
 import warnings
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from griddojo import InputError
@@ -78,10 +79,17 @@ def check_edits(run: Run) -> None:
                 + remedy(run)
             )
         note += " The run goes on with that."
-        if isinstance(state.get("recipe"), str) and type(state.get("steps")) is int:
-            kept = write_text(run.folder / f"recipe-until-{state['steps']}.toml", state["recipe"])
+        if kept := keep_recipe(run):
             note += f" The recipe that it had so far is kept as {kept.name}."
         warnings.warn(note, stacklevel=2)
+
+
+def keep_recipe(run: Run) -> Path | None:
+    """Write down the recipe that a run has had so far, before it goes on with another."""
+    state = read_state(run)
+    if isinstance(state.get("recipe"), str) and type(state.get("steps")) is int:
+        return write_text(run.folder / f"recipe-until-{state['steps']}.toml", state["recipe"])
+    return None
 
 
 def _validates_on(recipe: Recipe, seen: Provenance) -> bool:

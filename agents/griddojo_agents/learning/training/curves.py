@@ -7,8 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, PercentFormatter
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
@@ -19,6 +21,7 @@ from griddojo_agents.learning.training.validation import narrower_search
 
 _ALONE = {"validation/success_rate": "success rate", "validation/mean_length": "mean length"}
 _MOST_PANELS = 4
+_BAND = "band: lowest to highest run, not a confidence interval"
 
 
 def curve_figure(runs: Mapping[str, Run]) -> Figure:
@@ -52,19 +55,28 @@ def curve_figure(runs: Mapping[str, Run]) -> Figure:
 def variants_figure(variants: Mapping[str, Sequence[Sequence[Row]]]) -> Figure:
     """A thin line for each run, which is its validations, and a thick one for the mean of each variant's runs.
 
-    There is no band: the range of a few runs looks like an interval, and is far narrower than one.
+    A band spans the runs. The legend says so, since that looks like an interval, and is far narrower than one.
     """
-    figure = Figure(figsize=(10, 3.2 + 0.22 * math.ceil(len(variants) / 2)), layout="constrained")
+    figure = Figure(figsize=(10, 3.2 + 0.22 * math.ceil((len(variants) + 1) / 2)), layout="constrained")
     for axes, name in zip(figure.subplots(1, 2), ("success_rate", "mean_return"), strict=True):
         lines = {}
         for label, runs in filter(lambda item: item[1], variants.items()):
             steps = [row["steps"] for row in min(runs, key=lambda run: run[-1]["steps"])]
-            key = f"validation/{name}"
-            values = np.array([np.interp(steps, [r["steps"] for r in run], [r[key] for r in run]) for run in runs])
+            column = f"validation/{name}"
+            values = np.array([np.interp(steps, [r["steps"] for r in run], [r[column] for r in run]) for run in runs])
             (lines[label],) = axes.plot(steps, values.mean(axis=0), ".-", linewidth=2)
             axes.plot(steps, values.T, color=lines[label].get_color(), alpha=0.45, linewidth=0.7)
+            if len(runs) > 1:
+                ends = values.min(axis=0), values.max(axis=0)
+                axes.fill_between(steps, *ends, color=lines[label].get_color(), alpha=0.15, linewidth=0)
         _style(axes, name.replace("_", " "), is_share=name == "success_rate")
-    for text in figure.legend(lines.values(), lines, loc="outside lower center", ncols=2, frameon=False).get_texts():
+    key: list[tuple[Artist, str]] = [
+        (line, label + f": mean of {len(variants[label])} runs" * (len(variants[label]) > 1))
+        for label, line in lines.items()
+    ]
+    if any(len(runs) > 1 for runs in variants.values()):
+        key.append((Patch(color="0.5", alpha=0.3, linewidth=0), _BAND))
+    for text in figure.legend(*zip(*key, strict=True), loc="outside lower center", ncols=2, frameon=False).get_texts():
         text.set_parse_math(False)
     return figure
 

@@ -11,6 +11,7 @@ from griddojo_agents.agent.baselines import Choices, games_with, load_part
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.kinds import ALGORITHMS, NETWORKS
+from griddojo_agents.learning.stored.recipe_paths import pinned
 from griddojo_agents.learning.stored.recipes import Recipe, checked_recipe, overridden, read_recipe
 from griddojo_agents.learning.stored.weights import Description, find_weights, read_weights
 from griddojo_agents.learning.training.general import general_recipe
@@ -25,7 +26,7 @@ Values = dict[str, Any]
 
 def fitted_recipe(source: str | os.PathLike[str], overrides: Mapping[str, Any]) -> Recipe:
     """From an env's id, a shipped recipe's name or a file. A `complete` one gets only what another algorithm needs."""
-    given = overridden(stated := read_recipe(source), overrides)
+    given = pinned(overridden(stated := read_recipe(source), overrides))
     if "minutes" in overrides:
         _keep_share_of_warm_start(stated, given, overrides)
     if not given.keys() & {"steps", "minutes"}:

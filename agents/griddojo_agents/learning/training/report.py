@@ -9,6 +9,7 @@ from typing import Any
 
 from griddojo import InputError
 from griddojo.core.errors import check_int
+from griddojo.files.folders import atomic_path
 from griddojo.files.paths import user_path
 from griddojo_agents.agent.fingerprints import env_files, files_of
 from griddojo_agents.agent.names import check_trusted, parse_name
@@ -37,6 +38,7 @@ from griddojo_agents.reports.page import Page, Plot
 from griddojo_agents.reports.tables import Cell, Table
 from griddojo_agents.runtime.documents import output_path, refuse_overwriting
 from griddojo_agents.runtime.folders import seed_folders
+from griddojo_agents.runtime.notebook import IN_NOTEBOOK, ShownPath
 from griddojo_agents.runtime.trust import trusting
 from griddojo_agents.runtime.workers import open_pool
 
@@ -54,7 +56,7 @@ def report(
     trust: bool = False,
     workers: int = 1,
     ray: str | None = None,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Path:
     """Write one HTML page about a run folder or a list of them. A folder from `train(seeds=)` stands for its runs,
     which are summed up in one row, and a sweep stands for its variants.
@@ -62,10 +64,15 @@ def report(
     Each run's agent also plays `episodes` episodes, for a table and for replays. Runs of one task share their
     starts, which without a `seed` are the first that none was trained on. A recipe whose opponent is a program needs
     `trust` for that, or `episodes=0`.
+
+    If `out` is an `.svg`, a `.pdf` or a `.png`, it gets the learning curves alone, and nothing is played.
     """
-    path, rows = output_path(out, ".html"), _open(runs)
+    path, rows = output_path(out, ".html", *plots.FIGURE_SUFFIXES), _open(runs)
+    assert path is not None
     opened = {str(run.folder): run for members in rows.values() for run in members}
     refuse_overwriting([path], [file for run in opened.values() for file in files_of(run.folder)])
+    if path.suffix.lower() != ".html":
+        return _write_curves(path, rows)
     episodes = check_int("episodes", episodes, 0, MAX_EPISODES)
     check_episodes(len(opened), episodes)
     seed = None if seed is None else check_int("seed", seed, 0, MAX_SEED)
@@ -93,7 +100,6 @@ def report(
                 examples |= zip(ready, scoreboard.examples, strict=True)
                 found = evaluation_tables(scoreboard.summary())
                 tables += [table._replace(title=f"{table.title} on {title}, {episodes:,} episodes") for table in found]
-    assert path is not None
     return Page(
         title=next(iter(opened)) if len(opened) == 1 else f"{len(opened)} training runs",
         summary=f"Trained on {' and '.join(dict.fromkeys(name for name, _ in groups))}.",
@@ -181,6 +187,21 @@ def _overview(runs: Mapping[str, Run], recipes: Mapping[str, Recipe]) -> Table:
     note = "The best checkpoint was picked by its validation, so that figure flatters it a little."
     note += "".join(f" {label}: {found}" for label, run in runs.items() if (found := run.status().get("diagnosis")))
     return Table("Runs", ("run", "algorithm", "status", "steps", "time", "best validation"), rows, note)
+
+
+def _write_curves(path: Path, rows: Mapping[str, list[Run]]) -> Path:
+    """The variants of one sweep go by their settings alone."""
+    curves = {label: [curve for run in runs if (curve := run.validations())] for label, runs in rows.items()}
+    if not any(curves.values()):
+        raise InputError("No run has been validated yet, so there is no curve. Let it train for longer.")
+    shared = "" if len(sweeps := {label.partition(": ")[0] for label in rows}) > 1 else f"{sweeps.pop()}: "
+    if any(len(runs) > 1 for runs in rows.values()):
+        drawing: Any = variants_figure, {label.removeprefix(shared): each for label, each in curves.items()}
+    else:
+        drawing = curve_figure, {label.removeprefix(shared): run for label, (run,) in rows.items()}
+    with atomic_path(path) as partial:
+        partial.write_bytes(plots.figure_file(path.suffix.lower(), *drawing))
+    return ShownPath(path)
 
 
 def _curves(task: str, group: Mapping[str, list[Run]]) -> list[Plot]:

@@ -17,11 +17,12 @@ from griddojo_agents.agent.names import parse_name
 from griddojo_agents.learning.kinds import ALGORITHMS
 from griddojo_agents.learning.stored.recipes import Recipe, load_recipe
 from griddojo_agents.learning.stored.runs import Run, being_made, check_made, check_unused
-from griddojo_agents.learning.training.checkpoints import check_edits, has_started, read_state, remedy
+from griddojo_agents.learning.training.checkpoints import check_edits, has_started, keep_recipe, read_state, remedy
 from griddojo_agents.learning.training.defaults import fitted_recipe
 from griddojo_agents.learning.training.plan import Plan
 from griddojo_agents.learning.training.sweeps import Sweep, run_folders, write_results
 from griddojo_agents.runtime.folders import LOCK, claim_folder, numbered
+from griddojo_agents.runtime.notebook import IN_NOTEBOOK, ShownPath
 from griddojo_agents.runtime.trust import trusting
 from griddojo_agents.runtime.workers import open_pool
 
@@ -54,7 +55,7 @@ def train(
     ray: str | None = None,
     time_limit: float | None = None,
     trust: bool = False,
-    progress: bool = False,
+    progress: bool = IN_NOTEBOOK,
 ) -> Path:
     """Train on an env's id or from a recipe, or `resume` a run. Returns the run folder, which is the agent's name.
 
@@ -111,6 +112,8 @@ def train(
             if recipe is None or not is_single:
                 latest.close()
                 trainer = latest.enter_context(closing(Trainer.restored(plan, run)))
+                if recipe is None and has_started(run) and overrides.keys() - {"checkpoint_seconds", "keep_every"}:
+                    keep_recipe(run)
                 run.write_recipe(plan.recipe)
             if is_single:
                 trainer.carry_on(run, pool, time_limit, progress, on_metrics)
@@ -124,7 +127,7 @@ def train(
     for run in plans:
         if found := run.status().get("diagnosis"):
             _log.warning("%s", printable(found if is_single else f"{run.folder}: {found}"))
-    return folder
+    return ShownPath(folder)
 
 
 def _busy_workers(plan: Plan) -> int:

@@ -1,0 +1,1 @@
+"""Folders to publish: an agent with its recipe, its results and a model card."""

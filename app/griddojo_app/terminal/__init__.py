@@ -1,0 +1,1 @@
+"""The games as text, with moves typed one a line."""
