@@ -106,7 +106,7 @@ def record(
             check_int(f"The number of games for a {suffix} file", len(tracks), 1, 1)
             return newest_copy(tracks[0].replay.save(path))
         if overlay is not True and overlay:
-            tracks = [track._replace(analyst=_analyst(overlay, track.replay, seed, stack)) for track in tracks]
+            tracks = [Track(track.replay, _analyst(overlay, track.replay, seed, stack)) for track in tracks]
         if overlay and not any(offers(track.analyst, CanAnalyse) for track in tracks):
             raise InputError(
                 "An overlay needs an agent that has `analyse`, as a network or an engine does. "

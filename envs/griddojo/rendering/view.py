@@ -21,6 +21,7 @@ _FAINT, _STRONG, _WHITE = (70, 134, 222), (16, 62, 176), (255, 255, 255)
 #: The colours of a move that was played, and of one that is advised.
 PLAYED, ADVISED = (213, 50, 30), (16, 104, 216)
 _LEAST_SHOWN, _LEAST_LABELLED = 0.01, 0.05
+_POLICY_FRAME = box(-0.48, -0.49, 0.48, 0.48, 0.14) + cut(box(-0.43, -0.44, 0.43, 0.43, 0.1))
 _ONE_PNG, _EACH_PNG, _PNG_COLUMNS, _MOST_PNGS = 400, 220, 4, 12  # a board's pixels, alone or among several
 _LEAST_DRAWN_CELL = 24  # a smaller one is drawn enlarged, and then averaged down
 
@@ -41,7 +42,7 @@ class View(ABC):
     """Draws the first board of a state, as large as fits, in the middle of any surface."""
 
     #: In cells, the height of `draw_policy`'s badges, and how far below a tile's middle they lie, clear of its figure.
-    policy_badge: ClassVar[tuple[float, float]] = (0.32, 0.43)
+    policy_badge: ClassVar[tuple[float, float]] = (0.3, 0.39)
     #: What the actions after the cells are called, from 0.
     action_names: ClassVar[Mapping[int, str]] = {}
     #: The shortest side of a cell in a pixel observation.
@@ -114,7 +115,7 @@ class View(ABC):
         return int(max(changed, key=lambda cell: board[cell] != 0)) if len(changed) else None
 
     def draw_policy(self, surface: pygame.Surface, state: State, probabilities: Array) -> None:
-        """On a drawn board, a badge with a percentage at the foot of each likely action's cell, darker if likelier.
+        """On a drawn board, frame each likely action's cell, with a percentage at its foot that is darker if likelier.
 
         An unlikely action gets only a dash.
         """
@@ -129,6 +130,8 @@ class View(ABC):
             text = label(f"{words}{share:.0%}", 1.7 * half, _WHITE, bold=True)
             is_labelled = share >= _LEAST_LABELLED or cell is None
             reach, half = (text.width / 2 + 0.4 * half, half) if is_labelled else (0.8 * half, 0.35 * half)
+            if is_labelled and cell is not None:
+                self._mark(surface, cell, _POLICY_FRAME, _FAINT)
             for rim, colour in ((1, _WHITE), (0, mix(_FAINT, _STRONG, share**0.5))):
                 paint(surface, moved(box(-reach - rim, -half - rim, reach + rim, half + rim, 0.6 * half), x, y), colour)
             if is_labelled:

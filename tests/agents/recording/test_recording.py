@@ -201,9 +201,11 @@ def test_a_badge_leaves_its_tiles_figure_clear(name):
     view.draw(surface := pygame.Surface((500, 500)), state)
     plain = to_pixels(surface)
     view.draw_policy(surface, state, np.eye(env.game.num_actions)[action])
-    rows = np.flatnonzero((plain != to_pixels(surface)).any(axis=(1, 2)))
-    layout = view.layout((500, 500))
-    assert rows[0] > layout.centre(view.cell_of(state, action) // view.cols + 0.23, 0)[1]
+    is_changed, layout = (plain != to_pixels(surface)).any(axis=2), view.layout((500, 500))
+    row, col = divmod(view.cell_of(state, action), view.cols)
+    (left, top), (right, bottom) = np.int64([layout.centre(row - 0.3, col - 0.3), layout.centre(row + 0.2, col + 0.3)])
+    assert is_changed[bottom : bottom + layout.unit // 4, left:right].any()
+    assert not is_changed[top:bottom, left:right].any()
 
 
 @pytest.mark.parametrize(("moves", "is_light"), [([40], False), ([0, 40], True)])
@@ -238,3 +240,9 @@ def test_agents_have_titles():
     }
     unchanged = ["runs/mine", "Lee, Kim", "/a/seed-0", "/b/seed-0", "", "x=1,x=2"]
     assert agent_titles([*titles, *unchanged]) == titles | {name: name for name in unchanged}
+
+
+def test_an_analyst_is_asked_about_both_sides_moves(tmp_path):
+    options = {"color": "black", "opening": 0, "max_steps": 2}
+    record("Gomoku9-v0", "random", tmp_path / "a.mp4", overlay=(analyst := Certain()), resolution=64, env_args=options)
+    assert analyst.asked == 4

@@ -65,7 +65,9 @@ def variants_figure(variants: Mapping[str, Sequence[Sequence[Row]]]) -> Figure:
             column = f"validation/{name}"
             values = np.array([np.interp(steps, [r["steps"] for r in run], [r[column] for r in run]) for run in runs])
             (lines[label],) = axes.plot(steps, values.mean(axis=0), ".-", linewidth=2)
-            axes.plot(steps, values.T, color=lines[label].get_color(), alpha=0.45, linewidth=0.7)
+            axes.plot(
+                steps, values.T, lines[label].get_linestyle(), color=lines[label].get_color(), alpha=0.45, linewidth=0.7
+            )
             if len(runs) > 1:
                 ends = values.min(axis=0), values.max(axis=0)
                 axes.fill_between(steps, *ends, color=lines[label].get_color(), alpha=0.15, linewidth=0)
