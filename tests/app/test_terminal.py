@@ -67,6 +67,12 @@ def test_following_the_hints_wins(typed, game, options):
     assert typed(game, [FOLLOW], **options)[-1].endswith("The game is over. You have won.\n")
 
 
+def test_a_few_legal_moves_are_listed_and_clocks_have_their_sides(typed):
+    start, _, answer, _ = typed("gomoku", ["b2", "x"], opponent="random", clock="5", **NOUGHTS)
+    assert start.endswith("Time left: Black 5:00, White 5:00\n")
+    assert re.search(r"\nLegal moves: ([a-c][1-3], ){6}[a-c][1-3]\n", answer)
+
+
 def test_an_agent_can_open_and_win(typed):
     printed = typed("gomoku", ["a1", "a2", "a3", "a4", "a5"], size=7, n_in_row=3, color="white", opponent="threat:2")
     assert "Engine, level 2 plays" in printed[0]

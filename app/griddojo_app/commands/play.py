@@ -3,7 +3,7 @@
 import io
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -46,9 +46,9 @@ def play(
     trust: Trust = False,
 ) -> None:
     """Play the three games in a window or in the terminal, with the AI as opponent and adviser."""
-    options = {"opponent": opponent, "size": size, "rule": rule, "color": color, "mode": mode, "picture": picture}
-    options |= {"swap2": swap2 or None, "clock": clock, "border": border or None, "scramble": scramble}
-    options |= {"n_in_row": n_in_row, "game": number, "goal": goal, "empty": empty}
+    options: dict[str, Any] = {"opponent": opponent, "size": size, "rule": rule, "color": color, "mode": mode}
+    options |= {"picture": picture, "swap2": swap2 or None, "clock": clock, "border": border or None}
+    options |= {"scramble": scramble, "n_in_row": n_in_row, "game": number, "goal": goal, "empty": empty}
     options |= {"env_arg": assignments(env_args) if env_args else None}
     if terminal:
         from griddojo_agents.runtime.trust import trusting

@@ -34,6 +34,7 @@ from griddojo_app.output import print_text
 from griddojo_app.terminal.tables import GeneralTable, GomokuTable, LianliankanTable, PuzzleTable, Table
 
 _MAX_ACTIONS = 1_000_000
+_MOST_LISTED = 8  # legal moves, after one that cannot be read
 _BOARD_OPTIONS = ("size", "rule", "n_in_row")
 
 
@@ -58,9 +59,11 @@ def play(game: str | None, options: dict[str, Any], *, language: str | None = No
         shown = flow.game
         if rows_from and "rows_from" in shown.option_names():
             shown = dataclasses.replace(shown, rows_from=rows_from)
-        texts = texts_in(language)
-        table = table_type(flow, text_rules_of(shown, language), lambda key, **values: texts[key].format(**values))
-        _converse(table, language)
+
+        def say(key: str, /, **values: object) -> str:
+            return texts_in(language)[key].format(**values)
+
+        _converse(table_type(flow, text_rules_of(shown, language), say), language)
 
 
 def _one_of_ours(game: str, options: dict[str, Any], seed: int) -> tuple[type[Table], Any]:
@@ -149,6 +152,8 @@ def _take_turn(table: Table, instructions: str) -> bool:
                     table.play(found)
                     return True
                 print_text(rules.sentences(say("terminal.unreadable", text=words), rules.say("notation")))
+                if len(legal := rules.legal_moves(flow.state)) <= _MOST_LISTED:
+                    print_text(rules.say("legal moves", moves=", ".join(map(rules.write, legal))))
             except IllegalActionError as error:
                 print_text(rules.sentences(rules.say("illegal", answer=words, reason=error), rules.say("try again")))
     return False

@@ -143,7 +143,8 @@ class GomokuTable(_AgainstAgents):
             return [self.say("terminal.choose", choices=", ".join(flow.choices))]
         if flow.is_negotiating:
             return [self.say("terminal.place", side=self.say(f"gomoku.{SIDES[flow.to_play]}"))]
-        left = " : ".join(map(clock_text, flow.clocks or ()))
+        clocks = zip(("gomoku.black", "gomoku.white"), flow.clocks or (), strict=False)
+        left = ", ".join(f"{self.say(side)} {clock_text(seconds)}" for side, seconds in clocks)
         return super().status() + [self.say("terminal.time", time=left)] * bool(left)
 
     def choose(self, words: str) -> bool:
