@@ -1,111 +1,161 @@
-"""Fits the curve from the Gomoku engine's score to an expected score, and checks it on games that it has not seen.
+"""Fits the curve from the Gomoku engine's score to an expected score, and checks it on other engines' games.
 
-    python scripts/fitting/review_curve.py --games 600 [RECORD...]
+    python scripts/fitting/review_curve.py --games 3000 --workers 2 [RECORD...]
 
-An agent plays itself from random openings, and a few positions of each game are appraised as a review does it. The
-curve is fitted to all the games. It is checked by tenfold cross-validation over whole games, and on any records given.
-Positions that are proved or forced take no score from the engine, and are left out.
+It prints the `CURVE` for `baselines/gomoku/grading/tuning.py`. That is fitted to games between our own levels, of many
+strengths, sizes and rules, a few of whose positions are appraised as a review does it. The records are only for the
+check: give finished games of other engines, such as a tournament's `games.sgf`. It fails if their gap is above 0.05.
+
+Each game's samples are kept in `--keep`, so a later run goes on from them. A change to the engine starts afresh.
 """
 
-import time
-from collections.abc import Iterable
+import hashlib
+import shelve
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import typer
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
 
 from griddojo.core.arrays import Array
 from griddojo.gomoku import Gomoku, GomokuEnv
+from griddojo.gomoku.rules import BLACK, RULES
 from griddojo_agents import Replay, make_agent
-from griddojo_agents.baselines.gomoku.grading import SCORE_SCALE, GomokuGrader, expected_score
+from griddojo_agents.baselines import gomoku
+from griddojo_agents.baselines.gomoku.grading import GomokuGrader
+from griddojo_agents.baselines.gomoku.grading.tuning import CURVE, DEFAULT_NODES, Curve, expected_score
 from griddojo_agents.replays import load_replays
+from griddojo_agents.runtime.progress import progress_bar
+from griddojo_agents.runtime.workers import open_pool
 
-POSITIONS_A_GAME, RESAMPLES, FOLDS = 8, 1000, 10
-BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1)
+#: From weak to strong. Each plays those up to `REACH` places away.
+PLAYERS = (*(f"sparring:{level}" for level in (2, 4, 6, 8, 10)), "threat:2", "threat:3", "threat:4", "threat:5")
+REACH = 2
+#: Each a size and `n_in_row`, as often as they are to be played.
+BOARDS = (*[(15, 5)] * 8, (20, 5), (20, 5), (19, 5), (12, 5), (9, 5), (9, 5), (6, 4), (5, 4))
+#: The share of a game's positions that is appraised, so that long games count for as much as they do in reviews.
+SHARE = 0.2
+BINS, RESAMPLES, MOST_GAP = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1), 1000, 0.05
 
 
-def self_play(agent: str, size: int, seed: int) -> Replay:
-    env = GomokuEnv(size=size, opponent=None, opening=2 + seed % 3)
-    player, (observation, _) = make_agent(agent, env, seed), env.reset(seed=seed)
-    start, actions, is_over = env.get_state(), [], False
+class Samples(NamedTuple):
+    """Some positions of one game, each for the side to move."""
+
+    game: Gomoku
+    stones: Array
+    scores: Array  # the engine's, or NaN where the value is proved or follows from a forced move
+    results: Array
+    players: tuple[str, ...]
+
+    def expected(self, curve: Curve) -> Array:
+        """The expected scores by this curve, of the positions that have a score."""
+        return expected_score(self.scores, self.game, self.stones, curve)[~np.isnan(self.scores)]
+
+
+def play(seed: int) -> Replay:
+    rng = np.random.default_rng(seed)
+    (size, n_in_row), first = BOARDS[rng.integers(len(BOARDS))], rng.integers(len(PLAYERS))
+    rule = RULES[rng.integers(len(RULES) if n_in_row == 5 else 2)]
+    names = PLAYERS[first], PLAYERS[rng.integers(max(0, first - REACH), min(len(PLAYERS), first + REACH + 1))]
+    env = GomokuEnv(size=size, rule=rule, n_in_row=n_in_row, opponent=None, opening=int(rng.integers(1, n_in_row)))
+    players, (observation, _) = [make_agent(name, env, seed) for name in names], env.reset(seed=seed)
+    start, actions, is_over = env.get_state(), list[int](), False
     while not is_over:
+        player = players[int(env.get_state().position.to_play[0] != BLACK)]
         actions.append(player.act(observation, env.action_masks()))
         observation, _, is_over, _, _ = env.step(actions[-1])
-    return Replay.of(start, actions)
+    return Replay.of(start, actions, players=names)
 
 
-def samples(replays: Iterable[Replay], most: int | None) -> Array:
-    """A row for each position: its game's number, the engine's score, and what the side to move went on to score."""
-    rows, rng = [], np.random.default_rng(0)
-    for number, replay in enumerate(replays):
-        assert isinstance(replay.game, Gomoku)
-        if replay.winner is None:
-            continue
-        grader, states = GomokuGrader(replay.game, None, None), list(replay.states())[:-1]
-        for index in rng.permutation(len(states))[:most]:
-            if (score := grader.appraise(states[index]).score) is not None:
-                rows.append((number, score, (1 + replay.winner * int(states[index].position.to_play[0])) / 2))
-    return np.array(rows)
+def sample(source: int | Replay) -> Samples:
+    """Of the game that a seed gives, or of a finished one."""
+    replay = play(source) if isinstance(source, int) else source
+    assert isinstance(replay.game, Gomoku)
+    assert replay.winner is not None
+    appraiser, rng = GomokuGrader(replay.game, None, None).appraiser, np.random.default_rng(replay.actions)
+    rows = []
+    for state in list(replay.states())[replay.opening : -1]:
+        if rng.random() < SHARE:
+            found, result = appraiser.appraise(state), (1 + replay.winner * int(state.position.to_play[0])) / 2
+            score = np.nan if found.score is None else found.score
+            rows.append((np.count_nonzero(state.board), score, result))
+    stones, scores, results = np.reshape(rows, (-1, 3)).T
+    return Samples(replay.game, stones, scores, results, replay.players)
 
 
-def fitted_scale(rows: Array) -> float:
-    """The scale with the least cross-entropy."""
+def gather(sources: Sequence[int | Replay], keep: Path, workers: int) -> list[Samples]:
+    """The samples of these games. Those that the same engine has already taken are read."""
+    files = sorted(path for path in Path(gomoku.__file__).parent.rglob("*.*") if path.is_file())
+    engine = [path.read_bytes() for path in files if path.parent.name not in ("grading", "__pycache__")]
+    keep.mkdir(parents=True, exist_ok=True)
+    keys = [str(each if isinstance(each, int) else (each.game, each.start, each.actions)) for each in sources]
+    with shelve.open(keep / f"curve-{DEFAULT_NODES}-{hashlib.sha256(b''.join(engine)).hexdigest()[:12]}") as kept:
+        missing = [place for place, key in enumerate(keys) if key not in kept]
+        with open_pool(workers) as pool, progress_bar("Sampling", len(missing), show=True) as update:
+            for done, (index, samples) in enumerate(pool.map(sample, [sources[place] for place in missing]), 1):
+                kept[keys[missing[index]]] = tuple(samples)
+                update(done)
+        return [Samples(*kept[key]) for key in keys]
 
-    def entropy(scale: float) -> float:
-        expected, result = expected_score(rows[:, 1], scale), rows[:, 2]
-        return float(-np.mean(result * np.log(expected) + (1 - result) * np.log(1 - expected)))
 
-    return float(minimize_scalar(entropy, bounds=(10, 5000)).x)
+def scored_results(games: Sequence[Samples]) -> Array:
+    return np.concatenate([game.results[~np.isnan(game.scores)] for game in games])
 
 
-def check(title: str, rows: Array, expected: Array) -> None:
-    """The intervals resample whole games, since the positions of one game share its result."""
-    games = np.unique(rows[:, 0], return_inverse=True)[1]
-    count, result = games.max() + 1, rows[:, 2]
-    weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)[:, games]
-    drawn = len(np.unique(games[result == 0.5]))
-    print(f"\n{title}: {len(rows):,} positions of {count} games, {drawn} of them drawn")
-    print(
-        "| expected score | positions | mean expected | mean result | 95% interval |\n| --- | --- | --- | --- | --- |"
-    )
+def fitted(games: Sequence[Samples]) -> Curve:
+    """The curve with the least cross-entropy."""
+    results = scored_results(games)
+
+    def curve_of(parameters: Array) -> Curve:
+        return Curve(100 * np.exp(parameters[0]), *parameters[1:])
+
+    def entropy(parameters: Array) -> float:
+        expected = np.concatenate([game.expected(curve_of(parameters)) for game in games])
+        return float(-np.mean(results * np.log(expected) + (1 - results) * np.log(1 - expected)))
+
+    curve = curve_of(minimize(entropy, np.zeros(len(Curve._fields)), bounds=[(-5, 5)] * len(Curve._fields)).x)
+    return Curve(round(curve.scale), *(round(float(each), 2) for each in curve[1:]))
+
+
+def check(title: str, games: Sequence[Samples], curve: Curve) -> float:
+    """Print a table of the estimates against the results, and return their mean gap.
+
+    The intervals resample whole games, since the positions of one game share its result.
+    """
+    estimates = [game.expected(curve) for game in games]
+    expected, results, count = np.concatenate(estimates), scored_results(games), len(games)
+    owners = np.arange(count).repeat([len(each) for each in estimates])
+    weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)[:, owners]
+    print(f"\n{title}: {len(results):,} estimated positions of {count:,} games, {np.mean(results == 0.5):.0%} drawn")
+    print("| expected score | positions | mean expected | mean result | 95% interval |\n" + "| --- " * 5 + "|")
     bins, gap = np.digitize(expected, BINS[1:-1]), 0.0
     for number in np.unique(bins):
         inside = bins == number
         counts = weights[:, inside].sum(axis=1)
-        low, high = np.quantile((weights[:, inside] @ result[inside])[counts > 0] / counts[counts > 0], [0.025, 0.975])
-        promised, seen = expected[inside].mean(), result[inside].mean()
+        low, high = np.quantile((weights[:, inside] @ results[inside])[counts > 0] / counts[counts > 0], [0.025, 0.975])
+        promised, seen = expected[inside].mean(), results[inside].mean()
         gap += abs(promised - seen) * inside.mean()
         span = f"{BINS[number]} to {BINS[number + 1]}"
         print(f"| {span} | {inside.sum()} | {promised:.2f} | {seen:.2f} | {low:.2f} to {high:.2f} |")
-    error, baseline = np.mean((expected - result) ** 2), np.mean((0.5 - result) ** 2)
+    error, baseline = np.mean((expected - results) ** 2), np.mean((0.5 - results) ** 2)
     print(f"mean gap {gap:.3f}; squared error {error:.3f}, and {baseline:.3f} for a constant 0.5")
+    return gap
 
 
 def main(
-    records: Annotated[list[Path] | None, typer.Argument(help="Finished games, for a further check.")] = None,
-    games: int = 600,
-    agent: str = "threat:4",
-    size: int = 15,
-    keep: Annotated[Path | None, typer.Option(help="An .npy file for the samples, which a later run reads.")] = None,
+    records: Annotated[list[Path] | None, typer.Argument(help="Files of other engines' games, for the check.")] = None,
+    games: int = 3000,
+    workers: int = 1,
+    keep: Annotated[Path, typer.Option(help="The folder for the samples.")] = Path("runs/review"),
 ) -> None:
-    started = time.process_time()
-    if keep is not None and keep.exists():
-        rows = np.load(keep)
-    else:
-        rows = samples((self_play(agent, size, seed) for seed in range(games)), POSITIONS_A_GAME)
-        if keep is not None:
-            np.save(keep, rows)
-    scale, folds, expected = fitted_scale(rows), rows[:, 0] % FOLDS, np.empty(len(rows))
-    print(f"{len(rows):,} positions give the scale {scale:.0f}. {SCORE_SCALE} is shipped.")
-    for fold in range(FOLDS):
-        expected[folds == fold] = expected_score(rows[folds == fold, 1], fitted_scale(rows[folds != fold]))
-    check("Each game by a curve that was fitted without it", rows, expected)
-    if records:
-        rows = samples((replay for path in records for replay in load_replays(path)), None)
-        check("The records", rows, expected_score(rows[:, 1], scale))
-    print(f"\n{time.process_time() - started:.0f} s of CPU time")
+    ours = gather(range(games), keep, workers)
+    curve = fitted(ours)
+    print(f"CURVE = {curve}\nThe shipped one is {CURVE}.")
+    check("The games that it was fitted to", ours, curve)
+    if others := [replay for path in records or () for replay in load_replays(path) if replay.winner is not None]:
+        raise typer.Exit(check("The records", gather(others, keep, workers), curve) > MOST_GAP)
 
 
 if __name__ == "__main__":

@@ -18,13 +18,14 @@ def test_json_has_an_object_for_each_move(griddojo):
         (2, 0, False),
         (3, 41, False),
     ]
-    assert all(move["best"] and 0 <= move["loss"] <= 1 and move["verdict"] for move in moves)
+    assert all(move["best"] and 0 <= move["loss"] <= 1 and move["verdict"] and move["reason"] for move in moves)
 
 
 def test_the_table_and_the_page(griddojo):
     status, out, _ = griddojo("review", DATA / "replays" / "lianliankan.json", "--report", "review.html")
     assert status == 0
     assert "accuracy" in out
+    assert "The board can still be cleared." in out
     assert "Every move" in Path("review.html").read_text("utf-8")
 
 
@@ -44,3 +45,17 @@ def test_files_with_nothing_to_judge(griddojo):
     status, _, error = griddojo("review", "missing.json")
     assert status == 2
     assert "missing.json" in error
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "judged"),
+    [
+        ("a.sgf", "(;GM[4]SZ[9];B[aa]C[opening move];W[ee]C[opening move];B[fe]C[21ms])", [3]),
+        ("a.psq", "Piskvorky 9x9, 11:11, 0\n1,1,0\n5,5,0\n6,5,21\n6,6,0\n", [3, 4]),
+        ("a.psq", "Piskvorky 9x9, 11:11, 0\n1,1,0\n5,5,0\n", [1, 2]),
+    ],
+)
+def test_an_opening_that_a_record_marks_as_given_is_not_judged(griddojo, name, text, judged):
+    Path(name).write_text(text)
+    out = griddojo("review", name, "--nodes", 100, "--json")[1]
+    assert [json.loads(line)["move"] for line in out.splitlines()] == judged

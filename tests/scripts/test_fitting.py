@@ -3,12 +3,12 @@
 import functools
 import importlib
 import json
-import math
 import re
 
 import numpy as np
 import pytest
 
+from griddojo.gomoku import Gomoku
 from griddojo_agents import evaluate
 from griddojo_agents.baselines.gomoku.position.workspace import Tuning
 from griddojo_agents.baselines.lianliankan.evaluation import WEIGHTS_PATH
@@ -100,16 +100,18 @@ def test_pretraining_writes_weights_and_a_card_that_is_true_of_them(script, tmp_
     assert [card["results"][0][name] for name in ("wins", "mean_length")] == [result.wins, round(result.mean_length, 3)]
 
 
-def test_the_reviews_curve_is_fitted_to_the_results_of_games(script, tmp_path, capsys):
-    review_curve, kept = script("review_curve"), tmp_path / "samples.npy"
-    review_curve.main(games=10, agent="threat:3", keep=kept)
-    rows = np.load(kept)
-    assert len(set(rows[:, 0])) >= 8
-    assert set(rows[:, 2]) <= {0, 0.5, 1}
-    assert 10 <= printed(capsys, r"the scale (\d+)")[0] <= 5000
-    rng = np.random.default_rng(0)
-    scores = rng.normal(0, 400, 5000)
-    wins = rng.random(5000) < review_curve.expected_score(scores, 300)
-    np.save(kept, np.column_stack([np.arange(5000) // 50, scores, wins]))
-    review_curve.main(keep=kept)
-    assert math.isclose(printed(capsys, r"the scale (\d+)")[0], 300, rel_tol=0.1)
+def test_the_reviews_curve_is_fitted_to_the_results_of_games(script, monkeypatch, capsys):
+    review_curve = script("review_curve")
+    monkeypatch.setattr(review_curve, "PLAYERS", ("sparring:2", "threat:2"))
+    review_curve.main(games=4)
+    first = printed(capsys, r"CURVE = Curve\(scale=(\d+)")
+    monkeypatch.setattr(review_curve, "sample", None)
+    review_curve.main(games=4)
+    assert printed(capsys, r"CURVE = Curve\(scale=(\d+)") == first
+
+    rng, true, games = np.random.default_rng(0), review_curve.Curve(300, 1.5, -0.5), []
+    for game in (Gomoku(size=15), Gomoku(size=6, n_in_row=4)):
+        stones, scores = rng.integers(game.cells, size=50_000), rng.normal(0, 600, 50_000)
+        wins = rng.random(50_000) < review_curve.expected_score(scores, game, stones, true)
+        games.append(review_curve.Samples(game, stones, scores, wins, ()))
+    assert review_curve.fitted(games) == pytest.approx(true, rel=0.1)

@@ -39,10 +39,13 @@ _KINDS = ("jobs", "transcripts", "examples")
 
 
 class _StoredJob(Document):
-    """Version 2 added `usage`, 3 `traces`, and 4 the column `opponent_forfeit`."""
+    """Version 2 added `usage`, 3 `traces`, and 4 the column `opponent_forfeit`.
+
+    Before version 5 a review had other verdicts, so it is made again when it is asked for.
+    """
 
     kind: ClassVar[str] = "episodes"
-    version: ClassVar[int] = 4
+    version: ClassVar[int] = 5
 
     numbers: list[int]
     results: dict[str, list[Any]]  # a column for each field of EPISODE
@@ -57,7 +60,7 @@ class _StoredJob(Document):
     def migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
         if version < 4 and isinstance(results := fields.get("results"), dict) and "forfeit" in results:
             results["opponent_forfeit"] = np.zeros_like(results["forfeit"], bool).tolist()
-        return {name: value for name, value in fields.items() if name not in ("examples", "replays")}
+        return {name: value for name, value in fields.items() if name not in ("examples", "replays", "review")}
 
 
 class Folder:

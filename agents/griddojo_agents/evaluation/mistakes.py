@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from griddojo.core.arrays import Array
-from griddojo_agents.agent.grader import BEST, BLUNDER, MISTAKE
+from griddojo_agents.agent.grader import BEST, BLUNDER, LOST, MISTAKE
 from griddojo_agents.evaluation.results import Mistake
 from griddojo_agents.evaluation.review import Judge
 from griddojo_agents.replays import Replay
@@ -30,11 +30,8 @@ class JobReview(BaseModel):
     mistakes: list[Mistake] = []
 
     def add(self, judge: Judge, replay: Replay, episode: int, side: int) -> None:
-        """`side` is the agent's, or 0 if all moves are its own.
-
-        In a lost position every move is as good as the best. Counting those would reward an agent for losing early.
-        """
-        moves = [move for move in judge.review(replay, side=side or None) if move.before != 0]
+        """`side` is the agent's, or 0 if all moves are its own. As in `accuracy`, those of a lost game do not count."""
+        moves = [move for move in judge.review(replay, side=side or None) if move.verdict != LOST]
         verdicts = [move.verdict for move in moves]
         self.counts.append([len(moves), verdicts.count(BEST), verdicts.count(BLUNDER), sum(m.exact for m in moves)])
         wrong = {move.index: move for move in moves if move.verdict in (MISTAKE, BLUNDER)}

@@ -7,20 +7,21 @@ from contextlib import suppress
 from griddojo import InputError
 from griddojo.core.game import Game
 from griddojo.files.lines import at_line
-from griddojo.files.records import Record
+from griddojo.files.records import PASS, Record
 from griddojo_agents.replays.replay import Replay
 from griddojo_agents.replays.variations import checked_variations
 
 
 def replay_from(record: Record, game: Game, report: Callable[[str], object]) -> Replay:
     """Play a record. `report` is told of each part of its variations that has to be left out."""
+    given = sum(move != PASS for move in record.moves[: min(record.given, len(record.moves) - 1)])
     record, opening = _with_opening(record, game)
     with at_line(record.line):
         replay = Replay.of_moves(
             game,
             record.moves,
             start=dict(record.start),
-            opening=opening,
+            opening=opening + given,
             players=record.players,
             winner=record.winner,
             note=record.note,

@@ -91,9 +91,8 @@ class Folder:
         write_csv(self.path / _GAMES, list(table[0]), table)
         for suffix, notation in next(iter(games.values())).game.record_formats.items():
             if notation.is_collection and notation.format:
-                write_text(
-                    self.path / f"games{suffix}", "\n".join(map(notation.format, map(record_of, games.values())))
-                )
+                records = (record_of(game)._replace(given=game.opening) for game in games.values())
+                write_text(self.path / f"games{suffix}", "\n".join(map(notation.format, records)))
 
     def _fixtures(self) -> list[Fixture]:
         names = (_GAME_FILE.fullmatch(path.name) for path in self.path.glob("games/*.json"))

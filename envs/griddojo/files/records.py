@@ -56,6 +56,7 @@ class Record(NamedTuple):
     opening: tuple[int, ...] = ()  # moves that lead to `start`, and take its place if they are legal
     claim: str = ""  # where `winner` comes from: the note, if the board does not show the result
     omissions: tuple[str, ...] = ()  # what could not be read, as sentences for a warning
+    given: int = 0  # how many of `moves` the file marks as an opening that was given to the players
     line: int = 0  # where it starts, in a notation that has several games a file
 
 

@@ -1,9 +1,12 @@
+import json
+import shutil
+
 import numpy as np
 import pytest
 
 from griddojo.core.starts import read_starts
 from griddojo_agents import evaluate, load_replay, review
-from helpers import make
+from helpers import DATA, make
 
 
 class Scripted:
@@ -44,7 +47,7 @@ def test_the_figures_are_those_of_each_replays_review_and_the_positions_can_be_p
     for replay in map(load_replay, sorted((tmp_path / "games").iterdir())):
         moves = review(replay, side=(1, -1)[replay.players.index("random")] if replay.is_duel else None)
         states = list(replay.states())
-        accuracies.append(np.mean([move.verdict == "best" for move in moves if move.before]))
+        accuracies.append(np.mean([move.verdict == "best" for move in moves if move.verdict != "lost"]))
         positions |= {named(states[move.index].board) for move in moves if move.verdict in ("mistake", "blunder")}
     assert result.accuracy == pytest.approx(np.mean(accuracies))
     assert result.accuracy_interval[0] <= result.accuracy < result.accuracy_interval[1]
@@ -63,3 +66,15 @@ def test_mistakes_count_their_rows_as_the_env_does(tmp_path):
         return boards, game.parse_moves(result.worst[0].played)
 
     assert run("bottom") == run("top")
+
+
+@pytest.mark.parametrize(("version", "accuracy"), [(5, 0), (4, 1)])
+def test_a_stored_review_is_reused_unless_its_verdicts_are_of_an_older_kind(version, accuracy, tmp_path):
+    """The stored review is altered to say that no move was best."""
+    folder = shutil.copytree(DATA / "evaluation-5", tmp_path / "stored")
+    for path in (folder / "jobs").iterdir():
+        job = json.loads(path.read_text()) | {"version": version}
+        job["review"]["counts"] = [[moves, 0, *rest] for moves, _, *rest in job["review"]["counts"]]
+        path.write_text(json.dumps(job))
+    (result,) = evaluate("Puzzle8-v0", "astar", episodes=2, review=True, out=folder)
+    assert result.accuracy == accuracy

@@ -74,6 +74,7 @@ def test_a_round_robin_swaps_colours_on_varied_openings(tmp_path):
     assert len({game.actions[:4] for game in games}) == 3
     exported = load_replays(tmp_path / "games.sgf")
     assert {(g.players, g.actions, g.winner) for g in exported} == {(g.players, g.actions, g.winner) for g in games}
+    assert {g.opening for g in exported} == {g.opening for g in games} != {0}
     for name, column in (("standings.csv", "agent"), ("games.csv", "black")):
         assert "'=1+1]" in [
             row[column] for row in csv.DictReader((tmp_path / name).read_text("utf-8-sig").splitlines())

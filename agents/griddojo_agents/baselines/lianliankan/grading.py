@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.errors import Message
 from griddojo.core.intrinsics import copy_into, flatten, scratch
 from griddojo.core.jit import kernel
 from griddojo.core.planning import next_state
@@ -14,7 +15,18 @@ from griddojo.lianliankan import Lianliankan
 from griddojo.lianliankan.dynamics import NOTHING
 from griddojo.lianliankan.gravity import GRAVITIES, remove_pair
 from griddojo.lianliankan.rules import EMPTY, MAX_CELLS, mark_partners, survey_lines
-from griddojo_agents.agent.grader import BEST, BLUNDER, INACCURACY, MISTAKE, NO_MOVE, Grader, Judgement, Move, Wanted
+from griddojo_agents.agent.grader import (
+    BEST,
+    BLUNDER,
+    INACCURACY,
+    LOST,
+    MISTAKE,
+    NO_MOVE,
+    Grader,
+    Judgement,
+    Move,
+    Wanted,
+)
 from griddojo_agents.baselines.lianliankan.search import CLEARED, GAVE_UP, IMPOSSIBLE, SearchStack, allocate, find_order
 
 _DEFAULT_NODES = 20_000
@@ -81,10 +93,36 @@ class LianliankanGrader(Grader):
         if not played:
             return Judgement(0.0, True, NO_MOVE, value, value, best)
         if before != CLEARED or after == CLEARED:
-            return Judgement(0.0, before != GAVE_UP, BEST, value, value, best)
-        # A reshuffle may yet rescue the board, so with one left it is not proved that it cannot be cleared.
-        is_final = not state.position.shuffles[row]
-        return Judgement(1.0, is_final and after == IMPOSSIBLE, BLUNDER if is_final else MISTAKE, 1.0, 0.0, best)
+            found = Judgement(0.0, before != GAVE_UP, BEST if value else LOST, value, value, best)
+        else:  # a reshuffle may yet rescue the board, so with one left it is not proved that it cannot be cleared
+            is_final = not state.position.shuffles[row]
+            found = Judgement(1.0, is_final and after == IMPOSSIBLE, BLUNDER if is_final else MISTAKE, 1.0, 0.0, best)
+        if wanted < Wanted.BEST_MOVES:
+            return found
+        return found._replace(reason=self._reason(state[row], played, before, after))
+
+    def _reason(self, state: State, pair: Move, before: int, after: int) -> Message:
+        """`before` and `after` are the search's outcomes."""
+        if after == CLEARED:
+            is_last = state.position.tiles[0] == 2
+            return Message("This pair clears the board." if is_last else "The board can still be cleared.")
+        if before == GAVE_UP:
+            return Message("Even before this pair, no way to clear the board was found.")
+        if before == IMPOSSIBLE:
+            cause = Message("Even before this pair, no order of the pairs could clear the board.")
+        elif after == GAVE_UP:
+            return Message("The board could be cleared before this pair, but no way was found after it.")
+        elif self._leaves_no_link(state.board[0], pair):
+            cause = Message("This pair leaves no link, while another would have let the board be cleared.")
+        else:
+            cause = Message("The board could be cleared before this pair, but now every order ends with no link.")
+        if not state.position.shuffles[0]:
+            return cause
+        return Message("{first} {second}", first=cause, second=Message("Only a reshuffle can save it."))
+
+    def _leaves_no_link(self, board: Array, pair: Move) -> bool:
+        _remove(after := board.copy(), self._stack.lines[0], self.game.border, self._gravity, *pair)
+        return not _list_pairs(after, self._stack.lines[0], self.game.border, self._links)
 
     def _outcome_after(self, state: State, row: int, board: Array, pair: Move) -> int:
         after = board.copy()

@@ -5,14 +5,17 @@ nothing, or takes it one further away and loses 2.
 """
 
 import math
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
 from griddojo import InputError
 from griddojo.core.arrays import Array
+from griddojo.core.errors import Message
 from griddojo.core.intrinsics import scratch
 from griddojo.core.jit import kernel
+from griddojo.core.planning import next_state
 from griddojo.core.state import State
 from griddojo.puzzle import Puzzle
 from griddojo.puzzle.notation import why_unsolvable
@@ -44,6 +47,14 @@ class _PuzzleGrader(Grader):
     def describe(self, move: Move) -> str:
         return f"blank {_DIRECTIONS[move[0]]}"
 
+    def judge(self, state: State, row: int, action: int, wanted: Wanted) -> Judgement:
+        found = self._weigh(state, row, action, wanted)
+        return found._replace(reason=_reason(state[row], action, found)) if wanted == Wanted.BEST_MOVES else found
+
+    @abstractmethod
+    def _weigh(self, state: State, row: int, action: int, wanted: Wanted) -> Judgement:
+        """The judgement, without its reason."""
+
     def _judgement(self, distance: float, action: int, best: list[int], exact: bool) -> Judgement:
         loss, verdict = (0.0, BEST) if action in best else (2.0, BLUNDER)
         return Judgement(loss, exact, verdict, distance, distance - 1 + loss, tuple((move,) for move in sorted(best)))
@@ -55,7 +66,7 @@ class TableGrader(_PuzzleGrader):
     def forget(self) -> None:
         """The table is complete, so there is nothing to forget."""
 
-    def judge(self, state: State, row: int, action: int, wanted: Wanted) -> Judgement:
+    def _weigh(self, state: State, row: int, action: int, wanted: Wanted) -> Judgement:
         distance, after = self._look_up(state.position.board[row : row + 1])
         return self._judgement(float(distance[0]), action, np.flatnonzero(after[0] < distance).tolist(), True)
 
@@ -91,7 +102,7 @@ class SearchGrader(_PuzzleGrader):
         self._distances = {bytes([*range(1, self.game.cells), BLANK]): 0}
         self._too_hard: dict[bytes, int] = {}  # with the lower bound of the board at which a search gave up
 
-    def judge(self, state: State, row: int, action: int, wanted: Wanted) -> Judgement:
+    def _weigh(self, state: State, row: int, action: int, wanted: Wanted) -> Judgement:
         tiles = state.position.board[row].copy()
         if not solvable(tiles, *self.game.shape):
             raise InputError(why_unsolvable(tiles.reshape(self.game.shape)))
@@ -181,6 +192,28 @@ class SearchGrader(_PuzzleGrader):
         bounds = np.empty((len(boards), 2), np.int64)
         _look_up_all(self._heuristic, boards.copy(), bounds)
         return bounds
+
+
+def _reason(state: State, action: int, found: Judgement) -> Message:
+    """Players think of the tile that slides, and not of the blank."""
+
+    def tile_of(move: int) -> int:
+        return int(next_state(state, [move]).state.position.board[0, state.position.blank[0]])
+
+    tile, better = tile_of(action), tile_of(found.best_moves[0][0])
+    if not found.exact:
+        if found.loss:
+            return Message("Sliding {tile} seems a detour, and {better} looks better.", tile=tile, better=better)
+        return Message("Sliding {tile} looks best, but the goal is too far to be sure.", tile=tile)
+    if not found.loss:
+        if found.after:
+            return Message("Sliding {tile} keeps to a shortest way to the goal.", tile=tile)
+        return Message("Sliding {tile} solves the puzzle.", tile=tile)
+    if state.position.board[0, tile - 1] == tile:
+        cost = Message("Sliding {tile} takes it out of its place, and costs two moves.", tile=tile)
+    else:
+        cost = Message("Sliding {tile} is a detour that costs two moves.", tile=tile)
+    return Message("{first} {second}", first=cost, second=Message("A shortest way slides {tile}.", tile=better))
 
 
 @kernel

@@ -53,8 +53,9 @@ class _Review(list[ReviewedMove]):
 class Judge:
     """Grades the moves of one game and size, and keeps its tables and engine from one call to the next.
 
-    `env` is any griddojo env, or its game. `nodes` limits each search, and has a default that suits the game.
-    `analyst` is an agent, or the name of one, that gives the estimates where nothing is proved.
+    `env` is any griddojo env, or its game. `nodes` limits each search, and has a default that suits the game. In
+    Gomoku a move that looks like a mistake gets a second look with more. `analyst` is an agent, or the name of one,
+    that gives the estimates where nothing is proved.
 
     Each call starts afresh, so its result does not depend on earlier calls. With `remember=True` a call uses what
     earlier ones found, which is quicker when a game is graded a move at a time. A judge serves one thread at a time,
@@ -149,7 +150,7 @@ class Judge:
             self.forget()
 
     def _turns(self, replay: Replay) -> Iterator[_Turn]:
-        """The moves that a player chose, a foul included. A pass has a number, but is not judged."""
+        """The moves that a player chose, a foul included. A pass or a prescribed move has only a number."""
         number = played = 0
         for state, action in zip(replay.positions(), replay.moves, strict=False):
             if action == PASS:
@@ -158,7 +159,7 @@ class Judge:
             played += 1
             if actions := self.grader.completed_move(state, 0, action):
                 number, began = number + 1, played - len(actions)
-                if began >= replay.opening:
+                if began >= replay.opening and not self.grader.is_prescribed(state, action):
                     yield _Turn(number, began, int(state.position.to_play[0]) if replay.is_duel else 0, state, actions)
 
     def _reviewed(self, turn: _Turn) -> ReviewedMove:
@@ -204,9 +205,9 @@ def review(
 ) -> list[ReviewedMove]:
     """Grade each move of a replay, or of game `number` in any file that `load_replay` reads.
 
-    A given opening is left out, and with `side=1` or `side=-1` so are the other side's moves. `on_move` is called
-    with each move as it is graded, the last move first. `report` is an `.html` file to write, and `progress` shows a
-    bar. `nodes` and `analyst` are those of `Judge`.
+    Moves that a given opening or the rules prescribe are left out, and with `side=1` or `side=-1` so are the other
+    side's moves. `on_move` is called with each move as it is graded, the last move first. `report` is an `.html` file
+    to write, and `progress` shows a bar. `nodes` and `analyst` are those of `Judge`.
     """
     output_path(report, ".html")
     if not isinstance(replay, Replay):

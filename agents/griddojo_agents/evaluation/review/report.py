@@ -14,8 +14,8 @@ from griddojo.rendering.themes import DEFAULT_THEME
 from griddojo.rendering.view import ADVISED, PLAYED, View
 from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE, Grader, ReviewedMove
 from griddojo_agents.evaluation.review.tables import (
+    cost_sentence,
     forced_wins,
-    loss_text,
     move_rows,
     player_name,
     summary_table,
@@ -106,7 +106,5 @@ def _comparison(replay: Replay, view: View, state: State, move: ReviewedMove, gr
         better = move_picture(view, state, () if move.missed_win else best, ADVISED, move.missed_win)
         pictures.append(Picture(f"Better: {grader.describe(best)}", better))
     title = f"Move {move.move}" + (f", {player_name(replay, move.side)}" if replay.is_duel else "")
-    notes = [f"It loses {loss_text(move)}, which is {'proved' if move.exact else 'estimated'}."]
-    return Comparison(
-        title, move.verdict, " ".join([*notes, *(f"It {w}." for w in forced_wins(replay, move))]), pictures
-    )
+    notes = [move.reason, cost_sentence(move), *forced_wins(replay, move)]
+    return Comparison(title, move.verdict, " ".join(filter(None, notes)), pictures)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from griddojo.core.two_sided.game import TwoSidedGame
-from griddojo_agents.agent.grader import BEST, VERDICTS, Move, ReviewedMove
+from griddojo_agents.agent.grader import LOST, VERDICTS, Move, ReviewedMove, accuracy
 from griddojo_agents.replays import Replay
 from griddojo_agents.reports.tables import Cell, Table
 
@@ -26,11 +26,16 @@ def loss_text(move: ReviewedMove) -> str:
     return f"{move.loss:g}" if move.loss == round(move.loss, 1) else f"{move.loss:.2f}"
 
 
+def cost_sentence(move: ReviewedMove) -> str:
+    """The loss and its basis, or nothing if there is no loss."""
+    return f"It loses {loss_text(move)}, which is {'proved' if move.exact else 'estimated'}." if move.loss else ""
+
+
 def forced_wins(replay: Replay, move: ReviewedMove) -> list[str]:
-    """A phrase for each win that the move missed or allowed."""
+    """A sentence for each win that the move missed or allowed."""
     lines = {"misses": move.missed_win, "allows": move.allowed_win}
     return [
-        f"{verb} the win {' '.join(replay.game.format_moves([a]) for a in line)}"
+        f"It {verb} the win {' '.join(replay.game.format_moves([a]) for a in line)}."
         for verb, line in lines.items()
         if line
     ]
@@ -42,13 +47,13 @@ def summary_table(replay: Replay, moves: Sequence[ReviewedMove]) -> Table:
     for side in sorted({move.side for move in moves}, reverse=True):
         own = [move for move in moves if move.side == side]
         counts = Counter(move.verdict for move in own)
-        figures = [len(own), f"{counts[BEST] / len(own):.0%}", *(counts[verdict] for verdict in VERDICTS)]
-        figures += [f"{sum(move.loss for move in own) / len(own):.3f}", sum(move.exact for move in own)]
+        share, losses = accuracy(own), [move.loss for move in own if move.verdict != LOST]
+        figures = [len(own), "-" if share is None else f"{share:.0%}", *(counts[verdict] for verdict in VERDICTS)]
+        figures += [f"{sum(losses) / len(losses):.3f}" if losses else "-", sum(move.exact for move in own)]
         rows.append([Cell(str(figure)) for figure in (player_name(replay, side), *figures)])
     headings = ["player", "moves", "accuracy", *VERDICTS, "mean loss", "proved"]
-    return Table(
-        "Summary", headings, rows, "Accuracy is the share of best moves. A loss that is not proved is estimated."
-    )
+    note = "Accuracy is the share of best moves. It and the mean loss leave out the moves of a game that was lost."
+    return Table("Summary", headings, rows, note)
 
 
 def move_rows(
@@ -65,5 +70,8 @@ def move_rows(
             row["side"] = game.side_name(move.side)
         row |= {"played": describe(move.actions), "verdict": move.verdict, "loss": loss_text(move)}
         row |= {"basis": "proved" if move.exact else "estimated", "best": ", ".join(best)}
-        rows.append(row | ({"forced wins": "; ".join(forced_wins(replay, move))} if replay.is_duel else {}))
-    return list(rows[0]) if rows else [], [list(row.values()) for row in rows]
+        if told := [*filter(None, [move.reason]), *forced_wins(replay, move)]:
+            row["reason"] = " ".join(told)
+        rows.append(row)
+    headings = list(max(rows, key=len, default={}))
+    return headings, [[row.get(heading, "") for heading in headings] for row in rows]

@@ -6,7 +6,7 @@ from griddojo.core.two_sided.game import TwoSidedGame
 from griddojo.text.rules import text_rules_of
 from griddojo_agents.agent.grader import BEST, GOOD, Grader, ReviewedMove
 from griddojo_agents.agent.transcripts import Exchange, shortened
-from griddojo_agents.evaluation.review.tables import loss_text
+from griddojo_agents.evaluation.review.tables import cost_sentence
 from griddojo_agents.replays import Replay
 from griddojo_agents.reports.page import Transcript, Turn
 
@@ -41,10 +41,10 @@ def graded_transcript(title: str, replay: Replay, moves: Sequence[ReviewedMove],
 
 
 def _grade(move: ReviewedMove | None, grader: Grader | None) -> str:
-    if not (move and grader and move.loss):
+    if not (move and grader):
         return ""
-    better = "".join(f" Better: {grader.describe(best)}." for best in move.best_moves[:1])
-    return f"It loses {loss_text(move)}, which is {'proved' if move.exact else 'estimated'}.{better}"
+    better = (f"Better: {grader.describe(best)}." for best in move.best_moves[:1] if move.loss)
+    return " ".join(filter(None, [move.reason, cost_sentence(move), *better]))
 
 
 def _tokens(exchange: Exchange) -> str:

@@ -53,8 +53,10 @@ def parse_psq(text: str, given: Mapping[str, Any], file_name: str = "") -> Recor
         result, event = int(judged[1]), file_name
     rules = [rule for rule in RULES if rule in event.lower()][:1] or RULES
     options = game_options(size, rules[0], given)
-    record = Record(options, moves, names[:: -1 if _SECOND_STARTS.search(lines[0].text) else 1])
-    is_untimed = all(_numbers(line)[2:] == [0] for line in lines[1 : len(moves) + 1])
+    times = [_numbers(line)[2:] for line in lines[1 : len(moves) + 1]]
+    given_moves = next((ply for ply, time in enumerate(times) if time != [0]), 0)  # an opening takes no time
+    record = Record(options, moves, names[:: -1 if _SECOND_STARTS.search(lines[0].text) else 1], given=given_moves)
+    is_untimed = all(time == [0] for time in times)
     record = _with_result(record, result, event, is_ours=is_untimed and event == _event(rules[0], size))
     return _with_code(record, ending[len(names) :], given, rules)
 

@@ -34,6 +34,7 @@ _INFO = {
 }
 _SHARED_FACTS = ("FF", "GM", "CA", "SZ", "RU", "KM")  # which a variation that is read as a game takes from its root
 _MOVES_A_LINE = 12
+_GIVEN = "opening move"  # how c-gomoku-cli's comment on a move of a given opening begins
 _SHORTER_LINE = re.compile(r"\b([34])[ -]in[ -]a[ -]row")
 
 
@@ -83,7 +84,9 @@ def format_rule(options: Mapping[str, Any]) -> str:
 
 def _format_lines(record: Record) -> Iterator[str]:
     """All that follows the root's own properties. It keeps a stack, since variations may nest to any depth."""
-    lines = [Variation(0, 0, record.moves, record.comments), *record.variations]
+    unmarked = (ply for ply in range(1, record.given + 1) if not record.comments.get(ply, "").startswith(_GIVEN))
+    marked = {ply: f"{_GIVEN}\n{record.comments.get(ply, '')}".rstrip() for ply in unmarked}
+    lines = [Variation(0, 0, record.moves, {**record.comments, **marked}), *record.variations]
     leaving: dict[tuple[int, int], list[int]] = defaultdict(list)
     for number, variation in enumerate(record.variations, 1):
         leaving[variation.parent, variation.branch].append(number)
@@ -305,8 +308,9 @@ def _with_lines(record: Record, tree: list[Node], set_up_nodes: int) -> Record:
             forks += (_Fork(child, len(lines), ply) for child in node.children[1:])
         lines.append(Variation(fork.parent, fork.ply, tuple(moves), comments))
     main, *variations = lines
+    given = next(ply for ply in itertools.count() if not main.comments.get(ply + 1, "").startswith(_GIVEN))
     return record._replace(
-        moves=main.moves, comments=main.comments, variations=tuple(variations), omissions=tuple(omissions)
+        moves=main.moves, comments=main.comments, variations=tuple(variations), omissions=tuple(omissions), given=given
     )
 
 

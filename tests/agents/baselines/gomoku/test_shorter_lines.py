@@ -10,7 +10,9 @@ import oracles
 from griddojo import InputError
 from griddojo.core.planning import legal_mask, next_state, observe
 from griddojo_agents import Judge, make_agent, solve_gomoku, text_tasks
-from griddojo_agents.baselines.gomoku import Engine, EngineAgent, Limits, grading
+from griddojo_agents.agent.grader import Wanted
+from griddojo_agents.baselines.gomoku import Engine, EngineAgent, Limits
+from griddojo_agents.baselines.gomoku.grading import appraiser
 from griddojo_agents.language.stored import parse_task
 from helpers import make, pick, stones
 
@@ -100,12 +102,12 @@ def test_the_engine_and_the_grades_agree_with_minimax(monkeypatch, size, n, empt
     env = env_of(size, n, rule)
     agent = make_agent("threat:4", env, 0)
     for number, state in enumerate(positions(env, 8, empty)):
-        monkeypatch.setattr(grading, "MAX_EMPTY_CELLS", 12 * (number % 2))  # with 0, the prover answers
+        monkeypatch.setattr(appraiser, "MAX_EMPTY_CELLS", 12 * (number % 2))  # with 0, the prover answers
         true = true_scores(state)
         assert true[move_of(agent, state)] == max(true.values())
         with Judge(env.game, nodes=500) as judge:
             for move, score in true.items():
-                found = judge.grader.judge(state, 0, move, grading.Wanted.BEST_MOVES)
+                found = judge.grader.judge(state, 0, move, Wanted.BEST_MOVES)
                 assert found.loss == max(true.values()) - score if found.exact else number % 2 == 0
 
 

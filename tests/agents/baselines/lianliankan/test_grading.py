@@ -51,7 +51,12 @@ def test_pairs_agree_with_exhaustive_search(gravity, border, games):
                 if can_clear(oracles.without(board, p, gravity).tobytes()) == before
             }
             loss = tuple(sorted(move.actions)) not in best
-            assert (move.loss, move.exact, move.verdict) == (loss, True, "blunder" if loss else "best")
+            assert (move.loss, move.exact, move.verdict) == (
+                loss,
+                True,
+                "blunder" if loss else "best" if before else "lost",
+            )
+            assert ("Even before this pair" in move.reason) != before
             assert {tuple(sorted(pair)) for pair in move.best_moves} == best
             assert (move.action in move.best) != loss
             assert hurried.loss[0] == loss or not hurried.exact[0]
@@ -98,3 +103,16 @@ def test_an_analyst_that_clears_the_board_is_a_proof():
     action = grade(state, legal_mask(state).argmax(axis=1)).best.argmax(axis=1)
     assert not grade(state, action, nodes=1).exact[0]
     assert grade(state, action, nodes=1, analyst="solver").exact[0]
+
+
+@pytest.mark.parametrize(
+    ("shuffles", "actions", "said"),
+    [
+        (0, [0, 3], "This pair leaves no link, while another would have let the board be cleared."),
+        (1, [0, 3], "Only a reshuffle can save it."),
+        (0, [0, 1], "The board can still be cleared."),
+    ],
+)
+def test_a_pair_has_its_reason(shuffles, actions, said):
+    (move,) = review(Replay.of(start(TRAP, shuffles=shuffles), actions))
+    assert move.reason.endswith(said)

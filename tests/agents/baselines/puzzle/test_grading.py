@@ -86,3 +86,13 @@ def test_an_unsolvable_board_is_refused(side):
     board = np.array([2, 1, *range(3, side * side), 0]).reshape(1, side, side)
     with pytest.raises(InputError, match="solv"):
         grade(from_observation(board, Puzzle(rows=side, cols=side, observation="board")), [0])
+
+
+def test_a_reason_names_the_tiles():
+    env = make("Puzzle8")
+    env.reset(options={"board": [[1, 2, 3], [4, 5, 6], [7, 0, 8]]})
+    assert [move.reason for move in review(Replay.of(env.get_state(), [0, 1, 3]))] == [
+        "Sliding 5 takes it out of its place, and costs two moves. A shortest way slides 8.",
+        "Sliding 5 keeps to a shortest way to the goal.",
+        "Sliding 8 solves the puzzle.",
+    ]

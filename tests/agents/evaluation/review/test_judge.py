@@ -6,6 +6,7 @@ import threading
 
 import numpy as np
 import pytest
+from markupsafe import escape
 from PIL import Image
 
 from griddojo import IllegalActionError, InputError
@@ -88,7 +89,9 @@ def test_stored_replays_are_reviewed(name):
     assert moves
     for move in moves:
         assert actions[move.index : move.index + len(move.actions)] == move.actions
-        assert (move.action in move.best) == (move.verdict == "best") == (move.loss == 0)
+        assert move.reason
+        if move.verdict not in ("lost", "slow"):
+            assert (move.action in move.best) == (move.verdict == "best") == (move.loss == 0)
 
 
 @pytest.mark.parametrize("name", ["Puzzle24", "Gomoku15"])
@@ -124,6 +127,7 @@ def test_the_page_has_the_graph_and_each_mistake_beside_the_better_move(tmp_path
     assert "随机" in page
     assert "image/svg+xml" in page
     assert "It misses the win" in page
+    assert all(str(escape(move.reason)) in page for move in moves)
     shown = pictures(page)
     assert len(shown) == 2 * sum(bool(move.missed_win or move.allowed_win) for move in moves) > 0
     assert not np.array_equal(*shown[:2])
