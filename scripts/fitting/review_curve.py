@@ -4,9 +4,11 @@
 
 It prints the `CURVE` for `baselines/gomoku/grading/tuning.py`. That is fitted to games between our own levels, of many
 strengths, sizes and rules, a few of whose positions are appraised as a review does it. The records are only for the
-check: give finished games of other engines, such as a tournament's `games.sgf`. It fails if their gap is above 0.05.
+check: give finished games of other engines, such as a tournament's `games.sgf`. It fails if their gap is above 0.05,
+which takes several hundred games to tell.
 
-Each game's samples are kept in `--keep`, so a later run goes on from them. A change to the engine starts afresh.
+Each game's samples are kept in `--keep`, so a later run goes on from them. A change to the engine or to the choice of
+games starts afresh.
 """
 
 import hashlib
@@ -30,13 +32,15 @@ from griddojo_agents.replays import load_replays
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import open_pool
 
-#: From weak to strong. Each plays those up to `REACH` places away.
-PLAYERS = (*(f"sparring:{level}" for level in (2, 4, 6, 8, 10)), "threat:2", "threat:3", "threat:4", "threat:5")
+#: Each plays those up to `REACH` places away. Weaker levels overlook fours, so their results say little of a position.
+PLAYERS = ("threat:2", "sparring:10", "threat:3", "threat:4", "threat:5")
 REACH = 2
 #: Each a size and `n_in_row`, as often as they are to be played.
 BOARDS = (*[(15, 5)] * 8, (20, 5), (20, 5), (19, 5), (12, 5), (9, 5), (9, 5), (6, 4), (5, 4))
 #: The share of a game's positions that is appraised, so that long games count for as much as they do in reviews.
-SHARE = 0.2
+SHARE = 0.3
+#: The fit starts here, and stays near it in whatever the games leave open.
+GUESS = Curve(scale=200, knee=400, room=80, shortening=0.5)
 BINS, RESAMPLES, MOST_GAP = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1), 1000, 0.05
 
 
@@ -47,7 +51,6 @@ class Samples(NamedTuple):
     stones: Array
     scores: Array  # the engine's, or NaN where the value is proved or follows from a forced move
     results: Array
-    players: tuple[str, ...]
 
     def expected(self, curve: Curve) -> Array:
         """The expected scores by this curve, of the positions that have a score."""
@@ -66,7 +69,7 @@ def play(seed: int) -> Replay:
         player = players[int(env.get_state().position.to_play[0] != BLACK)]
         actions.append(player.act(observation, env.action_masks()))
         observation, _, is_over, _, _ = env.step(actions[-1])
-    return Replay.of(start, actions, players=names)
+    return Replay.of(start, actions)
 
 
 def sample(source: int | Replay) -> Samples:
@@ -82,7 +85,7 @@ def sample(source: int | Replay) -> Samples:
             score = np.nan if found.score is None else found.score
             rows.append((np.count_nonzero(state.board), score, result))
     stones, scores, results = np.reshape(rows, (-1, 3)).T
-    return Samples(replay.game, stones, scores, results, replay.players)
+    return Samples(replay.game, stones, scores, results)
 
 
 def gather(sources: Sequence[int | Replay], keep: Path, workers: int) -> list[Samples]:
@@ -91,7 +94,8 @@ def gather(sources: Sequence[int | Replay], keep: Path, workers: int) -> list[Sa
     engine = [path.read_bytes() for path in files if path.parent.name not in ("grading", "__pycache__")]
     keep.mkdir(parents=True, exist_ok=True)
     keys = [str(each if isinstance(each, int) else (each.game, each.start, each.actions)) for each in sources]
-    with shelve.open(keep / f"curve-{DEFAULT_NODES}-{hashlib.sha256(b''.join(engine)).hexdigest()[:12]}") as kept:
+    digest = hashlib.sha256(b"".join([*engine, repr((DEFAULT_NODES, PLAYERS, REACH, BOARDS, SHARE)).encode()]))
+    with shelve.open(keep / f"curve-{digest.hexdigest()[:12]}") as kept:
         missing = [place for place, key in enumerate(keys) if key not in kept]
         with open_pool(workers) as pool, progress_bar("Sampling", len(missing), show=True) as update:
             for done, (index, samples) in enumerate(pool.map(sample, [sources[place] for place in missing]), 1):
@@ -105,18 +109,19 @@ def scored_results(games: Sequence[Samples]) -> Array:
 
 
 def fitted(games: Sequence[Samples]) -> Curve:
-    """The curve with the least cross-entropy."""
+    """The curve with the least cross-entropy. Its parameters are the logarithms of its ratios to `GUESS`."""
     results = scored_results(games)
 
     def curve_of(parameters: Array) -> Curve:
-        return Curve(100 * np.exp(parameters[0]), *parameters[1:])
+        return Curve(*GUESS * np.exp(parameters))
 
     def entropy(parameters: Array) -> float:
         expected = np.concatenate([game.expected(curve_of(parameters)) for game in games])
-        return float(-np.mean(results * np.log(expected) + (1 - results) * np.log(1 - expected)))
+        surprise = -np.mean(results * np.log(expected) + (1 - results) * np.log(1 - expected))
+        return float(surprise + parameters @ parameters / len(games))
 
-    curve = curve_of(minimize(entropy, np.zeros(len(Curve._fields)), bounds=[(-5, 5)] * len(Curve._fields)).x)
-    return Curve(round(curve.scale), *(round(float(each), 2) for each in curve[1:]))
+    *whole, shortening = curve_of(minimize(entropy, np.zeros(len(GUESS))).x)
+    return Curve._make([*map(round, whole), round(float(shortening), 2)])
 
 
 def check(title: str, games: Sequence[Samples], curve: Curve) -> float:
@@ -130,17 +135,20 @@ def check(title: str, games: Sequence[Samples], curve: Curve) -> float:
     weights = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)[:, owners]
     print(f"\n{title}: {len(results):,} estimated positions of {count:,} games, {np.mean(results == 0.5):.0%} drawn")
     print("| expected score | positions | mean expected | mean result | 95% interval |\n" + "| --- " * 5 + "|")
-    bins, gap = np.digitize(expected, BINS[1:-1]), 0.0
+    bins, gap, noise = np.digitize(expected, BINS[1:-1]), 0.0, 0.0
     for number in np.unique(bins):
         inside = bins == number
         counts = weights[:, inside].sum(axis=1)
-        low, high = np.quantile((weights[:, inside] @ results[inside])[counts > 0] / counts[counts > 0], [0.025, 0.975])
+        resampled = (weights[:, inside] @ results[inside])[counts > 0] / counts[counts > 0]
+        low, high = np.quantile(resampled, [0.025, 0.975])
         promised, seen = expected[inside].mean(), results[inside].mean()
         gap += abs(promised - seen) * inside.mean()
+        noise += abs(resampled - seen).mean() * inside.mean()
         span = f"{BINS[number]} to {BINS[number + 1]}"
         print(f"| {span} | {inside.sum()} | {promised:.2f} | {seen:.2f} | {low:.2f} to {high:.2f} |")
     error, baseline = np.mean((expected - results) ** 2), np.mean((0.5 - results) ** 2)
-    print(f"mean gap {gap:.3f}; squared error {error:.3f}, and {baseline:.3f} for a constant 0.5")
+    print(f"mean gap {gap:.3f}, where chance alone would give {noise:.3f} in so many games")
+    print(f"squared error {error:.3f}, and {baseline:.3f} for a constant 0.5")
     return gap
 
 

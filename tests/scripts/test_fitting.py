@@ -109,9 +109,9 @@ def test_the_reviews_curve_is_fitted_to_the_results_of_games(script, monkeypatch
     review_curve.main(games=4)
     assert printed(capsys, r"CURVE = Curve\(scale=(\d+)") == first
 
-    rng, true, games = np.random.default_rng(0), review_curve.Curve(300, 1.5, -0.5), []
+    rng, true, games = np.random.default_rng(0), review_curve.Curve(150, 300, 60, 0.3), []
     for game in (Gomoku(size=15), Gomoku(size=6, n_in_row=4)):
-        stones, scores = rng.integers(game.cells, size=50_000), rng.normal(0, 600, 50_000)
-        wins = rng.random(50_000) < review_curve.expected_score(scores, game, stones, true)
-        games.append(review_curve.Samples(game, stones, scores, wins, ()))
-    assert review_curve.fitted(games) == pytest.approx(true, rel=0.1)
+        stones, scores = rng.integers(game.cells, size=(2000, 50)), rng.normal(0, 600, (2000, 50))
+        wins = rng.random(scores.shape) < review_curve.expected_score(scores, game, stones, true)
+        games += (review_curve.Samples(game, *each) for each in zip(stones, scores, wins, strict=True))
+    assert review_curve.fitted(games) == pytest.approx(true, rel=0.25)

@@ -51,11 +51,8 @@ def test_pairs_agree_with_exhaustive_search(gravity, border, games):
                 if can_clear(oracles.without(board, p, gravity).tobytes()) == before
             }
             loss = tuple(sorted(move.actions)) not in best
-            assert (move.loss, move.exact, move.verdict) == (
-                loss,
-                True,
-                "blunder" if loss else "best" if before else "lost",
-            )
+            verdict = "blunder" if loss else "best" if before else "lost"
+            assert (move.loss, move.exact, move.verdict) == (loss, True, verdict)
             assert ("Even before this pair" in move.reason) != before
             assert {tuple(sorted(pair)) for pair in move.best_moves} == best
             assert (move.action in move.best) != loss

@@ -38,13 +38,13 @@ from griddojo_agents.baselines.gomoku.grading.threats import Oversights, Threats
 from griddojo_agents.baselines.gomoku.grading.tuning import (
     DEFAULT_NODES,
     GLANCE_NODES,
+    HOPELESS,
     SECOND_LOOK_FACTOR,
     SECOND_LOOK_LIMIT,
 )
 
 _VERDICTS = ((0.25, BLUNDER), (0.1, MISTAKE), (0.05, INACCURACY))  # each from this loss upwards
 _ACCUSATIONS = (MISTAKE, BLUNDER)
-_HOPELESS = 0.05  # a game is lost where there is less left to lose than an inaccuracy costs
 _QUICK_PLIES, _SLOWER_PLIES = 7, 6  # a slow move passes over a win of at most four moves, and takes three more
 _LEAST_HOPE, _WIDEST_TIE = 0.25, 0.1  # so that losing is a blunder, and no defence a mistake beside another
 
@@ -128,7 +128,7 @@ class GomokuGrader(Grader):
         verdict, best = _verdict(found, oversights), found.best
         if found.before == 1 and (quick := self._quick_wins(appraiser, question)):
             best = tuple(dict.fromkeys([*quick.cells, *best]))
-            if found.after > 1 - _HOPELESS and self._is_slow(question, quick):
+            if found.after > 1 - HOPELESS and self._is_slow(question, quick):
                 verdict, best = SLOW, quick.cells
         if wanted and not best:
             best = appraiser.think(state, nodes=self.nodes).line[:1]
@@ -242,7 +242,7 @@ def _compare(appraiser: Appraiser, question: _Question, rival: int | None = None
 
 def _verdict(found: _Comparison, oversights: Oversights) -> str:
     """An oversight that loses the game or the win is at least a mistake, however little the score falls."""
-    if found.before == 0 or (found.before < _HOPELESS and not oversights.is_fatal):
+    if found.before == 0 or (found.before < HOPELESS and not oversights.is_fatal):
         return LOST
     verdict = next((name for least, name in _VERDICTS if found.loss >= least), GOOD) if found.loss else BEST
     is_careless = oversights.is_fatal or (oversights.own_fives and verdict == INACCURACY)

@@ -10,6 +10,7 @@ import numpy as np
 
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import N_IN_ROW
+from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE
 
 DEFAULT_NODES = 20_000
 #: A second look has this many times the nodes of the first, up to a limit at which one look is enough.
@@ -19,22 +20,27 @@ LINE_FACTOR = 20
 #: For a first look at whether a side threatens to win, or can win in a few moves.
 GLANCE_NODES = 1000
 
-#: No estimate is nearer than this to a certain win or loss.
-DOUBT = 0.01
+#: No estimate is nearer than this to a certain win or loss, since even a forced win is sometimes thrown away.
+DOUBT = 0.04
+#: A game is lost where less than this is left to lose.
+HOPELESS = 0.1
 
 
 class Curve(NamedTuple):
-    """How many points of the engine's score make odds of e to 1. The last three multiply `scale` by `exp` of them."""
+    """How the engine's score becomes the odds of winning."""
 
-    scale: float
-    crowding: float  # times the share of the cells that have a stone: a lead counts for less where little room is left
-    shortening: float  # times the stones that a winning line has fewer than five
+    scale: float  # the points that multiply the odds by e, in an even position with plenty of room
+    knee: float  # the score beyond which further points count for less and less
+    room: float  # the number of empty cells at which a lead counts half, since a draw is near
+    shortening: float  # the factor on `room` for each stone that a winning line has fewer than five
 
 
-CURVE = Curve(scale=200, crowding=0, shortening=0)
+CURVE = Curve(scale=190, knee=355, room=106, shortening=0.49)
 
 
 def expected_score(score: Any, game: Gomoku, stones: Any, curve: Curve = CURVE) -> Any:
     """The expected score, from 0 to 1, for the engine's score with this many stones played. Both may be arrays."""
-    scale = curve.scale * np.exp(curve.crowding * stones / game.cells + curve.shortening * (N_IN_ROW - game.n_in_row))
-    return DOUBT + (1 - 2 * DOUBT) * (1 + np.tanh(score / (2 * scale))) / 2
+    crowding = curve.room * curve.shortening ** (N_IN_ROW - game.n_in_row) / np.maximum(game.cells - stones, 1)
+    log_odds = curve.knee / curve.scale * np.arcsinh(score / curve.knee) / (1 + crowding**2)
+    lead = np.where(np.abs(score) >= DECISIVE, np.sign(score), np.tanh(log_odds / 2))
+    return 1 / 2 + (1 / 2 - DOUBT) * lead
