@@ -61,7 +61,7 @@ class Grading:
 
     def grade(self, state: State, move: Move) -> Future[ReviewedMove]:
         """Grade another move in one of the game's positions, with all that the review has found out."""
-        return self._worker.submit(lambda: self._made_judge().review(Replay.of(state, move))[0])
+        return self._worker.submit(lambda: self._made_judge().review_move(state, move))
 
     def close(self) -> None:
         self._worker.close(lambda: self._judge and self._judge.close())

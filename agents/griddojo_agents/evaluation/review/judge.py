@@ -112,7 +112,8 @@ class Judge:
             raise InputError(f"In {replay.game.title()}, side is {' or '.join(map(str, sides))}, not {side!r}.")
         page = output_path(report, ".html")
         self._begin(replay.game)
-        reviewed, turns = _Review(), (turn for turn in self._turns(replay) if side in (None, turn.side))
+        chosen = (turn for turn in self._turns(replay) if not self.grader.is_prescribed(turn.state, turn.actions[-1]))
+        reviewed, turns = _Review(), (turn for turn in chosen if side in (None, turn.side))
         with progress_bar("Reviewing", len(replay.moves), show=progress) as update:
             done = 0
             while part := list(itertools.islice(turns, _MOVES_AT_ONCE)):
@@ -128,6 +129,13 @@ class Judge:
 
             write_review(page, replay, reviewed, self.grader, self._analyst_label)
         return reviewed
+
+    def review_move(self, state: State, move: Move) -> ReviewedMove:
+        """Grade one whole move on a state of one board, as a review would if the rules did not prescribe it."""
+        self._begin(state.game)
+        if not (turns := list(self._turns(Replay.of(state, move)))):
+            raise InputError(f"The actions {move} make no whole move.")
+        return self._reviewed(turns[0])
 
     def forget(self) -> None:
         """Drop what earlier calls found. Only a judge with `remember=True` needs this."""
@@ -150,7 +158,7 @@ class Judge:
             self.forget()
 
     def _turns(self, replay: Replay) -> Iterator[_Turn]:
-        """The moves that a player chose, a foul included. A pass or a prescribed move has only a number."""
+        """The moves after any given opening, a foul included. A pass has a number, but is not judged."""
         number = played = 0
         for state, action in zip(replay.positions(), replay.moves, strict=False):
             if action == PASS:
@@ -159,7 +167,7 @@ class Judge:
             played += 1
             if actions := self.grader.completed_move(state, 0, action):
                 number, began = number + 1, played - len(actions)
-                if began >= replay.opening and not self.grader.is_prescribed(state, action):
+                if began >= replay.opening:
                     yield _Turn(number, began, int(state.position.to_play[0]) if replay.is_duel else 0, state, actions)
 
     def _reviewed(self, turn: _Turn) -> ReviewedMove:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from griddojo.core.arrays import Array
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
@@ -48,7 +50,8 @@ def _search(agent: EngineAgent, state: State, mask: Array, plies: int) -> Candid
         reply = _search(agent, after, legal_mask(after)[0], plies - 1)
         return Candidate((move, *reply.line), reply.value and -reply.value, reply.depth + 1)
     line = found.line if found.line[1:] else (move, *_ask(agent, after, legal_mask(after)[0], _GLANCE).line)
-    chances = float(expected_score(found.score))  # by the review's curve, so that the two agree
+    stones = np.count_nonzero(state.board)
+    chances = float(expected_score(found.score, agent.game, stones))  # by the review's curve, so that the two agree
     return Candidate(line, None if value is None else 2 * chances - 1, found.depth)
 
 

@@ -11,7 +11,7 @@ from griddojo.core.planning import next_state
 from griddojo.files.records import PASS
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import RULES
-from griddojo_agents import Analysis, Replay, grade, review
+from griddojo_agents import Analysis, Judge, Replay, grade, review
 from griddojo_agents.baselines.gomoku.grading import appraiser, expected_score
 from griddojo_agents.baselines.gomoku.grading.openings import follows_renju_rule, is_sound_opening
 from griddojo_agents.baselines.gomoku.grading.orientation import upright
@@ -185,6 +185,8 @@ def test_renju_prescribes_its_openings_and_no_rule_marks_them_down(opening):
     renju = Gomoku(size=15, rule="renju")
     assert [move.move for move in review(replay_of(opening + "g7", renju), nodes=200)] == [4]
     assert [move.verdict for move in review(replay_of(opening), nodes=200)] == ["best"] * 3
+    state = replay_of(opening[:4], renju).final
+    assert Judge(renju, nodes=200).review_move(state, tuple(renju.parse_moves(opening[4:]))).verdict == "best"
 
 
 @pytest.mark.parametrize(("text", "judged"), [("g8h9i9", [1, 2, 3]), ("h8h10i9", [2, 3]), ("h8h9k9", [3])])
