@@ -60,7 +60,8 @@ class _StoredJob(Document):
     def migrate(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
         if version < 4 and isinstance(results := fields.get("results"), dict) and "forfeit" in results:
             results["opponent_forfeit"] = np.zeros_like(results["forfeit"], bool).tolist()
-        return {name: value for name, value in fields.items() if name not in ("examples", "replays", "review")}
+        dropped = ("examples", "replays", *["review"] * (version < 5))
+        return {name: value for name, value in fields.items() if name not in dropped}
 
 
 class Folder:

@@ -141,7 +141,7 @@ def test_a_recorded_game_is_reviewed_with_its_words(server, tmp_path):
 
 def test_a_model_can_be_a_reviews_analyst(server):
     (move,) = review(Replay.of_moves(Gomoku(size=9), [0]), analyst=server.agent(), nodes=50)
-    assert (move.verdict, move.best) == ("best", (0,))  # the corner is what this model plays
+    assert (move.verdict, move.best) == ("best", (0, 8, 72, 80))  # a corner is what this model plays
 
 
 def test_a_dataset_has_the_transcripts_and_its_opponent_needs_trust(server):
