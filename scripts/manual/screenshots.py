@@ -62,6 +62,7 @@ MANUAL = {
 }
 OPENING = "h8h7i7g9h6g5g7i6g8f8f6e5f5"
 LOST_GAME = "g8g7h8f8e9f7f9e7d7h7i7g9d6h10i11e8f4g6d9e4c9b9d8d5d10"
+SLOW_WIN = "h8a1i8a3j8a5k8a7c12a9d13a11l8"
 MARKED = "(;SZ[15];B[hh];W[hg]CR[hh];B[ig];W[gi]TR[gi]SQ[ig]CR[hg]MA[jf]SL[ff]LB[hf:A][hh:12][ii:好]AR[ke:kh]LN[ek:ik])"
 LAPTOP = (1366, 768)
 OPPOSITE = {UP: DOWN, DOWN: UP, LEFT: RIGHT, RIGHT: LEFT}
@@ -294,6 +295,12 @@ class Tour:
         self.wait(5)
         yield "gomoku-rated"
         yield from self.review("review")
+        screen = self.show(self.screens.review(Replay.of_moves(setup.game(), parse_moves(SLOW_WIN, 15))))
+        self.wait(0, lambda: screen.grading.is_done)
+        yield "review-two-people"
+        for verdict, number in {move.verdict: move.move for move in screen.grading.moves.values()}.items():
+            screen.go_to(number)
+            yield f"review-verdict-{verdict}"
         self.start("gomoku", size=15, white="sparring:5").click(112)
         self.start("gomoku", size=15, white="sparring:5")
         yield "gomoku-abandon"

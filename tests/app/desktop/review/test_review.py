@@ -1,5 +1,6 @@
 """The history, and the review of a game."""
 
+import re
 import threading
 
 import numpy as np
@@ -159,6 +160,26 @@ def test_a_try_in_a_game_for_one_is_judged_and_played_on(desk, game):
     assert tried(desk, *(screen.view.cell_of(state, action) for action in best)).is_right
     desk.key("p")
     assert desk.flow.actions == [*screen.replay().actions[: len(best)], *best]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_slow_win_is_a_lesson_and_a_lost_move_is_none_and_both_have_their_reasons(desk, texts, language):
+    desk.app.settings.change(language=language)
+    screen = reviewed_against_the_ai(desk, "h8a1i8a3j8a5k8a7c12a9d13a11l8", white=None)
+    for number, verdict, is_lesson in ((9, "slow", True), (10, "lost", False)):
+        screen.go_to(number)
+        desk.send()
+        assert (screen.graded.verdict, number in screen.review.mistakes) == (verdict, is_lesson)
+        assert screen.review.can_try(number) == is_lesson
+        reason = desk.app.translated(screen.graded.reason)
+        assert (reason.isascii(), any(text.startswith(reason[:12]) for text in texts)) == (language == "en", True)
+
+
+def test_the_reasons_follow_the_numbering_of_the_rows(desk):
+    screen = reviewed_against_the_ai(desk, "h3a1i3a3j3a5k3a7c12", white=None)
+    desk.press("settings", "rows_from.bottom", "close")
+    desk.until(lambda: screen.grading.is_done)
+    assert re.search("[gl]13", screen.grading.moves[9].reason)
 
 
 def test_the_board_shows_the_refutation_or_the_better_move_and_never_both(desk):
