@@ -175,6 +175,7 @@ def test_a_slow_win_is_a_lesson_and_a_lost_move_is_none_and_both_have_their_reas
         assert (reason.isascii(), any(text.startswith(reason[:12]) for text in texts)) == (language == "en", True)
 
 
+@pytest.mark.slow
 def test_the_reasons_follow_the_numbering_of_the_rows(desk):
     screen = reviewed_against_the_ai(desk, "h3a1i3a3j3a5k3a7c12", white=None)
     desk.press("settings", "rows_from.bottom", "close")
