@@ -15,13 +15,13 @@ from pydantic import BaseModel
 
 from griddojo import GriddojoError
 from griddojo.core.compiler.progress import Progress, compilation
+from griddojo.core.errors import describe
 from griddojo_app.desktop.navigator import Navigator
 from griddojo_app.desktop.sound.speaker import Speaker
 from griddojo_app.desktop.texts import LANGUAGES, texts_in
 from griddojo_app.desktop.texts.errors import translate
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
-from griddojo_app.games.flow import describe
 from griddojo_app.games.jobs import in_background
 from griddojo_app.storage.folder import Trouble
 from griddojo_app.storage.records import Records

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from griddojo import GriddojoError, InputError
-from griddojo.core.errors import Message, reason
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo_app.games.saved import Saved
@@ -16,17 +15,6 @@ Now = Callable[[], float]
 
 class BrokenGameError(GriddojoError):
     """A saved game's actions cannot be played."""
-
-
-def describe(error: BaseException) -> Message:
-    """An error in words for the player. Ours are already that; others keep their type's name."""
-    if isinstance(error, GriddojoError):
-        return error.message
-    if isinstance(error, OSError) and error.strerror and error.filename:
-        return Message("{place}: {cause}.", place=error.filename, cause=reason(error))
-    if isinstance(error, OSError) and error.strerror:
-        return reason(error)
-    return Message(f"{type(error).__name__}: {error}".rstrip(": "))
 
 
 class Stopwatch:

@@ -184,3 +184,14 @@ def check_keys(value: Any) -> tuple[str, str] | None:
             "observation_keys must be two different names, such as ('obs', 'mask'), not {value!r}.", value=value
         )
     return str(items[0]), str(items[1])
+
+
+def describe(error: BaseException) -> Message:
+    """An error in words for a user. Ours are already that; others keep their type's name."""
+    if isinstance(error, GriddojoError):
+        return error.message
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return Message("{place}: {cause}.", place=error.filename, cause=reason(error))
+    if isinstance(error, OSError) and error.strerror:
+        return reason(error)
+    return Message(f"{type(error).__name__}: {error}".rstrip(": "))

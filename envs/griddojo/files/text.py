@@ -80,16 +80,20 @@ def detect_encoding(data: bytes, *, also: Sequence[str] = ()) -> str:
     return found["encoding"] or "ascii"  # it names none for a short text with a control character
 
 
-def decode(data: bytes, encoding: str | None = None, *, also: Sequence[str] = (), first_line: int = 1) -> str:
+def decode(
+    data: bytes, encoding: str | None = None, *, also: Sequence[str] = (), clues: bytes = b"", first_line: int = 1
+) -> str:
     """Return the bytes as text with `\\n` line ends.
 
     Args:
         data: A file's bytes.
         encoding: The one that the file declares, which is believed.
         also: More candidates for a file that declares none, such as `WESTERN`.
+        clues: The part of such a file to judge by, if the rest would drown it.
         first_line: The number of the line on which the bytes start, for a message.
     """
-    codec = encoding or detect_encoding(check_size(data), also=also)
+    check_size(data)
+    codec = encoding or detect_encoding(clues or data, also=also)
     try:
         text = data.decode(codec)
     except UnicodeDecodeError as error:

@@ -78,7 +78,7 @@ def test_no_training_or_validation_deals_from_the_seeds_of_evaluations(settings,
 
     dealt, reset = [], Batch.reset
     monkeypatch.setattr(Batch, "reset", noted)
-    train("puzzle8-ppo", tmp_path, overrides=TINY | {"env_args": {"scramble": 3, "max_steps": 4}} | settings)
+    train("puzzle8-ppo", tmp_path, overrides=TINY | {"env_args": {"scramble": 3, "max_steps": 4}} | settings, workers=1)
     assert len(dealt) > 2
     assert min(dealt) > 10**18
 

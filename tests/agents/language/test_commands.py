@@ -221,7 +221,7 @@ def test_a_key_reaches_no_dataset_and_no_error_about_the_env(server):
     pytest.importorskip("minari")
     model = server.agent('extra={"api_key": "Zq81secretXw0k"}')
     folder = dataset("Gomoku9-v0", "random", name="key-v0", episodes=1, env_args={**SMALL, "opponent": model})
-    with pytest.raises(InputError, match="Unknown environment") as caught:
+    with pytest.raises(InputError, match="Name an environment") as caught:
         evaluate(model, "random")
     assert "secret" not in (folder / "data" / "metadata.json").read_text("utf-8") + str(caught.value)
 

@@ -10,6 +10,7 @@ from typing import Any
 import pygame
 
 from griddojo import InputError
+from griddojo.core.errors import describe
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.files import games_in
 from griddojo_app.desktop.app import App
@@ -18,7 +19,6 @@ from griddojo_app.desktop.dialogs.rows import LINE, draw_rows
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
-from griddojo_app.games.flow import describe
 from griddojo_app.games.jobs import in_background
 from griddojo_app.games.study.study import Source
 

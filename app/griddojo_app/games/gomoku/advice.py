@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from typing import Any
 
+from griddojo.core.errors import describe
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
 from griddojo_agents import Analysis
-from griddojo_app.games.flow import describe
 from griddojo_app.games.gomoku.players import Player, new_adviser
 
 

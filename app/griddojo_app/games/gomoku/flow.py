@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from griddojo import ForfeitError, InputError
+from griddojo.core.errors import describe
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
@@ -13,7 +14,7 @@ from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, EMPTY, N_IN_ROW, WHITE
 from griddojo_agents.agent.swap2 import Reply
 from griddojo_agents.replays.playing import play_move
-from griddojo_app.games.flow import BrokenGameError, Flow, Now, describe
+from griddojo_app.games.flow import BrokenGameError, Flow, Now
 from griddojo_app.games.gomoku.advice import Advice
 from griddojo_app.games.gomoku.clocks import Clocks
 from griddojo_app.games.gomoku.players import Player

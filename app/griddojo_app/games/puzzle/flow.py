@@ -3,12 +3,13 @@
 from concurrent.futures import Future
 from typing import NamedTuple
 
+from griddojo.core.errors import describe
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo.puzzle import Puzzle
 from griddojo.puzzle.rules import DOWN, LEFT, RIGHT, UP
 from griddojo_agents.baselines.puzzle.solvers import IdaStar, Quick, Solution
-from griddojo_app.games.flow import Flow, Now, describe
+from griddojo_app.games.flow import Flow, Now
 from griddojo_app.games.jobs import Worker
 from griddojo_app.games.puzzle.setup import PuzzleSetup, SavedPuzzle
 from griddojo_app.storage.records import Score

@@ -3,12 +3,13 @@
 from concurrent.futures import Future
 
 from griddojo import InputError
+from griddojo.core.errors import describe
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
 from griddojo_agents.baselines.gomoku.prover.prover import ForcedWin, Prover
 from griddojo_agents.replays import PASS
-from griddojo_app.games.flow import Now, describe
+from griddojo_app.games.flow import Now
 from griddojo_app.games.gomoku.advice import Advice
 from griddojo_app.games.jobs import Worker
 from griddojo_app.games.study.tree import Node, Tree

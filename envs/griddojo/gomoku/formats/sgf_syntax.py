@@ -15,6 +15,7 @@ GAME_START = re.compile(r"\(\s*;")
 
 _VALUE = re.compile(r"\[((?:[^\\\]]|\\.)*+)\]", re.DOTALL)
 _TOKEN = re.compile(r"\s*+(?:([();])|([A-Za-z]++)((?:\s*+\[(?:[^\\\]]|\\.)*+\])++))", re.DOTALL)
+_PLAIN_PROPERTY = re.compile(rb"(?<![\x80-\xff]);?[A-Z]{1,2}\[[ -Z^-~]*+\]")  # moves would outweigh a short name
 _CHARSET = re.compile(rb"[;\]]\s*+CA\s*\[\s*([\w.: -]{1,40}?)\s*\]")
 #: Programs declare the first and write the second, which has more characters.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950"}
@@ -47,14 +48,15 @@ class GameTree(NamedTuple):
 
 def encoding_of(data: bytes) -> str:
     """The encoding that a file declares first, or else the one that it seems to be in."""
-    return next((name for _, name in _declarations(data)), None) or detect_encoding(data, also=WESTERN)
+    declared = next((name for _, name in _declarations(data)), None)
+    return declared or detect_encoding(_PLAIN_PROPERTY.sub(b"", data), also=WESTERN)
 
 
 def decode_sgf(data: bytes) -> str:
     """A file's text. Games that were joined into one file may each declare an encoding of their own."""
     changes = [next(same) for _, same in itertools.groupby(_declarations(data), key=lambda each: each[1])]
     if not changes:
-        return decode(data, also=WESTERN)
+        return decode(data, also=WESTERN, clues=_PLAIN_PROPERTY.sub(b"", data))
     # No encoding that can be declared has "(" within a character, so a cut there never splits one.
     cuts = [0, *(max(data.rfind(b"(", 0, offset), 0) for offset, _ in changes[1:]), len(data)]
     parts, line = list[str](), 1

@@ -186,7 +186,10 @@ def test_workers_change_nothing(tiny, tmp_path):
         ({"device": "quantum"}, "not available"),
         ({"pool.share": 0.5}, "needs an opponent"),
         ({"validation.opponents": ["random"]}, "is for games of two sides"),
-        ({"algorithm": "imitation"}, "either imitation.teacher or"),
+        (
+            {"algorithm": "imitation", "imitation": {"teacher": "astar", "dataset": "a-v0"}},
+            "and not both",
+        ),
         ({"algorithm": "imitation", "imitation.teacher": "astra"}, "Did you mean 'astar'"),
         ({"imitation.teacher": "astar"}, "Give imitation.steps"),
         ({"start_from": "nowhere"}, "'nowhere' is no network"),
