@@ -121,8 +121,8 @@ class Links(CompiledModule):
         )
 
     def _kernel(self) -> Kernel:
-        weights = Weights(*map(aligned, self._tensors()))
-        return functools.partial(kernels.predict, weights, self._kinds, _turned(*self._shape, self._turns))
+        weights, (rows, cols) = Weights(*map(aligned, self._tensors())), self._shape
+        return functools.partial(kernels.predict, weights, self._kinds, _turned(rows, cols, self._turns))
 
     def _permutations(self, symmetry: PlaneSymmetry, symmetries: list[PlaneSymmetry]) -> Iterator[LayerPermutation]:
         """No channel moves, and only ties tell left from right. Saying so spares training the reflecting of samples."""
