@@ -30,7 +30,7 @@ def default_recipe(game: Gomoku, choices: Choices) -> dict[str, Any]:
     if not sees_pixels:
         recipe["network"] = {"kind": "rays"}
         if choices.network in (None, "rays", "codebook"):
-            recipe["play"] = {"sims": 4000}
+            recipe["play"] = {"sims": 6000}
     return recipe
 
 
