@@ -26,10 +26,10 @@ class Sample(NamedTuple):
 
 SAMPLES = {
     "gomoku-15": Sample("Gomoku15-v0", {}, "threat:4", 120),
-    "renju-15": Sample("Gomoku15-v0", {"rule": "renju"}, "threat:3", 60),
-    "gomoku-19": Sample("Gomoku15-v0", {"size": 19}, "threat:3", 60),
-    "gomoku-8": Sample("Gomoku9-v0", {"size": 8}, "threat:2", 60),
-    "four-6": Sample("Gomoku9-v0", {"size": 6, "n_in_row": 4}, "threat:2", 60),
+    "renju-15": Sample("Gomoku15-v0", {"rule": "renju"}, "threat:3", 40),
+    "gomoku-19": Sample("Gomoku15-v0", {"size": 19}, "threat:3", 40),
+    "gomoku-8": Sample("Gomoku9-v0", {"size": 8}, "threat:2", 20),
+    "four-6": Sample("Gomoku9-v0", {"size": 6, "n_in_row": 4}, "threat:2", 20),
     **{
         f"puzzle-{rows}x{cols}": Sample("Puzzle15-v0", {"rows": rows, "cols": cols}, "quick", 20)
         for rows, cols in ((3, 4), (4, 4), (4, 5), (5, 5))

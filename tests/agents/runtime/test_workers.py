@@ -50,6 +50,8 @@ def test_a_pool_survives_a_lost_worker_and_passes_errors_on(tmp_path):
         assert sorted(pool.map(work, [1, 2, 3, 4])) == [(0, 12), (1, 6), (2, 4), (3, 3)]
         with pytest.raises(ZeroDivisionError):
             list(pool.map(work, [0]))
+        (tmp_path / "died").unlink()
+        assert [future.result() for future in [pool.submit(work, job) for job in (3, 4, 6)]] == [4, 3, 2]
         with pytest.raises(InputError, match="pickle"):
             list(pool.map(work, [threading.Lock()]))
         pool._retries = 1
@@ -87,7 +89,7 @@ def test_tournaments_do_not_depend_on_the_workers(sloppy):
 
 ON_TWO_NODES = """
 import os, pathlib, signal, sys
-from griddojo_agents import dataset, evaluate, tournament
+from griddojo_agents import dataset, evaluate, tournament, train
 from griddojo_agents.datasets import open_dataset
 from griddojo_agents.runtime.workers import open_pool
 from griddojo_agents.runtime.workers.loopback import loopback_cluster
@@ -107,7 +109,10 @@ class Doomed:
 def results(name, **where):
     agents = ["python:sloppy:Agent", "threat:1,noise=0.5"]
     dataset("Puzzle8-v0", agents[0], name=f"{name}-v0", episodes=20, **where)
+    settings = {"steps": 100, "alphazero.episodes": 2, "validation.times": 1, "validation.episodes": 2}
+    run = train("Gomoku9-v0", f"{name}-run", overrides=settings | {"env_args": {"size": 4, "n_in_row": 3}}, **where)
     return (
+        (run / "checkpoints" / "latest.safetensors").read_bytes(),
         tournament([*agents, Doomed()], size=7, games=4, out=name, **where),
         evaluate("Gomoku9-v0", agents, episodes=8, env_args={"opponent": agents[0]}, **where),
         [episode.actions.tolist() for episode in open_dataset(f"{name}-v0")],

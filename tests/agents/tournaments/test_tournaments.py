@@ -14,7 +14,7 @@ from faults import full_disk
 from griddojo import InputError
 from griddojo_agents import load_replay, tournament
 from griddojo_agents.replays import load_replays
-from griddojo_agents.tournaments.elo import PairResults, rate
+from griddojo_agents.tournaments.elo import PairResults, performance, rate
 from helpers import DATA
 
 
@@ -196,3 +196,9 @@ def test_a_folder_is_never_mixed_up_or_shared(stored):
     (settings := stored / "tournament.json").write_text(json.dumps(json.loads(settings.read_text()) | {"version": 99}))
     with pytest.raises(InputError, match="newer format version"):
         resume()
+
+
+def test_a_performance_rating_expects_the_scores_and_stays_finite():
+    assert performance([100], [0.75], 10**6) == pytest.approx(100 + 400 * np.log10(3), abs=0.1)
+    assert performance([0, 400], [10 / 11, 0.5], 10**6) == pytest.approx(400, abs=0.1)
+    assert performance([0], [1], 10) == pytest.approx(400 * np.log10(21), abs=0.1)

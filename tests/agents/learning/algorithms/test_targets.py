@@ -13,9 +13,11 @@ from griddojo_agents import dataset
 from griddojo_agents.agent.base import Advice
 from griddojo_agents.episodes.tasks import Task
 from griddojo_agents.learning.algorithms.imitation import DatasetImitation, TeacherImitation
+from griddojo_agents.learning.algorithms.openings import open_evenly
 from griddojo_agents.learning.algorithms.samples import Buffer, Rollouts, Samples, roll_out, self_play_task
 from griddojo_agents.learning.algorithms.supervised import SupervisedAlgorithm
 from griddojo_agents.learning.networks.network import Network
+from griddojo_agents.learning.policy import Policy
 from griddojo_agents.learning.stored.recipes import SupervisedSettings, load_recipe
 from griddojo_agents.learning.training.plan import Plan
 from griddojo_agents.learning.training.trainer import Trainer
@@ -118,6 +120,21 @@ def test_the_buffer_draws_evenly_from_its_latest_samples():
         assert (values.tolist(), counts / 10_000) == (kept, pytest.approx(1 / len(kept), abs=0.015))
     assert np.array_equal(drawn.planes[0], np.random.default_rng(0).integers(2, size=81))
     assert drawn.masks[0].tolist() == [True, True, True, False]
+    assert [set(buffer.draw(100, rng, 0.25, fewest).values) for fewest in (1, 3)] == [{6, 7}, {5, 6, 7}]
+
+
+def test_self_play_opens_from_the_most_even_of_several_tries():
+    def predict(planes, masks):
+        """A stone on the top row is taken to decide the game."""
+        return np.zeros(masks.shape, np.float32), planes[:, :2, 0].any(axis=(1, 2)).astype(np.float32)
+
+    with closing(self_play_task(Task.of("Gomoku9-v0")).make_batch(200, "Disabled")) as env:
+        env.batch.reset(env.batch.all, range(200))
+        open_evenly(Policy(predict, env.game), 4, env.batch, np.random.default_rng(0))
+        boards = env.batch.get_state().board
+    assert set(np.count_nonzero(boards, axis=(1, 2))) == {0, 1, 2, 3, 4}
+    assert set(boards.sum(axis=(1, 2))) == {0, 1}
+    assert (boards[:, 0].any(), boards[:, -1].any()) == (False, True)
 
 
 class Constant(torch.nn.Module):

@@ -45,7 +45,7 @@ def test_stored_weights_judge_as_they_did(kind, module):
     assert value == pytest.approx(stored["value"], rel=1e-3)
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "alphazero", "levels"])
+@pytest.mark.parametrize("algorithm", ["ppo", "alphazero", "levels", "timed"])
 @pytest.mark.slow
 def test_a_stored_run_is_reported_and_resumed(algorithm, tmp_path):
     run = Run.open(shutil.copytree(SAMPLES / "runs" / algorithm, tmp_path / "run"))
