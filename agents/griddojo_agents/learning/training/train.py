@@ -27,6 +27,7 @@ from griddojo_agents.runtime.workers import open_pool
 
 MAX_RUNS = 1000
 
+_NICENESS = 3  # of workers, two of which then weigh as much as the learner. It is the one that they would wait for
 _log = logging.getLogger("griddojo")
 _CHANGEABLE = (
     "steps",
@@ -94,7 +95,7 @@ def train(
         in_turns = workers is None and ray is None
         if workers is None:
             workers = min(map(_busy_workers, (plans if recipe is None else planned).values())) if in_turns else 1
-        pool = stack.enter_context(open_pool(workers, ray))
+        pool = stack.enter_context(open_pool(workers, ray, niceness=_NICENESS))
 
         from griddojo_agents.learning.training.seeds import train_side_by_side
         from griddojo_agents.learning.training.trainer import Trainer

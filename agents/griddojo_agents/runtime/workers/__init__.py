@@ -20,11 +20,12 @@ def check_pool(workers: int, ray: str | None, *, is_needed: bool = True) -> int:
 
 
 @contextmanager
-def open_pool(workers: int = 1, ray: str | None = None) -> Iterator[Pool]:
+def open_pool(workers: int = 1, ray: str | None = None, *, niceness: int = 0) -> Iterator[Pool]:
     """A pool of `workers` processes, or this process itself if that is 1.
 
     `ray` is a cluster's address, or "local" for a cluster that lasts as long as the block. There, 1 worker
-    stands for one on each CPU. No worker outlives the block, or this process.
+    stands for one on each CPU. No worker outlives the block, or this process. Outside Windows, `niceness`
+    lowers the priority of local workers.
     """
     workers = check_pool(workers, ray)
     if ray is not None:
@@ -35,7 +36,7 @@ def open_pool(workers: int = 1, ray: str | None = None) -> Iterator[Pool]:
     elif workers > 1:
         from griddojo_agents.runtime.workers.processes import ProcessPool
 
-        with closing(ProcessPool(workers)) as pool:
+        with closing(ProcessPool(workers, niceness)) as pool:
             yield pool
     else:
         yield InProcess()

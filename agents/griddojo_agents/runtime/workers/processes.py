@@ -34,8 +34,9 @@ _SAFE_PATH = {"PYTHONSAFEPATH": "1"}
 class ProcessPool(RemotePool):
     """Workers are started as they are needed."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, niceness: int = 0) -> None:
         super().__init__(size)
+        self._niceness = niceness
         self._idle: list[_Worker] = []
         self._busy: dict[Future[bytes], _Worker] = {}
 
@@ -45,10 +46,10 @@ class ProcessPool(RemotePool):
         _dismiss(workers)
 
     def _get_ready(self, workers: int) -> None:
-        self._idle += [_Worker() for _ in range(workers - len(self._idle) - len(self._busy))]
+        self._idle += [_Worker(self._niceness) for _ in range(workers - len(self._idle) - len(self._busy))]
 
     def _start(self, key: str, function: bytes, job: bytes) -> Future[bytes]:
-        worker = self._idle.pop() if self._idle else _Worker()
+        worker = self._idle.pop() if self._idle else _Worker(self._niceness)
         try:
             future = worker.executor.submit(run_job, key, b"" if worker.key == key else function, job)
         except BrokenProcessPool as error:  # it died while it was idle
@@ -101,12 +102,12 @@ class Subprocess:
 class _Worker:
     """A process that ends when the other end of its lifeline closes: on request, or because the parent is gone."""
 
-    def __init__(self) -> None:
+    def __init__(self, niceness: int = 0) -> None:
         context = multiprocessing.get_context("spawn")
         theirs, self.lifeline = context.Pipe(duplex=False)
         self.key = ""
         with environment(_SAFE_PATH):
-            self.executor = ProcessPoolExecutor(1, context, _settle_in, (theirs, sys.path))
+            self.executor = ProcessPoolExecutor(1, context, _settle_in, (theirs, sys.path, niceness))
         others = set(multiprocessing.active_children())
         with theirs, environment(ONE_THREAD | _SAFE_PATH), _without_main_module(), _deaf_to_ctrl_c():
             self.executor.submit(int)  # the first job starts the process
@@ -123,7 +124,7 @@ def _dismiss(workers: list[_Worker]) -> None:
         worker.executor.shutdown(cancel_futures=True)
 
 
-def _settle_in(lifeline: multiprocessing.connection.Connection, path: list[str]) -> None:
+def _settle_in(lifeline: multiprocessing.connection.Connection, path: list[str], niceness: int) -> None:
     def leave_when_cut_off() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv_bytes()
@@ -133,6 +134,8 @@ def _settle_in(lifeline: multiprocessing.connection.Connection, path: list[str])
                 child.kill()
         os._exit(0)
 
+    if sys.platform != "win32":
+        os.nice(niceness)
     sys.path[:] = path  # multiprocessing takes "" in it for the folder where the parent began, not where it is
     del os.environ["PYTHONSAFEPATH"]  # an engine may be a script that imports its neighbours
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends
