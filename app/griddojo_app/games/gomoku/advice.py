@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from typing import Any
 
+from griddojo.core.errors import describe
 from griddojo.core.state import State
 from griddojo_agents import Analysis
-from griddojo_app.games.flow import describe
 from griddojo_app.games.gomoku.candidates import Candidate
 from griddojo_app.games.gomoku.players import Player
 
