@@ -47,6 +47,11 @@ def make_agent(name: str | os.PathLike[str], env: Any, seed: int | None = None) 
     return _checked(_maker(name, env, seed)(), public_name(os.fspath(name)))
 
 
+def check_name(name: str, env: Any) -> None:
+    """Refuse an unknown agent or option, whatever the size of the board."""
+    _maker(name, env, 0)
+
+
 def check_agents(agents: Iterable[Any], env: Any) -> None:
     """Refuse a mistake in any of these names before the first network is loaded, which takes seconds."""
     names = {agent: parse_name(agent) for agent in agents if isinstance(agent, str | os.PathLike)}

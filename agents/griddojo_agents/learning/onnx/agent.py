@@ -26,6 +26,7 @@ def load_onnx_agent(
     beam: int | None = None,
     sims: int | None = None,
     search: str | None = None,
+    ms: float | None = None,
     mask: str | None = None,
 ) -> Agent:
     """A file from `griddojo export` has its network's default options. Any other plays arg-max by default."""
@@ -55,7 +56,7 @@ def load_onnx_agent(
                 shape=shape,
             )
     policy.predict(*sample_inputs(policy.game, 2))  # so that wrong outputs show now
-    play = chosen_play(defaults, policy.game, temperature=temperature, beam=beam, sims=sims, search=search)
+    play = chosen_play(defaults, policy.game, temperature=temperature, beam=beam, sims=sims, search=search, ms=ms)
     return with_provenance(agent_of(policy, game, seed, play), provenance)
 
 

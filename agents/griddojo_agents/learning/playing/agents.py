@@ -22,6 +22,12 @@ from griddojo_agents.learning.stored.recipes import MAX_BEAM, MAX_SIMS, PlaySett
 _BEAM_BYTES = 256 * 2**20  # for the observations of all boards in a beam
 
 
+class _TimedPlay(PlaySettings):
+    """No file stores this, since what a time comes to depends on the machine."""
+
+    ms: float
+
+
 def policy_agent(
     predict: Predict,
     env: Any,
@@ -71,8 +77,14 @@ def chosen_play(
     beam: int | None = None,
     sims: int | None = None,
     search: str | None = None,
+    ms: float | None = None,
 ) -> PlaySettings:
     """An agent's options, checked for the game as its policy sees it. One that is None comes from `defaults`."""
+    if ms is not None:
+        if not game.two_sided or beam or search not in (None, "puct"):
+            raise InputError("ms= is the time of a search=puct, which is for games of two sides.")
+        play = chosen_play(PlaySettings(temperature=0, search="puct"), game, temperature=temperature, sims=sims)
+        return _TimedPlay(**play.model_dump(), ms=check_number("ms", ms, 0, 86_400_000))
     if beam is None:  # a beam has no use for the other two options
         beam = defaults.beam if sims is None and temperature is None else 0
     size = max(game.num_planes * game.cells, math.prod(game.observations.shape))
@@ -95,6 +107,8 @@ def chosen_play(
 
 def agent_of(policy: Policy, game: Game, seed: int | None, play: PlaySettings) -> Agent:
     """The agent with these options from `chosen_play`."""
+    if isinstance(play, _TimedPlay):
+        return PuctAgent(game, seed, policy, sims=play.sims, temperature=play.temperature, seconds=play.ms / 1000)
     if play.beam:
         return BeamAgent(game, policy, play.beam)
     if play.sims:

@@ -22,7 +22,7 @@ from griddojo_agents.runtime.trust import is_trusting, trusting
 if TYPE_CHECKING:
     from torch import nn
 
-_OPTIONS = ("checkpoint", *PlaySettings.model_fields, "mask", "device", "trust", "label")
+_OPTIONS = ("checkpoint", *PlaySettings.model_fields, "ms", "mask", "device", "trust", "label")
 
 
 def load_agent(
@@ -35,11 +35,12 @@ def load_agent(
     beam: int | None = None,
     sims: int | None = None,
     search: str | None = None,
+    ms: float | None = None,
     mask: str | None = None,
     device: str = "cpu",
 ) -> Agent:
     """The agent with these weights, which also hold its default options. A user's own network needs trust."""
-    options = {"temperature": temperature, "beam": beam, "sims": sims, "search": search}
+    options = {"temperature": temperature, "beam": beam, "sims": sims, "search": search, "ms": ms}
     path, play = _checked(game, name, checkpoint, mask, device, **options)
 
     from griddojo_agents.learning.devices import OnOneThread, find_device, one_thread

@@ -1,6 +1,7 @@
 """PUCT, AlphaZero's search, for games of two sides. Unlike the Gumbel search, it suits thousands of simulations."""
 
 import math
+import time
 
 import numpy as np
 
@@ -16,23 +17,30 @@ from griddojo_agents.learning.search import puct_graph
 from griddojo_agents.learning.search.positions import Positions
 
 _MOST_LOGITS = 2**24  # in memory at once
+_MARGIN_SECONDS = 0.002  # for all of a timed move but its search
+_MOST_SIMS_A_SECOND = 150_000
 
 
 class PuctAgent(Adviser):
     """Plays the move with the most visits, or with a `temperature` draws one by that power of its visits.
 
     It knows a game only through its rules: a position is won or lost once the search has played it to its end. It
-    stops before `sims` are spent if the result is proved, or if the leading move cannot be overtaken.
+    stops before `sims` are spent if the result is proved, or if the leading move cannot be overtaken. With `seconds`,
+    it also stops in time to move within that, and without `sims` it then has room for as many as it could make.
     """
 
     constants = puct_graph.Constants()
 
-    def __init__(self, game: Game, seed: int | None, policy: Policy, *, sims: int, temperature: float) -> None:
+    def __init__(
+        self, game: Game, seed: int | None, policy: Policy, *, sims: int, temperature: float, seconds: float = math.inf
+    ) -> None:
         super().__init__(game, seed)
+        sims = sims or int(min(2 + seconds * _MOST_SIMS_A_SECOND, 4 * _MOST_LOGITS // game.num_actions))
         self.takes_planes = policy.game.observation != "pixels"
         self.policy, self.sims, self.temperature = policy, sims, temperature
-        self.is_stopping = False
+        self.is_stopping, self.seconds = False, math.inf
         _Search(self, *sample_inputs(policy.game, 1), policy.game, 2).run()  # so that no move waits for the kernels
+        self.seconds = seconds
 
     def analyse(self, observation: Array, action_mask: Array) -> Analysis:
         """The shares of the visits, the value, and the most visited line."""
@@ -49,7 +57,7 @@ class PuctAgent(Adviser):
     def _advise(self, observations: Array, masks: Array, rng: Array) -> Advice:
         self.is_stopping = False
         probabilities, values = np.empty(masks.shape), np.empty(len(masks))
-        size = max(1, _MOST_LOGITS // (self.sims * self.game.num_actions))
+        size = 1 if self.seconds < math.inf else max(1, _MOST_LOGITS // (self.sims * self.game.num_actions))
         for part in (slice(first, first + size) for first in range(0, len(masks), size)):
             probabilities[part], values[part] = _Search(
                 self, observations[part], masks[part], self.game, self.sims
@@ -62,6 +70,7 @@ class _Search:
     """One search from each of a batch of observations of the game `seen`."""
 
     def __init__(self, agent: PuctAgent, observations: Array, masks: Array, seen: Game, sims: int) -> None:
+        self._deadline = time.monotonic() + agent.seconds - _MARGIN_SECONDS
         self._agent, self._sims, self._roots = agent, sims, np.arange(len(masks))
         self._game = game = agent.policy.game
         self._graph = puct_graph.allocate(
@@ -85,13 +94,16 @@ class _Search:
         size = roots = len(self._roots)
         descend = pinned(puct_graph.descend, self._graph, roots, self._sims, size)
         back_up = pinned(puct_graph.back_up, self._graph, size)
-        while not self._agent.is_stopping:
+        now, last_round = time.monotonic(), 0.0
+        while not self._agent.is_stopping and now + 2 * last_round < self._deadline:
             first, (count, size) = size, descend(self._graph, roots, self._sims, size)
             if not count:
                 break
             if size > first:
                 self._play(first, size)
             back_up(self._graph, count)
+            last_round = time.monotonic() - now
+            now += last_round
         weights = self._weights(self._roots)
         return weights / weights.sum(axis=1, keepdims=True), self._graph.nodes["value"][self._roots]
 

@@ -7,9 +7,10 @@ import numpy as np
 import psutil
 import pytest
 
-from griddojo_agents import evaluate
+from griddojo_agents import evaluate, make_agent
 from griddojo_agents.baselines.gomoku import Engine, SearchEngine, SearchResult
 from griddojo_agents.baselines.gomoku.gomocup.brain import Brain
+from griddojo_agents.baselines.gomoku.gomocup.guest import AgentEngine
 from griddojo_agents.baselines.gomoku.gomocup.protocol import read_lines
 
 PBRAIN = Path(sys.executable).with_name("pbrain-griddojo")
@@ -152,3 +153,34 @@ def test_after_swap2_our_brain_knows_the_stones():
     engine = Listener()
     talk("START 9|SWAP2BOARD|4,4|8,8|5,4|8,7|3,3|DONE|TURN 1,1", engine)
     assert (engine.board[4, 4], engine.board[8, 8], engine.board[1, 1], engine.to_play) == (1, -1, -1, 1)
+
+
+def guest(name):
+    return AgentEngine(lambda env: make_agent(name, env))
+
+
+@pytest.mark.parametrize("name", ["sparring:9", "threat:ms=86400000", "pretrained:gomoku15-v2,ms=86400000"])
+def test_any_agent_is_a_brain_that_the_managers_clock_interrupts(name):
+    board = "BOARD|3,1,1|4,1,1|5,1,1|6,1,1|2,1,2|0,5,2|8,8,2|1,7,2|DONE"
+    replies = talk(f"INFO timeout_turn 200|START 9|{board}|START 15|TURN 7,7|RESTART|SWAP2BOARD|DONE", guest(name))
+    assert replies[:3] == ["OK", "7,1", "OK"]
+    assert (replies[3].count(","), replies[5].count(",")) == (1, 3)
+
+
+def test_an_agent_that_cannot_play_the_board_says_so_at_the_start():
+    assert talk("START 15", guest("pretrained:puzzle15"))[0].startswith("ERROR")
+
+
+def test_the_installed_brain_takes_an_agent_and_keeps_its_prints_from_the_manager(tmp_path):
+    (tmp_path / "noisy.py").write_text(
+        "class Agent:\n"
+        "    def __init__(self, env, seed): print('made')\n"
+        "    def act(self, observation, mask): return print('5,5') or int(mask.argmax())\n"
+    )
+
+    def run(agent):
+        command = [PBRAIN, "--agent", agent]
+        return subprocess.run(command, input="START 9\nBEGIN\nTURN 1,0\n", capture_output=True, text=True, cwd=tmp_path)
+
+    assert run("python:noisy:Agent").stdout.split() == ["OK", "0,0", "2,0"]
+    assert ((refused := run("thread:3")).returncode, "Did you mean 'threat:3'" in refused.stderr) == (2, True)

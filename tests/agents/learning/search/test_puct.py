@@ -1,11 +1,15 @@
 """PUCT on graphs that are small enough to work out on paper, and on positions whose result the rules decide."""
 
+import itertools
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from griddojo import InputError
 from griddojo.gomoku import format_moves
-from griddojo_agents import policy_agent
+from griddojo_agents import make_agent, policy_agent
+from griddojo_agents.learning.search import puct
 from griddojo_agents.learning.search import puct_graph as graph
 from helpers import make
 
@@ -151,3 +155,27 @@ def test_it_is_refused_without_an_opponent():
         policy_agent(knows_nothing, make("Puzzle8"), sims=8, search="puct")
     with pytest.raises(InputError, match="Did you mean 'puct'"):
         policy_agent(knows_nothing, make("Gomoku9"), sims=8, search="uct")
+
+
+def test_with_ms_each_board_of_a_batch_is_searched_until_just_before_its_time_is_up(monkeypatch):
+    env = make("Gomoku15", opponent=None)
+    agent, (observation, info) = make_agent("pretrained:gomoku15-v2,ms=100", env), env.reset(options={"moves": "h8"})
+    ticks = itertools.count()
+    monkeypatch.setattr(puct, "time", SimpleNamespace(monotonic=lambda: next(ticks) / 1000))
+    agent.act_batch(np.stack([observation] * 3), np.stack([info["action_mask"]] * 3))
+    assert 280 < next(ticks) <= 300
+
+
+def test_without_time_a_network_still_moves():
+    env = make("Gomoku15", opponent=None)
+    observation, info = env.reset(options={"moves": "h8"})
+    assert info["action_mask"][make_agent("pretrained:gomoku15-v2,ms=0", env).act(observation, info["action_mask"])]
+
+
+@pytest.mark.parametrize(
+    ("env", "name"),
+    [("Puzzle15", "puzzle15,ms=5"), ("Gomoku9", "gomoku9,ms=5,search=gumbel"), ("Gomoku9", "gomoku9,ms=-1")],
+)
+def test_a_time_that_cannot_be_kept_is_refused(env, name):
+    with pytest.raises(InputError, match="ms"):
+        make_agent(f"pretrained:{name}", make(env))

@@ -5,18 +5,21 @@ import re
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
 import psutil
 
 from griddojo.core.arrays import Array
-from griddojo.core.errors import InputError, check_int
+from griddojo.core.errors import GriddojoError, InputError, check_int
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, N_IN_ROW, WHITE, is_forbidden
 from griddojo_agents.agent.swap2 import PLACEMENTS
+from griddojo_agents.baselines.gomoku.gomocup.guest import AgentEngine
 from griddojo_agents.baselines.gomoku.gomocup.protocol import RULE_CODES, read_lines
-from griddojo_agents.baselines.gomoku.interface import Engine, Limits, ask_engine, check_engine
+from griddojo_agents.baselines.gomoku.interface import Engine, Limits, ask_engine, check_engine, start_engine
+from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 from griddojo_agents.baselines.gomoku.swap2 import swap2_reply
 
 _OWN, _OTHER = 1, -1
@@ -30,12 +33,15 @@ _UNPLAYED_RULES = {2: "a continuous game, which is not played here", 8: "Caro, w
 def serve_gomocup(engine: Engine, *, name: str | None = None, version: str = "1") -> None:
     """Speak the Gomocup protocol for `engine` on standard input and output, until END or the end of the input.
 
-    `name` and `version` are the answer to ABOUT. The name is that of the engine's class by default.
+    `name` and `version` are the answer to ABOUT. The name is that of the engine's class by default. What the engine
+    prints goes to standard error.
     """
     stdin: Any = sys.stdin.buffer
     about = f'name="{name or type(engine).__name__}", version="{version}"'
-    for reply in Brain(engine, read_lines(stdin), about).replies():
-        print(reply, flush=True)
+    manager = sys.stdout
+    with redirect_stdout(sys.stderr):
+        for reply in Brain(engine, read_lines(stdin), about).replies():
+            print(reply, file=manager, flush=True)
 
 
 class Brain:
@@ -59,8 +65,8 @@ class Brain:
             warned = self._warning
             try:
                 reply = self._obey(command, argument) if command else None
-            except InputError as error:
-                reply = f"ERROR {error}"
+            except GriddojoError as error:
+                reply = " ".join(["ERROR", *str(error).split()])
             if self._warning != warned:
                 yield f"MESSAGE {self._warning}"
             if reply:
@@ -123,7 +129,10 @@ class Brain:
             board[row, col] = WHITE if ply % 2 else BLACK
             moves.append(row * size + col)
         limits = self._limits(started, 0.5 if moves else 1)  # White's move may have to follow
-        reply = swap2_reply(self._engine, Gomoku(size=size, rule=rule), moves, limits, self._seed())
+        engine, game, reply = self._engine, Gomoku(size=size, rule=rule), None
+        if isinstance(engine, AgentEngine) and not (reply := engine.swap2(moves, limits)):
+            start_engine(engine := SearchEngine(), game)  # which stands in, as it does in a tournament
+        reply = reply or swap2_reply(engine, game, moves, limits, self._seed())
         if reply == "white":
             return self._move(-board, started)
         stones = () if isinstance(reply, str) else reply
@@ -146,7 +155,7 @@ class Brain:
             self._board = board
             raise InputError("No move is left.")
         row = col = size // 2
-        if board.any():
+        if board.any() or isinstance(self._engine, AgentEngine):
             found = ask_engine(self._engine, stones, colour, mask.ravel(), self._limits(started), self._seed())
             row, col = divmod(found.line[0], size)
         board[row, col] = _OWN
