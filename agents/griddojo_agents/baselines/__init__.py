@@ -43,6 +43,7 @@ BASELINES = [
             "threat:3": Baseline(f"{_GOMOKU}.agent:LevelAgent", "a search of 450 nodes", (3,)),
             "threat:4": Baseline(f"{_GOMOKU}.agent:LevelAgent", "a search of 3,000 nodes", (4,)),
             "threat:5": Baseline(f"{_GOMOKU}.agent:LevelAgent", "a search of 200,000 nodes", (5,)),
+            "threat:6": Baseline(f"{_GOMOKU}.agent:LevelAgent", "our best engine, for 800,000 nodes", (6,)),
             "threat": Baseline(f"{_GOMOKU}.agent:TimedAgent", "the best in a time, as in threat:ms=100", is_timed=True),
             **{
                 f"sparring:{level}": Baseline(f"{_GOMOKU}.sparring:SparringAgent", summary, (level,))

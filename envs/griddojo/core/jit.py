@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import typeinfer
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from griddojo.core.compiler.kernel_cache import KernelCache
 from griddojo.core.compiler.pipeline import Kernel, KernelCompiler, PartCompiler
@@ -50,6 +50,20 @@ def inline(function: F) -> F:
 def subroutine(function: F) -> F:
     """Like `inline`, for a large or rarely used part that is better compiled once."""
     return cast(F, register_jitable(forceinline=False, pipeline_class=PartCompiler, **_OPTIONS)(function))
+
+
+def by_type(parts: dict[Any, F]) -> F:
+    """A part that stands for one of several, chosen at compile time by the Numba type of its first argument."""
+
+    def chosen(*args: Any) -> Any:
+        raise NotImplementedError("Only kernels may call this.")
+
+    @overload(chosen, jit_options={"forceinline": True, "pipeline_class": PartCompiler, **_OPTIONS})
+    def choose(*args: Any) -> Any:
+        part = parts[args[0]]
+        return lambda *args: part(*args)
+
+    return cast(F, chosen)
 
 
 def pinned(compiled: Any, *example: Any) -> Callable[..., Any]:

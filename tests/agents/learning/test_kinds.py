@@ -4,8 +4,8 @@ import pkgutil
 
 import pytest
 
+from griddojo.core.compiler.vectors import LANES
 from griddojo_agents.learning import kinds
-from griddojo_agents.learning.networks.kernels.vectors import LANES
 from griddojo_agents.learning.stored.recipes import Recipe
 
 

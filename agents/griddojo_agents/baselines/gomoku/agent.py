@@ -19,6 +19,7 @@ from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, N_IN_ROW, WHITE, overline_wins, rule_code
 from griddojo_agents.agent.base import Advice, Analysis, BuiltInAgent
 from griddojo_agents.agent.swap2 import Reply
+from griddojo_agents.baselines.gomoku.evaluation.weights import shipped_weights
 from griddojo_agents.baselines.gomoku.evaluation.windows import choose_moves
 from griddojo_agents.baselines.gomoku.interface import (
     Engine,
@@ -37,6 +38,7 @@ class Level(NamedTuple):
 
     limits: Limits
     noise: int
+    evaluator: str = "classic"
 
 
 LEVELS = {
@@ -44,6 +46,7 @@ LEVELS = {
     3: Level(Limits(nodes=450), 60),
     4: Level(Limits(nodes=3_000), 20),
     5: Level(Limits(nodes=200_000), 10),
+    6: Level(Limits(nodes=800_000), 5, "network"),
 }
 
 _MARGIN_SECONDS = 0.002  # for all of a move but its search
@@ -151,15 +154,16 @@ class EngineAgent(BuiltInAgent):
 
 
 class LevelAgent(EngineAgent):
-    """`threat:2` to `threat:5`. A level counts nodes, not time, so it plays the same on any machine."""
+    """`threat:2` to `threat:6`. A level counts nodes, not time, so it plays the same on any machine."""
 
     def __init__(self, game: Gomoku, seed: int | None, level: int) -> None:
-        super().__init__(SearchEngine(noise=LEVELS[level].noise), game, LEVELS[level].limits, seed)
+        limits, noise, evaluator = LEVELS[level]
+        super().__init__(SearchEngine(weights=shipped_weights(evaluator), noise=noise), game, limits, seed)
 
 
 class TimedAgent(EngineAgent):
-    """`threat:ms=`: the best move that our engine finds in that many milliseconds."""
+    """`threat:ms=`: the best move that our engine finds in that many milliseconds, on so many threads."""
 
-    def __init__(self, game: Gomoku, seed: int | None, *, ms: float = 1000) -> None:
+    def __init__(self, game: Gomoku, seed: int | None, *, ms: float = 1000, threads: int = 1) -> None:
         seconds = max(0, check_number("ms", ms, 0, 86_400_000) / 1000 - _MARGIN_SECONDS)
-        super().__init__(SearchEngine(), game, Limits(seconds=seconds), seed)
+        super().__init__(SearchEngine(threads=threads), game, Limits(seconds=seconds), seed)

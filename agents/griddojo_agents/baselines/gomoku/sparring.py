@@ -14,6 +14,7 @@ from griddojo.core.arrays import Array
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import DIRECTIONS, EMPTY, N_IN_ROW
 from griddojo_agents.agent.base import BuiltInAgent
+from griddojo_agents.baselines.gomoku.evaluation.weights import shipped_weights
 from griddojo_agents.baselines.gomoku.interface import Limits, start_engine
 from griddojo_agents.baselines.gomoku.prover.endgame import five_points
 from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
@@ -61,7 +62,7 @@ class SparringAgent(BuiltInAgent):
     def __init__(self, game: Gomoku, seed: int | None, level: int) -> None:
         super().__init__(game, seed)
         self.skill, self._rule = SKILLS[level], game.rule_code
-        self._engine = SearchEngine(noise=self.skill.noise)
+        self._engine = SearchEngine(weights=shipped_weights("classic"), noise=self.skill.noise)
         if self.skill.calculates:
             start_engine(self._engine, game)  # so that no move waits for its kernels
 

@@ -9,6 +9,7 @@ import numpy as np
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import BLACK, EMPTY, WHITE
 from griddojo_agents.agent.swap2 import PLACEMENTS, Reply
+from griddojo_agents.baselines.gomoku.evaluation.weights import shipped_weights
 from griddojo_agents.baselines.gomoku.interface import Engine, Limits, ask_engine, start_engine
 from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 
@@ -46,7 +47,7 @@ def swap2_reply(engine: Engine, game: Gomoku, moves: Sequence[int], limits: Limi
 
 def stand_in(game: Gomoku, moves: Sequence[int], seed: int) -> Reply:
     """The reply for an agent that does not know Swap2."""
-    start_engine(engine := SearchEngine(), game)
+    start_engine(engine := SearchEngine(weights=shipped_weights("classic")), game)
     return swap2_reply(engine, game, moves, _STAND_IN, seed)
 
 

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.vectors import LANES
 from griddojo_agents.learning.networks.kernels.dense import CompiledPredict, Kernel, aligned_copy
-from griddojo_agents.learning.networks.kernels.vectors import LANES
 from griddojo_agents.learning.networks.layers import BuiltInModule
 from griddojo_agents.learning.policy import Predict
 

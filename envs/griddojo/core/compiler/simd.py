@@ -24,7 +24,8 @@ def vector_at(context: Any, builder: Any, array_type: Any, array: Any, start: An
     return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
 
 
-def _repeated(builder: Any, value: Any, lanes: int) -> Any:
+def repeat(builder: Any, value: Any, lanes: int) -> Any:
+    """For an intrinsic: a vector with this value in every lane."""
     first = builder.insert_element(ir.Constant(ir.VectorType(value.type, lanes), None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
 
@@ -35,7 +36,7 @@ def at_least(typing: Any, values: Any, start: Any, bound: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = builder.load(vector_at(context, builder, values, args[0], args[1], SCAN), align=1)
-        passing = builder.icmp_unsigned(">=", vector, _repeated(builder, args[2], SCAN))
+        passing = builder.icmp_unsigned(">=", vector, repeat(builder, args[2], SCAN))
         return builder.bitcast(passing, ir.IntType(SCAN))
 
     return types.int64(values, types.intp, values.dtype), generate
@@ -61,7 +62,7 @@ def carry_through(typing: Any, target: Any, source: Any, masks: Any, width: Any,
             index, carried = builder.add(start, builder.mul(row, width)), builder.load(slot)
             into = vector_at(context, builder, target, args[0], index, STRIP)
             added = builder.load(vector_at(context, builder, source, args[1], index, STRIP), align=1)
-            mask = _repeated(builder, builder.load(builder.gep(masks_array.data, [row])), STRIP)
+            mask = repeat(builder, builder.load(builder.gep(masks_array.data, [row])), STRIP)
             builder.store(
                 builder.select(upward, builder.or_(builder.load(into, align=1), carried), carried), into, align=1
             )
@@ -80,7 +81,7 @@ def _piecewise(target: Any, source: Any, operation: Callable[[Any, Any, Any], An
         def write(start: Any, lanes: int) -> None:
             piece = builder.load(vector_at(context, builder, source, args[1], start, lanes), align=1)
             into = vector_at(context, builder, target, args[0], start, lanes)
-            builder.store(operation(builder, piece, _repeated(builder, args[2], lanes)), into, align=1)
+            builder.store(operation(builder, piece, repeat(builder, args[2], lanes)), into, align=1)
 
         last = builder.sub(count, count.type(PIECE))
         with builder.if_else(builder.icmp_signed("<", last, count.type(0)), likely=False) as (short, long):

@@ -1,116 +1,263 @@
-"""The engine's own small network: what a position is worth, and which moves to try first.
+"""The evaluator of our strongest engine: a network that sees each cell's lines, and its neighbours along them.
 
-Each empty cell adds a row of `features` for each side, chosen by that side's code there. The first half
-of the mover's sum and the second half of the other's go through one rectified layer. Everything is whole
-numbers, so a level plays the same game on every machine. `scripts/fitting/gomoku.py` makes the weights.
+The *candidates* are the empty cells where a stone of either side would make an open two or more. Each gets WIDTH
+rectified units from both sides' threat codes there, and from the *window* of eight cells around it on each of its four
+lines. The first RAY units are passed along those lines, with a weight of 4 at one cell's distance and of 1 at four. A
+line's sum is rectified together with its window's *gate*, so a cell can learn that a three here leads to a four there.
+The sums and the maxima of all these features go through one hidden layer, which gives the value, and the weights that
+turn a candidate's features into its prior.
+
+It is all whole numbers, so `threat:6` plays the same game on every machine. A stone changes the rays of most
+candidates, so nothing is kept from one position to the next. `scripts/fitting/gomoku.py` makes the weights.
 """
 
 import functools
-import zipfile
-import zlib
-from importlib import resources
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
+import numba
 import numpy as np
 
-from griddojo import InputError
 from griddojo.core.arrays import Array
-from griddojo.core.intrinsics import copy_into
-from griddojo.core.jit import inline
-from griddojo.gomoku.rules import N_IN_ROW, line_length
-from griddojo_agents.baselines.gomoku.position.board import code_at, exchange_rows
-from griddojo_agents.baselines.gomoku.position.patterns import CODE_MASK, CODES, codes_without_twos
-from griddojo_agents.baselines.gomoku.position.workspace import CELLS, FEATURE_WIDTH, HIDDEN, NO_CELL, STRIDE, Workspace
+from griddojo.core.compiler.vectors import dot, high_product, loader, maximum, minimum, repeater, saturated_sum, store
+from griddojo.core.intrinsics import as_int, lowest_bit
+from griddojo.core.jit import inline, subroutine
+from griddojo.gomoku.rules import MAX_SIZE, RENJU
+from griddojo_agents.baselines.gomoku.evaluation.scores import SCORE_SCALE, bounded, nearness_at, spread_nearness
+from griddojo_agents.baselines.gomoku.position.board import STEPS, code_at, scan, scan_starts, window_at
+from griddojo_agents.baselines.gomoku.position.patterns import CODES, TWO
+from griddojo_agents.baselines.gomoku.position.workspace import CELLS, STRIDE, Tuning, Workspace, aligned_record
 
-WEIGHTS_VERSION = 1
-#: A score of SCORE_SCALE is odds of e to 1 on winning. Move priors are in the same unit: log-odds of being best.
-SCORE_SCALE = 200
-MAX_EVALUATION = 4000
-OUTPUT_SHIFT = 10
-NEAR = 4
+RAY, WIDTH, FEATURES, HIDDEN = 16, 32, 48, 32
+REACH = 4
+#: A *stretch* is what one side can use of a window: on each side, the cells up to the first that is blocked.
+STRETCHES = 32 * 32
+#: A *view* has weights of its own: five or more in a row, Renju with Black to move, and Renju with White to move.
+VIEWS = 3
+#: What 1 is in a feature, in a weight of a dense layer, in the policy's weights and in `Weights.output`.
+UNIT, WEIGHT_UNIT, POLICY_UNIT, OUTPUT_UNIT = 128, 4096, 512, 1600
 
-_FILE_KEYS = ("features", "bias", "output", "urges", "nearness")  # what a file calls the fields of Weights
-_LAYOUT: list[Any] = [
-    (np.int16, (CODES, FEATURE_WIDTH)),
-    (np.int32, (HIDDEN,)),
-    (np.int32, (HIDDEN,)),
-    (np.int16, (CODES, 2)),
-    (np.int16, (2, 2 * NEAR + 1, 2 * NEAR + 1)),
-]
+TUNING = Tuning()
+
+_MAX_WINDOWS = 8192
+_MAX_UNIT = 8 * UNIT - 1  # so that no ray overflows
+_MARGIN = REACH * (STRIDE + 1)
+_FAR_PRIOR = -12 * SCORE_SCALE
+_NOTHING, _VALUE, _POLICY = range(3)  # what has been worked out for this position
+
+_load, _repeated = loader(RAY), repeater(numba.int16, RAY)
+_load_hidden, _load_features, _load_summary = loader(HIDDEN), loader(FEATURES), loader(2 * FEATURES)
 
 
 class Weights(NamedTuple):
-    """The network's parameters, with the types and shapes in `_LAYOUT`."""
+    """The network's parameters, all int16. A first index of 2 is for the side to move, and then for the other."""
 
-    features: Array  # a row for each code; row 0, for occupied cells, is zero
-    bias: Array
-    output: Array
-    priors: Array  # to play on a cell with this code of one's own, and of the other side's
-    nearness: Array  # priors around one's own last move, and the other's
+    codes: Array
+    stretches: Array  # the units, and then the gate
+    factors: Array  # on a ray, in 65,536ths
+    hidden: Array  # from the sums, and then the maxima
+    hidden_bias: Array
+    output: Array  # with a bias after the hidden units' weights
+    policy: Array
+    policy_bias: Array
+    nearness: Array
+
+
+SHAPES = Weights(
+    *map(
+        np.array,
+        [
+            (VIEWS, 2, CODES, WIDTH),
+            (2, STRETCHES, FEATURES),
+            (RAY,),
+            (VIEWS, HIDDEN, 2 * FEATURES),
+            (VIEWS, HIDDEN),
+            (VIEWS, HIDDEN + 1),
+            (FEATURES, HIDDEN),
+            (FEATURES,),
+            (2, 2 * REACH + 1, 2 * REACH + 1),
+        ],
+    )
+)
+LAYOUT = [(np.int16, tuple(shape)) for shape in SHAPES]
+
+EVALUATOR = np.dtype(
+    [
+        # The first six are on 32-byte boundaries.
+        ("codes", "i2", (2, 2, CODES, WIDTH)),  # by view, of the rule's one or two
+        ("windows", "i2", (_MAX_WINDOWS, FEATURES)),
+        ("hidden", "i2", (2, HIDDEN, 2 * FEATURES)),
+        ("policy", "i2", (FEATURES, HIDDEN)),
+        ("sources", "i2", (CELLS + 2 * _MARGIN, RAY)),  # zero but for the candidates, while rays are summed
+        ("features", "i2", (MAX_SIZE**2, FEATURES)),
+        ("factors", "i2", RAY),
+        ("summary", "i2", 2 * FEATURES),
+        ("units", "i2", HIDDEN),
+        ("weights", "i2", FEATURES),  # of the policy in this position
+        ("hidden_bias", "i2", (2, HIDDEN)),
+        ("output", "i2", (2, HIDDEN + 1)),
+        ("policy_bias", "i2", FEATURES),
+        ("nearness", "i2", (2, 2 * CELLS)),
+        ("window_rows", "u2", (2, 4 ** (2 * REACH))),  # by the side to move
+        ("cells", "u2", MAX_SIZE**2),
+        ("rows", "u2", (MAX_SIZE**2, 4)),
+        ("slots", "u2", CELLS),  # a candidate's place in `cells`
+        ("count", "i8"),
+        ("view_mask", "i8"),
+        ("stage", "i8"),
+    ],
+    align=True,
+)
+Evaluator: TypeAlias = Any
 
 
 @functools.cache
-def shipped_weights() -> Weights:
-    """The weights that the levels and `threat:ms=` play with."""
-    with resources.as_file(resources.files(__package__) / "weights.npz") as path:
-        return read_weights(path)
+def window_table() -> tuple[Array, Array]:
+    """For each side to move, the number of each `window_at`; and for each number, the mover's and the other's stretch.
+
+    A half of a stretch is a 1, and then a bit for each of its cells, from the nearest on, that is set for a stone.
+    """
+    cells = np.arange(4 ** (2 * REACH))[:, None] >> 2 * np.arange(2 * REACH) & 3
+    stretches = []
+    for side in range(2):
+        halves = []
+        for arm in (cells[:, REACH - 1 :: -1], cells[:, REACH:]):
+            half, is_open = np.ones(len(cells), np.int64), True
+            for cell in arm.T:
+                is_open &= cell >> side & 1 == 1
+                half = np.where(is_open, 2 * half + (cell != 3), half)
+            halves.append(half)
+        stretches.append(32 * np.minimum(*halves) + np.maximum(*halves))
+    pairs, rows = np.unique([stretches[s] * STRETCHES + stretches[1 - s] for s in range(2)], return_inverse=True)
+    return rows.reshape(2, -1).astype(np.uint16), np.column_stack(np.divmod(pairs, STRETCHES))
 
 
-def read_weights(path: Path) -> Weights:
-    """Read a file that `write_weights` has written."""
-    try:
-        with np.load(path) as arrays:
-            version = int(arrays["version"])
-            weights = Weights(*(arrays[key] for key in _FILE_KEYS)) if version == WEIGHTS_VERSION else None
-    except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or "it is not a file that scripts/fitting/gomoku.py has written"
-        raise InputError(f"Cannot read the engine's weights from {path}: {reason}.") from None
-    if weights is None:
-        raise InputError(f"{path} has format version {version}, not {WEIGHTS_VERSION}.")
-    if [(array.dtype, array.shape) for array in weights] != _LAYOUT:
-        raise InputError(f"The weights in {path} are for another network than this engine's.")
-    return weights
-
-
-def write_weights(path: Path, weights: Weights) -> None:
-    """Write weights as a NumPy `.npz` file, with its format version."""
-    arrays: dict[str, Any] = dict(zip(_FILE_KEYS, weights, strict=True))
-    np.savez_compressed(path, version=WEIGHTS_VERSION, **arrays)
-
-
-def install(w: Workspace, weights: Weights) -> None:
-    """Copy weights, which are fitted to five in a row, into a workspace."""
-    if line_length(w["rule"]) < N_IN_ROW:  # a lone stone makes a two there, so bare lines would swamp the score
-        weights = weights._replace(features=weights.features[codes_without_twos()])
-    for name in ("features", "bias", "output", "priors"):
-        w[name][...] = getattr(weights, name)
-    offsets = np.arange(-NEAR, NEAR + 1)
-    w["nearness"][:, CELLS + STRIDE * offsets[:, None] + offsets] = weights.nearness
+def new_evaluator(weights: Weights, rule: int) -> Evaluator:
+    """An evaluator for this `rule_code` of five in a row."""
+    e, (rows, stretches) = aligned_record(EVALUATOR), window_table()
+    e["view_mask"], views = (1, [1, 2]) if rule == RENJU else (0, [0, 0])
+    for name in ("codes", "hidden", "hidden_bias", "output"):
+        e[name] = getattr(weights, name)[views]
+    e["factors"], e["policy"], e["policy_bias"] = weights.factors, weights.policy, weights.policy_bias
+    e["window_rows"] = rows
+    e["windows"][: len(stretches)] = weights.stretches[0, stretches[:, 0]] + weights.stretches[1, stretches[:, 1]]
+    spread_nearness(e["nearness"], weights.nearness)
+    return e
 
 
 @inline
-def network_score(w: Workspace) -> int:
-    """The score for the side to move. The accumulators are brought up to date only here, as most nodes never ask."""
-    for height in range(w.accumulated, w.height):
-        accumulators = w.accumulators[height + 1]
-        copy_into(accumulators, w.accumulators[height])
-        for change in range(w.change_counts[height]):
-            infos = w.change_infos[height, change]
-            exchange_rows(accumulators[0], w.features, infos[2] & CODE_MASK, infos[0] & CODE_MASK)
-            exchange_rows(accumulators[1], w.features, infos[3] & CODE_MASK, infos[1] & CODE_MASK)
-    w.accumulated = w.height
-    own, other, total = w.accumulators[w.height, w.side & 1], w.accumulators[w.height, ~w.side & 1], 0
-    for unit in range(HIDDEN):
-        total += max(0, w.bias[unit] + own[unit] + other[HIDDEN + unit]) * w.output[unit]
-    return min(MAX_EVALUATION, max(-MAX_EVALUATION, total >> OUTPUT_SHIFT))
+def after_move(e: Evaluator, w: Workspace) -> None:
+    """Forget the last position."""
+    e.stage = _NOTHING
+
+
+start = after_undo = after_move
 
 
 @inline
-def move_prior(w: Workspace, cell: int) -> int:
-    """How likely a move is to be the best, before any search."""
-    total = w.priors[code_at(w, w.side, cell), 0] + w.priors[code_at(w, 1 - w.side, cell), 1]
-    for age in range(2):
-        earlier = w.played[w.height + age]
-        total += w.nearness[age, np.uint64(CELLS + cell - earlier)] if earlier != NO_CELL else 0
+def candidates(w: Workspace, first: int) -> int:
+    """Bit `k` says that cell `first + k` is one."""
+    return scan(w, 0, first, TWO) | scan(w, 1, first, TWO)
+
+
+@inline
+def _rectified(units: Any) -> Any:
+    return minimum(maximum(units, _repeated(0)), _repeated(_MAX_UNIT))
+
+
+@inline
+def _read_cells(e: Evaluator, w: Workspace) -> None:
+    """List the candidates, with their own units."""
+    side, count = w.side & 1, 0
+    codes, window_rows = e.codes[side & e.view_mask], e.window_rows[side]
+    for first in scan_starts(w):
+        cells = candidates(w, first)
+        while cells:
+            cell, slot = first + lowest_bit(cells), np.uint64(count)
+            cells &= cells - 1
+            own, other = as_int(code_at(w, side, cell)) * WIDTH, (CODES + as_int(code_at(w, 1 - side, cell))) * WIDTH
+            low, high = _load(codes, own) + _load(codes, other), _load(codes, own + RAY) + _load(codes, other + RAY)
+            for direction in range(4):
+                row = e.rows[slot, direction] = window_rows[np.uint64(window_at(w, cell, direction))]
+                low += _load(e.windows, as_int(row) * FEATURES)
+                high += _load(e.windows, as_int(row) * FEATURES + RAY)
+            store(e.sources, (_MARGIN + cell) * RAY, _rectified(low))
+            store(e.features, count * FEATURES, _rectified(low))
+            store(e.features, count * FEATURES + RAY, _rectified(high))
+            e.cells[slot], e.slots[np.uint64(cell)] = cell, count
+            count += 1
+    e.count = count
+
+
+@inline
+def ray(load: Any, sources: Array, centre: int, step: int) -> Any:
+    """The weighted sum of the vectors at up to four steps from the flat index `centre`."""
+    total = reached = load(sources, centre - step) + load(sources, centre + step)
+    for distance in range(2, REACH + 1):
+        reached += load(sources, centre - distance * step) + load(sources, centre + distance * step)
+        total += reached
     return total
+
+
+@inline
+def _follow_rays(e: Evaluator) -> None:
+    """Finish the candidates' features, and pool them."""
+    zero, factors = _repeated(0), _load(e.factors, 0)
+    sum_a = sum_b = sum_c = top_a = top_b = top_c = zero
+    for index in range(e.count):
+        slot, c = np.uint64(index), zero
+        centre = (_MARGIN + as_int(e.cells[slot])) * RAY
+        for direction in range(4):
+            gate = _load(e.windows, as_int(e.rows[slot, direction]) * FEATURES + WIDTH)
+            c += maximum(high_product(ray(_load, e.sources, centre, STEPS[direction] * RAY), factors) + gate, zero)
+        store(e.features, index * FEATURES + WIDTH, c)
+        a, b = _load(e.features, index * FEATURES), _load(e.features, index * FEATURES + RAY)
+        sum_a, sum_b, sum_c = saturated_sum(sum_a, a), saturated_sum(sum_b, b), saturated_sum(sum_c, c)
+        top_a, top_b, top_c = maximum(top_a, a), maximum(top_b, b), maximum(top_c, c)
+    for index, part in enumerate((sum_a, sum_b, sum_c, top_a, top_b, top_c)):
+        store(e.summary, index * RAY, part)
+    for index in range(e.count):
+        store(e.sources, (_MARGIN + as_int(e.cells[np.uint64(index)])) * RAY, zero)
+
+
+@subroutine
+def _work_out_units(e: Evaluator, w: Workspace) -> None:
+    _read_cells(e, w)
+    _follow_rays(e)
+    view, summary = w.side & e.view_mask & 1, _load_summary(e.summary, 0)
+    for unit in range(HIDDEN):
+        total = dot(summary, _load_summary(e.hidden[view], unit * 2 * FEATURES)) // WEIGHT_UNIT
+        e.units[unit] = min(max(0, total + e.hidden_bias[view, unit]), 2**13)
+    e.stage = _VALUE
+
+
+@subroutine
+def _work_out_policy(e: Evaluator, w: Workspace) -> None:
+    if e.stage == _NOTHING:
+        _work_out_units(e, w)
+    units = _load_hidden(e.units, 0)
+    for feature in range(FEATURES):
+        total = dot(units, _load_hidden(e.policy, feature * HIDDEN)) // (WEIGHT_UNIT * UNIT // POLICY_UNIT)
+        e.weights[feature] = total + e.policy_bias[feature]
+    e.stage = _POLICY
+
+
+@inline
+def value(e: Evaluator, w: Workspace) -> int:
+    """The score for the side to move."""
+    if e.stage == _NOTHING:
+        _work_out_units(e, w)
+    output = e.output[w.side & e.view_mask & 1]
+    total = dot(_load_hidden(e.units, 0), _load_hidden(output, 0)) + UNIT * output[HIDDEN]
+    return bounded(total // (UNIT * OUTPUT_UNIT // SCORE_SCALE))
+
+
+@inline
+def policy(e: Evaluator, w: Workspace, cell: int) -> int:
+    """The prior of a move."""
+    if e.stage != _POLICY:
+        _work_out_policy(e, w)
+    slot = as_int(e.slots[np.uint64(cell)])
+    if slot >= e.count or e.cells[slot] != cell:
+        return _FAR_PRIOR + nearness_at(e.nearness, w, cell)
+    logit = as_int(dot(_load_features(e.features, slot * FEATURES), _load_features(e.weights, 0)))
+    return logit * SCORE_SCALE // (UNIT * POLICY_UNIT) + nearness_at(e.nearness, w, cell)

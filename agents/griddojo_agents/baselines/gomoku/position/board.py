@@ -4,14 +4,10 @@ Each line of the board is an int64 with two bits a cell as in a pattern key, sta
 that are occupied or off the board have shape and info 0.
 """
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from griddojo.core.arrays import Array
-from griddojo.core.compiler.simd import SCAN, at_least, vector_at
+from griddojo.core.compiler.simd import SCAN, at_least
 from griddojo.core.intrinsics import as_grid, as_int, copy_into, fill_bytes, lowest_bit
 from griddojo.core.jit import inline, kernel, subroutine
 from griddojo.gomoku.rules import BLACK, EMPTY, MAX_SIZE, RENJU, is_forbidden
@@ -23,7 +19,7 @@ from griddojo_agents.baselines.gomoku.position.patterns import (
     MAYBE_FORBIDDEN,
     THREAT_SHIFT,
 )
-from griddojo_agents.baselines.gomoku.position.workspace import CELL_MASK, FEATURE_WIDTH, NO_CELL, STRIDE, Workspace
+from griddojo_agents.baselines.gomoku.position.workspace import CELL_MASK, NO_CELL, STRIDE, Workspace
 
 STEPS = (1, STRIDE, STRIDE + 1, STRIDE - 1)
 
@@ -57,6 +53,14 @@ def patterns_at(w: Workspace, line: int, place: int) -> int:
     width = 2 * w.reach
     window, half = line >> 2 * (place + _EDGE) - width, (1 << width) - 1
     return w.patterns[np.uint64(window & half | window >> 2 & half << width)]
+
+
+@inline
+def window_at(w: Workspace, cell: int, direction: int) -> int:
+    """The key of the four cells on each side of this one along a line, whatever the rule's reach."""
+    index, place = line_of(cell, direction)
+    window = w.lines[direction, index] >> 2 * (place + _EDGE - 4)
+    return window & 0xFF | window >> 2 & 0xFF00
 
 
 @inline
@@ -223,7 +227,6 @@ def take_back(w: Workspace) -> None:
     w.height, w.side, w.empties = w.height - 1, 1 - w.side, w.empties + 1
     height = w.height
     cell = as_int(w.played[height + 2])
-    w.accumulated = min(w.accumulated, height)
     _toggle(w, cell, w.side)
     w.grid[(cell >> 5) * w.size + (cell & 31)] = EMPTY
     for change in range(w.change_counts[height]):
@@ -235,23 +238,6 @@ def take_back(w: Workspace) -> None:
         )
 
 
-@intrinsic
-def exchange_rows(typing: Any, total: Any, table: Any, added: Any, removed: Any) -> Any:
-    """`total += table[added] - table[removed]`, for rows of FEATURE_WIDTH int16 values."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def row(index: Any) -> Any:
-            start = builder.mul(index, index.type(FEATURE_WIDTH))
-            return builder.load(vector_at(context, builder, table, args[1], start, FEATURE_WIDTH), align=2)
-
-        target = vector_at(context, builder, total, args[0], args[2].type(0), FEATURE_WIDTH)
-        change = builder.sub(row(args[2]), row(args[3]))
-        builder.store(builder.add(builder.load(target, align=2), change), target, align=2)
-        return context.get_dummy_value()
-
-    return types.void(total, table, types.intp, types.intp), generate
-
-
 @kernel
 def load(w: Workspace, board: Array, colour: int) -> None:
     """Start afresh from a flat board of BLACK, WHITE and EMPTY, with `colour` to move."""
@@ -260,7 +246,7 @@ def load(w: Workspace, board: Array, colour: int) -> None:
     fill_bytes(w.shapes, 0)
     fill_bytes(w.info, 0)
     w.side = 0 if colour == BLACK else 1
-    w.hash = w.height = w.accumulated = w.empties = 0
+    w.hash = w.height = w.empties = 0
     w.played[0] = w.played[1] = NO_CELL
     for flat in range(len(board)):
         cell = flat // w.size * STRIDE + flat % w.size
@@ -270,7 +256,6 @@ def load(w: Workspace, board: Array, colour: int) -> None:
         if board[flat] != EMPTY:
             _toggle(w, cell, 0 if board[flat] == BLACK else 1)
     fill_bytes(w.threat_counts[0], 0)
-    fill_bytes(w.accumulators[0], 0)
     for cell in range(w.size * STRIDE):
         if is_empty(w, cell):
             shapes = 0
@@ -281,4 +266,3 @@ def load(w: Workspace, board: Array, colour: int) -> None:
             w.empties += 1
             for side in range(2):
                 w.threat_counts[0, side] += changes[side]
-                exchange_rows(w.accumulators[0, side], w.features, code_at(w, side, cell), 0)

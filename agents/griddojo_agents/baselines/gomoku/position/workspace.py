@@ -1,4 +1,4 @@
-"""All that a search reads and writes, as one NumPy record: the *workspace*, which kernels call `w`.
+"""The position and the state of a search, as one NumPy record: the *workspace*, which kernels call `w`.
 
 With one record, kernels pass a single pointer, and every array has a size that is known at compile time.
 In it a cell is `row * STRIDE + col`, a *side* is 0 for Black and 1 for White, and the *height* of a position is
@@ -12,7 +12,6 @@ import numpy as np
 
 from griddojo.gomoku.rules import MAX_SIZE, RENJU
 from griddojo_agents.baselines.gomoku.position.patterns import (
-    CODES,
     MAX_KEYS,
     MAX_REACH,
     info_table,
@@ -26,9 +25,6 @@ CELL_BITS = 10  # a listed move is `priority << CELL_BITS | cell`
 CELL_MASK = (1 << CELL_BITS) - 1
 NO_CELL = CELLS - 1
 MAX_PLY = 256
-FEATURE_WIDTH = 32
-HIDDEN = FEATURE_WIDTH // 2
-MAX_TABLE_ENTRIES = 1 << 22
 UNLIMITED = 2**62
 
 WIN = 30000  # less the height at which the five is played, this is the score of a win
@@ -40,8 +36,8 @@ _MAX_CHANGES = 8 * MAX_REACH + 1  # the cells whose patterns one stone can chang
 class Tuning(NamedTuple):
     """The search's margins, in points of score, and its reductions, in sixteenths of a ply.
 
-    An extension is taken off a late move's reduction, or added to a depth. The defaults come from
-    `scripts/fitting/tune_search.py`. The levels play by them, so a change is a new level.
+    An extension is taken off a late move's reduction, or added to a depth. `scripts/fitting/tune_search.py` tunes them.
+    The frozen levels play by the defaults.
     """
 
     counter_move_bonus: int = 69  # priority for the move that last refuted the same move
@@ -72,13 +68,7 @@ class Tuning(NamedTuple):
 
 WORKSPACE = np.dtype(
     [
-        # Fixed for a rule: see `patterns.py` and `evaluation/network.py`. The first two are on 64-byte boundaries.
-        ("features", "i2", (CODES, FEATURE_WIDTH)),
-        ("accumulators", "i2", (MAX_PLY + 1, 2, FEATURE_WIDTH)),  # by height and side; valid up to `accumulated`
-        ("bias", "i4", HIDDEN),
-        ("output", "i4", HIDDEN),
-        ("priors", "i2", (CODES, 2)),
-        ("nearness", "i2", (2, 2 * CELLS)),
+        # Fixed for a rule: see `patterns.py`
         ("patterns", "u1", MAX_KEYS),
         ("info_of_shape", "u2", (2, 1 << 16)),
         ("size", "i8"),
@@ -94,7 +84,6 @@ WORKSPACE = np.dtype(
         ("empties", "i8"),
         # One entry for each stone placed since `load`
         ("height", "u2"),
-        ("accumulated", "u2"),
         ("threat_counts", "i8", (MAX_PLY + 1, 2)),
         ("played", "u2", MAX_PLY + 2),  # the move that reached height h is at h + 1
         ("change_counts", "u1", MAX_PLY),
@@ -114,13 +103,10 @@ WORKSPACE = np.dtype(
         ("root_noise", "i2", CELLS),
         ("root_count", "i8"),
         ("tuning", [(name, "i8") for name in Tuning._fields]),
-        # A function that replaces the network: see `evaluation/evaluator.py`
+        # A function that replaces the evaluator's value: see `evaluation/callback.py`
         ("evaluation_address", "i8"),
         ("evaluation_failed", "i8"),
         ("refused_value", "f8"),
-        # The transposition table. Only the entries up to `table_mask` are used.
-        ("table_mask", "i8"),
-        ("table", "i8", MAX_TABLE_ENTRIES),
         # The prover's proof and disproof number for each of `moves`
         ("proof_numbers", "u2", (MAX_PLY, MAX_SIZE**2, 2)),
     ],
@@ -130,21 +116,21 @@ WORKSPACE_TYPE = numba.from_dtype(WORKSPACE)
 Workspace: TypeAlias = Any
 
 
-def new_workspace(size: int, rule: int) -> Workspace:
-    """A workspace for this board and `rule_code`, without weights. Its table takes memory only as it is used."""
-    block = np.zeros(WORKSPACE.itemsize + 64, np.uint8)
+def aligned_record(dtype: np.dtype[Any]) -> Any:
+    """A record of zeros that starts on a cache line."""
+    block = np.zeros(dtype.itemsize + 64, np.uint8)
     start = -block.ctypes.data % 64
-    w = block[start : start + WORKSPACE.itemsize].view(WORKSPACE)[0]
+    return block[start : start + dtype.itemsize].view(dtype)[0]
+
+
+def new_workspace(size: int, rule: int) -> Workspace:
+    """A workspace for this board and `rule_code`."""
+    w = aligned_record(WORKSPACE)
     w["size"], w["rule"], w["reach"] = size, rule, reach(rule)
     w["patterns"][: len(pattern_table(rule))] = pattern_table(rule)
     w["info_of_shape"][:] = info_table(rule == RENJU), info_table(False)
     w["tuning"] = tuple(Tuning())
     return w
-
-
-def clear_table(w: Workspace) -> None:
-    """Empty the part of the transposition table that is in use."""
-    w["table"][: w["table_mask"] + 1] = 0
 
 
 def action_of(cell: int, size: int) -> int:

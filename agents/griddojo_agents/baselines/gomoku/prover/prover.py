@@ -11,7 +11,8 @@ from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku, GomokuEnv
 from griddojo.gomoku.rules import N_IN_ROW
-from griddojo_agents.baselines.gomoku.evaluation.network import install, shipped_weights
+from griddojo_agents.baselines.gomoku.evaluation import classic
+from griddojo_agents.baselines.gomoku.evaluation.weights import shipped_weights
 from griddojo_agents.baselines.gomoku.interface import Limits
 from griddojo_agents.baselines.gomoku.position.board import load
 from griddojo_agents.baselines.gomoku.position.workspace import NO_CELL, UNLIMITED, action_of, new_workspace
@@ -75,11 +76,10 @@ class Prover:
     def __init__(self, size: int = 15, rule: str = "freestyle", n_in_row: int = N_IN_ROW) -> None:
         self._env = GomokuEnv(size=size, rule=rule, n_in_row=n_in_row, opponent=None)
         self._game = self._env.game
-        self._workspace, self._tables = new_workspace(size, self._game.rule_code), new_tables()
-        install(self._workspace, shipped_weights())
+        self._workspace, self._tables = new_workspace(size, self._game.rule_code), new_tables(self._game.rule_code)
         self._salts = np.random.default_rng(0)
         self._salt, self._node_limit = 0, UNLIMITED
-        self._defender = SearchEngine()
+        self._defender = SearchEngine(weights=shipped_weights("classic"))
         self._defender.new_game(size, rule, n_in_row)
         next_state(self.start([]), np.array([0]))  # loads these kernels before any clock runs
 
@@ -141,6 +141,7 @@ class Prover:
     def _attacker_wins(self, state: State, plan: Plan, attacking: bool = True) -> bool | None:
         w = self._workspace
         load(w, state.position.board[0].copy(), int(state.position.to_play[0]))
+        classic.start(self._tables["evaluator"], w)
         w["hash"] ^= self._salt
         return attacker_wins(w, self._tables, plan, self._node_limit, attacking=attacking)
 

@@ -13,7 +13,9 @@ from griddojo.core.arrays import Array
 from griddojo.core.compiler.simd import SCAN
 from griddojo.core.intrinsics import fill_bytes, lowest_bit
 from griddojo.core.jit import inline
-from griddojo_agents.baselines.gomoku.position.workspace import CELL_MASK, CELLS, Workspace
+from griddojo_agents.baselines.gomoku.evaluation import classic
+from griddojo_agents.baselines.gomoku.evaluation.weights import shipped_weights
+from griddojo_agents.baselines.gomoku.position.workspace import CELL_MASK, CELLS, Workspace, aligned_record
 
 #: An infinite proof or disproof number: the opposite is settled.
 INFINITY = 2**16 - 1
@@ -27,6 +29,7 @@ _MOST_FOURS = 255
 
 TABLES = np.dtype(
     [
+        ("evaluator", classic.EVALUATOR),  # which orders the moves
         ("numbers", "i8", (_NUMBER_SLOTS, 2)),  # a key, and two 16-bit numbers
         ("failures", "i8", _FAILURE_SLOTS),  # a key, with a number of fours that do not win in its lowest byte
         ("lists", "i8", (_LIST_SLOTS, _SET_WORDS + 2)),  # a key, whether more moves follow, and a cell set
@@ -38,9 +41,11 @@ TABLES_TYPE = numba.from_dtype(TABLES)
 Tables: TypeAlias = Any
 
 
-def new_tables() -> Tables:
-    """Empty tables, which take memory only as they are used."""
-    return np.zeros(1, TABLES)[0]
+def new_tables(rule: int) -> Tables:
+    """Empty tables for this `rule_code`, which take memory only as they are used."""
+    t = aligned_record(TABLES)
+    t["evaluator"] = classic.new_evaluator(shipped_weights("classic"), rule)
+    return t
 
 
 @inline

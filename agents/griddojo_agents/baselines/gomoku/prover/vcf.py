@@ -8,7 +8,7 @@ from numba import boolean, int64
 from griddojo.core.compiler.simd import SCAN
 from griddojo.core.intrinsics import as_int, fill_bytes, lowest_bit
 from griddojo.core.jit import inline, kernel, recursive, subroutine
-from griddojo_agents.baselines.gomoku.evaluation.network import move_prior
+from griddojo_agents.baselines.gomoku.evaluation.classic import policy
 from griddojo_agents.baselines.gomoku.position.board import (
     code_at,
     count,
@@ -109,7 +109,7 @@ def _is_likely(w: Workspace, cell: int, previous: int) -> bool:
 
 
 @subroutine
-def _list_fours(w: Workspace, is_last: bool, previous: int) -> int:
+def _list_fours(w: Workspace, t: Tables, is_last: bool, previous: int) -> int:
     side, listed = w.side, 0
     forced = find(w, 1 - side, FIVE) if has(w, 1 - side, FIVE) else NO_CELL
     for start in scan_starts(w):
@@ -124,7 +124,7 @@ def _list_fours(w: Workspace, is_last: bool, previous: int) -> int:
             else:
                 is_wanted = previous == EVERY_FOUR or _is_likely(w, cell, previous)
             if is_wanted:
-                listed = add_move(w, listed, cell, 1024 * threat_at(w, side, cell) + move_prior(w, cell))
+                listed = add_move(w, listed, cell, 1024 * threat_at(w, side, cell) + policy(t.evaluator, w, cell))
     return listed
 
 
@@ -148,7 +148,7 @@ def wins_by_fours(w: Workspace, t: Tables, fours: int, previous: int) -> bool:
     is_kept = fours > 1 and previous in (EVERY_FOUR, NO_CELL)  # the others are too quick to be worth a slot
     if is_kept and is_known_failure(t, key, min(fours, w.empties)):
         return False
-    listed = _list_fours(w, fours == 1, previous)
+    listed = _list_fours(w, t, fours == 1, previous)
     for taken in range(listed):
         cell = take_best(w, taken, listed)[0]
         place_stone(w, cell)

@@ -10,7 +10,7 @@ from griddojo.core.compiler.simd import SCAN
 from griddojo.core.intrinsics import as_bool, as_int, lowest_bit
 from griddojo.core.jit import inline, recursive, subroutine
 from griddojo.gomoku.rules import RENJU
-from griddojo_agents.baselines.gomoku.evaluation.network import move_prior, network_score
+from griddojo_agents.baselines.gomoku.evaluation.classic import after_undo, policy, value
 from griddojo_agents.baselines.gomoku.position.board import (
     count,
     find,
@@ -170,7 +170,7 @@ def _list_moves(w: Workspace, t: Tables, attacking: bool, breadth: int, left: in
 
 
 @subroutine
-def _start_numbers(w: Workspace, listed: int, attacking: bool, is_bounded: bool) -> None:
+def _start_numbers(w: Workspace, t: Tables, listed: int, attacking: bool, is_bounded: bool) -> None:
     """Give each listed move its prior, and its first numbers, by how hard the network expects a proof to be.
 
     A defender with many fours can play them in any order, and mostly loses in the same way after each. So a bounded
@@ -182,9 +182,9 @@ def _start_numbers(w: Workspace, listed: int, attacking: bool, is_bounded: bool)
     moves, top = w.moves[w.height], -INFINITY
     for index in range(listed):
         cell = as_int(moves[index] & CELL_MASK)
-        prior = move_prior(w, cell)
+        prior = policy(t.evaluator, w, cell)
         moves[index], top = prior << CELL_BITS | cell, max(top, prior)
-    effort = 1 + max(0, _SURE_SCORE - network_score(w) * (1 if attacking else -1)) // _SCORE_STEP
+    effort = 1 + max(0, _SURE_SCORE - value(t.evaluator, w) * (1 if attacking else -1)) // _SCORE_STEP
     counter_move, is_among = w.counter_moves[w.side & 1, w.played[w.height + 1]], False
     for index in range(listed):
         is_among |= moves[index] & CELL_MASK == counter_move
@@ -249,7 +249,7 @@ def wins_by_threats(
         listed, has_more = _list_moves(w, t, attacking, breadth, left)
     next_left = _after_a_move(left) if attacking and not is_forced else left
     next_key = _search_key(breadth, next_left)
-    _start_numbers(w, listed, attacking, left != UNBOUNDED)
+    _start_numbers(w, t, listed, attacking, left != UNBOUNDED)
     proof, disproof = 0, INFINITY
     while listed != _SETTLED and not is_stopped(w):
         if is_new and not is_forced and listed:
@@ -259,7 +259,7 @@ def wins_by_threats(
         if is_new:
             listed, has_more = _list_defences(w, t, breadth, left, as_bool(False))
             proof, disproof = 0, INFINITY
-            _start_numbers(w, listed, attacking, left != UNBOUNDED)
+            _start_numbers(w, t, listed, attacking, left != UNBOUNDED)
             continue
         w.pv[w.height, 0] = cell
         if proof >= proof_limit or disproof >= disproof_limit or not proof or not disproof:
@@ -268,6 +268,7 @@ def wins_by_threats(
         place_stone(w, cell)
         wins_by_threats(w, t, not attacking, breadth, next_left, disproof_limit - others, its_disproof_limit)
         take_back(w)
+        after_undo(t.evaluator, w)
     if is_stopped(w):
         return False
     store_numbers(t, key, proof, disproof)

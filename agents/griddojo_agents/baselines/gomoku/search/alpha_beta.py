@@ -1,19 +1,17 @@
 """Principal-variation search. Depths are in sixteenths of a ply, so that reductions can be gradual."""
 
 import numpy as np
-from numba import boolean, int64
 
 from griddojo.core.intrinsics import as_bool, as_int, lowest_bit
-from griddojo.core.jit import inline, recursive, subroutine
-from griddojo_agents.baselines.gomoku.evaluation.evaluator import evaluate
-from griddojo_agents.baselines.gomoku.evaluation.network import move_prior
+from griddojo.core.jit import inline, kernel, subroutine
+from griddojo_agents.baselines.gomoku.evaluation.callback import function_score
+from griddojo_agents.baselines.gomoku.evaluation.evaluator import Evaluator, after_move, after_undo, policy, value
 from griddojo_agents.baselines.gomoku.position.board import (
     find,
     has,
     is_empty,
     is_forbidden_to,
     place_stone,
-    position_key,
     scan,
     scan_starts,
     take_back,
@@ -35,9 +33,9 @@ from griddojo_agents.baselines.gomoku.position.workspace import (
     DECISIVE,
     NO_CELL,
     WIN,
-    WORKSPACE_TYPE,
     Workspace,
 )
+from griddojo_agents.baselines.gomoku.search.table import EXACT, LOWER, UPPER, Table, probe, store
 
 PLY = 16
 INFINITE = WIN + 1
@@ -48,63 +46,47 @@ _FOURS_AT_HORIZON = 8
 _MOVES_BEFORE_GIVING_UP = 16  # when all tried so far lose
 _LOG = np.round(16 * np.log(np.arange(1024).clip(1))).astype(np.int64)
 
-# An entry of the transposition table is one int64: check bits, score 16, depth 10, bound 2 and move 10.
-LOWER, UPPER, EXACT = 1, 2, 3  # EXACT is both bounds, and a missing entry has neither
-_DEEPEST_ENTRY, _CHECK_SHIFT = 1023, 38
+
+@subroutine
+def _evaluate(w: Workspace, e: Evaluator) -> int:
+    return function_score(w) if w.evaluation_address else value(e, w)
 
 
 @inline
-def _probe(w: Workspace) -> tuple[int, int, int, int]:
-    """This position's bound, depth, score and move, from the transposition table."""
-    key = position_key(w)
-    entry = w.table[np.uint64(key & w.table_mask)]
-    if (entry ^ key) >> _CHECK_SHIFT or not entry:
-        return 0, 0, 0, NO_CELL
-    return (
-        entry >> 10 & 3,
-        entry >> 12 & _DEEPEST_ENTRY,
-        _shifted(as_int(np.int16(entry >> 22)), -as_int(w.height)),
-        entry & 1023,
-    )
+def _play(w: Workspace, e: Evaluator, cell: int) -> None:
+    place_stone(w, cell)
+    after_move(e, w)
 
 
 @inline
-def _store(w: Workspace, bound: int, depth: int, score: int, move: int) -> None:
-    """Store what is known of this position, over whatever was in its place."""
-    key = position_key(w)
-    facts = (_shifted(score, as_int(w.height)) & 0xFFFF) << 22 | min(depth, _DEEPEST_ENTRY) << 12 | bound << 10 | move
-    w.table[np.uint64(key & w.table_mask)] = key >> _CHECK_SHIFT << _CHECK_SHIFT | facts
+def _undo(w: Workspace, e: Evaluator) -> None:
+    take_back(w)
+    after_undo(e, w)
 
 
 @inline
-def _shifted(score: int, plies: int) -> int:
-    """Wins are stored as counted from the position itself, not from the root."""
-    return score + plies if score >= DECISIVE else score - plies if score <= -DECISIVE else score
-
-
-@inline
-def _priority(w: Workspace, cell: int) -> int:
+def _priority(w: Workspace, e: Evaluator, cell: int) -> int:
     side = w.side & 1
     counter_move_bonus = w.tuning.counter_move_bonus if w.counter_moves[side, w.played[w.height + 1]] == cell else 0
-    return move_prior(w, cell) + (w.history[side, cell & CELL_MASK] * w.tuning.history_weight >> 8) + counter_move_bonus
+    return policy(e, w, cell) + (w.history[side, cell & CELL_MASK] * w.tuning.history_weight >> 8) + counter_move_bonus
 
 
 @subroutine
-def _list_moves(w: Workspace, skipped: int) -> int:
+def _list_moves(w: Workspace, e: Evaluator, skipped: int) -> int:
     """List the moves worth trying, but for `skipped`. Against an open three, only defences and fours are."""
     side, listed = w.side, 0
     defending = has(w, 1 - side, OPEN_FOUR)
     if defending:
         for cell in defences(w):
             if cell != NO_CELL and cell != skipped and threat_at(w, side, cell) < FOUR:
-                listed = add_move(w, listed, cell, _priority(w, cell))
+                listed = add_move(w, listed, cell, _priority(w, e, cell))
     for start in scan_starts(w):
         cells = scan(w, side, start, FOUR) if defending else scan(w, side, start, QUIET) | scan(w, 1 - side, start, TWO)
         while cells:
             cell = start + lowest_bit(cells)
             cells &= cells - 1
             if cell != skipped:
-                listed = add_move(w, listed, cell, _priority(w, cell))
+                listed = add_move(w, listed, cell, _priority(w, e, cell))
     return listed
 
 
@@ -182,12 +164,12 @@ def _razor_margin(w: Workspace, depth: int) -> int:
     return w.tuning.razor_base + w.tuning.razor_margin * depth * depth // PLY**2
 
 
-@recursive(int64(WORKSPACE_TYPE, int64, int64, int64, boolean))
-def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -> int:
+@kernel
+def search(w: Workspace, e: Evaluator, t: Table, alpha: int, beta: int, depth: int, is_cut_node: bool) -> int:
     """The score for the side to move, or a bound on it outside the window. Meaningless once `stop` is set.
 
     At height 0 it searches the `root_count` moves that the caller has listed, each with a bonus from `root_noise`.
-    `is_cut_node` says that a cut-off is expected.
+    `is_cut_node` says that a cut-off is expected. No argument may be a constant, which would compile another copy.
     """
     height, side = w.height, w.side
     is_root, is_pv = height == 0, beta - alpha > 1
@@ -197,7 +179,7 @@ def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -
     if not is_root:
         score = static_outcome(w)
         if score or height >= MAX_HEIGHT:
-            return score or evaluate(w)
+            return score or _evaluate(w, e)
         alpha, beta = max(alpha, -win_in(w, 2)), min(beta, win_in(w, 3))
         if alpha >= beta:
             return alpha
@@ -206,25 +188,25 @@ def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -
             if is_forbidden_to(w, side, block):
                 return -win_in(w, 2)
             w.scores[height] = -w.scores[height - 1]
-            place_stone(w, block)
+            _play(w, e, block)
             score = -search(
-                w, -beta, -alpha, depth + w.tuning.block_extension if depth > -PLY else depth, not is_cut_node
+                w, e, t, -beta, -alpha, depth + w.tuning.block_extension if depth > -PLY else depth, not is_cut_node
             )
-            take_back(w)
+            _undo(w, e)
             _extend_pv(w, block)
             return score
 
     # Ways to answer without trying any move
-    bound, known_depth, known, first = _probe(w)
+    bound, known_depth, known, first = probe(w, t)
     is_deep_enough = known_depth >= depth or known >= max(beta, DECISIVE)
     if not is_pv and is_deep_enough and bound & (LOWER if known >= beta else UPPER):
         return known
-    static = w.scores[height] = evaluate(w)
+    static = w.scores[height] = _evaluate(w, e)
     defending = has(w, 1 - side, OPEN_FOUR)
     if depth <= 0 and not (defending and depth > -w.tuning.defence_extension):
         score = _quiescence(w, beta, static)
         if not bound and has(w, side, FOUR_PLUS) and static < beta:
-            _store(w, LOWER if score >= DECISIVE else EXACT, 0, score, NO_CELL)
+            store(w, t, LOWER if score >= DECISIVE else EXACT, 0, score, NO_CELL)
         return score
     improving = height >= 2 and static > w.scores[height - 2]
     if not is_pv and abs(beta) < DECISIVE:
@@ -236,7 +218,7 @@ def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -
     if not is_root and not bound and has(w, side, FOUR_PLUS):
         score = quick_vcf(w, NO_CELL, _FOURS_AT_HORIZON)
         if score >= beta and score:
-            _store(w, LOWER, depth, score, NO_CELL)
+            store(w, t, LOWER, depth, score, NO_CELL)
             return score
     if is_root or first == NO_CELL or not is_empty(w, first) or is_forbidden_to(w, side, first):
         first = NO_CELL
@@ -253,7 +235,7 @@ def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -
             cell = first
         else:
             if listed < 0:
-                listed = _list_moves(w, first)
+                listed = _list_moves(w, e, first)
             if taken == listed:
                 break
             cell, priority = take_best(w, taken, listed)
@@ -269,17 +251,19 @@ def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -
         reduction = _reduction(w, cell, depth, tried, priority_gap, is_pv, is_cut_node) if tried else 0
         noise = as_int(w.root_noise[cell]) if is_root and abs(alpha) < _UNDECIDED else 0
         # Reduced with a null window, then at full depth, then with the full window, for as long as it beats alpha
-        place_stone(w, cell)
+        _play(w, e, cell)
         score = alpha + 1
         if reduction and next_depth > 0:
-            score = noise - search(w, noise - alpha - 1, noise - alpha, max(next_depth - reduction, 0), as_bool(True))
+            score = noise - search(
+                w, e, t, noise - alpha - 1, noise - alpha, max(next_depth - reduction, 0), as_bool(True)
+            )
         if score > alpha and (tried or not is_pv):
-            score = noise - search(w, noise - alpha - 1, noise - alpha, next_depth, not is_cut_node)
+            score = noise - search(w, e, t, noise - alpha - 1, noise - alpha, next_depth, not is_cut_node)
         if is_pv and score > alpha and (not tried or score < beta or is_root):
             noise = as_int(w.root_noise[cell]) if is_root else 0
-            score = -search(w, noise - beta, noise - alpha, next_depth, as_bool(False))
+            score = -search(w, e, t, noise - beta, noise - alpha, next_depth, as_bool(False))
             score += noise if abs(score) < _UNDECIDED else 0
-        take_back(w)
+        _undo(w, e)
         if w.stop[0]:
             return 0
         tried += 1
@@ -297,5 +281,5 @@ def search(w: Workspace, alpha: int, beta: int, depth: int, is_cut_node: bool) -
         _record_cutoff(w, best_move, taken, max(depth, 1))
     if not bound or depth + 2 * PLY >= known_depth or is_pv:
         new_bound = LOWER if best >= beta else EXACT if best > original_alpha else UPPER
-        _store(w, new_bound, max(depth, 1), best, best_move if best_move != NO_CELL else first)
+        store(w, t, new_bound, max(depth, 1), best, best_move if best_move != NO_CELL else first)
     return best

@@ -3,29 +3,34 @@
 from griddojo.core.arrays import Array
 from griddojo.core.intrinsics import as_bool, as_int, copy_into
 from griddojo.core.jit import inline, kernel, subroutine
-from griddojo_agents.baselines.gomoku.evaluation.network import move_prior
+from griddojo_agents.baselines.gomoku.evaluation.evaluator import Evaluator, policy, start
 from griddojo_agents.baselines.gomoku.position.board import has, threat_at
 from griddojo_agents.baselines.gomoku.position.patterns import FIVE, FOUR, OPEN_FOUR, QUIET
 from griddojo_agents.baselines.gomoku.position.tactics import defences
 from griddojo_agents.baselines.gomoku.position.workspace import CELL_BITS, CELL_MASK, DECISIVE, STRIDE, WIN, Workspace
 from griddojo_agents.baselines.gomoku.search.alpha_beta import INFINITE, PLY, search
+from griddojo_agents.baselines.gomoku.search.table import Table
 
 _ASPIRATION_WINDOW = 40
 
 
 @kernel
-def deepen(w: Workspace, mask: Array, max_depth: int, line: Array) -> tuple[int, int, int]:
+def deepen(
+    w: Workspace, e: Evaluator, t: Table, mask: Array, max_depth: int, lead: int, line: Array
+) -> tuple[int, int, int]:
     """Search the loaded position's moves in the bool `mask`, until `max_depth` or until the workspace says stop.
 
+    Each pass goes `lead` sixteenths of a ply deeper, so that threads do not all search the same nodes.
     Writes the best line's cells to `line`. Returns its length, and the score and depth of the last finished pass.
     """
-    _list_root_moves(w, mask)
+    start(e, w)
+    _list_root_moves(w, e, mask)
     line[0], length, score, finished = _top_move(w) & CELL_MASK, 1, 0, 0
     for depth in range(1, max_depth + 1):
         width = _ASPIRATION_WINDOW if depth > 3 and abs(score) < DECISIVE else 2 * INFINITE
         alpha, beta = max(score - width, -INFINITE), min(score + width, INFINITE)
         while True:
-            found = search(w, alpha, beta, depth * PLY, as_bool(False))
+            found = search(w, e, t, alpha, beta, depth * PLY + lead, as_bool(False))
             # Even in an unfinished pass, a move that has beaten the earlier best is the better one.
             if w.pv_length[0]:
                 length = as_int(w.pv_length[0])
@@ -65,7 +70,7 @@ def _move_to_front(w: Workspace, cell: int) -> None:
 
 
 @subroutine
-def _list_root_moves(w: Workspace, mask: Array) -> None:
+def _list_root_moves(w: Workspace, e: Evaluator, mask: Array) -> None:
     """List the offered moves of the most urgent kind that has any."""
     side, other, listed = w.side, 1 - w.side, 0
     stoppers = defences(w)
@@ -83,7 +88,7 @@ def _list_root_moves(w: Workspace, mask: Array) -> None:
             else:
                 wanted = urgency == 5 or max(abs(row - w.size // 2), abs(col - w.size // 2)) <= 1
             if wanted and mask[action]:
-                w.moves[0, listed] = move_prior(w, cell) << CELL_BITS | cell
+                w.moves[0, listed] = policy(e, w, cell) << CELL_BITS | cell
                 listed += 1
         if listed:
             break

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.vectors import LANES, load, maximum, repeated, store, total
 from griddojo.core.jit import inline, kernel, subroutine
-from griddojo_agents.learning.networks.kernels.vectors import LANES, load, maximum, repeated, store, total
 from griddojo_agents.learning.policy import MASKED
 
 #: Its first argument is the weights. From int8 planes and bool masks, it writes the logits and values of `forward`.

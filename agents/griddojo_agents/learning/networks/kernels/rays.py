@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.vectors import LANES, is_above, load, maximum, repeated, store, total
 from griddojo.core.intrinsics import flatten
 from griddojo.core.jit import inline, kernel, pinned, subroutine
 from griddojo_agents.learning.networks.kernels.dense import (
@@ -31,7 +32,6 @@ from griddojo_agents.learning.networks.kernels.frames import (
     find_codes,
     framed,
 )
-from griddojo_agents.learning.networks.kernels.vectors import LANES, is_above, load, maximum, repeated, store, total
 
 #: A candidate is at most this many rows and columns from a stone. On the empty board every cell is one.
 NEAR = 2

@@ -6,10 +6,10 @@ import numpy as np
 
 from griddojo.core.arrays import Array
 from griddojo.core.compiler.simd import SCAN, at_least
+from griddojo.core.compiler.vectors import LANES, load, maximum, repeated, store, total
 from griddojo.core.intrinsics import lowest_bit
 from griddojo.core.jit import inline, kernel
 from griddojo_agents.learning.networks.kernels.dense import dense
-from griddojo_agents.learning.networks.kernels.vectors import LANES, load, maximum, repeated, store, total
 
 
 class Weights(NamedTuple):

@@ -10,12 +10,12 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.vectors import LANES
 from griddojo_agents.learning.kinds import STONE_PLANES
 from griddojo_agents.learning.networks.compiled import CompiledModule, aligned, dense_matrix
 from griddojo_agents.learning.networks.kernels import codebook as kernels
 from griddojo_agents.learning.networks.kernels.codebook import MEAN_GAIN, SPREAD, STAR, Weights
 from griddojo_agents.learning.networks.kernels.dense import Kernel
-from griddojo_agents.learning.networks.kernels.vectors import LANES
 from griddojo_agents.learning.networks.layers import LayerPermutation, near_zero
 from griddojo_agents.learning.networks.stones.windows import (
     AXES,

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.vectors import LANES
 from griddojo_agents.learning.networks.compiled import CompiledModule, aligned, dense_matrix
 from griddojo_agents.learning.networks.kernels import links as kernels
 from griddojo_agents.learning.networks.kernels.dense import Kernel
@@ -27,7 +28,6 @@ from griddojo_agents.learning.networks.kernels.twins import (
     TILE_PLANE,
     TWINS,
 )
-from griddojo_agents.learning.networks.kernels.vectors import LANES
 from griddojo_agents.learning.networks.layers import LayerPermutation, near_zero, shape_of
 from griddojo_agents.learning.networks.symmetry import PlaneSymmetry
 from griddojo_agents.learning.policy import Predict
