@@ -58,11 +58,11 @@ def by_type(parts: dict[Any, F]) -> F:
     def chosen(*args: Any) -> Any:
         raise NotImplementedError("Only kernels may call this.")
 
-    @overload(chosen, jit_options={"forceinline": True, "pipeline_class": PartCompiler, **_OPTIONS})
-    def choose(*args: Any) -> Any:
-        part = parts[args[0]]
+    def calling(part: F) -> Any:
         return lambda *args: part(*args)
 
+    options = {"forceinline": True, "pipeline_class": PartCompiler, **_OPTIONS}
+    overload(chosen, jit_options=options)(lambda *args: calling(parts[args[0]]))
     return cast(F, chosen)
 
 
