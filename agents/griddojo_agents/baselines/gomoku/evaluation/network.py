@@ -8,7 +8,8 @@ The sums and the maxima of all these features go through one hidden layer, which
 turn a candidate's features into its prior.
 
 It is all whole numbers, so `threat:6` plays the same game on every machine. A stone changes the rays of most
-candidates, so nothing is kept from one position to the next. `scripts/fitting/gomoku.py` makes the weights.
+candidates, so only finished scores are kept from one position to the next.
+`scripts/fitting/gomoku.py` makes the weights.
 """
 
 import functools
@@ -18,16 +19,27 @@ import numba
 import numpy as np
 
 from griddojo.core.arrays import Array
-from griddojo.core.compiler.vectors import dot, high_product, loader, maximum, minimum, repeater, saturated_sum, store
+from griddojo.core.compiler.vectors import (
+    LANES,
+    dot,
+    load,
+    high_product,
+    loader,
+    maximum,
+    minimum,
+    repeater,
+    saturated_sum,
+    store,
+)
 from griddojo.core.intrinsics import as_int, lowest_bit
 from griddojo.core.jit import inline, subroutine
 from griddojo.gomoku.rules import MAX_SIZE, RENJU
 from griddojo_agents.baselines.gomoku.evaluation.scores import SCORE_SCALE, bounded, nearness_at, spread_nearness
-from griddojo_agents.baselines.gomoku.position.board import STEPS, code_at, scan, scan_starts, window_at
+from griddojo_agents.baselines.gomoku.position.board import STEPS, code_at, position_key, scan, scan_starts, window_at
 from griddojo_agents.baselines.gomoku.position.patterns import CODES, TWO
 from griddojo_agents.baselines.gomoku.position.workspace import CELLS, STRIDE, Tuning, Workspace, aligned_record
 
-RAY, WIDTH, FEATURES, HIDDEN = 16, 32, 48, 32
+RAY, WIDTH, FEATURES, HIDDEN = 16, 32, 48, LANES
 REACH = 4
 #: A *stretch* is what one side can use of a window: on each side, the cells up to the first that is blocked.
 STRETCHES = 32 * 32
@@ -38,14 +50,13 @@ UNIT, WEIGHT_UNIT, POLICY_UNIT, OUTPUT_UNIT = 128, 4096, 512, 1600
 
 TUNING = Tuning()
 
-_MAX_WINDOWS = 8192
+_MAX_WINDOWS, _KNOWN_VALUES = 2048, 2**16
 _MAX_UNIT = 8 * UNIT - 1  # so that no ray overflows
 _MARGIN = REACH * (STRIDE + 1)
 _FAR_PRIOR = -12 * SCORE_SCALE
 _NOTHING, _VALUE, _POLICY = range(3)  # what has been worked out for this position
 
 _load, _repeated = loader(RAY), repeater(numba.int16, RAY)
-_load_hidden, _load_features, _load_summary = loader(HIDDEN), loader(FEATURES), loader(2 * FEATURES)
 
 
 class Weights(NamedTuple):
@@ -101,6 +112,7 @@ EVALUATOR = np.dtype(
         ("cells", "u2", MAX_SIZE**2),
         ("rows", "u2", (MAX_SIZE**2, 4)),
         ("slots", "u2", CELLS),  # a candidate's place in `cells`
+        ("known", "i8", _KNOWN_VALUES),  # a key, with a score in its low 16 bits
         ("count", "i8"),
         ("view_mask", "i8"),
         ("stage", "i8"),
@@ -219,13 +231,23 @@ def _follow_rays(e: Evaluator) -> None:
         store(e.sources, (_MARGIN + as_int(e.cells[np.uint64(index)])) * RAY, zero)
 
 
+@inline
+def _dot(inputs: Array, matrix: Array, start: int) -> int:
+    """With the row of the matrix from this flat index on. LLVM has good code only for lanes of a power of two."""
+    total = 0
+    for part in range(0, len(inputs) - RAY, LANES):
+        total += dot(load(inputs, part), load(matrix, start + part))
+    last = len(inputs) - RAY
+    return total + dot(_load(inputs, last), _load(matrix, start + last)) if len(inputs) % LANES else total
+
+
 @subroutine
 def _work_out_units(e: Evaluator, w: Workspace) -> None:
     _read_cells(e, w)
     _follow_rays(e)
-    view, summary = w.side & e.view_mask & 1, _load_summary(e.summary, 0)
+    view = w.side & e.view_mask & 1
     for unit in range(HIDDEN):
-        total = dot(summary, _load_summary(e.hidden[view], unit * 2 * FEATURES)) // WEIGHT_UNIT
+        total = _dot(e.summary, e.hidden[view], unit * 2 * FEATURES) // WEIGHT_UNIT
         e.units[unit] = min(max(0, total + e.hidden_bias[view, unit]), 2**13)
     e.stage = _VALUE
 
@@ -234,9 +256,8 @@ def _work_out_units(e: Evaluator, w: Workspace) -> None:
 def _work_out_policy(e: Evaluator, w: Workspace) -> None:
     if e.stage == _NOTHING:
         _work_out_units(e, w)
-    units = _load_hidden(e.units, 0)
     for feature in range(FEATURES):
-        total = dot(units, _load_hidden(e.policy, feature * HIDDEN)) // (WEIGHT_UNIT * UNIT // POLICY_UNIT)
+        total = _dot(e.units, e.policy, feature * HIDDEN) // (WEIGHT_UNIT * UNIT // POLICY_UNIT)
         e.weights[feature] = total + e.policy_bias[feature]
     e.stage = _POLICY
 
@@ -244,11 +265,14 @@ def _work_out_policy(e: Evaluator, w: Workspace) -> None:
 @inline
 def value(e: Evaluator, w: Workspace) -> int:
     """The score for the side to move."""
-    if e.stage == _NOTHING:
+    key = position_key(w)
+    place = np.uint64(key & _KNOWN_VALUES - 1)
+    if (e.known[place] ^ key) >> 16 or not e.known[place]:
         _work_out_units(e, w)
-    output = e.output[w.side & e.view_mask & 1]
-    total = dot(_load_hidden(e.units, 0), _load_hidden(output, 0)) + UNIT * output[HIDDEN]
-    return bounded(total // (UNIT * OUTPUT_UNIT // SCORE_SCALE))
+        output = e.output[w.side & e.view_mask & 1]
+        total = _dot(e.units, output, 0) + UNIT * output[HIDDEN]
+        e.known[place] = key >> 16 << 16 | bounded(total // (UNIT * OUTPUT_UNIT // SCORE_SCALE)) & 0xFFFF
+    return as_int(np.int16(e.known[place]))
 
 
 @inline
@@ -259,5 +283,5 @@ def policy(e: Evaluator, w: Workspace, cell: int) -> int:
     slot = as_int(e.slots[np.uint64(cell)])
     if slot >= e.count or e.cells[slot] != cell:
         return _FAR_PRIOR + nearness_at(e.nearness, w, cell)
-    logit = as_int(dot(_load_features(e.features, slot * FEATURES), _load_features(e.weights, 0)))
+    logit = _dot(e.weights, e.features, slot * FEATURES)
     return logit * SCORE_SCALE // (UNIT * POLICY_UNIT) + nearness_at(e.nearness, w, cell)
