@@ -25,6 +25,7 @@ from griddojo.gomoku import GomokuEnv
 from griddojo_agents import make_agent
 from griddojo_agents.baselines.gomoku import Limits, SearchEngine
 from griddojo_agents.baselines.gomoku.agent import LEVELS
+from griddojo_agents.baselines.gomoku.evaluation.weights import shipped_weights
 
 #: Each level, with how many seeds it gets for a position.
 RUNS = {5: 1, 4: 20, 3: 50}
@@ -68,7 +69,11 @@ def positions(rule: str, count: int) -> list[list[int]]:
 
 
 def count_nodes(level: int, rule: str, moves: list[int]) -> int:
-    env, engine, nodes = GomokuEnv(size=15, rule=rule, opponent=None), SearchEngine(noise=LEVELS[level].noise), 0
+    env, engine, nodes = (
+        GomokuEnv(size=15, rule=rule, opponent=None),
+        SearchEngine(weights=shipped_weights("classic"), noise=LEVELS[level].noise),
+        0,
+    )
     colour = env.reset(options={"moves": moves})[1]["to_play"]
     for seed in range(RUNS[level]):
         engine.new_game(15, rule)

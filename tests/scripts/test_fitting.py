@@ -7,10 +7,19 @@ import re
 
 import numpy as np
 import pytest
+import torch
+from safetensors.torch import load_file
 
 from griddojo.gomoku import Gomoku
+from griddojo.core.jit import kernel
+from griddojo.gomoku.rules import RULES
 from griddojo_agents import evaluate
-from griddojo_agents.baselines.gomoku.position.workspace import Tuning
+from griddojo_agents.baselines.gomoku import SearchEngine
+from griddojo_agents.baselines.gomoku.evaluation import network
+from griddojo_agents.baselines.gomoku.evaluation.scores import SCORE_SCALE
+from griddojo_agents.baselines.gomoku.evaluation.weights import read_weights
+from griddojo_agents.baselines.gomoku.position.board import load
+from griddojo_agents.baselines.gomoku.position.workspace import Tuning, new_workspace
 from griddojo_agents.baselines.lianliankan.evaluation import WEIGHTS_PATH
 from griddojo_agents.pretrained import cards
 from helpers import ROOT
@@ -27,6 +36,12 @@ validation = { times = 1, episodes = 2, opponents = ["random"] }
 """
 
 
+@kernel
+def kernel_value(e, w):
+    network.start(e, w)
+    return network.value(e, w)
+
+
 @pytest.fixture
 def script(monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(ROOT / "scripts" / "fitting")
@@ -38,32 +53,50 @@ def printed(capsys, pattern):
     return [float(number) for number in re.findall(pattern, capsys.readouterr().out)]
 
 
-def test_the_engines_network_learns_the_moves_of_its_own_games(script, tmp_path, capsys):
-    gomoku, first, fitted, files = script("gomoku"), tmp_path / "first.npz", tmp_path / "fitted.npz", []
-    gomoku.start(first)
-    while sum(len(np.load(path)["move"]) for path in files) < 4000:
-        files.append(tmp_path / f"games{len(files)}.npz")
-        gomoku.play(first, files[-1], minutes=0.01, nodes=200, seed=len(files))
-    games = np.load(files[0])
-    assert games["offered"][np.arange(len(games["move"])), games["move"]].all()
-    gomoku.fit(fitted, files, epochs=6)
-    losses = printed(capsys, r"move loss ([\d.]+)")
-    assert losses[-1] < losses[0]
-    assert losses[-1] < 0.9 * np.log(games["offered"].sum(axis=1)).mean()  # which a guess would have
-    engine = gomoku.SearchEngine(weights=fitted)
-    engine.new_game(15, "freestyle")
-    board = np.zeros(225, np.int8)
-    board[[111, 112, 113]], board[[0, 14, 210]] = 1, -1
-    assert gomoku.think(engine, board, -1, 200).line[0] in (109, 110, 114, 115)
+@pytest.fixture
+def fitted(script, tmp_path, capsys):
+    """A folder with one small generation."""
+    script("gomoku").main(tmp_path / "run", generations=1, plies=2500, workers=1)
+    return tmp_path / "run"
 
 
-def test_tuning_prints_margins_for_a_duel_and_a_duel_tells_worse_weights(script, tmp_path, capsys):
+def test_the_engines_network_learns_from_its_games_and_the_engine_judges_as_the_fit_does(fitted, script, capsys):
+    games, fitting = script("engine_games"), script("engine_model")
+    assert printed(capsys, r"move loss ([\d.]+)")[0] < 2.8  # a guess has 3.5
+    (model := fitting.Model()).load_state_dict(load_file(fitted / "model-1.safetensors"))
+    for rule, path in (("freestyle", "games-000-freestyle.npy"), ("renju", "games-001-renju.npy")):
+        samples = fitting.Samples({rule: np.load(fitted / path)})
+        rows, w = samples.rows[:200], new_workspace(15, RULES.index(rule))
+        e, scores = network.new_evaluator(read_weights(fitted / "weights-1.npz"), RULES.index(rule)), []
+        for row in rows:
+            game = games.Game(15, samples.plies["played"][row - samples.plies["stones"][row] : row].tolist())
+            load(w, game.board, game.colour)
+            scores.append(kernel_value(e, w))
+        assert np.nanmean(abs(samples.judge(model(), rows)[0][:, 0] * SCORE_SCALE - scores)) < 15
+
+
+def test_the_gradients_of_the_engines_network_are_the_slopes_of_its_losses(script):
+    games, fitting = script("engine_games"), script("engine_model")
+    plies = games.play_games(SearchEngine(), "renju", 300, 100, rng := np.random.default_rng(0))
+    torch.manual_seed(0)
+    samples, tables = fitting.Samples({"renju": plies}), fitting.Model()()
+
+    def loss(changed):
+        odds, policy = samples.judge(changed, samples.rows)[0].T
+        return np.nansum(4 * (np.logaddexp(0, odds) - samples.targets[samples.rows] * odds) + policy)
+
+    for name, gradient in samples.judge(tables, samples.rows)[1]._asdict().items():
+        step = 3e-4 * (np.sign(gradient) * (rng.random(gradient.shape) < 0.5)).astype(np.float32)
+        up, down = (tables._replace(**{name: getattr(tables, name) + torch.tensor(each)}) for each in (step, -step))
+        assert (loss(up) - loss(down)) / 2 == pytest.approx((gradient * step).sum(), rel=0.1), name
+
+
+def test_tuning_prints_margins_for_a_duel_and_a_duel_tells_worse_weights(script, fitted, capsys):
     tune_search = script("tune_search")
     tune_search.spsa(minutes=0.01, nodes=200)
     changes = re.findall(r"\w+=\d+", capsys.readouterr().out)
     assert [change.partition("=")[0] for change in changes] == list(Tuning._fields)
-    script("gomoku").start(tmp_path / "rough.npz")
-    tune_search.duel(changes, tmp_path / "rough.npz", games=200, nodes=200)
+    tune_search.duel(changes, fitted / "weights-1.npz", games=200, nodes=200)
     assert 0 < printed(capsys, r"to ([\d.]+)%")[0] < 50
 
 

@@ -10,18 +10,46 @@ from griddojo.core.jit import kernel
 from griddojo.gomoku import format_moves, parse_moves
 from griddojo.gomoku.rules import RULES
 from griddojo_agents import evaluate, make_agent
+from griddojo_agents.baselines.gomoku import EngineAgent, Limits, SearchEngine
 from griddojo_agents.baselines.gomoku.evaluation import evaluator
-from griddojo_agents.baselines.gomoku.evaluation.network import install, shipped_weights
+from griddojo_agents.baselines.gomoku.evaluation.weights import shipped_weights
 from griddojo_agents.baselines.gomoku.position import board as engine_board
 from griddojo_agents.baselines.gomoku.position.patterns import FIVE, THREAT_SHIFT
 from griddojo_agents.baselines.gomoku.position.workspace import STRIDE, new_workspace
 from helpers import DATA, make, pick
 
 LEVELS = [f"threat:{level}" for level in range(1, 6)]
-PLAYERS = [*LEVELS, "threat:ms=0", "threat:ms=5"]
+PLAYERS = [*LEVELS, "threat:ms=0", "threat:ms=5", "threat:ms=5,threads=2"]
 STORED_GAMES = DATA / "level_games.json"
 
-place, take_back, score = (kernel(f) for f in (engine_board.place_stone, engine_board.take_back, evaluator.evaluate))
+
+@kernel
+def place(w, e, cell):
+    engine_board.place_stone(w, cell)
+    evaluator.after_move(e, w)
+
+
+@kernel
+def take_back(w, e):
+    engine_board.take_back(w)
+    evaluator.after_undo(e, w)
+
+
+@kernel
+def load(w, e, board, colour):
+    engine_board.load(w, board, colour)
+    evaluator.start(e, w)
+
+
+@kernel
+def judged(w, e, cell):
+    return evaluator.value(e, w), evaluator.policy(e, w, cell)
+
+
+def searcher(name, size, rule):
+    return new_workspace(size, RULES.index(rule)), evaluator.new_evaluator(shipped_weights(name), RULES.index(rule))[0]
+
+
 is_forbidden_to = kernel(engine_board.is_forbidden_to)
 
 
@@ -50,30 +78,29 @@ def self_play(name, size, rule, seed, plies=60):
 
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("size", [7, 25])
-def test_the_engines_board_follows_the_rules_move_by_move(rule, size):
-    (w, fresh), rng = (new_workspace(size, RULES.index(rule)) for _ in range(2)), np.random.default_rng(1)
-    for each in (w, fresh):
-        install(each, shipped_weights())
+@pytest.mark.parametrize("name", ["classic", "network"])
+def test_the_engines_board_and_its_value_follow_the_rules_move_by_move(rule, size, name):
+    ((w, e), fresh), rng = (searcher(name, size, rule) for _ in range(2)), np.random.default_rng(1)
     board, colour, earlier = np.zeros((size, size), np.int8), 1, []
-    engine_board.load(w, board.ravel(), colour)
+    load(w, e, board.ravel(), colour)
 
-    def facts(workspace):
+    def facts(workspace, its_evaluator):
         arrays = (
             workspace["info"],
             workspace["shapes"],
             workspace["lines"],
             workspace["threat_counts"][workspace["height"]],
         )
-        return [array.tobytes() for array in arrays], workspace["hash"], score(workspace)
+        return [array.tobytes() for array in arrays], workspace["hash"], judged(workspace, its_evaluator, 0)[0]
 
     for row, col in size - 1 - rng.permutation(list(np.ndindex(7, 7))):
         if any(oracles.wins(board, (row, col), colour, each) for each in (rule, "standard")):
             continue
-        earlier.append(facts(w))
-        place(w, row * STRIDE + col)
+        earlier.append(facts(w, e))
+        place(w, e, row * STRIDE + col)
         board[row, col], colour = colour, -colour
-        engine_board.load(fresh, board.ravel(), colour)
-        assert facts(w) == facts(fresh)
+        load(*fresh, board.ravel(), colour)
+        assert facts(w, e) == facts(*fresh)
         for r, c in np.argwhere(board[-7:, -7:] == 0) + size - 7:
             cell = r * STRIDE + c
             assert (w["info"][:, cell] >> THREAT_SHIFT == FIVE).tolist() == [
@@ -81,8 +108,31 @@ def test_the_engines_board_follows_the_rules_move_by_move(rule, size):
             ]
             assert is_forbidden_to(w, 0, cell) == (rule == "renju" and oracles.forbidden(board, (r, c)))
     while earlier:
-        take_back(w)
-        assert facts(w) == earlier.pop()
+        take_back(w, e)
+        assert facts(w, e) == earlier.pop()
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_network_judges_all_eight_orientations_alike(rule):
+    (w, e), board = searcher("network", 15, rule), np.zeros(225, np.int8)
+    moves = parse_moves(self_play("threat:2", 15, rule, 0, plies=12), 15)
+    board[moves[:-1:2]], board[moves[1:-1:2]], board[moves[-1]], found = 1, -1, 2, set()
+    for turns, is_mirrored in itertools.product(range(4), (False, True)):
+        turned = np.rot90(board.reshape(15, 15).T if is_mirrored else board.reshape(15, 15), turns)
+        ((row, col),) = np.argwhere(turned == 2)
+        load(w, e, (turned * (turned != 2)).ravel(), -1)
+        found.add(judged(w, e, row * STRIDE + col))
+    assert len(found) == 1
+
+
+@pytest.mark.parametrize("rule", ["freestyle", "renju"])
+def test_the_network_beats_the_frozen_evaluator_with_half_the_nodes(rule):
+    env = make("Gomoku15", rule=rule, opponent=None)
+    new, old = (
+        EngineAgent(SearchEngine(weights=shipped_weights(name)), env, Limits(nodes=nodes))
+        for name, nodes in (("network", 300), ("classic", 600))
+    )
+    assert evaluate("Gomoku15-v0", new, episodes=200, env_args={"opponent": old, "rule": rule})[0].score > 0.5
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -13,7 +13,7 @@ from griddojo import InputError
 from griddojo.gomoku import parse_moves
 from griddojo_agents import evaluate, make_agent
 from griddojo_agents.baselines.gomoku import Engine, EngineAgent, Limits, SearchEngine, SearchResult, serve_gomocup
-from griddojo_agents.baselines.gomoku.evaluation.network import shipped_weights, write_weights
+from griddojo_agents.baselines.gomoku.evaluation.weights import shipped_weights, write_weights
 from helpers import make
 
 OPENING = "e5f6d6"
@@ -195,9 +195,16 @@ def test_a_failing_evaluation_raises_once(fault, error, message):
     assert think(engine, Limits(depth=2)).value == 0
 
 
-def test_other_weights_replace_the_network(tmp_path):
-    write_weights(path := tmp_path / "weights.npz", shipped_weights()._replace(output=np.zeros(16, np.int32)))
+@pytest.mark.parametrize("name", ["classic", "network"])
+def test_other_weights_replace_the_network(name, tmp_path):
+    weights = shipped_weights(name)
+    write_weights(path := tmp_path / "weights.npz", weights._replace(output=0 * weights.output))
     assert think(SearchEngine(weights=path), Limits(depth=1)).score == 0 != think(SearchEngine(), Limits(depth=1)).score
-    write_weights(path, shipped_weights()._replace(bias=np.zeros(3, np.int32)))
+    write_weights(path, weights._replace(output=np.zeros(3, np.int32)))
     with pytest.raises(InputError, match="another network"):
         SearchEngine(weights=path)
+
+
+def test_threads_add_their_nodes_by_the_clock_and_change_nothing_without_it():
+    assert think(SearchEngine(threads=3), Limits(nodes=2000)) == think(SearchEngine(), Limits(nodes=2000))
+    assert think(SearchEngine(threads=3), Limits(seconds=60, nodes=300_000)).nodes > 300_100

@@ -129,7 +129,7 @@ def test_renju_wins_from_the_reference(reference):
 @pytest.mark.parametrize("boards", [20, pytest.param(300, marks=pytest.mark.slow)])
 def test_a_zone_holds_every_defence(rule, boards):
     """Where `mark_zone` says that its zone is whole, the VCF stands after a stone on any other cell."""
-    w, t, whole = new_workspace(9, RULES.index(rule)), new_tables(), 0
+    w, t, whole = new_workspace(9, RULES.index(rule)), new_tables(RULES.index(rule)), 0
 
     def has_vcf(board, colour):
         load(w, board.ravel().copy(), colour)

@@ -22,8 +22,8 @@ from griddojo.core.arrays import Array
 from griddojo.core.compiler.vectors import (
     LANES,
     dot,
-    load,
     high_product,
+    load,
     loader,
     maximum,
     minimum,
