@@ -21,6 +21,7 @@ EPISODES, FEWER = {"lianliankan": 1000, "puzzle": 200, "gomoku": 200}, 20
 #: These think for a tenth of a second or more a move, or for seconds an episode.
 SLOW = (
     "threat:5",
+    "threat:6",
     "threat:ms=100",
     "rollout",
     *(PREFIX + name for name in ("gomoku9", "gomoku15", "gomoku15-v2", "puzzle24")),
