@@ -10,8 +10,8 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from griddojo.gomoku import Gomoku
 from griddojo.core.jit import kernel
+from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import RULES
 from griddojo_agents import evaluate
 from griddojo_agents.baselines.gomoku import SearchEngine

@@ -7,11 +7,12 @@ import numpy as np
 from pydantic import SkipValidation
 
 from griddojo import InputError
+from griddojo.core.errors import describe
 from griddojo.core.game import Game
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo_agents.episodes.tasks import Task
-from griddojo_app.games.flow import Flow, Now, describe
+from griddojo_app.games.flow import Flow, Now
 from griddojo_app.games.gomoku.advice import Advice
 from griddojo_app.games.gomoku.players import Player
 from griddojo_app.games.saved import Saved, Say, Setup

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from griddojo import GriddojoError
+from griddojo.core.errors import describe
 from griddojo.rendering.themes import DEFAULT_THEME, THEMES
 from griddojo.rendering.view import View
 from griddojo_agents.agent.baselines import games_with
 from griddojo_agents.replays import Replay
 from griddojo_app.desktop.texts import LANGUAGES
-from griddojo_app.games.flow import describe
 from griddojo_app.games.gomoku.players import Player
 from griddojo_app.games.saved import Saved
 from griddojo_app.web import limits

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from griddojo_app.games.flow import describe
+from griddojo.core.errors import describe
 from griddojo_app.games.jobs import THREAD_NAME
 from griddojo_app.web.boards import Board
 from griddojo_app.web.frames import Frames
