@@ -162,12 +162,6 @@ def test_the_widget_is_played_in_jupyterlab(jupyterlab, open_page, tmp_path):
     page.goto(jupyterlab)
     page.get_by_text("(ipykernel) | Idle").wait_for()
     page.locator(".jp-Cell .cm-content").first.press("Control+Enter")
-    page.on("console", lambda m: print("CONSOLE", m.text[:300], flush=True))  # DEBUG
-    for _ in range(20):  # DEBUG
-        page.wait_for_timeout(10000)
-        page.screenshot(path="/tmp/web-lab.png")  # DEBUG
-        if page.locator(".griddojo canvas[width]").count():
-            break  # DEBUG
     page.locator(".griddojo canvas[width]").click()
     expect(page.locator(".griddojo .status")).to_contain_text("Move 2")
     assert middle_is_dark(page)
@@ -175,7 +169,7 @@ def test_the_widget_is_played_in_jupyterlab(jupyterlab, open_page, tmp_path):
         page.keyboard.press(key)
     expect(page.locator(".griddojo .status")).to_contain_text("Move 4")
     page.keyboard.press("a")  # which in JupyterLab would add a cell
-    page.wait_for_selector(".griddojo .chances")
+    page.wait_for_selector(".griddojo .analysis")
     page.screenshot(path=tmp_path / "widget.png")
     expect(page.locator(".jp-Cell")).to_have_count(2)
     page.locator(".jp-Cell .cm-content").last.press("Control+Enter")

@@ -86,5 +86,5 @@ class LianliankanTable(Table):
         if detour := flow.detour:
             remark = say(f"lianliankan.detours.{detour.reason}", turns=len(detour.path) - 2, most=MAX_TURNS)
         else:
-            remark = say("lianliankan.stuck") if flow.is_stuck else " ".join(flow.setup.rules(say))
+            remark = say("lianliankan.stuck") if flow.is_stuck else "\n".join(flow.setup.rules(say))
         return say("web.pairs_left", pairs=flow.pairs_left), remark
