@@ -1,6 +1,5 @@
 """The two ways to the page: `serve` and `widget`."""
 
-import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -8,15 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from griddojo import InputError
 from griddojo_agents.runtime.trust import is_trusting, trusting
-from griddojo_app.games.jobs import spare_a_core, workers_have_stopped
+from griddojo_app.games.jobs import exit_if_workers_are_busy, spare_a_core
 from griddojo_app.output import print_notice, print_text
 from griddojo_app.web.boards import boards_for
 from griddojo_app.web.visit import Visit
 
 if TYPE_CHECKING:
     from griddojo_app.web.notebook import BoardWidget
-
-_CLOSING_SECONDS = 2
 
 
 def serve(agents: Sequence[str], env: str | None, env_args: Mapping[str, Any], host: str, port: int) -> None:
@@ -34,8 +31,7 @@ def serve(agents: Sequence[str], env: str | None, env_args: Mapping[str, Any], h
     print_notice("Whoever has this address can play. Ctrl-C stops the server.")
     with suppress(KeyboardInterrupt):
         server.run()
-    if not workers_have_stopped(_CLOSING_SECONDS):
-        os._exit(0)  # Python would wait for a search or a compilation that nobody wants
+    exit_if_workers_are_busy()
 
 
 def widget(env: Any, *agents: Any, trust: bool = False, **env_args: Any) -> "BoardWidget":
