@@ -83,7 +83,7 @@ class Overheard:
 
 def visit(address: str, width: int, stop: threading.Event) -> int:
     """Play at random until `stop`. Returns the number of moves."""
-    moves, due, cells, is_over = 0, 0.0, [], False
+    moves, due, cells, is_over = 0, 0.0, list[int](), False
     with connect(address.replace("http", "ws", 1), max_size=None, proxy=None) as socket:
         socket.send(json.dumps({"kind": "hello"}))
         socket.send(json.dumps({"kind": "width", "number": width}))

@@ -1,6 +1,7 @@
 """Any env's game in play, also another package's: each side is a person or an agent."""
 
 from concurrent.futures import Future
+from contextlib import closing
 from typing import Any, Self
 
 import numpy as np
@@ -33,7 +34,7 @@ class EnvSetup(Setup, arbitrary_types_allowed=True):
         return self.task.game()
 
     def deal(self, seed: int) -> State:
-        with self.task.alone().make() as env:
+        with closing(self.task.alone().make()) as env:
             env.reset(seed=seed)
             return env.get_state()
 
@@ -141,7 +142,7 @@ class GeneralFlow(Flow):
 
     def _is_legal(self, action: Any) -> bool:
         mask = legal_mask(self.state)[0]
-        return isinstance(action, int | np.integer) and 0 <= action < len(mask) and bool(mask[action])
+        return bool(isinstance(action, int | np.integer) and 0 <= action < len(mask) and mask[action])
 
     def _persons_turns(self) -> list[int]:
         return [count for count, state in enumerate(self.states[:-1]) if side_to_move(state) not in self.players]

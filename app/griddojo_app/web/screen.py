@@ -99,7 +99,7 @@ class Screen:
         return view, (self._playback or self.table).drawing(view)
 
     def replay(self) -> Replay | None:
-        return self.table and self.table.replay(self._page())
+        return self.table.replay(self._page()) if self.table else None
 
     def forget_view(self) -> None:
         """Its sprites take much memory, and are soon made again."""
@@ -238,7 +238,7 @@ class Screen:
             buttons.append(page.button(name, step, icon=name, keys=keys, enabled=enabled, tip=page.say(f"step.{name}")))
         if playback and not playback.review:
             middle = self._retry_button(page, playback)
-        elif table.players and getattr(flow, "fault", "") and not flow.is_over:
+        elif table.players and flow.fault and not flow.is_over:
             middle = page.button("play", flow.play_on, icon="play", tip=page.say("reviewing.retry"), style="primary")
         else:
             can_hold = len(table.players) == len(table.seats) and not (flow.is_over or playback)

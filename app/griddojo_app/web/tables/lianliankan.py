@@ -56,7 +56,8 @@ class LianliankanTable(Table):
 
     def _deal(self, seed: int) -> Saved:
         task = self.board.task.changed({"mask": "links"})  # by which the flow tells what links
-        return SavedLianliankan(setup=_LianliankanSetup(task=task, mode="casual", border=task.game().border), seed=seed)
+        setup = _LianliankanSetup(task=task, mode="casual", border=self.game.options()["border"])
+        return SavedLianliankan(setup=setup, seed=seed, gains=[])
 
     def _begin(self, saved: SavedLianliankan) -> LianliankanFlow:
         return LianliankanFlow(saved, time.monotonic)
