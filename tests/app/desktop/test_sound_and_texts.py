@@ -16,7 +16,7 @@ from griddojo_app.desktop.ui import lettering
 from griddojo_app.storage.settings import Settings
 from helpers import eventually
 
-SOURCE = "".join(path.read_text("utf-8") for path in Path(griddojo_app.__file__).parent.glob("[dg]*/**/*.py"))
+SOURCE = "".join(path.read_text("utf-8") for path in Path(griddojo_app.__file__).parent.glob("[dgw]*/**/*.py"))
 
 
 def test_notes_are_in_tune():

@@ -91,6 +91,17 @@ def test_a_networks_probabilities_are_drawn(visit):
     assert [(image[..., 2] > image[..., 0] + 40).sum() > 100 for image in (plain, shown)] == [False, True]
 
 
+def test_the_engine_hints_and_analyses_and_a_game_is_resigned(visit):
+    visitor = visit(FirstFree(), env="Gomoku9-v0")
+    play(visitor, 40, 41, 42, 43)
+    plain = visitor.canvas.copy()
+    visitor.use("hint")
+    visitor.until(lambda: visitor.canvas != plain).use("analysis")
+    assert "Black 100%" in visitor.until("As the engine sees it").until("Best: ").text
+    visitor.use("analysis"), visitor.use("resign")
+    assert visitor.until("By resignation after move 8").replay().winner == -1
+
+
 def test_two_agents_are_watched_and_filmed(visit):
     visitor = visit(FirstFree(), env="Gomoku9-v0", size=3, n_in_row=3).until("Your move")
     visitor.use("new_game"), visitor.use("seat1", 1), visitor.use("start")

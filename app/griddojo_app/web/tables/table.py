@@ -134,7 +134,7 @@ class Table(ABC):
             return None
         names = {player: self.name_of(page, side) for side, player in self.players.items()}
         name, found = names.get(self.advice.analyst), self.advice.analysis
-        source = element("small", page.say("web.view_of", name=name) if name else page.say("gomoku.engine"))
+        source = element("small", page.say("web.view_of", name=name) if name else page.say("web.engine"))
         parts = [] if found else [element("span.spinner")]
         if found and found.value is not None and self.game.two_sided:
             first = (1 + found.value * side_to_move(state)) / 2
