@@ -2,7 +2,9 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, Literal
 
@@ -50,18 +52,19 @@ class Visit:
         self._requests.put(None)
 
     def _run(self) -> None:
-        wait: float | None = None
+        due = 0.0  # of the next look at the game
         while True:
-            try:
-                if (request := self._requests.get(timeout=wait)) is None:
+            with suppress(queue.Empty):
+                request = self._requests.get(timeout=max(0, due - time.monotonic()) if self._is_here else None)
+                if request is None:
                     return self.screen.close()
                 self._guarded(partial(self._answer, request))
-            except queue.Empty:
-                pass
+                if request.kind == "seen" and time.monotonic() < due:  # which keeps an animation to its pace
+                    continue
             self._guarded(partial(self.screen.poll, self._is_here))
-            is_free = self._is_here and self._requests.empty() and self._sent - self._seen < _UNSEEN_MESSAGES
-            is_busy = (is_free and self._show()) or self.screen.is_busy
-            wait = None if not self._is_here else _BUSY_SECONDS if is_busy else _IDLE_SECONDS
+            is_free = self._is_here and self._sent - self._seen < _UNSEEN_MESSAGES
+            is_busy = not (is_free and self._requests.empty()) or self._show() or self.screen.is_busy
+            due = time.monotonic() + (_BUSY_SECONDS if is_busy else _IDLE_SECONDS)
 
     def _guarded(self, work: Callable[[], Any]) -> Any:
         """Whatever an agent or a game gets wrong, the visit stays and says so."""
