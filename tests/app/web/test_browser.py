@@ -145,6 +145,9 @@ def jupyterlab(tmp_path):
             yield f"http://127.0.0.1:{port}/doc/tree/board.ipynb?token=test"
         finally:
             lab.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                lab.wait(20)
+            lab.kill()  # once it has ended its kernels, it sometimes fails to exit
 
 
 @pytest.mark.slow
