@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import oracles
+from checks.accusations import examine
 from checks.grades import check, crowded_board
 from griddojo.core.grid import grid_symmetries
 from griddojo.core.planning import next_state
@@ -219,7 +220,7 @@ def test_oversights_are_named_and_a_lost_game_is_never_praised():
         ({}, "h8h2i8i2j8j2o15", "blunder", "White has an open three, which this move does not stop. Black could"),
         ({}, "h8a1i8a15k6o1k7o15k8a8", "lost", "Black has an open three"),
         ({}, "h8g8i8a1j8a15k6o1k7o15k8l8", "lost", "Black has a four and an open three"),
-        ({}, "h8a1i8a15k6o1k7o15k8", "best", "This move makes a double three. Black can now force a win."),
+        ({}, "h8a1i8a15k6o1k7o15k8", "best", "This move makes a double three. Black can force a win."),
         ({}, "h8a1i8a15j8o1c3o15c4e15d4", "slow", "only delays the win.* an open four at (g8|k8)"),
         ({"rule": "renju"}, "f8a1g8c1h6e15h7o1h8", "blunder", r"forbidden to Black \(double three\)"),
         ({"size": 6, "n_in_row": 4}, "c3b3d3a1e3a6", "mistake blunder lost", "Black has a three, and it had"),
@@ -254,6 +255,24 @@ def test_a_second_look_decides_whether_a_move_is_accused(monkeypatch, deceived_u
 
     monkeypatch.setattr(appraiser, "SearchEngine", type("Engine", (appraiser.SearchEngine,), {"think": think}))
     assert last_move("h8i9a1")[0].verdict == verdict
+
+
+def test_a_game_is_not_lost_because_the_first_move_that_the_engine_proposes_loses(monkeypatch):
+    def think(self, board, to_play, mask, limits):
+        """It proposes a corner, and sees that this loses only once it is played."""
+        corners = [cell for cell in (0, 14, 210, 224) if mask[cell]]
+        move = corners[0] if len(corners) == 4 else np.flatnonzero(mask)[100]
+        return SearchResult((move,), None, 29_990 * bool(board[::14, ::14].any()), 5, limits.nodes)
+
+    monkeypatch.setattr(appraiser, "SearchEngine", type("Engine", (appraiser.SearchEngine,), {"think": think}))
+    move, _ = last_move("h8i9a1")
+    assert (move.verdict, move.before) == ("blunder", 0.5)
+
+
+@pytest.mark.slow
+def test_the_check_of_accusations_searches_each_again():
+    found = examine(0, 1, 100)
+    assert len(found["held"] + found["failed"]) == found["verdicts"]["mistake"] + found["verdicts"]["blunder"] > 0
 
 
 def test_a_lead_counts_for_less_on_a_full_board():

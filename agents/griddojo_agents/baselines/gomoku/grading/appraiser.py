@@ -13,7 +13,7 @@ from griddojo.core.state import State
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import EMPTY
 from griddojo_agents.baselines.gomoku.grading.orientation import upright
-from griddojo_agents.baselines.gomoku.grading.tuning import DOUBT, LINE_FACTOR, expected_score
+from griddojo_agents.baselines.gomoku.grading.tuning import DOUBT, HOPELESS, LINE_FACTOR, expected_score
 from griddojo_agents.baselines.gomoku.interface import Limits, SearchResult, start_engine
 from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE, UNLIMITED, WIN
 from griddojo_agents.baselines.gomoku.prover.endgame import MAX_EMPTY_CELLS, five_points, solve_endgame
@@ -23,7 +23,7 @@ from griddojo_agents.baselines.gomoku.search.engine import SearchEngine
 #: An analyst's move and expected score, as far as it gives them.
 Opinion = tuple[int | None, float | None]
 
-_CANDIDATES = 4  # the moves that the engine may propose before one is found that the prover does not refute
+_CANDIDATES = 4  # the moves that the engine may propose before one is found that is not refuted
 _MAX_KNOWN_BOARDS = 100_000
 
 
@@ -85,15 +85,15 @@ class Appraiser:
         found = self.appraise(after)
         return 1 - found.value, found.is_proved
 
-    def best_alternative(self, state: State, move: int) -> tuple[float, int]:
-        """The value after the proposed move, or after the next that the engine proposes if that one is refuted."""
-        mask = legal_mask(state)[0]
-        for tries_left in reversed(range(_CANDIDATES)):
-            value, mask[move] = self.value_after(state, move)[0], False
-            if value or not tries_left or not mask.any() or self.blocks(state):
-                break
+    def best_alternative(self, state: State, position: Appraisal) -> tuple[float, int]:
+        """The value after the position's best move, and that move. If it turns out to lose, others are tried."""
+        mask, move, values = legal_mask(state)[0], position.best[0], dict[int, float]()
+        while True:
+            values[move], mask[move] = self.value_after(state, move)[0], False
+            is_refuted = not values[move] or values[move] < HOPELESS <= position.value
+            if not is_refuted or len(values) == _CANDIDATES or not mask.any() or self.blocks(state):
+                return max(values.values()), max(values, key=values.__getitem__)
             move = self.think(state, mask).line[0]
-        return value, move
 
     def prove(self, state: State) -> Appraisal | None:
         """The position's value, if that can be proved."""

@@ -123,7 +123,7 @@ class GomokuGrader(Grader):
             value = appraiser.value_after(state, action)[0]
             return Judgement(0.0, False, BEST, value, value, ((action,),))
         found = _compare(appraiser, question)
-        if _verdict(found, oversights) in _ACCUSATIONS and not found.exact and self._second.nodes > self.nodes:
+        if self._second.nodes > self.nodes and self._is_in_doubt(question, found):
             appraiser, found = self._second, self._look_again(question, found)
         verdict, best = _verdict(found, oversights), found.best
         if found.before == 1 and (quick := self._quick_wins(appraiser, question)):
@@ -141,10 +141,19 @@ class GomokuGrader(Grader):
             allowed_win=appraiser.winning_line(next_state(state, [action]).state, []) if is_refuted else (),
         )
 
+    def _is_in_doubt(self, question: _Question, found: _Comparison) -> bool:
+        """Whether an estimate calls the move a mistake, or calls a game lost that had not looked so."""
+        if (verdict := _verdict(found, question.oversights)) == LOST:
+            return self.appraiser.appraise(question.state).value >= HOPELESS
+        return verdict in _ACCUSATIONS and not found.exact
+
     def _look_again(self, question: _Question, first: _Comparison) -> _Comparison:
         """Weigh the same two moves with more nodes. If that clears the played one, a third may yet be better."""
-        second = _compare(self._second, question, first.best[0] if first.before < 1 else None)
-        return second if second.loss >= first.loss / 2 else _compare(self._second, question)
+        if HOPELESS <= first.before < 1:
+            second = _compare(self._second, question, first.best[0])
+            if second.loss >= first.loss / 2:
+                return second
+        return _compare(self._second, question)
 
     def _quick_wins(self, appraiser: Appraiser, question: _Question) -> _QuickWins | None:
         """The moves of a won position that are known to win soonest, if that is within a few moves."""
@@ -229,7 +238,7 @@ def _compare(appraiser: Appraiser, question: _Question, rival: int | None = None
         if action in best or before == 0:
             after, is_known = before, True
     else:
-        before, move = appraiser.best_alternative(state, position.best[0])
+        before, move = appraiser.best_alternative(state, position)
         best = (move,)
     is_forced = action in best and action in appraiser.blocks(state)
     exact = is_forced or (is_known and (is_proved or 1 in (before, after)))

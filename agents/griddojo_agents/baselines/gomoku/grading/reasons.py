@@ -43,7 +43,7 @@ class Explainer:
         elif found.verdict == SLOW:
             sentences = [Message("This move only delays the win."), self._missed_win(found)]
         else:
-            advice = self._missed_win(found) if found.missed_win else self._advice(found, is_block=bool(fault))
+            advice = self._missed_win(found) if found.missed_win else self._advice(action, found, is_block=bool(fault))
             sentences = [fault or self._consequence(action, found), advice]
         said = filter(None, sentences)
         return functools.reduce(lambda first, second: Message("{first} {second}", first=first, second=second), said)
@@ -91,7 +91,7 @@ class Explainer:
             return [Message("{side} makes {five} in a row, and wins.", side=self._side, five=self._five)]
         does = self._this_move(action)
         if found.after == 1:
-            return [does, Message("{side} can now force a win.", side=self._side)]
+            return [does, Message("{side} can force a win.", side=self._side)]
         if found.exact and found.after == 1 / 2:
             return [does, Message("With best play the game is a draw.")]
         return [does or Message("No better move was found.")]
@@ -118,12 +118,12 @@ class Explainer:
             return Message("{side} had a much quicker one, {beginning}.", side=self._side, beginning=opening)
         return Message("{side} could have forced a win, {beginning}.", side=self._side, beginning=opening)
 
-    def _advice(self, found: Judgement, *, is_block: bool) -> Message:
-        """The better move, and what it does unless that has just been said."""
+    def _advice(self, action: int, found: Judgement, *, is_block: bool) -> Message:
+        """The better move, and what it does unless that is to block the threat or just what the played one does."""
         point, deed = self._name(cell := found.best_moves[0][0]), self._deed(cell)
         if found.verdict == GOOD:
             return Message("A little better was {point}.", point=point)
-        if deed is None or is_block:
+        if is_block or deed in (None, self._deed(action)):
             return Message("Better was {point}.", point=point)
         return Message("Better was {point}, which {deed}.", point=point, deed=deed)
 
@@ -152,8 +152,14 @@ class Explainer:
             is_stopped = not threats.open_fours(with_stone(board, self._colour, cell), -self._colour)
             if is_stopped or shape == Shape.OPEN_FOUR:
                 return Message("blocks {other}'s open {three}", other=other, three=self._three)
-        if shape >= Shape.THREE:
-            return Message("keeps {other} from making {shape} there", other=other, shape=self._words_for(shape))
+        if shape > Shape.FOUR:
+            return Message(
+                "takes the point where {other} would make {shape}", other=other, shape=self._words_for(shape)
+            )
+        if shape == Shape.FOUR and self._game.n_in_row > 3:
+            return Message("blocks {other}'s closed {three}", other=other, three=self._three)
+        if shape == Shape.THREE and self._game.n_in_row > 4:
+            return Message("blocks {other}'s open two", other=other)
         return None
 
     def _words_for(self, shape: Shape) -> Message:

@@ -22,8 +22,8 @@ GLANCE_NODES = 1000
 
 #: No estimate is nearer than this to a certain win or loss, since even a forced win is sometimes thrown away.
 DOUBT = 0.04
-#: A game is lost where less than this is left to lose.
-HOPELESS = 0.1
+#: A game is lost where less than this is left to lose, which takes a forced loss or nearly one.
+HOPELESS = 0.06
 
 
 class Curve(NamedTuple):
