@@ -59,7 +59,7 @@ class Samples(NamedTuple):
 
 def play(seed: int) -> Replay:
     rng = np.random.default_rng(seed)
-    (size, n_in_row), first = BOARDS[rng.integers(len(BOARDS))], rng.integers(len(PLAYERS))
+    (size, n_in_row), first = BOARDS[rng.integers(len(BOARDS))], int(rng.integers(len(PLAYERS)))
     rule = RULES[rng.integers(len(RULES) if n_in_row == 5 else 2)]
     names = PLAYERS[first], PLAYERS[rng.integers(max(0, first - REACH), min(len(PLAYERS), first + REACH + 1))]
     env = GomokuEnv(size=size, rule=rule, n_in_row=n_in_row, opponent=None, opening=int(rng.integers(1, n_in_row)))
@@ -84,8 +84,7 @@ def sample(source: int | Replay) -> Samples:
             found, result = appraiser.appraise(state), (1 + replay.winner * int(state.position.to_play[0])) / 2
             score = np.nan if found.score is None else found.score
             rows.append((np.count_nonzero(state.board), score, result))
-    stones, scores, results = np.reshape(rows, (-1, 3)).T
-    return Samples(replay.game, stones, scores, results)
+    return Samples(replay.game, *np.array(rows).reshape(-1, 3).T)
 
 
 def gather(sources: Sequence[int | Replay], keep: Path, workers: int) -> list[Samples]:
@@ -149,7 +148,7 @@ def check(title: str, games: Sequence[Samples], curve: Curve) -> float:
     error, baseline = np.mean((expected - results) ** 2), np.mean((0.5 - results) ** 2)
     print(f"mean gap {gap:.3f}, where chance alone would give {noise:.3f} in so many games")
     print(f"squared error {error:.3f}, and {baseline:.3f} for a constant 0.5")
-    return gap
+    return float(gap)
 
 
 def main(

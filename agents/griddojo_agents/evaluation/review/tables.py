@@ -73,5 +73,5 @@ def move_rows(
         if told := [*filter(None, [move.reason]), *forced_wins(replay, move)]:
             row["reason"] = " ".join(told)
         rows.append(row)
-    headings = list(max(rows, key=len, default={}))
+    headings = list(dict.fromkeys(heading for row in rows for heading in row))
     return headings, [[row.get(heading, "") for heading in headings] for row in rows]
