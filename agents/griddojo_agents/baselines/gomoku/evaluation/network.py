@@ -48,7 +48,32 @@ VIEWS = 3
 #: What 1 is in a feature, in a weight of a dense layer, in the policy's weights and in `Weights.output`.
 UNIT, WEIGHT_UNIT, POLICY_UNIT, OUTPUT_UNIT = 128, 4096, 512, 1600
 
-TUNING = Tuning()
+TUNING = Tuning(
+    counter_move_bonus=87,
+    history_weight=5,
+    late_reduction=62,
+    priority_gap_reduction=18,
+    cut_node_reduction=28,
+    pv_extension=12,
+    counter_four_reduction=14,
+    four_reduction=6,
+    three_extension=6,
+    block_extension=9,
+    defence_extension=24,
+    futility_margin=117,
+    improving_margin=1,
+    futility_base=16,
+    razor_base=389,
+    razor_margin=77,
+    no_table_move_reduction=8,
+    moves_base=21,
+    moves_quadratic=1,
+    moves_linear=30,
+    moves_improving=5,
+    priority_gap_base=298,
+    priority_gap_margin=316,
+    defence_cost=2,
+)
 
 _MAX_WINDOWS, _KNOWN_VALUES = 2048, 2**16
 _MAX_UNIT = 8 * UNIT - 1  # so that no ray overflows
