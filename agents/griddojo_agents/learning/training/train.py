@@ -28,6 +28,7 @@ from griddojo_agents.runtime.workers import open_pool
 
 MAX_RUNS = 1000
 
+_BRIEF_MINUTES, _BRIEF_STEPS = 0.05, 2000  # such a run is over before a worker would have started
 _NICENESS = 3  # of workers, two of which then weigh as much as the learner. It is the one that they would wait for
 _log = logging.getLogger("griddojo")
 _CHANGEABLE = (
@@ -136,7 +137,8 @@ def _busy_workers(plan: Plan) -> int:
     recipe = plan.recipe
     tables = [getattr(recipe, name) for name in recipe.algorithms if name in ALGORITHMS and name != "ppo"]
     is_ours = not recipe.network.is_users and not parse_name(recipe.imitation.teacher or "random").kind.runs_program
-    if not is_ours or multiprocessing.current_process().daemon:  # which may not start processes
+    is_brief = recipe.minutes <= _BRIEF_MINUTES and recipe.steps + recipe.imitation.steps <= _BRIEF_STEPS
+    if is_brief or not is_ours or multiprocessing.current_process().daemon:  # which may not start processes
         return 1
     return min(usable_cores(), max(((1 + table.lag) * table.jobs for table in tables if table.lag), default=1))
 
