@@ -10,6 +10,7 @@ import re
 import site
 import sys
 import sysconfig
+import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -72,6 +73,8 @@ def source_digests(modules: Iterable[str], found: Mentions) -> dict[str, str]:
             continue
         try:
             tree = ast.parse(Path(spec.origin).read_bytes())
+        except FileNotFoundError:  # it was removed after its import, so no stored result can be matched with it
+            digests[name] = uuid.uuid4().hex
         except (SyntaxError, ValueError):  # a compiled extension
             digests[name] = file_digest(Path(spec.origin))
         else:
