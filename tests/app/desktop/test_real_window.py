@@ -189,7 +189,7 @@ def test_a_first_game_its_review_a_second_try_and_the_history(play, desk):
         eventually(lambda: "gomoku" in window.records.saved_games(), COMPILING_SECONDS)
         press("resign")
         eventually(lambda: [game.score for game in window.records.rated_games()] == [0, 0])
-        press("review", "first", "retry", "menu", "history", "replay")
+        press("review", "first", "play_on", "menu", "menu", "menu", "history", "replay")
         assert [entry.result for entry in window.records.history()] == ["lost"]
 
 

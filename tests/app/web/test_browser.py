@@ -164,7 +164,10 @@ def test_the_widget_is_played_in_jupyterlab(jupyterlab, open_page, tmp_path):
     page = open_page(viewport={"width": 1400, "height": 1000})
     page.goto(jupyterlab)
     page.get_by_text("(ipykernel) | Idle").wait_for()
-    page.locator(".jp-Cell .cm-content").first.press("Control+Enter")
+    while not page.locator(".jp-InputPrompt").first.inner_text().strip("[ ]:\xa0"):  # an early key is lost
+        page.locator(".jp-Cell .cm-content").first.press("Control+Enter")
+        page.wait_for_timeout(3000)
+    expect(page.locator(".griddojo .status")).to_contain_text("Your move")
     page.locator(".griddojo canvas[width]").click()
     expect(page.locator(".griddojo .status")).to_contain_text("Move 2")
     assert middle_is_dark(page)

@@ -154,6 +154,14 @@ def test_the_four_that_an_engine_once_missed(name):
     assert make_agent(name, env).act(observation, mask) in fives(board, mask, -1, "freestyle")
 
 
+@pytest.mark.parametrize("name", PLAYERS[1:])
+@pytest.mark.parametrize("moves", ["e5a1f5b1g5c1h5d1", "f5a1g5b1h5c1i5d1", "f5a1g5b1h5c1i5a9"])
+def test_a_five_is_a_win_whatever_the_other_side_threatens(name, moves):
+    observation, info = (env := make("Gomoku9", opponent=None)).reset(options={"moves": moves})
+    analysis = make_agent(name, env).analyse(observation, info["action_mask"])
+    assert (analysis.value, len(analysis.line)) == (1, 1)
+
+
 @pytest.mark.parametrize("name", LEVELS)
 def test_play_varies_with_the_seed(name):
     assert len({self_play(name, 15, "freestyle", seed, plies=6) for seed in range(5)}) >= 4

@@ -16,7 +16,7 @@ from griddojo_agents.baselines.gomoku.grading import appraiser
 from griddojo_agents.language.stored import parse_task
 from helpers import make, pick, stones
 
-ENGINES = ["threat:2", "threat:3", "threat:4", "threat:ms=50", "sparring:12"]
+ENGINES = ["threat:2", "threat:3", "threat:4", "threat:6", "sparring:12"]
 
 
 def env_of(size, n, rule="freestyle"):

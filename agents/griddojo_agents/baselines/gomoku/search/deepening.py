@@ -48,6 +48,8 @@ def deepen(
         score, finished = found, depth
         if w.root_count == 1 or (abs(score) >= DECISIVE and depth >= min(WIN - abs(score), 12)):
             break
+    if threat_at(w, w.side, as_int(line[0])) == FIVE:  # the search plays on after it, and may find the other side's
+        return 1, WIN - 1, max(finished, 1)
     return length, score, finished
 
 
