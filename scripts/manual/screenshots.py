@@ -115,9 +115,10 @@ class Tour:
             screen.try_again()
             yield f"{name}-try"
             attempt = screen.review.attempt
+            assert attempt
             for action in move:
                 attempt.click(screen.view.cell_of(attempt.before, action))
-            self.wait(0, lambda: screen.review.attempt.grade)
+            self.wait(0, lambda: screen.review.attempt and screen.review.attempt.grade)
             yield f"{name}-{outcome}"
 
     def behind(self, name: str, dialog: Any) -> Iterator[str]:

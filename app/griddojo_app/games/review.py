@@ -64,7 +64,7 @@ class Grading:
         return self._worker.submit(lambda: self._made_judge().review_move(state, move))
 
     def close(self) -> None:
-        self._worker.close(lambda: self._judge and self._judge.close())
+        self._worker.close(lambda: self._judge.close() if self._judge else None)
 
     def _made_judge(self) -> Judge:
         self._judge = self._judge or Judge(self.game, remember=True)
@@ -114,11 +114,11 @@ class Attempt:
 
     def _move_by(self, cell: int) -> Move | None:
         """The whole legal move that a click on this cell completes."""
-        state, move = self.before, () if self.selected is None else (self.selected,)
+        state = self.before
         if not state.game.acts_on_cells:  # the tile that a move slides is on a cell that it empties
             slides = np.flatnonzero(legal_mask(state)[0]).tolist() if state.board.flat[cell] else []
             return next(((slide,) for slide in slides if not next_state(state, [slide]).state.board.flat[cell]), None)
-        for action in (move := (*move, cell)):
+        for action in (move := (cell,) if self.selected is None else (self.selected, cell)):
             if not legal_mask(state)[0, action]:
                 return None
             state = next_state(state, [action]).state

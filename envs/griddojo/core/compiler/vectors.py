@@ -42,7 +42,8 @@ def loader(lanes: int) -> Any:
     @intrinsic
     def load(typing: Any, array: Any, start: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.load(vector_at(context, builder, array, *args, lanes), align=array.dtype.bitwidth // 8)
+            source = vector_at(context, builder, array, args[0], args[1], lanes)
+            return builder.load(source, align=array.dtype.bitwidth // 8)
 
         return (_Vector(array.dtype, lanes)(array, types.intp), generate) if _is_flat(array) else None
 

@@ -128,7 +128,7 @@ def test_self_play_opens_from_the_most_even_of_several_tries():
         """A stone on the top row is taken to decide the game."""
         return np.zeros(masks.shape, np.float32), planes[:, :2, 0].any(axis=(1, 2)).astype(np.float32)
 
-    with closing(self_play_task(Task.of("Gomoku9-v0")).make_batch(200, "Disabled")) as env:
+    with closing(self_play_task(Task.of("Gomoku9-v0", {"opening": 0})).make_batch(200, "Disabled")) as env:
         env.batch.reset(env.batch.all, range(200))
         open_evenly(Policy(predict, env.game), 4, env.batch, np.random.default_rng(0))
         boards = env.batch.get_state().board
