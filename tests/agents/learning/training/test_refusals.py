@@ -69,7 +69,7 @@ CASES = [
     (resuming("run", workers=0), "workers must be"),
     (resuming("edited"), "has been edited"),
     (resuming("damaged"), "is damaged"),
-    (("report", ["run", "a.pdf"], {}), "file type"),
+    (("report", ["run", "a.docx"], {}), "file type"),
     (("report", [["run", "nothing"], "a.html"], {}), "has no run.json"),
     (("report", [["run", "damaged"], "a.html"], {}), "is damaged"),
     (("report", ["run", "a.html"], {"workers": 0}), "workers must be"),
