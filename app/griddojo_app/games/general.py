@@ -13,7 +13,8 @@ from griddojo.core.game import Game
 from griddojo.core.planning import legal_mask
 from griddojo.core.state import State
 from griddojo_agents.episodes.tasks import Task
-from griddojo_app.games.flow import Flow, Now
+from griddojo_app.games.advised import AdvisedFlow
+from griddojo_app.games.flow import Now
 from griddojo_app.games.gomoku.advice import Advice
 from griddojo_app.games.gomoku.players import Player
 from griddojo_app.games.saved import Saved, Say, Setup
@@ -42,7 +43,7 @@ class EnvSetup(Setup, arbitrary_types_allowed=True):
         return self.task.title()
 
 
-class GeneralFlow(Flow):
+class GeneralFlow(AdvisedFlow):
     """`players` has the agents by side, which is 0 in a game for one. The flow takes them over, and closes them.
 
     `adviser` gives the hints. The game stops after `max_actions`, since an agent may go round in circles.
@@ -112,11 +113,6 @@ class GeneralFlow(Flow):
         self._due = self.now() + 1.5 / self.game.render_fps
         (self.clock.stop if self.is_over else self.clock.start)()
 
-    def hint(self) -> None:
-        if self.can_hint:
-            self.helps += 1
-            self.advice.ask_for_hint(self.state)
-
     def poll(self) -> None:
         if "analysis" in self.advice.poll(self.state, may_analyse=True):
             self._due = max(self._due, self.now() + _READING_SECONDS)
@@ -133,12 +129,6 @@ class GeneralFlow(Flow):
 
     def score(self) -> None:
         return None
-
-    def close(self) -> None:
-        super().close()
-        self.advice.close()
-        for player in self.players.values():
-            player.close()
 
     def _is_legal(self, action: Any) -> bool:
         mask = legal_mask(self.state)[0]

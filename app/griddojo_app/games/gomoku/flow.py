@@ -14,7 +14,8 @@ from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, EMPTY, N_IN_ROW, WHITE
 from griddojo_agents.agent.swap2 import Reply
 from griddojo_agents.replays.playing import play_move
-from griddojo_app.games.flow import BrokenGameError, Flow, Now
+from griddojo_app.games.advised import AdvisedFlow
+from griddojo_app.games.flow import BrokenGameError, Now
 from griddojo_app.games.gomoku.advice import Advice
 from griddojo_app.games.gomoku.clocks import Clocks
 from griddojo_app.games.gomoku.players import Player, new_adviser
@@ -34,7 +35,7 @@ class Request(NamedTuple):
     at: float
 
 
-class GomokuFlow(Flow):
+class GomokuFlow(AdvisedFlow):
     """`actions` is the whole record, and the board shows its first `ply` moves.
 
     After `undo` the game goes on from there, and the next stone drops the rest. After `step` it is only being
@@ -225,11 +226,6 @@ class GomokuFlow(Flow):
         if self.can_resign:
             self._concede(self.person or self.to_play)
 
-    def hint(self) -> None:
-        if self.can_hint:
-            self.helps += 1
-            self.advice.ask_for_hint(self.state)
-
     def poll(self) -> None:
         self._run_clocks()
         answers = self.advice.poll(self.state, may_analyse=self.is_watching or not self.is_thinking)
@@ -251,12 +247,6 @@ class GomokuFlow(Flow):
         if self.is_over and self.person and self.saved().rated_opponent:
             return (1 + self.winner * self.person) / 2
         return None
-
-    def close(self) -> None:
-        super().close()
-        self.advice.close()
-        for player in self.players.values():
-            player.close()
 
     def _act(self, action: int) -> None:
         self.states.append(play_move(self.states[-1], action, len(self.states)))
