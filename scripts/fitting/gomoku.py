@@ -30,7 +30,7 @@ HELD_OUT = 20_000
 class Generation(NamedTuple):
     files: int  # of games to play
     nodes: int  # for each move
-    kept: int  # the files that it fits to, which are the latest
+    kept: int  # the files that it fits to, which are the latest. If they are all its own, it starts a new model
     epochs: int
     rate: float
 
@@ -38,8 +38,8 @@ class Generation(NamedTuple):
 GENERATIONS = (
     Generation(12, 1200, 12, 4, 0.015),
     Generation(18, 600, 30, 3, 0.01),
-    Generation(30, 800, 48, 3, 0.008),
-    Generation(42, 1200, 84, 3, 0.006),
+    Generation(30, 700, 30, 4, 0.015),
+    Generation(36, 1000, 66, 4, 0.008),
 )
 
 
@@ -71,18 +71,20 @@ def fit_files(model: Model, paths: list[Path], generation: Generation) -> None:
 def main(folder: Path, generations: int = len(GENERATIONS), plies: int = 50_000, workers: int = 2) -> None:
     """`plies` is the length of a file."""
     folder.mkdir(parents=True, exist_ok=True)
-    torch.manual_seed(0)
-    model, weights, files = Model(), None, 0
+    weights, files = None, 0
     for number, generation in enumerate(GENERATIONS[:generations], 1):
         play, files = functools.partial(play_file, folder, weights, plies, generation.nodes), files + generation.files
-        weights, state = folder / f"weights-{number}.npz", folder / f"model-{number}.safetensors"
-        if weights.exists():
-            model.load_state_dict(load_file(state))
+        if (weights := folder / f"weights-{number}.npz").exists():
             continue
+        numbers = range(files - generation.kept, files)
         with open_pool(workers) as pool:
-            list(pool.map(play, [each for each in range(files) if not games_path(folder, each).exists()]))
-        fit_files(model, [games_path(folder, each) for each in range(files - generation.kept, files)], generation)
-        save_file(model.state_dict(), state)
+            list(pool.map(play, [each for each in numbers if not games_path(folder, each).exists()]))
+        torch.manual_seed(0)
+        model = Model()
+        if generation.kept > generation.files:
+            model.load_state_dict(load_file(folder / f"model-{number - 1}.safetensors"))
+        fit_files(model, [games_path(folder, each) for each in numbers], generation)
+        save_file(model.state_dict(), folder / f"model-{number}.safetensors")
         write_weights(weights, model.weights())
 
 
