@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from griddojo.core.arrays import Array
+from griddojo.core.arrays import Array, aligned_record
 from griddojo.core.compiler.vectors import is_above, loader, maximum, repeater, store, total
 from griddojo.core.intrinsics import as_int, fill_bytes, lowest_bit
 from griddojo.core.jit import inline, kernel, subroutine
@@ -42,7 +42,6 @@ from griddojo_agents.baselines.gomoku.position.workspace import (
     NO_CELL,
     STRIDE,
     Workspace,
-    aligned_record,
 )
 
 VALUE_WEIGHT = 4

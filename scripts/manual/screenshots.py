@@ -39,7 +39,6 @@ from griddojo_app.desktop.routes import Routes, imports, screens_of
 from griddojo_app.desktop.study.dialogs import CommentDialog, GamesDialog
 from griddojo_app.desktop.study.editor import EditorScreen
 from griddojo_app.desktop.study.screen import StudyScreen
-from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.ui.canvas import DESIGN_SIZE
 from griddojo_app.desktop.window import Window
 from griddojo_app.games import GAMES
@@ -49,6 +48,7 @@ from griddojo_app.games.kinds import KINDS
 from griddojo_app.games.lianliankan.detours import detour_between
 from griddojo_app.games.study.study import Source, Study
 from griddojo_app.storage.records import Score
+from griddojo_app.texts import LANGUAGES
 
 ROOT = Path(__file__).parents[2]
 #: The manual's pictures, each with its theme and language.

@@ -18,14 +18,14 @@ from griddojo.core.compiler.progress import Progress, compilation
 from griddojo.core.errors import describe
 from griddojo_app.desktop.navigator import Navigator
 from griddojo_app.desktop.sound.speaker import Speaker
-from griddojo_app.desktop.texts import LANGUAGES, texts_in
-from griddojo_app.desktop.texts.errors import translate
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import Widgets
 from griddojo_app.games.jobs import in_background
 from griddojo_app.storage.folder import Trouble
 from griddojo_app.storage.records import Records
 from griddojo_app.storage.settings import SettingsFile
+from griddojo_app.texts import LANGUAGES, texts_in
+from griddojo_app.texts.errors import translate
 
 T = TypeVar("T")
 

@@ -15,12 +15,12 @@ from griddojo.core.errors import check_choice, check_int
 from griddojo.rendering.themes import THEMES
 from griddojo_app.desktop.app import App, Scene
 from griddojo_app.desktop.routes import Routes, screens_of
-from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.window import Window, require_display
 from griddojo_app.games import GAMES
 from griddojo_app.games.jobs import exit_if_workers_are_busy, in_background, spare_a_core
 from griddojo_app.options import check_options, game_for
 from griddojo_app.storage.folder import data_folder
+from griddojo_app.texts import LANGUAGES
 
 _GLANCE_SECONDS = 0.05
 

@@ -12,11 +12,11 @@ from griddojo_app.desktop.dialogs.files import REPLAY_SUFFIXES, FileDialog
 from griddojo_app.desktop.dialogs.help import HelpDialog
 from griddojo_app.desktop.dialogs.leaderboard import LeaderboardDialog
 from griddojo_app.desktop.dialogs.settings import SettingsDialog
-from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games import GAMES
+from griddojo_app.texts import LANGUAGES
 
 
 class Menu(Scene):

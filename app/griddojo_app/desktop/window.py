@@ -15,8 +15,8 @@ from griddojo.rendering.shapes import Point, box, disc
 from griddojo.rendering.window import start_display
 from griddojo_app.desktop.app import App, Scene
 from griddojo_app.desktop.ui.canvas import DESIGN_SIZE, Canvas
-from griddojo_app.desktop.ui.palette import BLACK, PALETTES, WHITE
 from griddojo_app.desktop.ui.widgets import Widgets
+from griddojo_app.looks.palette import BLACK, PALETTES, WHITE
 
 SMALLEST_SIZE = (784, 476)
 

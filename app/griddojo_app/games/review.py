@@ -2,6 +2,8 @@
 
 import functools
 import itertools
+import math
+from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import NamedTuple
 
@@ -166,3 +168,12 @@ class Review:
 
     def close(self) -> None:
         self.grading.close()
+
+
+def values_of(moves: Mapping[int, ReviewedMove], side: int) -> dict[int, float]:
+    """By the number of moves made. In a game of two sides they are those of `side`."""
+    values: dict[int, float] = {}
+    for number, move in sorted(moves.items()):
+        before, after = (1 - value if side and move.side == -side else value for value in (move.before, move.after))
+        values |= {number - 1: values.get(number - 1, before), number: after}
+    return {number: value for number, value in sorted(values.items()) if math.isfinite(value)}

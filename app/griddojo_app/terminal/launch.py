@@ -18,9 +18,6 @@ from griddojo_agents import make_agent
 from griddojo_agents.agent.names import parse_name
 from griddojo_agents.agent.titles import agent_titles
 from griddojo_agents.episodes.tasks import Task
-from griddojo_agents.learning.trained_task import description_of
-from griddojo_app.desktop.texts import LANGUAGES, texts_in
-from griddojo_app.desktop.texts.errors import translate
 from griddojo_app.games import GAMES
 from griddojo_app.games.general import EnvSetup, GeneralFlow
 from griddojo_app.games.gomoku.flow import GomokuFlow
@@ -32,10 +29,11 @@ from griddojo_app.games.saved import Saved
 from griddojo_app.options import check_options, game_for
 from griddojo_app.output import print_text
 from griddojo_app.terminal.tables import GeneralTable, GomokuTable, LianliankanTable, PuzzleTable, Table
+from griddojo_app.texts import LANGUAGES, texts_in
+from griddojo_app.texts.errors import translate
 
 _MAX_ACTIONS = 1_000_000
 _MOST_LISTED = 8  # legal moves, after one that cannot be read
-_BOARD_OPTIONS = ("size", "rule", "n_in_row")
 
 
 def play(game: str | None, options: dict[str, Any], *, language: str | None = None, seed: int | None = None) -> None:
@@ -67,13 +65,9 @@ def play(game: str | None, options: dict[str, Any], *, language: str | None = No
 
 
 def _one_of_ours(game: str, options: dict[str, Any], seed: int) -> tuple[type[Table], Any]:
-    """Typing is too slow for Lianliankan's clock, and a network plays best on the board that it was trained on."""
+    """Typing is too slow for Lianliankan's clock."""
     if game == "lianliankan":
         options = {"mode": "casual"} | options
-    if "opponent" in options and options.keys().isdisjoint(_BOARD_OPTIONS):
-        description = description_of(parse_name(options["opponent"]))
-        trained = description.task().game().options() if description and description.game == game else {}
-        options = options | {name: trained[name] for name in _BOARD_OPTIONS if name in trained}
     saved: Any = KINDS[game].saved(setup=KINDS[game].setup.of_options(**options), seed=seed)
     if game == "gomoku":
         return GomokuTable, GomokuFlow(saved, seat_players(saved.setup, seed), time.monotonic)

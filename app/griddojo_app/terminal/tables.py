@@ -11,13 +11,13 @@ from griddojo.text.rules import Move, TextRules
 from griddojo_agents import Judge
 from griddojo_agents.agent.baselines import games_with
 from griddojo_agents.agent.grader import Wanted
-from griddojo_app.desktop.texts import clock_text
 from griddojo_app.games.general import GeneralFlow
 from griddojo_app.games.gomoku.flow import GomokuFlow
 from griddojo_app.games.gomoku.setup import SIDES
 from griddojo_app.games.lianliankan.flow import LianliankanFlow
 from griddojo_app.games.puzzle.flow import PuzzleFlow
 from griddojo_app.games.saved import Say
+from griddojo_app.texts import clock_text
 
 _POLL_SECONDS = 0.01
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from griddojo.core.game import Game
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.replay import replay_suffixes
-from griddojo_app.desktop.filming import Filming
+from griddojo_app.games.filming import Filming
 from griddojo_app.games.jobs import in_background
 
 

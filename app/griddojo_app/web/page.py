@@ -11,10 +11,10 @@ import pygame
 
 from griddojo.rendering.paint import sprite
 from griddojo.rendering.shapes import moved
-from griddojo_app.desktop.texts import texts_in
-from griddojo_app.desktop.texts.errors import translate
-from griddojo_app.desktop.ui.icons import ICONS
-from griddojo_app.desktop.ui.palette import PALETTES, WHITE
+from griddojo_app.looks.icons import ICONS
+from griddojo_app.looks.palette import PALETTES, WHITE
+from griddojo_app.texts import texts_in
+from griddojo_app.texts.errors import translate
 
 #: A tag, its attributes and its children.
 Element = tuple[Any, ...]

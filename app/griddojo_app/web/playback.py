@@ -10,9 +10,9 @@ from griddojo.rendering.view import ADVISED, PLAYED, View
 from griddojo_agents.agent.grader import LOST, ReviewedMove
 from griddojo_agents.evaluation.review import accuracy
 from griddojo_agents.replays import Replay
-from griddojo_app.desktop.review.graph import SIGNS, values_of
-from griddojo_app.games.review import MISTAKES, Review, Stop, stops_of
+from griddojo_app.games.review import MISTAKES, Review, Stop, stops_of, values_of
 from griddojo_app.games.wording import move_text
+from griddojo_app.looks.signs import SIGNS
 from griddojo_app.web.frames import Drawing
 from griddojo_app.web.page import Element, Page, chart, element
 from griddojo_app.web.tables.table import Table, progress_since, side_title

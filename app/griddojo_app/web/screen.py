@@ -12,9 +12,9 @@ from griddojo.rendering.themes import DEFAULT_THEME, THEMES
 from griddojo.rendering.view import View
 from griddojo_agents.agent.baselines import games_with
 from griddojo_agents.replays import Replay
-from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.games.gomoku.players import Player
 from griddojo_app.games.saved import Saved
+from griddojo_app.texts import LANGUAGES
 from griddojo_app.web import limits
 from griddojo_app.web.boards import Board, Entrant, Seats
 from griddojo_app.web.curves import curve_cards

@@ -24,7 +24,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from griddojo import InputError
 from griddojo.core.errors import check_int
-from griddojo_app.desktop.texts import LANGUAGES, texts_in
+from griddojo_app.texts import LANGUAGES, texts_in
 from griddojo_app.web import limits
 from griddojo_app.web.boards import Board
 from griddojo_app.web.page import static_text, stylesheet

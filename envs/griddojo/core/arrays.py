@@ -1,13 +1,28 @@
-"""Checks that stand between the caller's arrays and the kernels, which do not check bounds."""
+"""Arrays for kernels: checks of the caller's, since kernels do not check bounds, and aligned ones of our own."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from griddojo.core.errors import InputError, Message
 
 Array: TypeAlias = NDArray[Any]
+
+_CACHE_LINE = 64
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Array:
+    """Zeros that start on a cache line, so that no vector lies on more of them than it must."""
+    raw = np.zeros(np.dtype(dtype).itemsize * math.prod(shape) + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start - _CACHE_LINE].view(dtype).reshape(shape)
+
+
+def aligned_record(dtype: DTypeLike) -> Any:
+    """One record of `aligned_zeros`."""
+    return aligned_zeros((1,), dtype)[0]
 
 
 def as_numbers(what: str, value: Any) -> Array:

@@ -20,7 +20,7 @@ from griddojo_agents.baselines import gomoku
 from griddojo_agents.runtime.trust import is_trusting, trusting
 from griddojo_agents.runtime.workers import open_pool
 from griddojo_agents.runtime.workers.threads import ThreadedPool
-from griddojo_app.desktop.texts.errors import translate
+from griddojo_app.texts.errors import translate
 from helpers import make
 
 

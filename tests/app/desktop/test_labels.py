@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.ui import lettering
 from griddojo_app.desktop.ui.canvas import DESIGN_SIZE
 from griddojo_app.desktop.window import SMALLEST_SIZE
+from griddojo_app.texts import LANGUAGES
 from helpers import ROOT
 
 

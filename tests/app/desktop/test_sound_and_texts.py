@@ -11,9 +11,9 @@ from griddojo_app.desktop.sound.effects import EFFECTS, perform_effect
 from griddojo_app.desktop.sound.music import TRACKS, perform
 from griddojo_app.desktop.sound.speaker import Speaker
 from griddojo_app.desktop.sound.synth import PIANO, RATE, pitch, tone
-from griddojo_app.desktop.texts import LANGUAGES, clock_text, texts_in
 from griddojo_app.desktop.ui import lettering
 from griddojo_app.storage.settings import Settings
+from griddojo_app.texts import LANGUAGES, clock_text, texts_in
 from helpers import eventually
 
 SOURCE = "".join(path.read_text("utf-8") for path in Path(griddojo_app.__file__).parent.glob("[dgw]*/**/*.py"))

@@ -11,11 +11,11 @@ import pytest
 from griddojo import InputError
 from griddojo.core.errors import Message
 from griddojo.files import kinds
-from griddojo_app.desktop.texts.errors import templates_in, translate
 from griddojo_app.desktop.ui import lettering
+from griddojo_app.texts.errors import templates_in, translate
 
 ROOT = Path(__file__).parents[3]
-TEXTS = ROOT / "app/griddojo_app/desktop/texts"
+TEXTS = ROOT / "app/griddojo_app/texts"
 #: The code whose errors a player meets, all of which must be templates.
 MET = [
     "envs/griddojo/core/arrays.py",
@@ -32,7 +32,6 @@ MET = [
     "agents/griddojo_agents/replays/*.py",
     "agents/griddojo_agents/runtime/documents.py",
     "app/griddojo_app/desktop/*/*.py",
-    "app/griddojo_app/desktop/filming.py",
     "app/griddojo_app/desktop/screens.py",
     "app/griddojo_app/games/**/*.py",
     "app/griddojo_app/storage/*.py",

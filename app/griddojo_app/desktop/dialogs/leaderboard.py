@@ -3,17 +3,17 @@
 from griddojo.rendering.paint import mix
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.dialog import Dialog
-from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Align, Canvas
-from griddojo_app.desktop.ui.palette import BLACK, GOLD
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.looks.palette import BLACK, GOLD
 from griddojo_app.storage.records import Entry
+from griddojo_app.texts import clock_text
 
 MODES = {
     "lianliankan": ("basic", "basic-edge", "casual", "casual-edge", "levels"),
     "puzzle": ("3x3", "4x4", "5x5"),
-    "gomoku": ("sparring", *(f"threat:{level}" for level in range(1, 6)), "other"),
+    "gomoku": ("sparring", *(f"threat:{level}" for level in range(1, 7)), "other"),
 }
 #: The columns between the name and the date, with their widths.
 _COLUMNS = {

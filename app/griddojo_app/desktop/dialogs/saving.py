@@ -14,10 +14,10 @@ from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.dialogs.files import FileDialog, typed_path
 from griddojo_app.desktop.dialogs.messages import Question
-from griddojo_app.desktop.filming import Filming
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
+from griddojo_app.games.filming import Filming
 from griddojo_app.games.saved import Setup
 from griddojo_app.games.study.saving import Plan, is_own_file, plan_saving, proposed_path
 from griddojo_app.games.study.study import Study

@@ -8,12 +8,12 @@ from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.dialog import Dialog
 from griddojo_app.desktop.dialogs.skill import SkillDialog
 from griddojo_app.desktop.sound.music import TRACKS
-from griddojo_app.desktop.texts import LANGUAGES
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games.gomoku.rating import rating_of
 from griddojo_app.storage.settings import MAX_NAME_LENGTH
+from griddojo_app.texts import LANGUAGES
 
 
 class SettingsDialog(Dialog):

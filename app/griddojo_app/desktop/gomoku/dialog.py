@@ -13,10 +13,10 @@ from griddojo_app.desktop.dialogs.files import FileDialog
 from griddojo_app.desktop.dialogs.setup import FOOTER_HEIGHT, SetupDialog
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.palette import GOLD
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games.gomoku.rating import RATINGS, SKILLS, rating_of, suggestion
 from griddojo_app.games.gomoku.setup import DEFAULT_OPPONENT, LEVELS, GomokuSetup, rule_titles
+from griddojo_app.looks.palette import GOLD
 
 #: By the length of a winning line: the sizes on offer, and the usual one.
 _SIZES = {5: (9, 11, 13, 15, 17, 19), 4: (5, 6, 7, 8, 9), 3: (3, 4, 5)}

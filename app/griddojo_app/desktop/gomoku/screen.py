@@ -17,7 +17,6 @@ from griddojo_app.desktop.dialogs.skill import SkillDialog
 from griddojo_app.desktop.game_screen import GameScreen
 from griddojo_app.desktop.gomoku import panels
 from griddojo_app.desktop.gomoku.dialog import GomokuDialog
-from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
@@ -29,6 +28,7 @@ from griddojo_app.games.gomoku.setup import SIDES, SavedGomoku, agent_title
 from griddojo_app.games.kinds import last_setup
 from griddojo_app.games.saved import Setup
 from griddojo_app.games.wording import written
+from griddojo_app.texts import clock_text
 
 _HURRY_SECONDS = 20
 

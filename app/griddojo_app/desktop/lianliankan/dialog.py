@@ -5,13 +5,13 @@ from functools import partial
 from griddojo.rendering.paint import mix
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.dialogs.setup import FOOTER_HEIGHT, SetupDialog
-from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.palette import BLACK
 from griddojo_app.desktop.ui.styles import ink
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games.lianliankan.setup import LEVELS, MODES, LianliankanSetup, highest_open_level
+from griddojo_app.looks.palette import BLACK
+from griddojo_app.texts import clock_text
 
 _ACROSS, _LEVEL_HEIGHT = 6, 68
 _BORDERS = {False: "board", True: "edge"}

@@ -13,15 +13,15 @@ from griddojo.rendering.shapes import box
 from griddojo_app.desktop.app import App
 from griddojo_app.desktop.game_screen import GameScreen
 from griddojo_app.desktop.lianliankan.dialog import LianliankanDialog
-from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.palette import GOLD, WHITE
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games.lianliankan.detours import MAX_TURNS
 from griddojo_app.games.lianliankan.flow import MAX_COMBO, RESHUFFLE_SECONDS, LianliankanFlow, SavedLianliankan
 from griddojo_app.games.lianliankan.setup import LEVELS, LianliankanSetup
 from griddojo_app.games.saved import Setup
+from griddojo_app.looks.palette import GOLD, WHITE
+from griddojo_app.texts import clock_text
 
 LINK_SECONDS = 0.2
 REMOVAL_SECONDS = LINK_SECONDS / LINK_SHARE  # the link, and then the fall

@@ -14,14 +14,14 @@ from griddojo_app.desktop.dialogs.files import PICTURE_SUFFIXES
 from griddojo_app.desktop.game_screen import RESULT_HEIGHT, GameScreen
 from griddojo_app.desktop.puzzle.dialog import PuzzleDialog
 from griddojo_app.desktop.puzzle.faces import face_of, view_on
-from griddojo_app.desktop.texts import clock_text
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.palette import PALETTES
 from griddojo_app.desktop.ui.widgets import ROW, Widgets
 from griddojo_app.games.puzzle.flow import PuzzleFlow
 from griddojo_app.games.puzzle.setup import SavedPuzzle
 from griddojo_app.games.saved import Setup
+from griddojo_app.looks.palette import PALETTES
+from griddojo_app.texts import clock_text
 
 #: An arrow slides a tile its way, and so the blank the other way.
 ARROWS = {pygame.K_UP: DOWN, pygame.K_DOWN: UP, pygame.K_LEFT: RIGHT, pygame.K_RIGHT: LEFT}

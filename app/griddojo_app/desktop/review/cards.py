@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from griddojo.rendering.themes import Colour
 from griddojo_agents.agent.grader import LOST, SLOW
 from griddojo_agents.evaluation.review import ReviewedMove, accuracy
-from griddojo_app.desktop.review.graph import SIGNS
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
 from griddojo_app.games.remarks import Remark
 from griddojo_app.games.saved import Say
+from griddojo_app.looks.signs import SIGNS
 
 SOUND = (30, 150, 90)  # the colour of a move that was no mistake
 

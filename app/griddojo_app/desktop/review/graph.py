@@ -1,38 +1,18 @@
 """The graph of a game: the value of the position after each move, and a dot on each mistake."""
 
-import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 
 import pygame
 
 from griddojo.rendering.paint import Size, mix
 from griddojo.rendering.shapes import Point
-from griddojo_agents.agent.grader import BLUNDER, INACCURACY, MISTAKE, SLOW
-from griddojo_agents.evaluation.review import ReviewedMove
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.palette import GOLD
-from griddojo_app.games.review import Review
-
-#: The sign that follows each kind of mistake, and its colour.
-SIGNS = {
-    SLOW: ("\N{HORIZONTAL ELLIPSIS}", (146, 104, 208)),
-    INACCURACY: ("?!", GOLD),
-    MISTAKE: ("?", (236, 120, 28)),
-    BLUNDER: ("??", (222, 52, 52)),
-}
+from griddojo_app.games.review import Review, values_of
+from griddojo_app.looks.signs import SIGNS
 
 _ZOOM = 2  # it is drawn this much larger and then averaged down, which smooths the line
 _MOST_DOTS = 120
-
-
-def values_of(moves: Mapping[int, ReviewedMove], side: int) -> dict[int, float]:
-    """By the number of moves made. In a game of two sides they are those of `side`."""
-    values: dict[int, float] = {}
-    for number, move in sorted(moves.items()):
-        before, after = (1 - value if side and move.side == -side else value for value in (move.before, move.after))
-        values |= {number - 1: values.get(number - 1, before), number: after}
-    return {number: value for number, value in sorted(values.items()) if math.isfinite(value)}
 
 
 class Graph:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 
 from griddojo.rendering.shapes import Point
 from griddojo_agents.evaluation.review import ReviewedMove
-from griddojo_app.desktop.review.graph import SIGNS
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
+from griddojo_app.looks.signs import SIGNS
 
 LINE = 26
 

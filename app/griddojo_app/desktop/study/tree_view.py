@@ -7,9 +7,9 @@ from griddojo.rendering.shapes import Point
 from griddojo_app.desktop.gomoku.panels import STONES
 from griddojo_app.desktop.ui.area import Area
 from griddojo_app.desktop.ui.canvas import Canvas
-from griddojo_app.desktop.ui.palette import GOLD
 from griddojo_app.games.study.study import Study
 from griddojo_app.games.study.tree import Node, Tree
+from griddojo_app.looks.palette import GOLD
 
 _PITCH = 30
 

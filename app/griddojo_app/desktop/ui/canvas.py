@@ -13,8 +13,8 @@ from griddojo.rendering.shapes import Point, disc, moved
 from griddojo.rendering.themes import Colour
 from griddojo_app.desktop.ui import lettering
 from griddojo_app.desktop.ui.area import Area
-from griddojo_app.desktop.ui.icons import ICONS
-from griddojo_app.desktop.ui.palette import BLACK, GOLD, PALETTES, WHITE
+from griddojo_app.looks.icons import ICONS
+from griddojo_app.looks.palette import BLACK, GOLD, PALETTES, WHITE
 
 Align = Literal["left", "centre", "right"]
 

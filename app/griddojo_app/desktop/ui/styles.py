@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from griddojo.rendering.paint import font_path, mix
 from griddojo.rendering.themes import Colour
-from griddojo_app.desktop.ui.palette import Palette
+from griddojo_app.looks.palette import Palette
 
 Style = Literal["plain", "primary", "quiet"]
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from griddojo.core.agent_calls import close_agent, offers, reset_agent
 from griddojo.core.arrays import Array
+from griddojo.core.compiler.threads import usable_cores
 from griddojo.core.planning import from_observation, legal_mask, observe
 from griddojo.core.state import State
 from griddojo.gomoku import Gomoku, GomokuEnv
@@ -26,6 +27,7 @@ from griddojo_app.games.gomoku.setup import GomokuSetup
 from griddojo_app.games.jobs import Worker
 
 ADVICE_MILLISECONDS = 700
+_MOST_THREADS = 4
 
 
 class Player:
@@ -104,8 +106,9 @@ class Player:
 
 
 def new_adviser(game: Gomoku) -> Player:
-    """The engine that gives hints and analyses."""
-    return Player("threat", lambda: TimedAgent(game, 0, ms=ADVICE_MILLISECONDS))
+    """The engine that gives hints and analyses. It leaves a core for drawing."""
+    threads = min(max(1, usable_cores() - 1), _MOST_THREADS)
+    return Player("threat", lambda: TimedAgent(game, 0, ms=ADVICE_MILLISECONDS, threads=threads))
 
 
 def seat_players(setup: GomokuSetup, seed: int) -> dict[int, Player]:

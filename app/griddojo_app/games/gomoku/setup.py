@@ -14,13 +14,14 @@ from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, N_IN_ROW, RULES, WHITE
 from griddojo_agents.agent.names import absolute_name, needs_trust, parse_name
+from griddojo_agents.learning.trained_task import description_of
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.playing import set_up
 from griddojo_agents.tournaments.swap2 import with_stand_ins
 from griddojo_app.games.gomoku.rating import RATINGS
 from griddojo_app.games.saved import Saved, Say, Setup
 
-LEVELS = tuple(f"threat:{level}" for level in range(1, 6))
+LEVELS = tuple(f"threat:{level}" for level in range(1, 7))
 DEFAULT_OPPONENT = "threat:3"
 SIDES = {colour: side for side, colour in COLOURS.items()}
 MAX_MINUTES, MAX_INCREMENT = 600, 600
@@ -50,6 +51,7 @@ class GomokuSetup(Setup):
         own = check_choice("color", options.pop("color", "black"), COLOURS)
         opponent = absolute_name(options.pop("opponent", DEFAULT_OPPONENT))
         more = {"swap2": options.pop("swap2", False), **(_clock(options.pop("clock")) if "clock" in options else {})}
+        options = _trained_board(opponent) | options
         _check_game(Gomoku(**options), more["swap2"])
         return cls.model_validate(options | more | {colour: None if colour == own else opponent for colour in COLOURS})
 
@@ -158,6 +160,15 @@ def short_name(name: str) -> str:
     if parsed.kind.contacts_server:
         return parsed.target.rpartition("/")[2]
     return name.strip().replace(parsed.head, Path(parsed.head).name, 1)
+
+
+def _trained_board(name: str) -> dict[str, Any]:
+    """The board that an agent was trained on, if it says. A network plays best there."""
+    description = description_of(parse_name(name))
+    if description is None or description.game != Gomoku.name:
+        return {}
+    trained = description.task().game().options()
+    return {key: trained[key] for key in ("size", "rule", "n_in_row") if key in trained}
 
 
 def _check_game(game: Gomoku, swap2: bool) -> None:

@@ -6,11 +6,11 @@ from typing import Any
 
 from griddojo.puzzle.rules import DOWN, LEFT, RIGHT, UP
 from griddojo.rendering.view import View
-from griddojo_app.desktop.texts import clock_text
 from griddojo_app.games.general import EnvSetup
 from griddojo_app.games.puzzle.flow import PuzzleFlow
 from griddojo_app.games.puzzle.setup import PuzzleSetup, SavedPuzzle
 from griddojo_app.games.saved import Saved
+from griddojo_app.texts import clock_text
 from griddojo_app.web.frames import Drawing
 from griddojo_app.web.page import Element, Page
 from griddojo_app.web.tables.table import Table, progress_since

@@ -19,7 +19,7 @@ from griddojo_agents.baselines.gomoku.grading.orientation import upright
 from griddojo_agents.baselines.gomoku.interface import SearchResult
 from griddojo_agents.baselines.gomoku.prover.endgame import solve_endgame
 from griddojo_agents.evaluation.review import accuracy
-from griddojo_app.desktop.texts.errors import translate
+from griddojo_app.texts.errors import translate
 
 GAME, NODES = Gomoku(size=15), 1500
 

@@ -67,6 +67,9 @@ def test_the_default_is_19x19_freestyle_with_the_person_first():
     setup = GomokuSetup()
     assert (setup.size, setup.rule, setup.black) == (19, "freestyle", None)
     assert GomokuSetup.of_options(color="white", opponent="random").agents == {BLACK: "random"}
+    boards = (GomokuSetup.of_options(opponent="pretrained:gomoku9", **given) for given in ({}, {"rule": "renju"}))
+    assert [(setup.size, setup.rule) for setup in boards] == [(9, "freestyle"), (9, "renju")]
+    assert GomokuSetup.of_options(opponent="pretrained:gomoku9", size=11).size == 11
 
 
 def test_clicks_count_only_on_a_free_cell_on_ones_own_turn(begin):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from griddojo.core.arrays import Array
+from griddojo.core.arrays import Array, aligned_record
 from griddojo.core.compiler.vectors import load, store
 from griddojo.core.intrinsics import as_int, fill_bytes
 from griddojo.core.jit import inline, kernel
@@ -16,7 +16,7 @@ from griddojo.gomoku.rules import N_IN_ROW, line_length
 from griddojo_agents.baselines.gomoku.evaluation.scores import bounded, nearness_at, spread_nearness
 from griddojo_agents.baselines.gomoku.position.board import code_at, is_empty
 from griddojo_agents.baselines.gomoku.position.patterns import CODE_MASK, CODES, codes_without_twos
-from griddojo_agents.baselines.gomoku.position.workspace import CELLS, MAX_PLY, STRIDE, Workspace, aligned_record
+from griddojo_agents.baselines.gomoku.position.workspace import CELLS, MAX_PLY, STRIDE, Workspace
 
 _WIDTH, _HIDDEN = 32, 16
 _OUTPUT_SHIFT = 10

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numba
 import numpy as np
 
-from griddojo.core.arrays import Array
+from griddojo.core.arrays import Array, aligned_record
 from griddojo.core.compiler.vectors import (
     LANES,
     dot,
@@ -37,7 +37,7 @@ from griddojo.gomoku.rules import MAX_SIZE, RENJU
 from griddojo_agents.baselines.gomoku.evaluation.scores import SCORE_SCALE, bounded, nearness_at, spread_nearness
 from griddojo_agents.baselines.gomoku.position.board import STEPS, code_at, position_key, scan, scan_starts, window_at
 from griddojo_agents.baselines.gomoku.position.patterns import CODES, TWO
-from griddojo_agents.baselines.gomoku.position.workspace import CELLS, STRIDE, Tuning, Workspace, aligned_record
+from griddojo_agents.baselines.gomoku.position.workspace import CELLS, STRIDE, Tuning, Workspace
 
 RAY, WIDTH, FEATURES, HIDDEN = 16, 32, 48, LANES
 REACH = 4
@@ -85,7 +85,7 @@ _load, _repeated = loader(RAY), repeater(numba.int16, RAY)
 
 
 class Weights(NamedTuple):
-    """The network's parameters, all int16. A first index of 2 is for the side to move, and then for the other."""
+    """The parameters, as in `LAYOUT`. A first index of 2 is for the side to move, and then for the other."""
 
     codes: Array
     stretches: Array  # the units, and then the gate
@@ -98,23 +98,17 @@ class Weights(NamedTuple):
     nearness: Array
 
 
-SHAPES = Weights(
-    *map(
-        np.array,
-        [
-            (VIEWS, 2, CODES, WIDTH),
-            (2, STRETCHES, FEATURES),
-            (RAY,),
-            (VIEWS, HIDDEN, 2 * FEATURES),
-            (VIEWS, HIDDEN),
-            (VIEWS, HIDDEN + 1),
-            (FEATURES, HIDDEN),
-            (FEATURES,),
-            (2, 2 * REACH + 1, 2 * REACH + 1),
-        ],
-    )
-)
-LAYOUT = [(np.int16, tuple(shape)) for shape in SHAPES]
+LAYOUT = [
+    (np.int16, (VIEWS, 2, CODES, WIDTH)),
+    (np.int16, (2, STRETCHES, FEATURES)),
+    (np.int16, (RAY,)),
+    (np.int16, (VIEWS, HIDDEN, 2 * FEATURES)),
+    (np.int16, (VIEWS, HIDDEN)),
+    (np.int16, (VIEWS, HIDDEN + 1)),
+    (np.int16, (FEATURES, HIDDEN)),
+    (np.int16, (FEATURES,)),
+    (np.int16, (2, 2 * REACH + 1, 2 * REACH + 1)),
+]
 
 EVALUATOR = np.dtype(
     [

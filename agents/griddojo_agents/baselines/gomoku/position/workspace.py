@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numba
 import numpy as np
 
+from griddojo.core.arrays import aligned_record
 from griddojo.gomoku.rules import MAX_SIZE, RENJU
 from griddojo_agents.baselines.gomoku.position.patterns import (
     MAX_KEYS,
@@ -114,13 +115,6 @@ WORKSPACE = np.dtype(
 )
 WORKSPACE_TYPE = numba.from_dtype(WORKSPACE)
 Workspace: TypeAlias = Any
-
-
-def aligned_record(dtype: np.dtype[Any]) -> Any:
-    """A record of zeros that starts on a cache line."""
-    block = np.zeros(dtype.itemsize + 64, np.uint8)
-    start = -block.ctypes.data % 64
-    return block[start : start + dtype.itemsize].view(dtype)[0]
 
 
 def new_workspace(size: int, rule: int) -> Workspace:

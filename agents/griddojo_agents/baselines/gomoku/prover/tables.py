@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 import numba
 import numpy as np
 
-from griddojo.core.arrays import Array
+from griddojo.core.arrays import Array, aligned_record
 from griddojo.core.compiler.simd import SCAN
 from griddojo.core.intrinsics import fill_bytes, lowest_bit
 from griddojo.core.jit import inline
 from griddojo_agents.baselines.gomoku.evaluation import classic
 from griddojo_agents.baselines.gomoku.evaluation.weights import shipped_weights
-from griddojo_agents.baselines.gomoku.position.workspace import CELL_MASK, CELLS, Workspace, aligned_record
+from griddojo_agents.baselines.gomoku.position.workspace import CELL_MASK, CELLS, Workspace
 
 #: An infinite proof or disproof number: the opposite is settled.
 INFINITY = 2**16 - 1

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from griddojo.core.arrays import Array
+from griddojo.core.arrays import Array, aligned_zeros
 from griddojo.core.compiler.vectors import LANES, is_above, load, maximum, repeated, store, total
 from griddojo.core.intrinsics import flatten
 from griddojo.core.jit import inline, kernel, pinned, subroutine
-from griddojo_agents.learning.networks.kernels.dense import add_product, add_to, aligned_zeros, dense, dense_backward
+from griddojo_agents.learning.networks.kernels.dense import add_product, add_to, dense, dense_backward
 from griddojo_agents.learning.networks.kernels.frames import Frame, find_codes, framed
 
 #: How many of a cell's features are spread along its lines, and the share that goes one, two and three cells far.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from griddojo.core.arrays import Array
+from griddojo.core.arrays import Array, aligned_zeros
 from griddojo.core.compiler.vectors import LANES, load, maximum, repeated, store, total
 from griddojo.core.jit import inline, kernel, subroutine
 from griddojo_agents.learning.policy import MASKED
@@ -15,7 +15,6 @@ from griddojo_agents.learning.policy import MASKED
 Kernel = functools.partial[None]
 
 _NEGLIGIBLE = -16  # a log-probability
-_CACHE_LINE = 64
 
 
 class CompiledPredict:
@@ -43,13 +42,6 @@ def aligned_copy(given: Any) -> Any:
     array = aligned_zeros(given.shape)
     array[:] = given
     return array
-
-
-def aligned_zeros(shape: tuple[int, ...]) -> Array:
-    """float32 zeros that start on a cache line, so that no vector lies on more of them than it must."""
-    raw = np.zeros(4 * math.prod(shape) + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
-    return raw[start : start - _CACHE_LINE].view(np.float32).reshape(shape)
 
 
 @inline

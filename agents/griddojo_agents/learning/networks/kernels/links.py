@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from griddojo.core.arrays import Array
+from griddojo.core.arrays import Array, aligned_zeros
 from griddojo.core.compiler.threads import ThreadPool, usable_cores
 from griddojo.core.compiler.vectors import LANES, is_above, load, maximum, repeated, store
 from griddojo.core.intrinsics import as_int, copy_into, fill_bytes, flatten
 from griddojo.core.jit import inline, kernel, subroutine
 from griddojo_agents.learning.networks.kernels import twins
-from griddojo_agents.learning.networks.kernels.dense import add_product, add_to, aligned_copy, aligned_zeros
+from griddojo_agents.learning.networks.kernels.dense import add_product, add_to, aligned_copy
 from griddojo_agents.learning.networks.kernels.twins import MATCHES, NEAR, SLOTS, Counts, Wiring, new_wiring, wire
 
 #: The logit of a click that belongs to no pair. That of the reshuffle is twice this.

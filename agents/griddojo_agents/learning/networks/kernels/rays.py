@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from griddojo.core.arrays import Array
+from griddojo.core.arrays import Array, aligned_zeros
 from griddojo.core.compiler.vectors import LANES, is_above, load, maximum, repeated, store, total
 from griddojo.core.intrinsics import flatten
 from griddojo.core.jit import inline, kernel, pinned, subroutine
@@ -19,7 +19,6 @@ from griddojo_agents.learning.networks.kernels.dense import (
     add_product,
     add_to,
     aligned_copy,
-    aligned_zeros,
     dense,
     dense_backward,
 )

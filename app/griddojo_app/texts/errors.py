@@ -1,4 +1,4 @@
-"""Translates the library's messages, which are written in English, for the window.
+"""Translates the library's messages, which are written in English, for players.
 
 `errors.LANGUAGE.toml` has each `Message`'s template with its translation, which has the same fields. Its table
 `[words]` has what no source file spells out, such as the games' titles and the system's reasons.

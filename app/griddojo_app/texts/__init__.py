@@ -1,4 +1,4 @@
-"""Everything that the window says, in a TOML file for each language."""
+"""Everything that the window, the browser and the terminal say, in a TOML file for each language."""
 
 import functools
 import tomllib

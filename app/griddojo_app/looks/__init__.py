@@ -1,0 +1,1 @@
+"""The colours, icons and signs that the window and the browser share."""
