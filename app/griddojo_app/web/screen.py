@@ -162,9 +162,7 @@ class Screen:
         return [
             element("b.brand", "griddojo"),
             element("nav", *tabs * (len(tabs) > 1)),
-            page.button(
-                "language", language, element("span", LANGUAGES[other], lang=other), icon="language", style="quiet"
-            ),
+            page.button("language", language, icon="language", tip=LANGUAGES[other], style="quiet"),
             page.button("theme", self._switch_theme, icon="theme", tip=page.say("settings.theme"), style="quiet"),
         ]
 

@@ -1,4 +1,4 @@
-"""`griddojo serve`: one page, and a WebSocket for each visitor. Both need the token."""
+"""`griddojo serve`: one page with its font, and a WebSocket for each visitor. All need the token."""
 
 import asyncio
 import base64
@@ -18,18 +18,21 @@ import websockets  # noqa: F401 - without it uvicorn would serve the page, and r
 from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.requests import HTTPConnection
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from griddojo import InputError
 from griddojo.core.errors import check_int
+from griddojo.rendering.paint import font_path
 from griddojo_app.texts import LANGUAGES, texts_in
 from griddojo_app.web import limits
 from griddojo_app.web.boards import Board
 from griddojo_app.web.page import static_text, stylesheet
 from griddojo_app.web.visit import Request, Visit
 
+_OTHER_POLICY = "font-src 'self'; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'"
+_CHINESE = "unicode-range: U+2E80-FFEF; font-display: swap"
 #: Why a connection is closed. The page connects again after any but the last.
 _INVALID, _FLOODED, _FINAL = 1008, 1013, 4000
 #: The messages for a connection. An empty one ends it.
@@ -55,17 +58,19 @@ class Server:
         name = socket.gethostname() if ipaddress.ip_address(bound).is_unspecified else host
         self.name = f"[{name}]" if ":" in name else name
         self.address = f"http://{self.name}:{self.port}/?token={self._token}"
-        style, script = stylesheet(), static_text("page.js", "socket.js")
+        spare_font = f"@font-face {{font-family: Spare; src: url(font?token={self._token}); {_CHINESE}}}"
+        style, script = stylesheet() + spare_font, static_text("page.js", "socket.js")
         self._page = static_text("page.html").format(style=style, script=script)
         policy = f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; img-src data:"
         self._headers = {
-            "Content-Security-Policy": f"{policy}; connect-src 'self'; frame-ancestors 'none'; base-uri 'none'",
+            "Content-Security-Policy": f"{policy}; {_OTHER_POLICY}",
             "Referrer-Policy": "no-referrer",
             "Cache-Control": "no-store",
             "X-Content-Type-Options": "nosniff",
         }
+        routes = [Route("/", self._give_page), Route("/font", self._give_font), WebSocketRoute("/", self._connect)]
         config = uvicorn.Config(
-            Starlette(routes=[Route("/", self._give_page), WebSocketRoute("/", self._connect)]),
+            Starlette(routes=routes),
             ws_max_size=limits.REQUEST_BYTES,
             ws_per_message_deflate=False,
             limit_concurrency=limits.CONNECTIONS,
@@ -101,6 +106,12 @@ class Server:
         if self._admits(request):
             return HTMLResponse(self._page, headers=self._headers)
         return PlainTextResponse("\n".join(texts_in(language)["web.forbidden"] for language in LANGUAGES), 403)
+
+    async def _give_font(self, request: HTTPConnection) -> Response:
+        """Only a browser that has no Chinese font of its own asks for it."""
+        if self._admits(request):
+            return FileResponse(font_path(chinese=True), headers={"Cache-Control": "private, max-age=86400"})
+        return Response(status_code=403)
 
     async def _connect(self, connection: WebSocket) -> None:
         if not self._admits(connection):

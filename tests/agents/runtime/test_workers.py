@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from griddojo import InputError
+from griddojo.core.compiler import progress
 from griddojo_agents import evaluate, tournament
 from griddojo_agents.runtime.workers import open_pool
 from griddojo_agents.runtime.workers.pool import WorkerLostError
@@ -139,3 +140,13 @@ def test_a_ray_cluster_of_two_nodes_gives_the_same_results_though_a_worker_is_ki
     if not importlib.util.find_spec("ray"):  # importing it here would be too early to keep it on loopback
         pytest.skip("Ray is not installed")
     python(ON_TWO_NODES)
+
+
+def test_only_one_worker_says_that_it_is_compiling(capfd):
+    def compile_something(_):
+        with progress.compilation.step():
+            return os.getpid()
+
+    with open_pool(2) as pool:
+        assert len({pid for _, pid in pool.map(compile_something, range(2))}) == 2
+    assert capfd.readouterr().err.count("compiling for this computer") == 1

@@ -115,6 +115,7 @@ def test_a_chinese_phone_gets_a_sharp_board_that_fits(serve, open_page):
         page.get_by_role("button", name=tab).tap()
         expect(page.locator(".status")).to_contain_text(words)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.fonts.load('15px Spare', '棋').then((fonts) => fonts[0].status)") == "loaded"
     page.get_by_role("button", name="English").tap()
     page.get_by_role("button", name="New game").tap()
     page.get_by_label("White").first.select_option(label="Sparring 6")

@@ -57,6 +57,8 @@ def test_the_page_needs_the_token_and_a_local_host_at_any_port(serve):
         403,
         403,
     ]
+    font = address.replace("/?", "/font?")
+    assert (get(font).read(4), get(font[:-1]).status) == (b"OTTO", 403)
     hosts = {"localhost:9": 200, "[::1]:9": 200, "127.0.0.1": 200, "other.test": 403, "localhost.other.test:9": 403}
     assert {host: get(address, Host=host).status for host in hosts} == hosts
     origins = {"http://localhost:9": 200, "http://localhost:10": 403, "null": 403}

@@ -16,6 +16,7 @@ from typing import Any
 
 import psutil
 
+from griddojo.core.compiler.progress import compilation
 from griddojo_agents.runtime.workers.packing import pack
 from griddojo_agents.runtime.workers.pool import (
     ONE_THREAD,
@@ -46,10 +47,15 @@ class ProcessPool(RemotePool):
         _dismiss(workers)
 
     def _get_ready(self, workers: int) -> None:
-        self._idle += [_Worker(self._niceness) for _ in range(workers - len(self._idle) - len(self._busy))]
+        while len(self._idle) + len(self._busy) < workers:
+            self._idle.insert(0, self._new_worker())
+
+    def _new_worker(self) -> "_Worker":
+        """All of them compile the same kernels, so only the first one says so."""
+        return _Worker(self._niceness, is_quiet=bool(self._idle or self._busy))
 
     def _start(self, key: str, function: bytes, job: bytes) -> Future[bytes]:
-        worker = self._idle.pop() if self._idle else _Worker(self._niceness)
+        worker = self._idle.pop() if self._idle else self._new_worker()
         try:
             future = worker.executor.submit(run_job, key, b"" if worker.key == key else function, job)
         except BrokenProcessPool as error:  # it died while it was idle
@@ -102,12 +108,12 @@ class Subprocess:
 class _Worker:
     """A process that ends when the other end of its lifeline closes: on request, or because the parent is gone."""
 
-    def __init__(self, niceness: int = 0) -> None:
+    def __init__(self, niceness: int = 0, *, is_quiet: bool = False) -> None:
         context = multiprocessing.get_context("spawn")
         theirs, self.lifeline = context.Pipe(duplex=False)
         self.key = ""
         with environment(_SAFE_PATH):
-            self.executor = ProcessPoolExecutor(1, context, _settle_in, (theirs, sys.path, niceness))
+            self.executor = ProcessPoolExecutor(1, context, _settle_in, (theirs, sys.path, niceness, is_quiet))
         others = set(multiprocessing.active_children())
         with theirs, environment(ONE_THREAD | _SAFE_PATH), _without_main_module(), _deaf_to_ctrl_c():
             self.executor.submit(int)  # the first job starts the process
@@ -124,7 +130,7 @@ def _dismiss(workers: list[_Worker]) -> None:
         worker.executor.shutdown(cancel_futures=True)
 
 
-def _settle_in(lifeline: multiprocessing.connection.Connection, path: list[str], niceness: int) -> None:
+def _settle_in(lifeline: multiprocessing.connection.Connection, path: list[str], niceness: int, is_quiet: bool) -> None:
     def leave_when_cut_off() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv_bytes()
@@ -136,6 +142,7 @@ def _settle_in(lifeline: multiprocessing.connection.Connection, path: list[str],
 
     if sys.platform != "win32":
         os.nice(niceness)
+    compilation.is_quiet = is_quiet
     sys.path[:] = path  # multiprocessing takes "" in it for the folder where the parent began, not where it is
     del os.environ["PYTHONSAFEPATH"]  # an engine may be a script that imports its neighbours
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C ends

@@ -19,6 +19,8 @@ class Progress:
 
     def __init__(self) -> None:
         self.functions = 0
+        #: Set where another process is already saying the same.
+        self.is_quiet = False
         self._depth = self._lines = self._width = 0
         self._earlier_seconds = self._since = 0.0
         self._ended = -math.inf
@@ -39,7 +41,7 @@ class Progress:
         if not self._depth:
             self._since = time.monotonic()
         if not self.functions:
-            _write(f"{_NOTICE}\n")
+            self._write(f"{_NOTICE}\n")
         self.functions += 1
         self._depth += 1
         try:
@@ -59,17 +61,16 @@ class Progress:
             self._rewrite(line)
         elif self.seconds // _SECONDS_A_LINE > self._lines:
             self._lines = self.seconds // _SECONDS_A_LINE
-            _write(f"{line}\n")
+            self._write(f"{line}\n")
 
     def _rewrite(self, line: str) -> None:
         if line or self._width:
-            _write(f"{line:{self._width}}\r")
+            self._write(f"{line:{self._width}}\r")
             self._width = len(line)
 
-
-def _write(text: str) -> None:
-    if sys.stderr:  # without it, `print` would write among the results
-        print(text, end="", file=sys.stderr, flush=True)
+    def _write(self, text: str) -> None:
+        if sys.stderr and not self.is_quiet:  # without `stderr`, `print` would write among the results
+            print(text, end="", file=sys.stderr, flush=True)
 
 
 compilation = Progress()
