@@ -57,9 +57,9 @@ class Game:
         outcome, is_forced = _look(engine.workspace, self.board, self.colour, self._mask)
         return outcome if outcome or not self._mask.any() else None, is_forced
 
-    def think(self, engine: SearchEngine, nodes: int) -> SearchResult:
+    def think(self, engine: SearchEngine, nodes: int, seconds: float | None = None) -> SearchResult:
         """Search with what the engine remembers of the game so far."""
-        limits = Limits(nodes=nodes, memory=TABLE_BYTES_PER_NODE * nodes)
+        limits = Limits(nodes=nodes, seconds=seconds, memory=TABLE_BYTES_PER_NODE * nodes)
         return engine.think(self.board.reshape(self.size, self.size), self.colour, self._mask, limits)
 
 

@@ -58,6 +58,7 @@ class Tables(NamedTuple):
     codes: Any  # (VIEWS, 2, CODES, WIDTH)
     windows: Any  # (windows, FEATURES)
     factors: Any  # (RAY,)
+    mix: Any  # (RAY + 1, RAY)
     hidden: Any  # (VIEWS, 2 * FEATURES + 1, HIDDEN)
     output: Any  # (VIEWS, HIDDEN + 1)
     policy: Any  # (HIDDEN + 1, FEATURES)
@@ -68,6 +69,7 @@ _ROOM = np.dtype(
     [
         *((name, "f4", (_MOST, FEATURES)) for name in ("features", "by_feature")),
         ("rays", "f4", (_MOST, 4, RAY)),
+        ("mixed", "f4", RAY),
         ("sources", "f4", (CELLS + 2 * _MARGIN, RAY)),
         ("by_ray", "f4", (4, CELLS + 2 * _MARGIN, RAY)),
         *((name, "f4", 2 * FEATURES) for name in ("summary", "by_summary")),
@@ -152,7 +154,7 @@ def _features(p: Tables, r: Any, count: int) -> None:
             units = _load(p.codes, r.rows[slot, 4] + part) + _load(p.codes, r.rows[slot, 5] + part)
             for direction in range(4):
                 units += _load(p.windows, r.rows[slot, direction] + part)
-            store(r.features, slot * FEATURES + part, maximum(units, zero))
+            store(r.features, slot * FEATURES + part, units if part else maximum(units, zero))
         store(r.sources, (_MARGIN + r.cells[slot]) * RAY, _load(r.features, slot * FEATURES))
     fill_bytes(r.summary, 0)
     for slot in range(count):
@@ -162,6 +164,9 @@ def _features(p: Tables, r: Any, count: int) -> None:
             store(r.rays, (4 * slot + direction) * RAY, sums)
             units += maximum(sums * _load(p.factors, 0) + _load(p.windows, r.rows[slot, direction] + WIDTH), zero)
         store(r.features, slot * FEATURES + WIDTH, units)
+        _dense(p.mix, r.features[slot, WIDTH:], r.mixed)
+        start = slot * FEATURES + RAY
+        store(r.features, start, maximum(_load(r.features, start) + _load(r.mixed, 0), zero))
         for part in range(0, FEATURES, RAY):
             units = _load(r.features, slot * FEATURES + part)
             _add(r.summary, part, units)
@@ -181,6 +186,9 @@ def _features_back(p: Tables, g: Tables, r: Any, count: int) -> None:
             )
             pooled = _load(r.by_summary, part) + is_top * _load(r.by_summary, FEATURES + part)
             _add(r.by_feature, slot * FEATURES + part, pooled)
+        start = slot * FEATURES + RAY
+        store(r.mixed, 0, is_above(_load(r.features, start), zero) * _load(r.by_feature, start))
+        _dense_back(p.mix, g.mix, r.features[slot, WIDTH:], r.mixed, r.by_feature[slot, WIDTH:])
         for direction in range(4):
             sums, gate = _load(r.rays, (4 * slot + direction) * RAY), r.rows[slot, direction] + WIDTH
             is_open = is_above(sums * _load(p.factors, 0) + _load(p.windows, gate), zero)

@@ -61,6 +61,7 @@ class Model(nn.Module):
         self.codes = PartTable(_code_parts(), 2 * WIDTH, 0.08)
         self.stretches = PartTable(_stretch_parts(), 2 * FEATURES, 0.1)
         self.factors = nn.Parameter(0.7 * torch.randn(RAY).sign())
+        self.mix = nn.Parameter(0.3 * torch.randn(RAY, RAY))
         self.hidden = nn.Parameter(0.06 * torch.randn(2 * FEATURES + 1, HIDDEN))
         self.output = nn.Parameter(0.02 * torch.randn(HIDDEN + 1))
         self.policy = nn.Parameter(0.01 * torch.randn(HIDDEN + 1, FEATURES))
@@ -78,7 +79,8 @@ class Model(nn.Module):
         gains = torch.cat([torch.full((FEATURES, 1), _SUM_GAIN), torch.ones(FEATURES + 1, 1)])
         hidden, output = views(self.hidden, self.changes[1]) * gains, views(self.output, self.changes[2])
         windows = self.windows(self.stretches().view(-1, FEATURES))
-        return Tables(codes, windows, self.factors / 16, hidden, output, self.policy, self.nearness)
+        mix = nn.functional.pad(self.mix / 2, (0, 0, 0, 1))  # the tables hold its bias
+        return Tables(codes, windows, self.factors / 16, mix, hidden, output, self.policy, self.nearness)
 
     def _code_changes(self, shared: Tensor) -> Tensor:
         return self.codes(shared).view(CODES, 2, WIDTH).transpose(0, 1)
@@ -93,6 +95,7 @@ class Model(nn.Module):
             whole(p.codes, network.UNIT),
             whole(self.stretches().view(STRETCHES, 2, FEATURES).transpose(0, 1), network.UNIT),
             whole(p.factors, 2**16),
+            whole(p.mix[:-1].view(-1, 2, RAY).transpose(1, 2), network.WEIGHT_UNIT),
             whole(p.hidden[:, :-1].transpose(1, 2), network.WEIGHT_UNIT),
             whole(p.hidden[:, -1], network.UNIT),
             whole(p.output, network.OUTPUT_UNIT),

@@ -38,8 +38,8 @@ class Generation(NamedTuple):
 GENERATIONS = (
     Generation(12, 1200, 12, 4, 0.015),
     Generation(18, 600, 30, 3, 0.01),
-    Generation(30, 700, 30, 4, 0.015),
-    Generation(36, 1000, 66, 4, 0.008),
+    Generation(30, 700, 30, 2, 0.015),
+    Generation(6, 1000, 36, 12, 0.012),
 )
 
 

@@ -93,7 +93,7 @@ def test_the_gradients_of_the_engines_network_are_the_slopes_of_its_losses(scrip
 
 def test_tuning_prints_margins_for_a_duel_and_a_duel_tells_worse_weights(script, fitted, capsys):
     tune_search = script("tune_search")
-    tune_search.spsa(minutes=0.01, nodes=200)
+    tune_search.spsa(minutes=0.01, ms=1)
     changes = re.findall(r"\w+=\d+", capsys.readouterr().out)
     assert [change.partition("=")[0] for change in changes] == list(Tuning._fields)
     tune_search.duel(changes, fitted / "weights-1.npz", games=200, nodes=200)

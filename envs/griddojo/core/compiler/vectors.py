@@ -5,7 +5,7 @@ numbers are widened to 64 bits.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -108,6 +108,34 @@ def dot(typing: Any, first: Any, second: Any) -> Any:
         return _call(builder, "vector.reduce.add", ir.IntType(32), _wide_product(builder, *args))
 
     return types.int32(first, first), generate
+
+
+def transformer(lanes: int, shift: int) -> Any:
+    """`transformed(array, start, matrix)`: this many int16 from `start` on, times a square matrix, `>> shift`.
+
+    The matrix is `(lanes / 2, lanes, 2)`, with each two rows side by side, as processors multiply pairs in one step.
+    """
+
+    @intrinsic
+    def transformed(typing: Any, array: Any, start: Any, matrix: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            def picked(vector: Any, places: Iterable[int]) -> Any:
+                order = [*places]
+                return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(order))(order))
+
+            sums = ir.VectorType(ir.IntType(32), lanes)(None)
+            for row in range(0, lanes, 2):
+                pair = vector_at(context, builder, array, args[0], builder.add(args[1], args[1].type(row)), 2)
+                pair = builder.load(builder.bitcast(pair, ir.IntType(32).as_pointer()), align=2)
+                rows = vector_at(context, builder, matrix, args[2], args[1].type(row * lanes), 2 * lanes)
+                rows = builder.load(rows, align=2)
+                products = _wide_product(builder, builder.bitcast(repeat(builder, pair, lanes), rows.type), rows)
+                sums = builder.add(sums, builder.add(*(picked(products, range(k, 2 * lanes, 2)) for k in (0, 1))))
+            return builder.trunc(builder.ashr(sums, sums.type([shift] * lanes)), ir.VectorType(ir.IntType(16), lanes))
+
+        return _Vector(types.int16, lanes)(array, types.intp, matrix), generate
+
+    return transformed
 
 
 def _lane_by_lane(build: Callable[[Any, Any, Any], Any]) -> Any:

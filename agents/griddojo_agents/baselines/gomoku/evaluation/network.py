@@ -1,9 +1,10 @@
 """The evaluator of our strongest engine: a network that sees each cell's lines, and its neighbours along them.
 
 The *candidates* are the empty cells where a stone of either side would make an open two or more. Each gets WIDTH
-rectified units from both sides' threat codes there, and from the *window* of eight cells around it on each of its four
-lines. The first RAY units are passed along those lines, with a weight of 4 at one cell's distance and of 1 at four. A
-line's sum is rectified together with its window's *gate*, so a cell can learn that a three here leads to a four there.
+units from both sides' threat codes there, and from the *window* of eight cells around it on each of its four lines.
+The first RAY units are rectified and passed along those lines, with a weight of 4 at one cell's distance and of 1 at
+four. A line's sum is rectified together with its window's *gate*, so a cell can learn that a three here leads to a four
+there. What the four lines bring is *mixed* into the other units, which are rectified only then.
 The sums and the maxima of all these features go through one hidden layer, which gives the value, and the weights that
 turn a candidate's features into its prior.
 
@@ -30,6 +31,7 @@ from griddojo.core.compiler.vectors import (
     repeater,
     saturated_sum,
     store,
+    transformer,
 )
 from griddojo.core.intrinsics import as_int, lowest_bit
 from griddojo.core.jit import inline, subroutine
@@ -49,30 +51,30 @@ VIEWS = 3
 UNIT, WEIGHT_UNIT, POLICY_UNIT, OUTPUT_UNIT = 128, 4096, 512, 1600
 
 TUNING = Tuning(
-    counter_move_bonus=87,
-    history_weight=5,
-    late_reduction=62,
-    priority_gap_reduction=18,
-    cut_node_reduction=28,
-    pv_extension=12,
-    counter_four_reduction=14,
-    four_reduction=6,
-    three_extension=6,
-    block_extension=9,
-    defence_extension=24,
-    futility_margin=117,
-    improving_margin=1,
-    futility_base=16,
-    razor_base=389,
-    razor_margin=77,
-    no_table_move_reduction=8,
-    moves_base=21,
-    moves_quadratic=1,
-    moves_linear=30,
-    moves_improving=5,
-    priority_gap_base=298,
-    priority_gap_margin=316,
-    defence_cost=2,
+    counter_move_bonus=76,
+    history_weight=4,
+    late_reduction=71,
+    priority_gap_reduction=25,
+    cut_node_reduction=30,
+    pv_extension=18,
+    counter_four_reduction=20,
+    four_reduction=2,
+    three_extension=4,
+    block_extension=4,
+    defence_extension=17,
+    futility_margin=125,
+    improving_margin=8,
+    futility_base=14,
+    razor_base=360,
+    razor_margin=38,
+    no_table_move_reduction=13,
+    moves_base=26,
+    moves_quadratic=4,
+    moves_linear=32,
+    moves_improving=2,
+    priority_gap_base=364,
+    priority_gap_margin=155,
+    defence_cost=3,
 )
 
 _MAX_WINDOWS, _KNOWN_VALUES = 2048, 2**16
@@ -82,6 +84,7 @@ _FAR_PRIOR = -12 * SCORE_SCALE
 _NOTHING, _VALUE, _POLICY = range(3)  # what has been worked out for this position
 
 _load, _repeated = loader(RAY), repeater(numba.int16, RAY)
+_transformed = transformer(RAY, WEIGHT_UNIT.bit_length() - 1)
 
 
 class Weights(NamedTuple):
@@ -90,6 +93,7 @@ class Weights(NamedTuple):
     codes: Array
     stretches: Array  # the units, and then the gate
     factors: Array  # on a ray, in 65,536ths
+    mix: Array  # as `transformer` wants it
     hidden: Array  # from the sums, and then the maxima
     hidden_bias: Array
     output: Array  # with a bias after the hidden units' weights
@@ -102,6 +106,7 @@ LAYOUT = [
     (np.int16, (VIEWS, 2, CODES, WIDTH)),
     (np.int16, (2, STRETCHES, FEATURES)),
     (np.int16, (RAY,)),
+    (np.int16, (RAY // 2, RAY, 2)),
     (np.int16, (VIEWS, HIDDEN, 2 * FEATURES)),
     (np.int16, (VIEWS, HIDDEN)),
     (np.int16, (VIEWS, HIDDEN + 1)),
@@ -112,13 +117,14 @@ LAYOUT = [
 
 EVALUATOR = np.dtype(
     [
-        # The first six are on 32-byte boundaries.
+        # The first seven are on 32-byte boundaries.
         ("codes", "i2", (2, 2, CODES, WIDTH)),  # by view, of the rule's one or two
         ("windows", "i2", (_MAX_WINDOWS, FEATURES)),
         ("hidden", "i2", (2, HIDDEN, 2 * FEATURES)),
         ("policy", "i2", (FEATURES, HIDDEN)),
         ("sources", "i2", (CELLS + 2 * _MARGIN, RAY)),  # zero but for the candidates, while rays are summed
         ("features", "i2", (MAX_SIZE**2, FEATURES)),
+        ("mix", "i2", (RAY // 2, RAY, 2)),
         ("factors", "i2", RAY),
         ("summary", "i2", 2 * FEATURES),
         ("units", "i2", HIDDEN),
@@ -168,7 +174,8 @@ def new_evaluator(weights: Weights, rule: int) -> Evaluator:
     e["view_mask"], views = (1, [1, 2]) if rule == RENJU else (0, [0, 0])
     for name in ("codes", "hidden", "hidden_bias", "output"):
         e[name] = getattr(weights, name)[views]
-    e["factors"], e["policy"], e["policy_bias"] = weights.factors, weights.policy, weights.policy_bias
+    for name in ("factors", "mix", "policy", "policy_bias"):
+        e[name] = getattr(weights, name)
     e["window_rows"] = rows
     e["windows"][: len(stretches)] = weights.stretches[0, stretches[:, 0]] + weights.stretches[1, stretches[:, 1]]
     spread_nearness(e["nearness"], weights.nearness)
@@ -213,7 +220,7 @@ def _read_cells(e: Evaluator, w: Workspace) -> None:
                 high += _load(e.windows, as_int(row) * FEATURES + RAY)
             store(e.sources, (_MARGIN + cell) * RAY, _rectified(low))
             store(e.features, count * FEATURES, _rectified(low))
-            store(e.features, count * FEATURES + RAY, _rectified(high))
+            store(e.features, count * FEATURES + RAY, high)
             e.cells[slot], e.slots[np.uint64(cell)] = cell, count
             count += 1
     e.count = count
@@ -231,9 +238,8 @@ def ray(load: Any, sources: Array, centre: int, step: int) -> Any:
 
 @inline
 def _follow_rays(e: Evaluator) -> None:
-    """Finish the candidates' features, and pool them."""
+    """Give each candidate what its lines bring."""
     zero, factors = _repeated(0), _load(e.factors, 0)
-    sum_a = sum_b = sum_c = top_a = top_b = top_c = zero
     for index in range(e.count):
         slot, c = np.uint64(index), zero
         centre = (_MARGIN + as_int(e.cells[slot])) * RAY
@@ -241,13 +247,21 @@ def _follow_rays(e: Evaluator) -> None:
             gate = _load(e.windows, as_int(e.rows[slot, direction]) * FEATURES + WIDTH)
             c += maximum(high_product(ray(_load, e.sources, centre, STEPS[direction] * RAY), factors) + gate, zero)
         store(e.features, index * FEATURES + WIDTH, c)
-        a, b = _load(e.features, index * FEATURES), _load(e.features, index * FEATURES + RAY)
+
+
+@inline
+def _mix_and_pool(e: Evaluator) -> None:
+    sum_a = sum_b = sum_c = top_a = top_b = top_c = zero = _repeated(0)
+    for index in range(e.count):
+        first = index * FEATURES
+        a, c = _load(e.features, first), _load(e.features, first + WIDTH)
+        b = _rectified(_load(e.features, first + RAY) + _transformed(e.features, first + WIDTH, e.mix))
+        store(e.features, first + RAY, b)
+        store(e.sources, (_MARGIN + as_int(e.cells[np.uint64(index)])) * RAY, zero)
         sum_a, sum_b, sum_c = saturated_sum(sum_a, a), saturated_sum(sum_b, b), saturated_sum(sum_c, c)
         top_a, top_b, top_c = maximum(top_a, a), maximum(top_b, b), maximum(top_c, c)
     for index, part in enumerate((sum_a, sum_b, sum_c, top_a, top_b, top_c)):
         store(e.summary, index * RAY, part)
-    for index in range(e.count):
-        store(e.sources, (_MARGIN + as_int(e.cells[np.uint64(index)])) * RAY, zero)
 
 
 @inline
@@ -264,6 +278,7 @@ def _dot(inputs: Array, matrix: Array, start: int) -> int:
 def _work_out_units(e: Evaluator, w: Workspace) -> None:
     _read_cells(e, w)
     _follow_rays(e)
+    _mix_and_pool(e)
     view = w.side & e.view_mask & 1
     for unit in range(HIDDEN):
         total = _dot(e.summary, e.hidden[view], unit * 2 * FEATURES) // WEIGHT_UNIT
