@@ -9,7 +9,7 @@ The sums and the maxima of all these features go through one hidden layer, which
 turn a candidate's features into its prior.
 
 It is all whole numbers, so `threat:6` plays the same game on every machine. A stone changes the rays of most
-candidates, so only finished scores are kept from one position to the next.
+candidates, so only finished scores and priors are kept from one position to the next.
 `scripts/fitting/gomoku.py` makes the weights.
 """
 
@@ -33,7 +33,7 @@ from griddojo.core.compiler.vectors import (
     store,
     transformer,
 )
-from griddojo.core.intrinsics import as_int, lowest_bit
+from griddojo.core.intrinsics import as_int, copy_into, lowest_bit
 from griddojo.core.jit import inline, subroutine
 from griddojo.gomoku.rules import MAX_SIZE, RENJU
 from griddojo_agents.baselines.gomoku.evaluation.scores import SCORE_SCALE, bounded, nearness_at, spread_nearness
@@ -77,7 +77,8 @@ TUNING = Tuning(
     defence_cost=3,
 )
 
-_MAX_WINDOWS, _KNOWN_VALUES = 2048, 2**16
+_MAX_WINDOWS, _KNOWN_VALUES, _KNOWN_POLICIES = 2048, 2**16, 2**14
+_MOST_KNOWN_PRIORS = 128  # of one position
 _MAX_UNIT = 8 * UNIT - 1  # so that no ray overflows
 _MARGIN = REACH * (STRIDE + 1)
 _FAR_PRIOR = -12 * SCORE_SCALE
@@ -137,6 +138,9 @@ EVALUATOR = np.dtype(
         ("cells", "u2", MAX_SIZE**2),
         ("rows", "u2", (MAX_SIZE**2, 4)),
         ("slots", "u2", CELLS),  # a candidate's place in `cells`
+        ("priors", "i2", MAX_SIZE**2),  # without their nearness
+        ("known_priors", "i2", (_KNOWN_POLICIES, _MOST_KNOWN_PRIORS)),
+        ("known_keys", "i8", _KNOWN_POLICIES),
         ("known", "i8", _KNOWN_VALUES),  # a key, with a score in its low 16 bits
         ("count", "i8"),
         ("view_mask", "i8"),
@@ -286,13 +290,38 @@ def _work_out_units(e: Evaluator, w: Workspace) -> None:
     e.stage = _VALUE
 
 
-@subroutine
-def _work_out_policy(e: Evaluator, w: Workspace) -> None:
+@inline
+def _work_out_priors(e: Evaluator, w: Workspace) -> None:
     if e.stage == _NOTHING:
         _work_out_units(e, w)
     for feature in range(FEATURES):
         total = _dot(e.units, e.policy, feature * HIDDEN) // (WEIGHT_UNIT * UNIT // POLICY_UNIT)
         e.weights[feature] = total + e.policy_bias[feature]
+    for slot in range(e.count):
+        e.priors[slot] = _dot(e.weights, e.features, slot * FEATURES) * SCORE_SCALE // (UNIT * POLICY_UNIT)
+
+
+@subroutine
+def _find_priors(e: Evaluator, w: Workspace) -> None:
+    """A search comes back to a position at each depth."""
+    key = position_key(w)
+    place = np.uint64(key & _KNOWN_POLICIES - 1)
+    if e.known_keys[place] == key:
+        count = 0
+        for first in scan_starts(w):
+            cells = candidates(w, first)
+            while cells:
+                cell = first + lowest_bit(cells)
+                cells &= cells - 1
+                e.cells[np.uint64(count)], e.slots[np.uint64(cell)] = cell, count
+                count += 1
+        e.count = count
+        copy_into(e.priors[:count], e.known_priors[place, :count])
+    else:
+        _work_out_priors(e, w)
+        if e.count <= _MOST_KNOWN_PRIORS:
+            e.known_keys[place] = key
+            copy_into(e.known_priors[place, : e.count], e.priors[: e.count])
     e.stage = _POLICY
 
 
@@ -313,9 +342,7 @@ def value(e: Evaluator, w: Workspace) -> int:
 def policy(e: Evaluator, w: Workspace, cell: int) -> int:
     """The prior of a move."""
     if e.stage != _POLICY:
-        _work_out_policy(e, w)
+        _find_priors(e, w)
     slot = as_int(e.slots[np.uint64(cell)])
-    if slot >= e.count or e.cells[slot] != cell:
-        return _FAR_PRIOR + nearness_at(e.nearness, w, cell)
-    logit = _dot(e.weights, e.features, slot * FEATURES)
-    return logit * SCORE_SCALE // (UNIT * POLICY_UNIT) + nearness_at(e.nearness, w, cell)
+    is_candidate = slot < e.count and e.cells[slot] == cell
+    return (e.priors[slot] if is_candidate else _FAR_PRIOR) + nearness_at(e.nearness, w, cell)
