@@ -1,6 +1,6 @@
 """Fits the curve from the Gomoku engine's score to an expected score, and checks it on other engines' games.
 
-    python scripts/fitting/review_curve.py --games 3000 --workers 2 [RECORD...]
+    python scripts/fitting/review_curve.py --games 700 --workers 2 [RECORD...]
 
 It prints the `CURVE` for `baselines/gomoku/grading/tuning.py`. That is fitted to games between our own levels, of many
 strengths, sizes and rules, a few of whose positions are appraised as a review does it. The records are only for the
@@ -57,13 +57,26 @@ class Samples(NamedTuple):
         return expected_score(self.scores, self.game, self.stones, curve)[~np.isnan(self.scores)]
 
 
+def even_deal(env: GomokuEnv, rng: np.random.Generator) -> int:
+    """The seed of the most balanced of some openings."""
+    judge = make_agent("threat:4", env)
+
+    def lead(seed: int) -> float:
+        return abs(judge.analyse(env.reset(seed=seed)[0], env.action_masks()).value)
+
+    return min(rng.integers(2**31, size=16).tolist(), key=lead)
+
+
 def play(seed: int) -> Replay:
+    """Every other game begins evenly, as those of a tournament do. A lead then says more, as it has been earned."""
     rng = np.random.default_rng(seed)
     (size, n_in_row), first = BOARDS[rng.integers(len(BOARDS))], int(rng.integers(len(PLAYERS)))
     rule = RULES[rng.integers(len(RULES) if n_in_row == 5 else 2)]
     names = PLAYERS[first], PLAYERS[rng.integers(max(0, first - REACH), min(len(PLAYERS), first + REACH + 1))]
-    env = GomokuEnv(size=size, rule=rule, n_in_row=n_in_row, opponent=None, opening=int(rng.integers(1, n_in_row)))
-    players, (observation, _) = [make_agent(name, env, seed) for name in names], env.reset(seed=seed)
+    opening = n_in_row - 1 if seed % 2 else int(rng.integers(1, n_in_row))
+    env = GomokuEnv(size=size, rule=rule, n_in_row=n_in_row, opponent=None, opening=opening)
+    players = [make_agent(name, env, seed) for name in names]
+    observation, _ = env.reset(seed=even_deal(env, rng) if seed % 2 else seed)
     start, actions, is_over = env.get_state(), list[int](), False
     while not is_over:
         player = players[int(env.get_state().position.to_play[0] != BLACK)]
@@ -153,7 +166,7 @@ def check(title: str, games: Sequence[Samples], curve: Curve) -> float:
 
 def main(
     records: Annotated[list[Path] | None, typer.Argument(help="Files of other engines' games, for the check.")] = None,
-    games: int = 3000,
+    games: int = 700,
     workers: int = 1,
     keep: Annotated[Path, typer.Option(help="The folder for the samples.")] = Path("runs/review"),
 ) -> None:
