@@ -15,7 +15,7 @@ import hashlib
 import shelve
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import typer
@@ -59,7 +59,7 @@ class Samples(NamedTuple):
 
 def even_deal(env: GomokuEnv, rng: np.random.Generator) -> int:
     """The seed of the most balanced of some openings."""
-    judge = make_agent("threat:4", env)
+    judge: Any = make_agent("threat:4", env)
 
     def lead(seed: int) -> float:
         return abs(judge.analyse(env.reset(seed=seed)[0], env.action_masks()).value)
