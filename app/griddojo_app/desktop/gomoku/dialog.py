@@ -40,18 +40,22 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
         self._first, self._clocks = setup, sorted({*_CLOCKS, self._clock})
         self._rating = rating_of(app.records.rated_games())
         self._suggested = SKILLS["casual"] if self._rating is None else suggestion(self._rating)
-        #: The agents of each kind, with the words on their buttons.
-        self._offers = {
-            "sparring": {name: name.partition(":")[2] for name in RATINGS},
-            "engine": {name: app.say(f"gomoku.modes.{name}") for name in LEVELS},
-            "network": {PREFIX + name: name for name in pretrained_names(self.game)},
-        }
+        self._networks = {PREFIX + name: name for name in pretrained_names(self.game)}
         self._typing = {side for side in COLOURS if self._is_typed(getattr(setup, side))}
         self._named: set[str] = set()  # the sides whose agent the player has typed or picked here
 
     @property
     def is_complete(self) -> bool:
         return all(name.strip() for name in self.setup.agents.values())
+
+    @property
+    def _offers(self) -> dict[str, dict[str, str]]:
+        """The agents of each kind, with the words on their buttons."""
+        return {
+            "sparring": {name: name.partition(":")[2] for name in RATINGS},
+            "engine": {name: self.say(f"gomoku.modes.{name}") for name in LEVELS},
+            "network": self._networks,
+        }
 
     @property
     def _clock(self) -> tuple[int, int]:
