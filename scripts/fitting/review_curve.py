@@ -32,15 +32,14 @@ from griddojo_agents.replays import load_replays
 from griddojo_agents.runtime.progress import progress_bar
 from griddojo_agents.runtime.workers import open_pool
 
-#: Each plays those up to `REACH` places away. Weaker levels overlook fours, so their results say little of a position.
+#: Each plays all, as in a league. Weaker levels overlook fours, so their results say little of a position.
 PLAYERS = ("threat:2", "sparring:10", "threat:3", "threat:4", "threat:5")
-REACH = 2
 #: Each a size and `n_in_row`, as often as they are to be played.
 BOARDS = (*[(15, 5)] * 8, (20, 5), (20, 5), (19, 5), (12, 5), (9, 5), (9, 5), (6, 4), (5, 4))
 #: The share of a game's positions that is appraised, so that long games count for as much as they do in reviews.
 SHARE = 0.3
 #: The fit starts here, and stays near it in whatever the games leave open.
-GUESS = Curve(scale=200, knee=400, room=80, shortening=0.5)
+GUESS = Curve(scale=200, knee=400, room=80, tempo=20, conversion=0.8, shortening=0.5)
 BINS, RESAMPLES, MOST_GAP = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1), 1000, 0.05
 
 
@@ -68,15 +67,13 @@ def even_deal(env: GomokuEnv, rng: np.random.Generator) -> int:
 
 
 def play(seed: int) -> Replay:
-    """Every other game begins evenly, as those of a tournament do. A lead then says more, as it has been earned."""
+    """Each game begins evenly, as those of a tournament do. A lead then says more, as it has been earned."""
     rng = np.random.default_rng(seed)
-    (size, n_in_row), first = BOARDS[rng.integers(len(BOARDS))], int(rng.integers(len(PLAYERS)))
-    rule = RULES[rng.integers(len(RULES) if n_in_row == 5 else 2)]
-    names = PLAYERS[first], PLAYERS[rng.integers(max(0, first - REACH), min(len(PLAYERS), first + REACH + 1))]
-    opening = n_in_row - 1 if seed % 2 else int(rng.integers(1, n_in_row))
-    env = GomokuEnv(size=size, rule=rule, n_in_row=n_in_row, opponent=None, opening=opening)
+    size, n_in_row = BOARDS[rng.integers(len(BOARDS))]
+    rule, names = RULES[rng.integers(len(RULES) if n_in_row == 5 else 2)], rng.choice(PLAYERS, 2).tolist()
+    env = GomokuEnv(size=size, rule=rule, n_in_row=n_in_row, opponent=None, opening=n_in_row - 1)
     players = [make_agent(name, env, seed) for name in names]
-    observation, _ = env.reset(seed=even_deal(env, rng) if seed % 2 else seed)
+    observation, _ = env.reset(seed=even_deal(env, rng))
     start, actions, is_over = env.get_state(), list[int](), False
     while not is_over:
         player = players[int(env.get_state().position.to_play[0] != BLACK)]
@@ -106,7 +103,7 @@ def gather(sources: Sequence[int | Replay], keep: Path, workers: int) -> list[Sa
     engine = [path.read_bytes() for path in files if path.parent.name not in ("grading", "__pycache__")]
     keep.mkdir(parents=True, exist_ok=True)
     keys = [str(each if isinstance(each, int) else (each.game, each.start, each.actions)) for each in sources]
-    digest = hashlib.sha256(b"".join([*engine, repr((DEFAULT_NODES, PLAYERS, REACH, BOARDS, SHARE)).encode()]))
+    digest = hashlib.sha256(b"".join([*engine, repr((DEFAULT_NODES, PLAYERS, BOARDS, SHARE)).encode()]))
     with shelve.open(keep / f"curve-{digest.hexdigest()[:12]}") as kept:
         missing = [place for place, key in enumerate(keys) if key not in kept]
         with open_pool(workers) as pool, progress_bar("Sampling", len(missing), show=True) as update:
@@ -132,8 +129,8 @@ def fitted(games: Sequence[Samples]) -> Curve:
         surprise = -np.mean(results * np.log(expected) + (1 - results) * np.log(1 - expected))
         return float(surprise + parameters @ parameters / len(games))
 
-    *whole, shortening = curve_of(minimize(entropy, np.zeros(len(GUESS))).x)
-    return Curve._make([*map(round, whole), round(float(shortening), 2)])
+    *whole, conversion, shortening = curve_of(minimize(entropy, np.zeros(len(GUESS))).x)
+    return Curve._make([*map(round, whole), round(float(conversion), 2), round(float(shortening), 2)])
 
 
 def check(title: str, games: Sequence[Samples], curve: Curve) -> float:

@@ -142,7 +142,7 @@ def test_the_reviews_curve_is_fitted_to_the_results_of_games(script, monkeypatch
     review_curve.main(games=4)
     assert printed(capsys, r"CURVE = Curve\(scale=(\d+)") == first
 
-    rng, true, games = np.random.default_rng(0), review_curve.Curve(150, 300, 60, 0.3), []
+    rng, true, games = np.random.default_rng(0), review_curve.Curve(150, 300, 60, 30, 0.7, 0.3), []
     for game in (Gomoku(size=15), Gomoku(size=6, n_in_row=4)):
         stones, scores = rng.integers(game.cells, size=(2000, 50)), rng.normal(0, 600, (2000, 50))
         wins = rng.random(scores.shape) < review_curve.expected_score(scores, game, stones, true)

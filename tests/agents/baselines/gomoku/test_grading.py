@@ -16,7 +16,9 @@ from griddojo_agents import Analysis, Judge, Replay, grade, review
 from griddojo_agents.baselines.gomoku.grading import appraiser, expected_score
 from griddojo_agents.baselines.gomoku.grading.openings import follows_renju_rule, is_sound_opening
 from griddojo_agents.baselines.gomoku.grading.orientation import upright
+from griddojo_agents.baselines.gomoku.grading.tuning import CURVE
 from griddojo_agents.baselines.gomoku.interface import SearchResult
+from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE, WIN
 from griddojo_agents.baselines.gomoku.prover.endgame import solve_endgame
 from griddojo_agents.evaluation.review import accuracy
 from griddojo_app.texts.errors import translate
@@ -266,7 +268,7 @@ def test_a_game_is_not_lost_because_the_first_move_that_the_engine_proposes_lose
 
     monkeypatch.setattr(appraiser, "SearchEngine", type("Engine", (appraiser.SearchEngine,), {"think": think}))
     move, _ = last_move("h8i9a1")
-    assert (move.verdict, move.before) == ("blunder", 0.5)
+    assert (move.verdict, move.before) == ("blunder", pytest.approx(1 - expected_score(0, GAME, 3)))
 
 
 @pytest.mark.slow
@@ -276,6 +278,11 @@ def test_the_check_of_accusations_searches_each_again():
 
 
 def test_a_lead_counts_for_less_on_a_full_board():
-    assert expected_score(0, GAME, 10) == 0.5
+    assert expected_score(CURVE.tempo, GAME, 10) == 0.5
     assert 0.5 < expected_score(300, GAME, 200) < expected_score(300, GAME, 10) < 1
-    assert expected_score(-300, GAME, 10) == pytest.approx(1 - expected_score(300, GAME, 10))
+
+
+def test_a_lead_counts_for_less_before_its_move_is_found_unless_the_search_sees_a_win():
+    assert expected_score(600, GAME, 10) < 1 - expected_score(-600, GAME, 10)
+    for score in (DECISIVE - 1, WIN):  # the first is a win against every defence that the search has tried
+        assert [expected_score(each, GAME, 200) for each in (-score, score)] == pytest.approx([0.04, 0.96])

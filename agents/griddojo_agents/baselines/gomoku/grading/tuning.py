@@ -10,7 +10,7 @@ import numpy as np
 
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.rules import N_IN_ROW
-from griddojo_agents.baselines.gomoku.position.workspace import DECISIVE
+from griddojo_agents.baselines.gomoku.evaluation.scores import MAX_EVALUATION
 
 DEFAULT_NODES = 20_000
 #: A second look has this many times the nodes of the first, up to a limit at which one look is enough.
@@ -32,15 +32,18 @@ class Curve(NamedTuple):
     scale: float  # the points that multiply the odds by e, in an even position with plenty of room
     knee: float  # the score beyond which further points count for less and less
     room: float  # the number of empty cells at which a lead counts half, since a draw is near
+    tempo: float  # the points by which a search overrates the side to move
+    conversion: float  # the factor on a lead of the side to move, which has yet to find the right move
     shortening: float  # the factor on `room` for each stone that a winning line has fewer than five
 
 
-CURVE = Curve(scale=190, knee=355, room=106, shortening=0.49)
+CURVE = Curve(scale=322, knee=510, room=61, tempo=20, conversion=0.74, shortening=0.5)
 
 
 def expected_score(score: Any, game: Gomoku, stones: Any, curve: Curve = CURVE) -> Any:
-    """The expected score, from 0 to 1, for the engine's score with this many stones played. Both may be arrays."""
+    """The mover's expected score, from 0 to 1, by the engine's score and the stones played. Both may be arrays."""
     crowding = curve.room * curve.shortening ** (N_IN_ROW - game.n_in_row) / np.maximum(game.cells - stones, 1)
-    log_odds = curve.knee / curve.scale * np.arcsinh(score / curve.knee) / (1 + crowding**2)
-    lead = np.where(np.abs(score) >= DECISIVE, np.sign(score), np.tanh(log_odds / 2))
+    log_odds = curve.knee / curve.scale * np.arcsinh((score - curve.tempo) / curve.knee) / (1 + crowding**2)
+    log_odds = np.where(log_odds > 0, curve.conversion * log_odds, log_odds)
+    lead = np.where(np.abs(score) > MAX_EVALUATION, np.sign(score), np.tanh(log_odds / 2))
     return 1 / 2 + (1 / 2 - DOUBT) * lead
