@@ -135,6 +135,10 @@ class GameScreen(BoardScreen, Generic[F]):
         )
         self.app.go.load(self.game.name, saved)
 
+    def _practise_again(self) -> None:
+        self.save()
+        self.app.go.load(self.game.name, self.flow.started_as.model_copy(update={"id": new_id()}))
+
     def _review(self) -> None:
         self.app.go.review(self.replay, self.flow.saved())
 
@@ -179,7 +183,8 @@ class GameScreen(BoardScreen, Generic[F]):
     def _draw_panel(self, canvas: Canvas, widgets: Widgets, body: Area) -> None:
         app, name, is_over = self.app, self.game.name, self.flow.is_over
         (left, right), (words, setup) = body.take_bottom(ROW + 2, 14).columns(2), self._next_game()
-        start, icon = partial(app.go.start, name, setup), "restart" if setup == self.flow.setup else "next"
+        start = self._practise_again if self.flow.is_practice else partial(app.go.start, name, setup)
+        icon = "restart" if setup == self.flow.setup else "next"
         style: Any = "primary" if is_over else "plain"
         widgets.button("restart", left, start, words, icon, style=style, key=pygame.K_F2)
         choose = partial(app.go.choose, name, self.flow.setup)

@@ -94,7 +94,8 @@ class Routes(Navigator):
         self._show(lambda screens: screens.review(replay(), origin, name, study))
 
     def study(self, replay: "Callable[[], Replay] | None" = None, ply: int = 0) -> None:
-        self._show(lambda screens: screens.new_study(replay() if replay else None, ply))
+        enter = self._app.visit if replay else self._app.show
+        self._show(lambda screens: screens.new_study(replay() if replay else None, ply), enter=enter)
 
     def show_study(self, study: "Callable[[], Study]", fail: Fail | None = None) -> None:
         self._show(lambda screens: screens.study(study()), fail)
@@ -121,8 +122,13 @@ class Routes(Navigator):
     def waiting(self, title: str, job: Future[Any], finish: Callable[[], None], abandon: Callable[[], None]) -> None:
         self._app.open(Waiting(self._app, title, job, finish, abandon))
 
-    def _show(self, make: "Callable[[Screens], Scene]", fail: Fail | None = None) -> None:
-        enter, close = methodcaller("enter"), methodcaller("close")
+    def _show(
+        self,
+        make: "Callable[[Screens], Scene]",
+        fail: Fail | None = None,
+        enter: Callable[[Scene], None] = methodcaller("enter"),
+    ) -> None:
+        close = methodcaller("close")
         self._app.wait_for("waiting.game", lambda: make(self._screens), enter, fail=fail, discard=close)
 
     def _give_up(self, game: str) -> None:

@@ -50,7 +50,7 @@ class Flow(ABC):
 
     def __init__(self, saved: Saved, now: Now) -> None:
         self.setup, self.game, self.seed, self.now = saved.setup, saved.setup.game(), saved.seed, now
-        self._started_as = saved
+        self.started_as = saved
         self.id, self.is_practice = saved.id, saved.is_practice
         self.helps, self.is_ranked = saved.helps, saved.is_ranked
         self.clock = Stopwatch(now, saved.seconds)
@@ -116,8 +116,8 @@ class Flow(ABC):
 
     def saved(self) -> Any:
         """The game as it stands. Each field of a `Saved` is the attribute of that name."""
-        fields = {name: getattr(self, name) for name in type(self._started_as).model_fields if name != "seconds"}
-        return type(self._started_as)(**fields, seconds=self.clock.seconds)
+        fields = {name: getattr(self, name) for name in type(self.started_as).model_fields if name != "seconds"}
+        return type(self.started_as)(**fields, seconds=self.clock.seconds)
 
     def close(self) -> None:
         self.clock.stop()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from griddojo import InputError
-from griddojo_app.games.gomoku.setup import GomokuSetup, SavedGomoku
+from griddojo_app.games.gomoku.setup import FIRST_SIZE, GomokuSetup, SavedGomoku
 from griddojo_app.games.lianliankan.flow import SavedLianliankan
 from griddojo_app.games.lianliankan.setup import LianliankanSetup
 from griddojo_app.games.puzzle.setup import PuzzleSetup, SavedPuzzle
@@ -28,7 +28,7 @@ KINDS = {
 }
 
 #: What a player who has never chosen starts with, where a setup's defaults would not suit a beginner.
-_FIRST_CHOICES = {"gomoku": {"size": 15}}
+_FIRST_CHOICES = {"gomoku": {"size": FIRST_SIZE}}
 
 
 def last_setup(settings: Settings, game: str) -> Any:

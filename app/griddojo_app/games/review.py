@@ -13,6 +13,7 @@ from griddojo.core.game import Game
 from griddojo.core.planning import legal_mask, next_state
 from griddojo.core.state import State
 from griddojo_agents.agent.grader import BEST, BLUNDER, GOOD, INACCURACY, LOST, MISTAKE, SLOW, Move
+from griddojo_agents.baselines.gomoku.grading import HOPELESS
 from griddojo_agents.evaluation.review import Judge, ReviewedMove
 from griddojo_agents.replays import Replay
 from griddojo_app.games.jobs import Worker
@@ -153,7 +154,7 @@ class Review:
     def can_try(self, number: int) -> bool:
         """No move is right in a game that is lost already."""
         move = self.grading.moves.get(number)
-        return move is not None and self.is_own(move) and move.verdict != LOST
+        return move is not None and self.is_own(move) and move.verdict != LOST and not _is_hopeless(move)
 
     def try_again(self, number: int) -> None:
         if self.can_try(number):
@@ -168,6 +169,11 @@ class Review:
 
     def close(self) -> None:
         self.grading.close()
+
+
+def _is_hopeless(move: ReviewedMove) -> bool:
+    """An unblocked threat is a mistake even then."""
+    return bool(move.side) and move.before < HOPELESS
 
 
 def values_of(moves: Mapping[int, ReviewedMove], side: int) -> dict[int, float]:

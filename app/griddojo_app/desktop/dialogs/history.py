@@ -117,6 +117,8 @@ class HistoryDialog(Dialog):
                 ("replay", "play", partial(app.go.replay, content)),
                 ("save", "save", partial(app.wait_for, "waiting.game", replay, partial(self._save, content))),
             ]
+            if not entry.result and self._is_at_stake(entry):  # a review would be help
+                del actions[1:3]
         for index, (name, icon, action) in enumerate(actions):
             look: dict[str, Any] = {} if index else {"style": "primary", "key": pygame.K_RETURN}
             widgets.button(name, row.take_right(160, 8), action, say(f"history.{name}"), icon, **look)

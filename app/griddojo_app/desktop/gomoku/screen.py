@@ -87,19 +87,47 @@ class GomokuScreen(GameScreen[GomokuFlow]):
         self.flow.click(cell)
 
     def _take_over(self) -> None:
-        records = self.app.records
         super().enter()  # which closes the other game first, if that is on the screen
-        before = rating_of(records.rated_games())
-        if abandon(records) and before is not None and (after := rating_of(records.rated_games())) is not None:
-            self.app.toast(self.say("gomoku.rated", rating=after, change=after - before))
+        self._tell_rating(self._rating_after(partial(abandon, self.app.records)))
+
+    def _helped(self, action: Callable[[], object]) -> Callable[[], object]:
+        """Help loses a rated game, or else a player's blunders would be left out of the rating. So it asks first."""
+
+        def give_up() -> None:
+            action()
+            self.flow.helps = max(self.flow.helps, 1)
+            self.save()
+            self._tell_rating(self._rate(0))
+
+        def ask() -> None:
+            if self.flow.saved().is_at_stake:
+                text = self.say("gomoku.helped.text")
+                self.app.open(Question(self.app, "gomoku.helped.title", text, "gomoku.helped.yes", give_up))
+            else:
+                action()
+
+        return ask
+
+    def _rate(self, score: float) -> tuple[int, int] | None:
+        return self._rating_after(partial(self.app.records.add_rated_game, RATINGS[self.flow.opponent], score))
+
+    def _rating_after(self, change: Callable[[], object]) -> tuple[int, int] | None:
+        """The new rating, and what it has gained. A first rating is counted from that of the opponent."""
+        before = self.app.records.rated_games()
+        change()
+        games = self.app.records.rated_games()
+        if games == before or (after := rating_of(games)) is None:
+            return None
+        earlier = rating_of(before)
+        return after, after - (round(games[-1].rating) if earlier is None else earlier)
+
+    def _tell_rating(self, rated: tuple[int, int] | None) -> None:
+        if rated:
+            self.app.toast(self.say("gomoku.rated", rating=rated[0], change=rated[1]))
 
     def _finish(self) -> None:
-        flow, records, self._rated = self.flow, self.app.records, None
-        if (score := flow.rated_score()) is not None:
-            before = rating_of(records.rated_games())
-            records.add_rated_game(RATINGS[flow.opponent], score)
-            if (after := rating_of(records.rated_games())) is not None:
-                self._rated = after, after - (RATINGS[flow.opponent] if before is None else before)
+        score = self.flow.rated_score()
+        self._rated = None if score is None else self._rate(score)
         super()._finish()
 
     def _next_game(self) -> tuple[str, Setup]:
@@ -159,11 +187,13 @@ class GomokuScreen(GameScreen[GomokuFlow]):
             widgets.button("play", middle, flow.hold, icon="pause", key=pygame.K_SPACE, tip=self.say("pause"))
         else:
             tip, is_due = self.say("gomoku.play_on"), flow.can_play_on
+            play_on = self._helped(flow.play_on) if flow.ply < len(flow.actions) else flow.play_on
             widgets.button(
-                "play", middle, flow.play_on, icon="play", key=pygame.K_SPACE, enabled=is_due, selected=is_due, tip=tip
+                "play", middle, play_on, icon="play", key=pygame.K_SPACE, enabled=is_due, selected=is_due, tip=tip
             )
         (numbers, resign), (hint, analysis), (undo, redo) = (body.take_bottom(ROW, 8).columns(2) for _ in range(3))
-        self._button(widgets, "analysis", analysis, advice.switch_analysis, pygame.K_a, selected=bool(advice.analyst))
+        analyse = advice.switch_analysis if advice.analyst else self._helped(advice.switch_analysis)
+        self._button(widgets, "analysis", analysis, analyse, pygame.K_a, selected=bool(advice.analyst))
         self._draw_numbers_button(widgets, numbers, "move_numbers")
         if flow.is_over:  # the review comes first, right below the result
             undo, redo, hint, resign = hint, resign, undo, redo
@@ -171,9 +201,9 @@ class GomokuScreen(GameScreen[GomokuFlow]):
             study = partial(self.app.go.study, self.replay, flow.ply)
             self._button(widgets, "study", resign, study, pygame.K_s)
         else:
-            self._button(widgets, "hint", hint, flow.hint, pygame.K_h, enabled=flow.can_hint)
+            self._button(widgets, "hint", hint, self._helped(flow.hint), pygame.K_h, enabled=flow.can_hint)
             self._button(widgets, "resign", resign, flow.resign, None, enabled=flow.can_resign)
-        self._button(widgets, "undo", undo, flow.undo, pygame.K_u, enabled=flow.can_undo)
+        self._button(widgets, "undo", undo, self._helped(flow.undo), pygame.K_u, enabled=flow.can_undo)
         self._button(widgets, "redo", redo, flow.redo, pygame.K_y, enabled=flow.can_redo)
 
     def _draw_seat(self, canvas: Canvas, row: Area, colour: int) -> None:

@@ -240,7 +240,7 @@ class ReviewScreen(Playback):
         words = say("reviewing.summary" if is_last else "reviewing.next")
         widgets.button("mistake", left, self.next_mistake, words, key=pygame.K_DOWN, **look)
         can_try = bool(attempt.move) if attempt else has_mistakes or self._can_try_here()
-        look = {"style": "plain" if leads_on else "primary", "enabled": can_try}
+        look = {"style": "plain" if leads_on else "primary", "enabled": can_try and self.grading.is_done}
         words = say("reviewing.retry" if self._can_try_here() else "reviewing.retry_mistakes")
         widgets.button("retry", right, self.try_again, words, key=pygame.K_t, **look)
 

@@ -12,13 +12,11 @@ from griddojo_app.storage.records import Records
 
 
 def game_at_stake(records: Records) -> SavedGomoku | None:
-    """The game in progress, if it is rated and the player has made a move after its opening."""
+    """The game in progress, if it is at stake."""
     with suppress(KeyError, InputError):
         saved = parse_saved(Gomoku.name, records.saved_games()[Gomoku.name], Gomoku.name)
         assert isinstance(saved, SavedGomoku)
-        is_settled = saved.opening or not saved.setup.swap2
-        movers = {(-1) ** ply for ply in range(saved.opening, len(saved.actions))}
-        if saved.rated_opponent and is_settled and saved.person in movers:
+        if saved.is_at_stake:
             return saved
     return None
 

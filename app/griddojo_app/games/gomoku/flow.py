@@ -200,9 +200,10 @@ class GomokuFlow(AdvisedFlow):
             self.cues.append("undo")
 
     def redo(self) -> None:
+        """A person who is only looking through the record goes on looking, up to its end."""
         if self.can_redo:
             turns = self._persons_turns(range(self.ply + 1, len(self.actions)))
-            self._go_to(turns[0] if turns else len(self.actions), is_reviewing=False)
+            self._go_to(turns[0] if turns else len(self.actions), is_reviewing=self.is_reviewing and bool(turns))
             self.cues.append("stone")
 
     def step(self, plies: int) -> None:

@@ -22,7 +22,7 @@ from griddojo_app.games.gomoku.rating import RATINGS
 from griddojo_app.games.saved import Saved, Say, Setup
 
 LEVELS = tuple(f"threat:{level}" for level in range(1, 7))
-DEFAULT_OPPONENT = "threat:3"
+DEFAULT_OPPONENT, FIRST_SIZE = "threat:3", 15
 SIDES = {colour: side for side, colour in COLOURS.items()}
 MAX_MINUTES, MAX_INCREMENT = 600, 600
 
@@ -51,7 +51,7 @@ class GomokuSetup(Setup):
         own = check_choice("color", options.pop("color", "black"), COLOURS)
         opponent = absolute_name(options.pop("opponent", DEFAULT_OPPONENT))
         more = {"swap2": options.pop("swap2", False), **(_clock(options.pop("clock")) if "clock" in options else {})}
-        options = _trained_board(opponent) | options
+        options = {"size": FIRST_SIZE} | _trained_board(opponent) | options
         _check_game(Gomoku(**options), more["swap2"])
         return cls.model_validate(options | more | {colour: None if colour == own else opponent for colour in COLOURS})
 
@@ -111,6 +111,12 @@ class SavedGomoku(Saved):
         """The sparring level, if the game counts for the person's rating."""
         name = self.agents[-self.person] if self.person else None
         return name if name in RATINGS and self.is_ranked and not self.helps else None
+
+    @property
+    def is_at_stake(self) -> bool:
+        """Whether it is rated, and the person has made a move after its opening."""
+        movers = {(-1) ** ply for ply in range(self.opening, len(self.actions))}
+        return bool(self.rated_opponent and (self.opening or not self.setup.swap2) and self.person in movers)
 
     def first_state(self) -> State:
         return set_up(self.setup.game(), self.start) if self.start else super().first_state()

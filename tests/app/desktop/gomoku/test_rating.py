@@ -36,13 +36,14 @@ def test_the_answer_does_not_replace_an_opponent_that_was_chosen_before(desk):
     assert desk.app.foremost.setup.white == "threat:2"
 
 
-@pytest.mark.parametrize(("opponent", "keys"), [("sparring:1", "h"), ("sparring:1", "u"), ("threat:1", "")])
-def test_a_game_with_help_or_against_another_agent_is_not_rated(desk, opponent, keys):
+@pytest.mark.parametrize(("opponent", "keys"), [("sparring:1", "h"), ("threat:1", "")])
+def test_a_game_that_begins_with_help_or_is_against_another_agent_is_not_rated(desk, opponent, keys):
     desk.start("gomoku", size=9, white=opponent)
+    desk.key(*keys)
     for cell in (0, 80):
         desk.click(cell)
         desk.until(lambda: desk.flow.is_persons_turn, 0.3)
-    desk.key(*keys)
+    desk.key("u")
     desk.press("resign")
     assert (desk.flow.result, desk.app.records.rated_games()) == ("lost", [])
 
@@ -91,8 +92,27 @@ def test_a_rated_game_waits_for_the_next_run_and_no_way_round_it_is_free(open_de
     assert desk.app.records.rated_games()[1:] == [("game", RATINGS["sparring:5"], 0)]
 
 
-def test_a_game_that_is_not_rated_is_left_unasked(desk):
-    begin_rated_game(desk)
-    desk.key("u")
-    desk.press("restart")
-    assert (desk.front, len(desk.app.records.rated_games())) == ("GomokuScreen", 1)
+@pytest.mark.parametrize("keys", ["h", "u", "a", "home space"])
+def test_help_in_a_rated_game_asks_first_and_counts_as_one_loss(desk, keys):
+    flow, records = begin_rated_game(desk), desk.app.records
+    desk.until(lambda: flow.is_persons_turn, 0.3)
+    desk.key(*keys.split())
+    desk.press("no")
+    assert (flow.helps, len(records.rated_games())) == (0, 1)
+    desk.key(keys.split()[-1])
+    desk.press("yes")
+    assert (flow.is_live, records.rated_games()[1:]) == (True, [("game", RATINGS["sparring:5"], 0)])
+    desk.press("restart")  # which has nothing left to ask
+    assert (desk.front, len(records.rated_games())) == ("GomokuScreen", 2)
+
+
+def test_neither_redo_nor_the_history_gives_free_help(desk, texts):
+    flow = begin_rated_game(desk)
+    desk.until(lambda: flow.is_persons_turn, 0.3)
+    desk.click(int(flow.state.board.argmin() == 0))
+    desk.key("home", "y")
+    assert (flow.ply, flow.is_persons_turn) == (2, False)
+    desk.press("menu")
+    texts.clear()
+    desk.press("history")
+    assert ("Continue" in texts, "Review" in texts) == (True, False)

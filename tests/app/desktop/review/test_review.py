@@ -1,5 +1,6 @@
 """The history, and the review of a game."""
 
+import dataclasses
 import re
 import threading
 
@@ -204,6 +205,12 @@ def test_leaving_a_practice_game_or_a_review_goes_back_to_where_it_came_from(des
     game, review = desk.screen, reviewed(desk)
     desk.press("mistake", "play_on", "resume")
     desk.key("up", "left", "down", "b", "escape")  # B starts the same board again
+    desk.press("play_on", "resume")
+    start = list(desk.flow.actions)
+    desk.key("up", "left", "down")
+    desk.press("restart")
+    assert (desk.flow.is_practice, desk.flow.actions) == (True, start)
+    desk.key("escape")
     assert (desk.screen, review.number) == (review, 2)
     desk.key("escape")
     assert desk.screen is game
@@ -211,7 +218,18 @@ def test_leaving_a_practice_game_or_a_review_goes_back_to_where_it_came_from(des
     (history,), chosen = desk.app.dialogs, desk.app.foremost.entries[1]
     desk.press("review", "first", "play_on", "resume")
     desk.key("up", "left", "down", "escape", "escape")
-    assert (desk.app.foremost, len(history.entries), history.entries[history.chosen]) == (history, 3, chosen)
+    assert (desk.app.foremost, len(history.entries), history.entries[history.chosen]) == (history, 4, chosen)
+
+
+def test_a_study_leads_back_to_its_review_which_offers_no_try_in_a_hopeless_game(desk):
+    finish(desk, "gomoku")
+    screen = reviewed(desk)
+    desk.press("study")
+    assert desk.front == "StudyScreen"
+    desk.key("escape")
+    assert (desk.screen, screen.review.can_try(6)) == (screen, True)
+    screen.grading.moves[6] = dataclasses.replace(screen.grading.moves[6], before=0.04)
+    assert not screen.review.can_try(6)
 
 
 def test_the_window_answers_while_a_review_is_computed(desk, monkeypatch):

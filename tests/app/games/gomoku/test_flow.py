@@ -63,9 +63,9 @@ def asked(flow, agent):
     assert agent.asked.acquire(timeout=COMPILING_SECONDS)
 
 
-def test_the_default_is_19x19_freestyle_with_the_person_first():
-    setup = GomokuSetup()
-    assert (setup.size, setup.rule, setup.black) == (19, "freestyle", None)
+def test_the_default_is_15x15_freestyle_with_the_person_first():
+    setup = GomokuSetup.of_options(opponent="sparring:2")
+    assert (setup.size, setup.rule, setup.black) == (15, "freestyle", None)
     assert GomokuSetup.of_options(color="white", opponent="random").agents == {BLACK: "random"}
     boards = (GomokuSetup.of_options(opponent="pretrained:gomoku9", **given) for given in ({}, {"rule": "renju"}))
     assert [(setup.size, setup.rule) for setup in boards] == [(9, "freestyle"), (9, "renju")]
