@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
+from typing import Any
 
 from griddojo_agents.agent.baselines import installed_baselines
 from griddojo_agents.agent.kinds import KINDS, LLM, PRETRAINED
 
 _FIRST_OPTION = re.compile(r"[:,]\s*(?=[A-Za-z_]\w*\s*=)")
 _ABSOLUTE = re.compile(r"[/\\]|~/|[A-Za-z]:[/\\]")
+PATH = re.compile(r"(?:[/\\]|~/|\.\.[/\\]|[A-Za-z]:[/\\]).*\w", re.DOTALL)
 
 
 def agent_titles(names: Sequence[str]) -> dict[str, str]:
@@ -20,6 +22,15 @@ def agent_titles(names: Sequence[str]) -> dict[str, str]:
 def last_part(path: str) -> str:
     """Of a path from any system."""
     return PureWindowsPath(path).name or path
+
+
+def without_paths(value: Any) -> Any:
+    """JSON, with only the last part of each text that is a path."""
+    if isinstance(value, dict):
+        return {key: without_paths(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_paths(item) for item in value]
+    return last_part(value) if isinstance(value, str) and PATH.match(value) else value
 
 
 def _title(name: str) -> str:

@@ -93,7 +93,8 @@ def _any_game(name: str, options: dict[str, Any], seed: int) -> GeneralFlow:
         return Player(agent, lambda: make_agent(agent, task.alone().make(), seed))
 
     if isinstance(game, TwoSidedGame) and opponent is not None:
-        own = game.sides()[check_choice("color", options.get("color", game.side_names[0]), game.sides())]
+        usual = game.color if game.color in game.sides() else game.side_names[0]
+        own = game.sides()[check_choice("color", options.get("color", usual), game.sides())]
         players[-own] = player(opponent)
         players[-own].load()
     saved = Saved(setup=EnvSetup(task=task), seed=seed)

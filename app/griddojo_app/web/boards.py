@@ -1,6 +1,7 @@
 """All that a visitor can choose among: the boards, and the agents that play on each."""
 
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -38,6 +39,7 @@ class Entrant:
         path = self.name and self.name.path
         self.run = Run.open(path) if path and path.is_dir() else None
         self._label, self._trust = os.fspath(agent) if self.name else label_of(agent), is_trusting()
+        self._loan = None if self.name else threading.Lock()
 
     def title(self, say: Say) -> str:
         """Without the folders that lead to it."""
@@ -73,9 +75,8 @@ class Entrant:
             with trusting(self._trust):
                 return make_agent(self._agent + latest, task.make(), seed)
 
-        is_object = self.name is None
-        made = (lambda: self._agent) if is_object else make
-        return Player(self._label, made, limits.THINKING_SECONDS, is_borrowed=is_object)
+        made = make if self.name else lambda: self._agent
+        return Player(self._label, made, limits.THINKING_SECONDS, loan=self._loan)
 
 
 #: Who sits on each side, which is 0 in a game for one. None is a person.
@@ -110,6 +111,10 @@ def boards_for(agents: Sequence[Any], env: Any, env_args: Mapping[str, Any]) -> 
 
     Each agent is tried out, so that a mistake shows now and not to a visitor.
     """
+    if env is not None and not isinstance(env, str):  # what it was made with counts as given
+        usual = Task.of((made := Task.of(env)).id).arguments
+        chosen = (key for key in ("opponent", "opening") if made.arguments.get(key) != usual.get(key))
+        env_args = {key: made.arguments[key] for key in chosen} | {**env_args}
     named = [Entrant(agent) for agent in [*agents, env_args.get("opponent")] if agent is not None]
     if env is not None:
         tasks = [_for_people(Task.of(env, env_args), env_args)]

@@ -39,6 +39,7 @@ class Screen:
         self._game, self.notice, self._is_loading = boards[0].game.name, "", False
         self._tables: dict[str, Table] = {}  # by game
         self._playback: Playback | None = None
+        self._left: dict[str, Playback] = {}  # by game: the review from which the table is being tried again
         self._draft: tuple[Board, Seats] | None = None  # the choices for a new game, while they are being made
         self._download: Download | None = None
         self._stragglers: list[Player] = []
@@ -50,7 +51,7 @@ class Screen:
 
     @property
     def has_moves(self) -> bool:
-        return any(table.flow.actions for table in list(self._tables.values()))
+        return bool(self._left) or any(table.flow.actions for table in list(self._tables.values()))
 
     @property
     def is_busy(self) -> bool:
@@ -109,6 +110,8 @@ class Screen:
         self._close_playback()
         for table in self._tables.values():
             table.flow.close()
+        for game in list(self._left):
+            self._drop_left(game)
         if self._download:
             self._download.cancel()
 
@@ -169,8 +172,7 @@ class Screen:
     def _setup(self, page: Page, board: Board, seats: Seats) -> list[Element]:
         boards = [each for each in self._boards if each.game.name == self._game]
         sitters: list[Entrant | None] = [None, *board.entrants]
-        names = [each.title(page.say) if each else page.say("you") for each in sitters]
-        names = [f"{name} ({names[:n].count(name) + 1})" if name in names[:n] else name for n, name in enumerate(names)]
+        names = _distinct([each.title(page.say) if each else page.say("you") for each in sitters])
 
         def choose_board(index: int) -> None:
             self._choose(boards[index], boards[index].first_seats())
@@ -178,7 +180,8 @@ class Screen:
         def choose_seat(side: int, index: int) -> None:
             self._choose(board, seats | {side: sitters[index]})
 
-        titles, place = [each.title(page.say) for each in boards], [each is board for each in boards].index(True)
+        titles = _distinct([each.title(page.say) for each in boards])
+        place = [each is board for each in boards].index(True)
         fields = [page.menu("board", page.say("setup.board"), titles, place, choose_board)] * (len(boards) > 1)
         for side, entrant in seats.items():
             title = side_title(page, board.game, side)
@@ -196,14 +199,17 @@ class Screen:
         playback, say = self._playback, page.say
         is_review = bool(playback and playback.review)
         title = say("review") if is_review else _title_of(page, table.board)
-        back = playback and page.button("back", self._close_playback, icon="close", keys="Escape", tip=say("web.back"))
+        is_try = self._game in self._left
+        leave = self._close_playback if playback else self._end_try
+        back = (playback or is_try) and page.button("back", leave, icon="close", keys="Escape", tip=say("web.back"))
         heading = element("header", element("div", element("h1", title), element("p", table.board.title(say))), back)
         body = playback.panel(page) if playback else table.panel(page)
         if playback and is_review:
             buttons = [playback.next_mistake_button(page), self._retry_button(page, playback)]
         else:
             can_review = table.count > 0 and table.game.name in games_with("grader")
-            again, choose = (partial(each, table.board, table.seats) for each in (self._start, self._choose))
+            again = partial(self._start, table.board, table.seats, table.flow.started_as if is_try else None)
+            choose = partial(self._choose, table.board, table.seats)
             style = "primary" if table.flow.is_over else ""
             buttons = [
                 page.button(
@@ -284,7 +290,7 @@ class Screen:
         self._draft = board, seats
 
     def _start(self, board: Board, seats: Seats, saved: Saved | None = None) -> None:
-        """The game in progress stays until the new one is ready."""
+        """The game in progress stays until the new one is ready. One under review waits for the end of a try."""
         self._stragglers = [player for player in self._stragglers if not player.has_stopped]
         if len(self._stragglers) >= limits.STRAGGLERS:
             raise GriddojoError(self._page().say("web.busy"))
@@ -294,11 +300,28 @@ class Screen:
             table = open_table(board, seats, saved)
         finally:
             self._is_loading = False
-        self._close_playback()
-        if old := self.table:
-            self._stragglers += old.players.values()
-            old.flow.close()
+        if not saved:
+            self._drop_left(self._game)
+        if saved and self._playback and self._playback.review and self._game not in self._left:
+            self._left[self._game], self._playback = self._playback, None
+        elif self.table:
+            self._close_playback()
+            self._retire(self.table)
         self._tables[self._game], self._draft = table, None
+
+    def _end_try(self) -> None:
+        self._retire(self._tables[self._game])
+        self._playback = self._left.pop(self._game)
+        self._tables[self._game] = self._playback.table
+
+    def _drop_left(self, game: str) -> None:
+        if left := self._left.pop(game, None):
+            left.close()
+            self._retire(left.table)
+
+    def _retire(self, table: Table) -> None:
+        self._stragglers += table.players.values()
+        table.flow.close()
 
     def _looking_back(self, table: Table) -> Playback:
         self._playback = self._playback or Playback(table, table.replay(self._page()))
@@ -339,6 +362,10 @@ class Screen:
 
 def _title_of(page: Page, board: Board) -> str:
     return page.say_or(f"{board.game.name}.name", board.game.title())
+
+
+def _distinct(names: list[str]) -> list[str]:
+    return [f"{name} ({names[:n].count(name) + 1})" if name in names[:n] else name for n, name in enumerate(names)]
 
 
 def _after(name: str, names: Any) -> str:

@@ -120,7 +120,7 @@ class Server:
         given = connection.query_params
         texts = texts_in(given["language"] if given.get("language") in LANGUAGES else "en")
         with suppress(WebSocketDisconnect):
-            if (key := self._key_for(given.get("tab", ""), given.get("browser", ""))) is None:
+            if (key := self._key_for(given.get("tab", ""), given.get("browser", "").split(","))) is None:
                 await connection.send_json({"farewell": texts["web.full"]})
                 return await connection.close(_FINAL)
             with self._attached(visitor := self._visitors[key]) as outbox:
@@ -132,11 +132,13 @@ class Server:
             if all(codes := [None if task.exception() else task.result() for task in done]):
                 await connection.close(codes[0] or _INVALID)
 
-    def _key_for(self, tab: str, browser: str) -> str | None:
-        """A tab gets its own games back, and a new tab those of one that was closed. None if there is no room."""
+    def _key_for(self, tab: str, browser: list[str]) -> str | None:
+        """A tab gets its own games back, and a new one those of a tab that its browser has closed. None if no room."""
         absent = {key: visitor for key, visitor in self._visitors.items() if visitor.outbox is None}
-        if tab in self._visitors or browser in absent:
-            return tab if tab in self._visitors else browser
+        if tab in self._visitors:
+            return tab
+        if closed := [key for key in browser if key in absent]:
+            return max(closed, key=lambda key: (absent[key].visit.screen.has_moves, absent[key].left_at))
         if len(self._visitors) >= limits.VISITORS:
             since = time.monotonic() - limits.KEPT_SECONDS
             spare = [key for key, each in absent.items() if each.left_at < since or not each.visit.screen.has_moves]

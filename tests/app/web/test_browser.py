@@ -33,7 +33,7 @@ def open_page():
     with chromium() as browser:
 
         def open_one(**options):
-            page = browser.new_page(**options)
+            page = browser.new_context(**options).new_page()
             page.set_default_timeout(PATIENCE)
             page.on("pageerror", faults.append)
             page.on(
@@ -101,6 +101,14 @@ def test_a_game_through_a_tunnel_outlasts_a_reload_and_a_broken_connection(serve
         assert load_replay(tmp_path / "game.json").actions[::2] == (40, 0)
         page.keyboard.press("u")
         expect(page.locator(".status")).to_contain_text("Move 2")
+        (second := page.context.new_page()).goto(address)
+        expect(second.locator(".status")).to_contain_text("Click")
+        second.close(), page.goto("about:blank")
+        (third := page.context.new_page()).goto(address)
+        expect(third.locator(".status")).to_contain_text("Move 2")
+        third.evaluate("history.replaceState(null, '', '?token=old')")
+        cut()
+        expect(third.locator("body")).to_contain_text("address")
 
 
 def test_a_chinese_phone_gets_a_sharp_board_that_fits(serve, open_page):

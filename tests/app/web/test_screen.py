@@ -4,6 +4,7 @@ import shutil
 import threading
 
 import av
+import gymnasium as gym
 import numpy as np
 import pygame
 import pytest
@@ -14,7 +15,7 @@ from griddojo_app import widget
 from griddojo_app.web import boards, curves, limits, screen
 from griddojo_app.web.boards import boards_for
 from griddojo_app.web.visit import Visit
-from helpers import DATA
+from helpers import DATA, eventually
 from visitor import Visitor, words
 
 
@@ -81,6 +82,8 @@ def test_a_review_finds_the_players_mistake_and_lets_them_try_again(visit):
     visitor.until("最佳着法比例").use("move9")
     visitor.until(lambda: '"ends"}, ["h2", {"class": "blunder"}, "i9' in json.dumps(visitor.parts)).use("retry")
     assert len(visitor.until("轮到你").replay().actions) == 8
+    visitor.use("restart"), visitor.use("back")
+    assert len(visitor.until("最佳着法比例").replay().actions) == 10
 
 
 def test_a_networks_probabilities_are_drawn(visit):
@@ -98,7 +101,7 @@ def test_the_engine_hints_and_analyses_and_a_game_is_resigned(visit):
     visitor.use("hint")
     visitor.until(lambda: visitor.canvas != plain).use("analysis")
     assert "Black 100%" in visitor.until("As the engine sees it").until("Best: ").text
-    visitor.use("analysis"), visitor.use("resign")
+    visitor.use("resign")
     assert visitor.until("By resignation after move 8").replay().winner == -1
 
 
@@ -124,6 +127,30 @@ def test_lianliankan_is_played_and_watched(visit):
     visitor.use("new_game"), visitor.use("seat0", 0), visitor.use("start")
     visitor.until("Pairs left: 1").click(0), visitor.click(1)
     assert visitor.until("Cleared!").replay().outcome == "solved at pair 1"
+
+
+def test_a_dead_end_is_a_loss(visit):
+    arguments = {"rows": 2, "cols": 3, "kinds": 3, "border": False, "boards": [[[1, 2, 3], [2, 1, 3]]]}
+    visitor = visit("greedy", env="LianliankanSmall-v0", **arguments)
+    assert visitor.until("Lost").replay().final.terminated[0]
+
+
+def test_an_agent_object_thinks_about_one_game_at_a_time(visit):
+    agent, gate, asked = FirstFree(), threading.Event(), []
+    agent.act = lambda *_: asked.append(gate.is_set()) or (gate.wait() and 0)
+    visitor = visit(agent, env="Gomoku9-v0", color="white")
+    eventually(lambda: asked)
+    visitor.use("restart"), visitor.use("new_game")
+    visitor.until("new game").use("cancel")
+    visitor.until("Thinking")
+    gate.set()
+    visitor.until("Move 1 ")
+    assert asked == [False, True]
+
+
+def test_an_env_from_make_brings_its_opponent_and_its_opening():
+    (board,) = boards_for([], gym.make("griddojo/Gomoku9-v0", opponent="threat:2", opening=2), {})
+    assert (board.first_seats()[-1].name.head, board.game.opening) == ("threat:2", 2)
 
 
 def test_only_what_was_named_and_the_sparring_levels_are_on_offer(visit):

@@ -97,7 +97,7 @@ def test_a_game_outlasts_its_connection_and_a_full_server_keeps_it(serve, dial, 
     again.close()
     eventually(lambda: "visitor" in json.loads(dial(address).recv()))  # in the place of the tab that made no move
     assert "no room" in dial(address).recv()
-    assert visitor_on(dial(address, f"&browser={key}")).replay().actions[0] == 40
+    assert visitor_on(dial(address, f"&browser=gone,{key}")).replay().actions[0] == 40
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from griddojo.core.starts import read_starts
 from griddojo_agents.agent.kinds import FILE, GOMOCUP, LLM, PYTHON
 from griddojo_agents.agent.names import AgentName, full_name, parse_name
 from griddojo_agents.agent.packs import INPUTS
-from griddojo_agents.agent.titles import last_part
+from griddojo_agents.agent.titles import PATH, last_part, without_paths
 from griddojo_agents.datasets import open_dataset
 from griddojo_agents.datasets.store import VERSION_KEY, folder_of
 from griddojo_agents.episodes.tasks import Task
@@ -37,18 +37,8 @@ from griddojo_agents.learning.stored.weights import (
 from griddojo_agents.runtime.documents import write_text
 from griddojo_agents.runtime.folders import numbered
 
-_PATH = re.compile(r"(?:[/\\]|~/|\.\.[/\\]|[A-Za-z]:[/\\]).*\w", re.DOTALL)
 _ANY_SERVER = "http://localhost:8000/v1"
 _PICTURES = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".bmp": "BMP", ".gif": "GIF", ".webp": "WEBP"}
-
-
-def without_paths(value: Any) -> Any:
-    """JSON, with only the last part of each text that is a path."""
-    if isinstance(value, dict):
-        return {key: without_paths(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [without_paths(item) for item in value]
-    return last_part(value) if isinstance(value, str) and _PATH.match(value) else value
 
 
 def write_public_weights(path: Path, description: Description, arrays: Any) -> None:
@@ -95,7 +85,7 @@ class Inputs:
                 return self._add(value, key, "", _copy_dataset)
             if key == "boards":
                 return self._add(value, key, ".txt", lambda source, path: _copy_boards(source, path, _rules(task)))
-            if not _PATH.match(value):
+            if not PATH.match(value):
                 return value
             suffix = Path(value).suffix.lower()
             return self._add(value, key, suffix * (suffix in _PICTURES), self._copy_pictures)
@@ -187,7 +177,7 @@ def _copy_boards(source: str, path: Path, game: Game) -> None:
 
 def _copy_dataset(source: str, path: Path) -> None:
     """One of ours, without the names of its agent and its files. Anybody else's is theirs to publish."""
-    task, data = open_dataset(source).task, (Path(source) if _PATH.match(source) else folder_of(source)) / "data"
+    task, data = open_dataset(source).task, (Path(source) if PATH.match(source) else folder_of(source)) / "data"
     if VERSION_KEY in (metadata := json.loads((data / "metadata.json").read_bytes())):
         spec = json.loads(metadata["env_spec"]) | {"kwargs": portable_arguments(task)}
         kept = {key: value for key, value in metadata.items() if key not in ("algorithm_name", "description")}

@@ -16,13 +16,13 @@ from griddojo.files.paths import user_path
 from griddojo_agents.agent.kinds import PRETRAINED
 from griddojo_agents.agent.names import AgentName, check_trusted, full_name, parse_name, public_name
 from griddojo_agents.agent.packs import WEIGHTS, is_pack
-from griddojo_agents.agent.titles import last_part
+from griddojo_agents.agent.titles import last_part, without_paths
 from griddojo_agents.episodes.seeds import MAX_EPISODES
 from griddojo_agents.episodes.tasks import Task, as_json
 from griddojo_agents.evaluation import Evaluation, evaluate
 from griddojo_agents.evaluation.evaluate import DEFAULT_EPISODES
 from griddojo_agents.learning.packs.card import VIDEO, Training, model_card
-from griddojo_agents.learning.packs.inputs import Inputs, without_paths, write_public_weights
+from griddojo_agents.learning.packs.inputs import Inputs, write_public_weights
 from griddojo_agents.learning.playing.agents import chosen_play
 from griddojo_agents.learning.playing.loading import trusting_name
 from griddojo_agents.learning.stored.recipe_paths import from_the_pack, with_absolute_paths

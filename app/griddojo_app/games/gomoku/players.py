@@ -1,6 +1,7 @@
 """Agents as players: each is asked and closed on a thread of its own."""
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack
@@ -24,7 +25,7 @@ from griddojo_agents.baselines.gomoku.gomocup.manager import GomocupAgent
 from griddojo_agents.baselines.gomoku.interface import start_engine
 from griddojo_app.games.gomoku.candidates import Candidate, best_moves
 from griddojo_app.games.gomoku.setup import GomokuSetup
-from griddojo_app.games.jobs import Worker
+from griddojo_app.games.jobs import T, Worker
 
 ADVICE_MILLISECONDS = 700
 _MOST_THREADS = 4
@@ -33,13 +34,15 @@ _MOST_THREADS = 4
 class Player:
     """An agent on a thread of its own. `make` gives the agent, and unless `load` is called it is made on first use.
 
-    A move or an analysis fails if it takes more than `seconds`. An agent that `is_borrowed` is not closed.
+    A move or an analysis fails if it takes more than `seconds`. An agent that is borrowed is not closed, and
+    all its players have the same `loan`, which lets one of them use it at a time.
     """
 
     def __init__(
-        self, name: str, make: Callable[[], Any], seconds: float | None = None, *, is_borrowed: bool = False
+        self, name: str, make: Callable[[], Any], seconds: float | None = None, *, loan: "threading.Lock | None" = None
     ) -> None:
-        self.name, self._make, self._seconds, self._is_borrowed = name, make, seconds, is_borrowed
+        self.name, self._make, self._seconds, self._is_borrowed = name, make, seconds, loan is not None
+        self._loan, self._has_agent = loan or threading.Lock(), False
         self._agent: Any = None
         self._worker = Worker(self._interrupt)
 
@@ -61,11 +64,11 @@ class Player:
 
     def start_game(self, seed: int) -> None:
         """Reset the agent for a new game."""
-        self._worker.submit(lambda: reset_agent(self.load(), seed))
+        self._submit(lambda: reset_agent(self.load(), seed))
 
     def move(self, state: State) -> Future[int]:
         """Ask for the agent's move."""
-        return self._worker.submit(lambda: self.load().act(*_observation_and_mask(state)), self._seconds)
+        return self._submit(lambda: self.load().act(*_observation_and_mask(state)), self._seconds)
 
     def swap2(self, game: Gomoku, moves: Sequence[int], seed: int) -> Future[tuple[Reply, bool]]:
         """Ask for its reply to the stones of a Swap2 opening, and whether our engine had to stand in for it."""
@@ -75,7 +78,7 @@ class Player:
             own = own_reply(self.load(), game, moves)
             return own or stand_in_reply(game, moves, seed), not own
 
-        return self._worker.submit(reply)
+        return self._submit(reply)
 
     def analyse(self, state: State) -> Future[tuple[Analysis, tuple[Candidate, ...]]]:
         """Ask for the agent's analysis, cut down to what can be drawn, and its best moves. Our engine gives several."""
@@ -87,7 +90,7 @@ class Player:
             own = _checked(agent.analyse(*_observation_and_mask(state)), state)
             return own, (Candidate(own.line, own.value),) * bool(own.line)
 
-        return self._worker.submit(analyse, self._seconds)
+        return self._submit(analyse, self._seconds)
 
     def cancel(self, job: Future[Any]) -> None:
         """Drop a job, and interrupt the agent if it is at it."""
@@ -97,8 +100,21 @@ class Player:
         """Close the agent once its jobs have ended."""
         self._worker.close(lambda: close_agent(None if self._is_borrowed else self._agent))
 
+    def _submit(self, work: Callable[[], T], seconds: float | None = None) -> Future[T]:
+        def in_turn() -> T:
+            with self._loan:
+                self._has_agent = True
+                try:
+                    return work()
+                finally:
+                    self._has_agent = False
+
+        return self._worker.submit(in_turn, seconds)
+
     def _interrupt(self) -> None:
         """Any other kind of agent thinks on to its move, which is then dropped."""
+        if not self._has_agent:
+            return
         if isinstance(self._agent, GomocupAgent):
             self._agent.close()  # the protocol cannot stop a search, and the next move starts the engine again
         elif isinstance(self._agent, BuiltInAgent | RemoteAgent) and offers(self._agent, CanInterrupt):

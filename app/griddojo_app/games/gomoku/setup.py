@@ -13,7 +13,8 @@ from griddojo.files.lines import plain
 from griddojo.gomoku import Gomoku
 from griddojo.gomoku.notation import COLOURS
 from griddojo.gomoku.rules import BLACK, N_IN_ROW, RULES, WHITE
-from griddojo_agents.agent.names import absolute_name, needs_trust, parse_name
+from griddojo_agents.agent.names import absolute_name, needs_trust, parse_name, public_name
+from griddojo_agents.agent.titles import without_paths
 from griddojo_agents.learning.trained_task import description_of
 from griddojo_agents.replays import Replay
 from griddojo_agents.replays.playing import set_up
@@ -160,12 +161,15 @@ def agent_title(say: Say, name: str) -> str:
 
 def short_name(name: str) -> str:
     """An agent's label, or else its name without the folders that lead to it, or a language model's own name."""
-    parsed = parse_name(name)
-    if parsed.label != name:
+    parsed, shown = parse_name(name), public_name(name)
+    if parsed.label != shown:
         return parsed.label
     if parsed.kind.contacts_server:
-        return parsed.target.rpartition("/")[2]
-    return name.strip().replace(parsed.head, Path(parsed.head).name, 1)
+        return parse_name(shown).target.rpartition("/")[2]
+    for value in parsed.options.values():
+        shown = shown.replace(value, without_paths(value)) if isinstance(value, str) else shown
+    last = Path(parsed.head).name
+    return shown.strip().replace(parsed.head, Path(parsed.head).resolve().name if last in ("", "..") else last, 1)
 
 
 def _trained_board(name: str) -> dict[str, Any]:

@@ -98,10 +98,8 @@ class Table(ABC):
         if self.count >= limits.ACTIONS and not self.flow.state.terminated[0]:
             heading, remark = page.say("web.stopped"), page.say("web.too_long", limit=limits.ACTIONS)
         status = element("div.well.status" + ".ended" * self.flow.is_over, element("h2", heading), element("p", remark))
-        return [
-            *self.seat_rows(page, self.flow.state),
-            element("div", self.analysis(page, self.flow.state) or status, role="status"),
-        ]
+        analysis = None if self.flow.is_over else self.analysis(page, self.flow.state)
+        return [*self.seat_rows(page, self.flow.state), element("div", analysis or status, role="status")]
 
     def seat_rows(self, page: Page, state: State) -> list[Element]:
         rows = []
@@ -183,7 +181,8 @@ class Table(ABC):
     def _verdict(self, page: Page) -> str:
         if not (self.game.two_sided and self.winner is not None):
             state = self.flow.state
-            return page.say("puzzle.solved" if state.episodes.status[0] == SUCCEEDED else "web.stopped")
+            ending = "web.lost" if state.terminated[0] else "web.stopped"
+            return page.say("puzzle.solved" if state.episodes.status[0] == SUCCEEDED else ending)
         if self.winner and len(self.players) == 1:
             return page.say("gomoku.you_lose" if self.winner in self.players else "gomoku.you_win")
         return (

@@ -289,6 +289,10 @@ def test_a_run_folder_is_kept_by_its_whole_path_and_shown_by_its_name(tmp_path, 
     whole = absolute_name("runs/我的 run,sims=0")
     assert (whole, short_name(whole)) == (f"{tmp_path}/runs/我的 run,sims=0", "我的 run,sims=0")
     assert (absolute_name("random"), short_name("threat:2,label=Bob")) == ("random", "Bob")
+    assert (short_name("python:a:B,weights=/home/c/w.pt"), short_name(".")) == (
+        "python:a:B,weights=w.pt",
+        tmp_path.name,
+    )
 
 
 def test_renju_opens_in_the_centre_and_that_stone_is_not_taken_back(begin):
