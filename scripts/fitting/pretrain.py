@@ -79,7 +79,12 @@ SHIPPED = {
     ),
     "gomoku15-v2": Shipped(
         "gomoku15-codebook",
-        "the strongest Gomoku network: a quick one, with thousands of simulations",
+        "a quick network that began by imitating threat:3, with thousands of simulations",
+        matches("Gomoku15-v0", 100),
+    ),
+    "gomoku15-zero": Shipped(
+        "gomoku15-zero",
+        "the strongest Gomoku network, from self-play alone, with thousands of simulations",
         matches("Gomoku15-v0", 100),
     ),
 }

@@ -24,7 +24,7 @@ SLOW = (
     "threat:6",
     "threat:ms=100",
     "rollout",
-    *(PREFIX + name for name in ("gomoku9", "gomoku15", "gomoku15-v2", "puzzle24")),
+    *(PREFIX + name for name in ("gomoku9", "gomoku15", "gomoku15-v2", "gomoku15-zero", "puzzle24")),
 )
 #: Of the sparring levels, the table has only the first, a middle one and the last.
 BETWEEN = {f"sparring:{level}" for level in range(1, 13)} - {"sparring:1", "sparring:6", "sparring:12"}

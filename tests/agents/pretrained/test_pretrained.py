@@ -49,7 +49,7 @@ def test_a_small_search_beats_the_level_that_the_bare_network_loses_to():
     assert result.score > 0.5
 
 
-@pytest.mark.parametrize("name", ["gomoku15", "gomoku15-v2"])
+@pytest.mark.parametrize("name", ["gomoku15", "gomoku15-v2", "gomoku15-zero"])
 def test_a_network_is_an_opponent_on_any_board(name):
     (result,) = evaluate("Gomoku-v0", "threat:1", episodes=60, env_args={"opponent": f"pretrained:{name},sims=0"})
     assert result.score < 0.17

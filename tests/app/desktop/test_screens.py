@@ -209,9 +209,10 @@ def test_gomoku_is_set_up_in_its_dialog(desk):
     desk.until(lambda: len(desk.flow.actions) > 2, 0.7)
 
 
-def test_pretrained_networks_are_offered_by_the_boards_size(desk, monkeypatch):
-    monkeypatch.setattr("griddojo_app.desktop.gomoku.dialog.pretrained_names", lambda game: ["gomoku15", "gomoku9"])
-    desk.press("new.gomoku", "skill.new", "size.9", "white.network")
+def test_pretrained_networks_are_offered_by_the_boards_size(desk):
+    desk.press("new.gomoku", "skill.new", "white.network")
+    assert desk.app.foremost.setup.white == "pretrained:gomoku15-zero"
+    desk.press("white.engine", "size.9", "white.network")
     assert desk.app.foremost.setup.white == "pretrained:gomoku9"
     desk.press("white.pretrained:gomoku15", "colour.white")
     assert (desk.app.foremost.setup.black, desk.widget("black.network").is_selected) == ("pretrained:gomoku15", True)

@@ -162,8 +162,8 @@ class GomokuDialog(SetupDialog[GomokuSetup]):
     def _choose_agent(self, side: str, kind: str) -> None:
         if kind != "other":
             names = list(self._offers[kind])
-            fitting = [name for name in names if kind == "network" and str(self.setup.size) in name]
-            preferred = [getattr(self.setup, side), self._suggested, DEFAULT_OPPONENT, *fitting, *names]
+            strongest = PREFIX + ("gomoku9" if self.setup.size <= 9 else "gomoku15-zero")
+            preferred = [getattr(self.setup, side), self._suggested, DEFAULT_OPPONENT, strongest, *names]
             self._typing.discard(side)
             self.change(**{side: next(name for name in preferred if name in names)})
         elif side not in self._typing:
