@@ -32,7 +32,7 @@ def replay_of(text, game=GAME, given=0):
 
 def last_move(text, game=GAME, **options):
     replay = replay_of(text, game, len(game.parse_moves(text)) - 1)
-    (move,) = review(replay, nodes=NODES, **options)
+    (move,) = review(replay, **{"nodes": NODES} | options)
     return move, list(replay.states())[move.index]
 
 
@@ -275,6 +275,12 @@ def test_a_game_is_not_lost_because_the_first_move_that_the_engine_proposes_lose
 def test_the_check_of_accusations_searches_each_again():
     found = examine(0, 1, 100)
     assert len(found["held"] + found["failed"]) == found["verdicts"]["mistake"] + found["verdicts"]["blunder"] > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moves", ["h9g7i10h6", "g8f8e7f7e9f9f10f6f5e5"])
+def test_a_move_is_not_accused_where_a_third_look_finds_the_game_lost_already(moves):
+    assert last_move(moves, nodes=20_000)[0].verdict == "lost"
 
 
 def test_a_lead_counts_for_less_on_a_full_board():

@@ -39,8 +39,9 @@ from griddojo_agents.baselines.gomoku.grading.tuning import (
     DEFAULT_NODES,
     GLANCE_NODES,
     HOPELESS,
-    SECOND_LOOK_FACTOR,
-    SECOND_LOOK_LIMIT,
+    LOOK_FACTORS,
+    LOOK_LIMIT,
+    LOPSIDED,
 )
 
 _VERDICTS = ((0.25, BLUNDER), (0.1, MISTAKE), (0.05, INACCURACY))  # each from this loss upwards
@@ -84,15 +85,17 @@ class GomokuGrader(Grader):
     def __init__(self, game: Gomoku, nodes: int | None, analyst: Any) -> None:
         super().__init__(game, nodes, analyst)
         self.appraiser = Appraiser(game, self.nodes, self._ask_analyst, self.check_stop)
-        self._second = self.appraiser.deeper(min(SECOND_LOOK_FACTOR * self.nodes, SECOND_LOOK_LIMIT))
+        second, third = (min(factor * self.nodes, LOOK_LIMIT) for factor in LOOK_FACTORS)
+        self._second = self.appraiser.deeper(second)
+        self._third = self._second.deeper(third)
         self._prover, self._threats = self.appraiser.prover, Threats(game)
 
     def default_nodes(self) -> int:
         return DEFAULT_NODES
 
     def forget(self) -> None:
-        self.appraiser.forget()
-        self._second.forget()
+        for appraiser in (self.appraiser, self._second, self._third):
+            appraiser.forget()
 
     def stop(self) -> None:
         super().stop()
@@ -124,7 +127,9 @@ class GomokuGrader(Grader):
             return Judgement(0.0, False, BEST, value, value, ((action,),))
         found = _compare(appraiser, question)
         if self._second.nodes > self.nodes and self._is_in_doubt(question, found):
-            appraiser, found = self._second, self._look_again(question, found)
+            appraiser, found = self._second, _look_again(self._second, question, found)
+            if self._third.nodes > appraiser.nodes and _may_be_decided(found, oversights):
+                appraiser, found = self._third, _look_again(self._third, question, found)
         verdict, best = _verdict(found, oversights), found.best
         if found.before == 1 and (quick := self._quick_wins(appraiser, question)):
             best = tuple(dict.fromkeys([*quick.cells, *best]))
@@ -146,14 +151,6 @@ class GomokuGrader(Grader):
         if (verdict := _verdict(found, question.oversights)) == LOST:
             return self.appraiser.appraise(question.state).value >= HOPELESS
         return verdict in _ACCUSATIONS and not found.exact
-
-    def _look_again(self, question: _Question, first: _Comparison) -> _Comparison:
-        """Weigh the same two moves with more nodes. If that clears the played one, a third may yet be better."""
-        if HOPELESS <= first.before < 1:
-            second = _compare(self._second, question, first.best[0])
-            if second.loss >= first.loss / 2:
-                return second
-        return _compare(self._second, question)
 
     def _quick_wins(self, appraiser: Appraiser, question: _Question) -> _QuickWins | None:
         """The moves of a won position that are known to win soonest, if that is within a few moves."""
@@ -247,6 +244,21 @@ def _compare(appraiser: Appraiser, question: _Question, rival: int | None = None
     elif after == before > 0:
         best = tuple(dict.fromkeys([*best, action]))
     return _Comparison(before, after, exact, best)
+
+
+def _look_again(appraiser: Appraiser, question: _Question, first: _Comparison) -> _Comparison:
+    """Weigh the same two moves with more nodes. If that clears the played one, a third may yet be better."""
+    if HOPELESS <= first.before < 1:
+        second = _compare(appraiser, question, first.best[0])
+        if second.loss >= first.loss / 2:
+            return second
+    return _compare(appraiser, question)
+
+
+def _may_be_decided(found: _Comparison, oversights: Oversights) -> bool:
+    """Whether a move is accused although the game may have been lost before it, or may still be won after it."""
+    is_lopsided = any(HOPELESS <= hope < LOPSIDED for hope in (found.before, 1 - found.after))
+    return is_lopsided and not (found.exact or oversights.is_fatal) and _verdict(found, oversights) in _ACCUSATIONS
 
 
 def _verdict(found: _Comparison, oversights: Oversights) -> str:

@@ -13,8 +13,10 @@ from griddojo.gomoku.rules import N_IN_ROW
 from griddojo_agents.baselines.gomoku.evaluation.scores import MAX_EVALUATION
 
 DEFAULT_NODES = 20_000
-#: A second look has this many times the nodes of the first, up to a limit at which one look is enough.
-SECOND_LOOK_FACTOR, SECOND_LOOK_LIMIT = 8, 50 * DEFAULT_NODES
+#: A second and a third look have this many times the nodes of the first, up to a limit at which one look is enough.
+LOOK_FACTORS, LOOK_LIMIT = (8, 32), 50 * DEFAULT_NODES
+#: Where a side is expected to score less than this, a longer search often finds that it has lost already.
+LOPSIDED = 0.3
 #: Spelling a win out proves it again after each defence, so it gets this many times the nodes.
 LINE_FACTOR = 20
 #: For a first look at whether a side threatens to win, or can win in a few moves.
