@@ -63,6 +63,7 @@ def examine(seed: int, share: float, nodes: int | None) -> dict[str, Any]:
 
 def main(
     games: int = 100,
+    seed: Annotated[int, typer.Option(help="The first game's. The grader was tuned on those below 100.")] = 100,
     share: float = 1,
     nodes: Annotated[int | None, typer.Option(help="Those of the review, unless it has its default.")] = None,
     workers: int = 1,
@@ -72,13 +73,14 @@ def main(
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in files if path.suffix != ".pyc")).hexdigest()[:12]
     keep.mkdir(parents=True, exist_ok=True)
     with shelve.open(keep / f"accusations-{share}-{nodes}-{digest}") as kept:
-        missing = [seed for seed in range(games) if str(seed) not in kept]
+        seeds = range(seed, seed + games)
+        missing = [each for each in seeds if str(each) not in kept]
         with open_pool(workers) as pool, progress_bar("Checking", len(missing), show=True) as update:
             jobs = pool.map(functools.partial(examine, share=share, nodes=nodes), missing)
             for done, (index, findings) in enumerate(jobs, 1):
                 kept[str(missing[index])] = findings
                 update(done)
-        found = [kept[str(seed)] for seed in range(games)]
+        found = [kept[str(each)] for each in seeds]
     held, failed = ([line for game in found for line in game[name]] for name in ("held", "failed"))
     verdicts, checked = sum((game["verdicts"] for game in found), Counter[str]()), len(held) + len(failed)
     seconds = sum(game["seconds"] for game in found) / verdicts.total()
