@@ -1,6 +1,6 @@
 """Gomoku agents: any engine as an agent, and the `threat` agents.
 
-The numbered levels are frozen, and tests/data/level_games.json stores their games. `threat:ms=` does not call the
+The numbered levels are frozen, and tests/data/level_*games.json store their games. `threat:ms=` does not call the
 prover, whose nodes gain nothing over the search's at short times.
 """
 

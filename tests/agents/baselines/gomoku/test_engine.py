@@ -20,7 +20,6 @@ from helpers import DATA, make, pick
 
 LEVELS = [f"threat:{level}" for level in range(1, 6)]
 PLAYERS = [*LEVELS, "threat:ms=0", "threat:ms=5", "threat:ms=5,threads=2"]
-STORED_GAMES = DATA / "level_games.json"
 
 
 @kernel
@@ -173,9 +172,12 @@ def test_whole_games_on_every_kind_of_board_are_legal(name, size, rule):
     assert len(parse_moves(self_play(name, size, rule, 0, plies=size * size), size)) >= 9
 
 
-def test_the_levels_play_their_stored_games():
-    for game in json.loads(STORED_GAMES.read_text()):
-        assert self_play(game["agent"], game["size"], game["rule"], game["seed"], 24) == game["moves"], game
+@pytest.mark.parametrize(
+    ("file", "plies"), [("level_games.json", 24), pytest.param("level_6_games.json", 12, marks=pytest.mark.slow)]
+)
+def test_the_levels_play_their_stored_games(file, plies):
+    for game in json.loads((DATA / file).read_text()):
+        assert self_play(game["agent"], game["size"], game["rule"], game["seed"], plies) == game["moves"], game
 
 
 @pytest.mark.parametrize(("lower", "higher"), list(itertools.pairwise(["random", *LEVELS[:4]])))
