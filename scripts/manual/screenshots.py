@@ -239,6 +239,7 @@ class Tour:
     def gomoku(self) -> Iterator[str]:
         yield from self.setup("gomoku-setup", "gomoku")
         yield from self.setup("gomoku-setup-watch", "gomoku", black="runs/我的模型", white="threat:5")
+        yield from self.setup("gomoku-setup-network", "gomoku", white="pretrained:gomoku15-zero")
         self.start("gomoku")
         yield "gomoku-empty"
         setup = GomokuSetup.of_options(size=15, color="white")
@@ -291,6 +292,9 @@ class Tour:
         flow = self.show(self.screens.game("gomoku", SavedGomoku(setup=setup, seed=0, actions=actions[:23]))).flow
         self.wait(42)
         yield "gomoku-clocks"
+        self.window.turn([pygame.event.Event(pygame.KEYDOWN, key=pygame.K_h, mod=0, unicode="h")])
+        yield "gomoku-helped"
+        self.app.close_dialog()
         flow.resign()
         self.wait(0)
         self.wait(5)
