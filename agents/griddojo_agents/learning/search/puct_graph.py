@@ -54,13 +54,13 @@ _EDGE = np.dtype(
 
 
 class Constants(NamedTuple):
-    """What shapes a search."""
+    """What shapes a search. The defaults are tuned on games of `pretrained:gomoku15-zero` against `threat:4`."""
 
-    exploration: float = 1.2  # c_puct
-    untried_loss: float = 0.3  # how much less than its parent an untried action is taken to be worth, at most
-    virtual_loss: float = 0.5
-    softening: float = 1.3  # the temperature of the priors
-    sharpness: float = 1.5  # a node's value weighs its children's by this power of their visits
+    exploration: float = 0.7  # c_puct
+    untried_loss: float = 0.12  # how much less than its parent an untried action is taken to be worth, at most
+    virtual_loss: float = 0.4
+    softening: float = 2.1  # the temperature of the priors
+    sharpness: float = 1.8  # a node's value weighs its children's by this power of their visits
 
 
 class Graph(NamedTuple):
